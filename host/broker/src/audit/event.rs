@@ -1,0 +1,119 @@
+//! What the audit log records.
+
+use std::fmt;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+use skillcell_format::Permissions;
+use skillcell_policy::Effect;
+use skillcell_scanner::Verdict;
+
+use crate::{Change, Outcome};
+
+/// One line of the log.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Entry {
+    /// The format's version.
+    pub version: u32,
+    /// Counted from 1.
+    pub number: u64,
+    /// RFC 3339, in UTC.
+    pub time: String,
+    /// The skill concerned.
+    pub skill: String,
+    /// The session that it happened in.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub session: Option<String>,
+    /// The call that it happened in.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub call: Option<String>,
+    /// What happened.
+    #[serde(flatten)]
+    pub event: Event,
+    /// The hash of the entry before. Empty in the first.
+    pub previous: String,
+}
+
+impl Entry {
+    /// Whether it was written at `earliest` or later.
+    pub fn is_since(&self, earliest: std::time::SystemTime) -> bool {
+        humantime::parse_rfc3339(&self.time).ok().is_none_or(|time| time >= earliest)
+    }
+}
+
+/// What happened.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(tag = "event", rename_all = "lowercase")]
+#[allow(missing_docs, reason = "the fields are named for what they are")]
+#[non_exhaustive]
+pub enum Event {
+    /// A skill was stored.
+    Install { source: String, digest: String, verdict: Verdict, forced: bool, granted: Permissions },
+    /// An install was refused by the scanner.
+    Blocked { source: String, digest: String, rules: Vec<String> },
+    /// A skill was removed.
+    Remove,
+    /// The user gave a skill more.
+    Grant(Change),
+    /// The user took something away.
+    Revoke(Change),
+    /// A model read a skill's instructions, or one of its files.
+    Load { file: Option<String> },
+    /// A call changed or sent something.
+    Effect { effect: Effect },
+    /// A call was refused something.
+    Denial { attempt: String, rule: String },
+    /// A call ended. Its effects and denials come before it.
+    Call {
+        tool: String,
+        arguments: String,
+        workspace: PathBuf,
+        outcome: Outcome,
+        error: Option<String>,
+        millis: u64,
+        unlisted_denials: u64,
+    },
+}
+
+impl Event {
+    /// Every value of [`Event::name`].
+    pub const NAMES: [&str; 9] =
+        ["install", "blocked", "remove", "grant", "revoke", "load", "effect", "denial", "call"];
+
+    /// The value of `event` in its JSON.
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Install { .. } => "install",
+            Self::Blocked { .. } => "blocked",
+            Self::Remove => "remove",
+            Self::Grant(_) => "grant",
+            Self::Revoke(_) => "revoke",
+            Self::Load { .. } => "load",
+            Self::Effect { .. } => "effect",
+            Self::Denial { .. } => "denial",
+            Self::Call { .. } => "call",
+        }
+    }
+}
+
+impl fmt::Display for Event {
+    /// The details, without the name.
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Install { source, verdict, forced, .. } => {
+                write!(f, "from {source}, verdict {verdict}{}", if *forced { ", forced" } else { "" })
+            }
+            Self::Blocked { source, rules, .. } => write!(f, "from {source}: {}", rules.join(", ")),
+            Self::Remove => Ok(()),
+            Self::Grant(Change { permissions, always }) | Self::Revoke(Change { permissions, always }) => {
+                let rules: Vec<_> =
+                    permissions.rules().chain(always.iter().map(|target| format!("always {target}"))).collect();
+                f.write_str(&rules.join("; "))
+            }
+            Self::Load { file } => f.write_str(file.as_deref().unwrap_or("instructions")),
+            Self::Effect { effect } => effect.fmt(f),
+            Self::Denial { attempt, rule } => write!(f, "{attempt} ({rule})"),
+            Self::Call { tool, outcome, millis, .. } => write!(f, "{tool}: {outcome} after {millis} ms"),
+        }
+    }
+}

@@ -1,0 +1,108 @@
+//! The broker's parts, and loading a skill's component.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
+
+use skillcell_format::SkillName;
+use skillcell_library::{Home, Library, Record};
+use skillcell_policy::{Gates, Limits};
+use skillcell_sandbox::{Compiler, Program, Sandbox};
+
+use crate::audit::Audit;
+use crate::config::Config;
+use crate::{Bundled, Error};
+
+/// What the program that embeds a broker supplies.
+#[derive(Debug)]
+pub struct Setup {
+    /// Where state is kept.
+    pub home: Home,
+    /// The skills that need no install.
+    pub bundled: &'static [Bundled],
+    /// A program, and its arguments, that calls [`serve_compile`](crate::serve_compile).
+    pub compiler: (PathBuf, Vec<OsString>),
+}
+
+/// Installs skills and calls their tools.
+pub struct Broker {
+    pub(crate) home: Home,
+    pub(crate) config: Config,
+    pub(crate) gates: Arc<Gates>,
+    pub(crate) library: Library,
+    pub(crate) audit: Arc<Audit>,
+    pub(crate) bundled: &'static [Bundled],
+    compiler: Compiler,
+    /// Started on first use, since most commands run nothing.
+    sandbox: OnceLock<Sandbox>,
+}
+
+impl Broker {
+    /// Reads the user's config. Nothing is compiled or run.
+    pub fn open(Setup { home, bundled, compiler: (program, arguments) }: Setup) -> Result<Self, Error> {
+        let config = Config::load(&home)?;
+        Ok(Self {
+            gates: Arc::new(config.gates(&home)),
+            library: Library::new(&home),
+            audit: Arc::new(Audit::new(&home)),
+            compiler: Compiler { program, arguments, memory: config.compiler.memory, timeout: config.compiler.timeout },
+            sandbox: OnceLock::new(),
+            bundled,
+            config,
+            home,
+        })
+    }
+
+    /// Where state is kept.
+    pub fn home(&self) -> &Home {
+        &self.home
+    }
+
+    /// The audit log.
+    pub fn audit(&self) -> &Audit {
+        &self.audit
+    }
+
+    pub(crate) fn bundled(&self, name: &SkillName) -> Option<&Bundled> {
+        self.bundled.iter().find(|bundled| bundled.name == name.as_str())
+    }
+
+    pub(crate) fn limits(&self, skill: &Record) -> Result<Limits, Error> {
+        self.config.limits.for_package(&skill.manifest.limits).map_err(|cause| {
+            Error::Usage(format!(
+                "{} cannot run: {cause}\n  to allow it: raise that under [limits] in {}",
+                skill.name,
+                self.home.config.display()
+            ))
+        })
+    }
+
+    /// Loads a skill's component. `read` is given its path in the package, and only if it must be compiled.
+    pub(crate) async fn load(
+        &self,
+        skill: &Record,
+        read: impl FnOnce(&str) -> std::io::Result<Vec<u8>>,
+    ) -> Result<(&Sandbox, Program), Error> {
+        let file = skill.manifest.component.as_deref().unwrap_or_default();
+        let load = async {
+            let sandbox = match self.sandbox.get() {
+                Some(sandbox) => sandbox,
+                None => {
+                    let sandbox = Sandbox::new(&self.home.cache, self.compiler.clone())?;
+                    self.sandbox.get_or_init(|| sandbox)
+                }
+            };
+            let digest = skill.component_digest.as_deref().unwrap_or_default();
+            sandbox.load(digest, || read(file)).await.map(|program| (sandbox, program))
+        };
+        load.await.map_err(|cause| unusable(skill, &cause))
+    }
+}
+
+pub(crate) fn unusable(skill: &Record, cause: &dyn std::fmt::Display) -> Error {
+    Error::Component {
+        skill: skill.name.clone(),
+        file: skill.manifest.component.clone().unwrap_or_default(),
+        cause: cause.to_string(),
+    }
+}

@@ -1,0 +1,81 @@
+//! The skills on offer, bundled and installed, and their text.
+
+use skillcell_format::{Skill, SkillName, sha256, text};
+use skillcell_library::Record;
+
+use crate::audit::Event;
+use crate::{Broker, Error, Session};
+
+/// The name under which models and MCP clients see a tool: `<skill>__<tool>`.
+///
+/// Providers accept at most 64 ASCII characters. A name that does not fit is shortened, and ends in a
+/// hash that keeps it unique.
+pub fn qualified_name(skill: &SkillName, tool: &str) -> String {
+    let name = format!("{skill}__{tool}");
+    if name.is_ascii() && name.len() <= 64 {
+        return name;
+    }
+    let stem: String = skill.as_str().chars().filter(char::is_ascii).take(20).collect();
+    format!("{}_{:.8}__{tool:.33}", stem.trim_matches('-'), sha256(name.as_bytes()))
+}
+
+impl Broker {
+    /// The skill of this name.
+    pub fn skill(&self, name: &SkillName) -> Result<Record, Error> {
+        match self.bundled(name) {
+            Some(bundled) => Ok(bundled.record(self.library.bundled_consent(name)?)?),
+            None => Ok(self.library.get(name)?.ok_or_else(|| skillcell_library::Error::NotInstalled(name.clone()))?),
+        }
+    }
+
+    /// Every skill, the bundled ones first, and an error for each that cannot be read.
+    pub fn skills(&self) -> Result<(Vec<Record>, Vec<Error>), Error> {
+        let bundled = self.bundled.iter().map(|bundled| bundled.name.parse()).collect::<Result<Vec<SkillName>, _>>()?;
+        let (mut skills, mut errors) = (Vec::new(), Vec::new());
+        for name in bundled.into_iter().chain(self.library.names()?) {
+            match self.skill(&name) {
+                Ok(skill) => skills.push(skill),
+                Err(error) => errors.push(error),
+            }
+        }
+        Ok((skills, errors))
+    }
+
+    /// A skill's instructions followed by the names of its other files, or else the text of one of those.
+    pub fn read_skill(&self, session: &Session, name: &SkillName, file: Option<&str>) -> Result<String, Error> {
+        const MAX_LISTED: usize = 200;
+
+        let record = self.skill(name)?;
+        let package = match self.bundled(name) {
+            Some(bundled) => bundled.package()?,
+            None => self.library.package(&record)?,
+        };
+        let readable = |(_, bytes): &(&str, &[u8])| !bytes.is_empty() && !text::is_binary(bytes);
+        let text = match file.map(|file| file.trim_start_matches(&format!("/skills/{name}/")).trim_start_matches("./"))
+        {
+            Some(file) => match package.files().filter(readable).find(|(path, _)| *path == file) {
+                Some((_, bytes)) => text::decode_lossy(bytes).into_owned(),
+                None => return Err(Error::Usage(format!("{name} has no text file `{file}`"))),
+            },
+            None => {
+                let is_own =
+                    |path: &&str| ["SKILL.md", "skillcell.toml"].iter().any(|own| own.eq_ignore_ascii_case(path));
+                let others: Vec<_> = package
+                    .files()
+                    .filter(readable)
+                    .map(|(path, _)| path)
+                    .filter(|path| !is_own(path))
+                    .take(MAX_LISTED)
+                    .collect();
+                let instructions = Skill::read(&package)?.instructions;
+                if others.is_empty() {
+                    instructions
+                } else {
+                    format!("{instructions}\n\nIts other files:\n{}", others.join("\n"))
+                }
+            }
+        };
+        self.audit.append(name, Some(session.id()), None, Event::Load { file: file.map(str::to_owned) })?;
+        Ok(text)
+    }
+}

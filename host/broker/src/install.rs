@@ -1,0 +1,233 @@
+//! An install, in the order that its types enforce: scan a copy, inspect it, accept it, store it.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use skillcell_format::{MANIFEST_FILE, NetRule, PathRule, Permissions, Skill, SkillName, sha256};
+use skillcell_library::{Consent, Fetched, Record};
+use skillcell_policy::{Denial, Effect, Grant, GrantInputs, Limits};
+use skillcell_sandbox::{Call, Folders, Hook, Pending};
+use skillcell_scanner::{Report, Scanned, Verdict};
+
+use crate::audit::Event;
+use crate::broker::unusable;
+use crate::{Broker, Error};
+
+/// Names kept for the skills and tools that are part of Skillcell.
+const RESERVED: [&str; 4] = ["connector", "office", "shell", "skillcell"];
+
+/// A skill that has been copied and scanned.
+#[derive(Debug)]
+pub struct Candidate {
+    scanned: Scanned,
+    record: Record,
+    declares_permissions: bool,
+}
+
+impl Candidate {
+    /// What would be installed. Its tools are known only after [`Broker::inspect`].
+    pub fn record(&self) -> &Record {
+        &self.record
+    }
+
+    /// What the scanner found.
+    pub fn report(&self) -> &Report {
+        self.scanned.report()
+    }
+
+    /// False if its permissions are the scanner's proposal.
+    pub fn declares_permissions(&self) -> bool {
+        self.declares_permissions
+    }
+}
+
+/// A candidate that is not blocked, or is forced, and whose tools are known.
+#[derive(Debug)]
+pub struct Inspected {
+    candidate: Candidate,
+    previous: Option<Record>,
+}
+
+impl Inspected {
+    /// The skill.
+    pub fn candidate(&self) -> &Candidate {
+        &self.candidate
+    }
+
+    /// The version that it would replace.
+    pub fn previous(&self) -> Option<&Record> {
+        self.previous.as_ref()
+    }
+}
+
+/// How the user accepted a skill's permissions.
+#[derive(Clone, Debug)]
+pub enum Acceptance {
+    /// They read them at a prompt and said yes.
+    Shown,
+    /// They said yes unseen, which leaves out wildcard hosts and paths outside the workspace.
+    Unseen,
+    /// They typed these instead.
+    Replaced(Permissions),
+}
+
+impl Acceptance {
+    fn consent(&self, asked: &Permissions) -> Consent {
+        let exact = || asked.net.iter().filter(|rule| !rule.host().is_wildcard());
+        let inside = |rules: &[PathRule]| rules.iter().filter(|rule| rule.is_in_workspace()).cloned().collect();
+        let mut consent = Consent::default();
+        match self {
+            Self::Shown => {
+                (consent.approved, consent.named_hosts) = (asked.clone(), exact().map(NetRule::host).cloned().collect())
+            }
+            Self::Unseen => {
+                consent.approved = Permissions {
+                    read: inside(&asked.read),
+                    write: inside(&asked.write),
+                    net: exact().cloned().collect(),
+                }
+            }
+            Self::Replaced(typed) => consent.added = typed.clone(),
+        }
+        consent
+    }
+}
+
+impl Broker {
+    /// Copies the skill in one of a source's folders, and scans the copy.
+    pub fn prepare(&self, fetched: &Fetched, folder: &str) -> Result<Candidate, Error> {
+        let package = fetched.tree.package(folder)?;
+        let skill = Skill::read(&package).map_err(|error| error.within(folder))?;
+        if self.bundled(&skill.name).is_some() || RESERVED.contains(&skill.name.as_str()) {
+            return Err(Error::Usage(format!(
+                "the name `{}` is reserved for a part of Skillcell; change `name` in the skill's SKILL.md",
+                skill.name
+            )));
+        }
+        let component_digest = skill.component().and_then(|path| package.file(path)).map(sha256);
+        let scanned = skillcell_scanner::scan(package);
+        let declares_permissions = skill.manifest.is_some();
+        let record = Record {
+            name: skill.name,
+            description: skill.description,
+            origin: fetched.origin.clone(),
+            folder: folder.to_owned(),
+            digest: scanned.package().digest(),
+            verdict: scanned.report().verdict,
+            manifest: skill.manifest.unwrap_or_else(|| scanned.report().proposal.clone()),
+            component_digest,
+            tools: Vec::new(),
+            consent: Consent::default(),
+        };
+        Ok(Candidate { scanned, record, declares_permissions })
+    }
+
+    /// Refuses a blocked skill unless `force`. Then compiles its component, and reads its tools with
+    /// nothing granted.
+    pub async fn inspect(&self, mut candidate: Candidate, force: bool) -> Result<Inspected, Error> {
+        let record = &candidate.record;
+        if record.verdict == Verdict::Block && !force {
+            let rules = candidate.report().findings.iter().map(|finding| finding.rule.to_owned()).collect();
+            self.audit.append(
+                &record.name,
+                None,
+                None,
+                Event::Blocked { source: record.origin.to_string(), digest: record.digest.clone(), rules },
+            )?;
+            return Err(Error::Blocked(record.name.clone()));
+        }
+        let previous = self.library.replaced_by(record)?;
+        let limits = self.limits(record)?;
+        if record.component_digest.is_some() {
+            let read = |path: &str| Ok(candidate.scanned.package().file(path).unwrap_or_default().to_vec());
+            let (sandbox, program) = self.load(record, read).await?;
+            // A candidate has no consent yet, so this grants nothing. Nor has a longer time-out been accepted.
+            let limits = Limits { timeout: limits.timeout.min(self.config.limits.timeout), ..limits };
+            let grant = Grant::compute(GrantInputs { limits, ..self.grant_inputs(record, "") });
+            let call = Call {
+                grant: Arc::new(grant),
+                hook: Arc::new(NoEffects(record.name.clone())),
+                folders: Folders::default(),
+            };
+            let tools = sandbox
+                .list_tools(&program, call)
+                .await
+                .map_err(|cause| unusable(record, &format!("asked for its tools, {cause}")))?;
+            if let Some(name) = record.manifest.tools.keys().find(|&name| tools.iter().all(|tool| tool.name != *name)) {
+                return Err(skillcell_format::Error::file(
+                    MANIFEST_FILE,
+                    format!("[tools.{name}] names a tool that the component does not have"),
+                )
+                .into());
+            }
+            candidate.record.tools = tools;
+        }
+        Ok(Inspected { candidate, previous })
+    }
+
+    /// Stores the skill. What the user gave an earlier version from the same source carries over.
+    pub fn install(&self, Inspected { candidate, .. }: Inspected, acceptance: &Acceptance) -> Result<Record, Error> {
+        let Candidate { scanned, mut record, .. } = candidate;
+        record.consent = acceptance.consent(&record.manifest.permissions);
+        record.consent.added = self.without_links(&record.consent.added)?;
+        self.audit.check_writable()?;
+        let record = self.library.install(&scanned, record, |record, previous| {
+            if !matches!(acceptance, Acceptance::Replaced(_)) {
+                carry_over(record, previous);
+            }
+        })?;
+        let event = Event::Install {
+            source: record.origin.to_string(),
+            digest: record.digest.clone(),
+            verdict: record.verdict,
+            forced: record.is_forced(),
+            granted: record.consent.granted(),
+        };
+        self.audit.append(&record.name, None, None, event)?;
+        Ok(record)
+    }
+
+    /// Removes a skill, with its grant and its store.
+    pub fn remove(&self, name: &SkillName) -> Result<(), Error> {
+        if self.bundled(name).is_some() {
+            return Err(Error::Usage(format!(
+                "{name} is part of Skillcell\n  to take its grant away: skillcell revoke {name} --all"
+            )));
+        }
+        self.audit.check_writable()?;
+        self.library.remove(name)?;
+        self.audit.append(name, None, None, Event::Remove)
+    }
+}
+
+fn carry_over(record: &mut Record, previous: &Record) {
+    let (asked, consent) = (&record.manifest.permissions, &mut record.consent);
+    let still_asked = asked.without(&asked.without(&previous.consent.approved));
+    consent.approved = consent.approved.with(&still_asked);
+    consent.added = previous.consent.added.clone();
+    consent.always = previous.consent.always.clone();
+    consent.named_hosts.extend(previous.consent.named_hosts.iter().cloned());
+    consent.named_hosts.sort();
+    consent.named_hosts.dedup();
+}
+
+/// The hook of a call that has been granted nothing.
+struct NoEffects(SkillName);
+
+#[async_trait]
+impl Hook for NoEffects {
+    async fn before(&self, pending: Pending<'_>) -> Result<(), Denial> {
+        Err(Denial {
+            skill: self.0.to_string(),
+            attempt: pending.effect.to_string(),
+            rule: "it is not installed yet".to_owned(),
+            remedy: None,
+        })
+    }
+
+    fn after(&self, _: &Effect) {}
+
+    fn denied(&self, _: Denial) {}
+
+    fn reading_private_data(&self) {}
+}

@@ -1,0 +1,33 @@
+//! The one path of an install and of a tool call: decide, ask, run, record.
+
+pub mod audit;
+mod broker;
+mod bundled;
+mod call;
+mod catalog;
+mod config;
+mod consent;
+mod error;
+mod install;
+mod observer;
+mod session;
+
+pub use broker::{Broker, Setup};
+pub use bundled::Bundled;
+pub use call::{CallReport, CallRequest, Outcome};
+pub use catalog::qualified_name;
+pub use consent::Change;
+pub use error::Error;
+pub use install::{Acceptance, Candidate, Inspected};
+pub use session::{Answer, Approver, Question, Session, SessionOptions};
+pub use skillcell_sandbox::{Content, Failure, serve_compile};
+
+/// Locks state that no panic can leave half-changed.
+fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+}
+
+/// A short name for a call or a session.
+fn new_id() -> String {
+    hex::encode(rand::random::<[u8; 6]>())
+}

@@ -1,0 +1,98 @@
+//! `skillcell call`.
+
+use std::io::{IsTerminal, Read};
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use clap::Args;
+use serde_json::Value;
+use skillcell_broker::{Broker, CallRequest, Content, Outcome, SessionOptions};
+use skillcell_format::{SkillName, Span, text};
+
+use super::AllowPaths;
+use crate::{approver, describe, on_interrupt, terminal};
+
+#[derive(Args)]
+#[command(
+    after_help = "Exits with 1 if the tool failed, 2 on wrong usage, 3 if it failed after a denial, 4 if it hit a limit.\n\n\
+    Example:\n  skillcell call files read --args '{\"path\": \"notes.txt\"}'"
+)]
+pub struct Call {
+    /// The skill's name
+    skill: SkillName,
+    /// The tool's name
+    tool: String,
+    /// The arguments: a JSON object, @FILE, or - for standard input
+    #[arg(long, value_name = "JSON", default_value = "{}")]
+    args: String,
+    /// The folder to work in
+    #[arg(long, value_name = "FOLDER", default_value = ".")]
+    workspace: PathBuf,
+    /// The longest that it may run, such as 5s
+    #[arg(long, value_name = "TIME")]
+    timeout: Option<Span>,
+    #[command(flatten)]
+    allow: AllowPaths,
+}
+
+impl Call {
+    pub async fn run(self, broker: &Broker) -> Result<u8> {
+        let request = CallRequest {
+            extra: self.allow.permissions(),
+            timeout: self.timeout,
+            ..CallRequest::new(self.skill.clone(), &self.tool, self.arguments()?)
+        };
+        let session = broker.session(
+            &self.workspace,
+            SessionOptions { approver: approver::at_terminal(), ..SessionOptions::default() },
+        )?;
+        let report = broker.call(&session, &request, on_interrupt()?.cancelled()).await?;
+
+        for line in report.logs.lines().filter(|line| !line.is_empty()) {
+            note!("{} | {line}", self.skill);
+        }
+        match &report.result {
+            Ok(contents) => {
+                contents.iter().for_each(print);
+                report.denials.iter().for_each(|denial| note!("denied: {denial}"));
+            }
+            Err(failure) => note!("error: {}", describe::failure(self.skill.as_str(), &self.tool, &report, failure)),
+        }
+        Ok(match report.outcome() {
+            Outcome::Ok => 0,
+            Outcome::Failed => 1,
+            Outcome::Invalid => 2,
+            Outcome::Denied => 3,
+            Outcome::Limit => 4,
+            Outcome::Cancelled => 130,
+        })
+    }
+
+    fn arguments(&self) -> Result<Value> {
+        let json = if self.args == "-" {
+            let mut bytes = Vec::new();
+            std::io::stdin().read_to_end(&mut bytes).context("cannot read standard input")?;
+            text::decode("standard input", &bytes)?
+        } else if let Some(path) = self.args.strip_prefix('@') {
+            text::decode(path, &std::fs::read(path).with_context(|| format!("cannot read {path}"))?)?
+        } else {
+            self.args.clone()
+        };
+        serde_json::from_str(&json).context("--args is not valid JSON")
+    }
+}
+
+fn print(content: &Content) {
+    match content {
+        Content::Text(text) => say!("{}", text.strip_suffix('\n').unwrap_or(text)),
+        Content::Json(json) => terminal::write_json_text(json),
+        Content::Blob { media_type, data } if std::io::stdout().is_terminal() => {
+            note!(
+                "The result is {} bytes of {}; redirect the output to keep it.",
+                data.len(),
+                terminal::one_line(media_type, 80)
+            );
+        }
+        Content::Blob { data, .. } => terminal::write_bytes(data),
+    }
+}

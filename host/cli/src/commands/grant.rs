@@ -1,0 +1,53 @@
+//! `skillcell grant` and `skillcell revoke`.
+
+use anyhow::{Result, bail};
+use clap::Args;
+use skillcell_broker::{Broker, Change};
+use skillcell_format::SkillName;
+use skillcell_policy::Target;
+
+use super::{Allow, show};
+
+#[derive(Args)]
+pub struct Rules {
+    /// The skill's name
+    skill: SkillName,
+    #[command(flatten)]
+    allow: Allow,
+    /// One exact target that is not asked about: 'write /absolute/path' or 'METHOD url' (repeatable)
+    #[arg(long, value_name = "RULE")]
+    always: Vec<Target>,
+}
+
+#[derive(Args)]
+#[command(after_help = "Spell a rule as `skillcell show` does.\n\nExample:\n  skillcell revoke notes --allow-write .")]
+pub struct Revoke {
+    #[command(flatten)]
+    rules: Rules,
+    /// Every rule
+    #[arg(long, conflicts_with_all = ["allow_read", "allow_write", "allow_net", "always"])]
+    all: bool,
+}
+
+impl Rules {
+    pub fn grant(self, broker: &Broker) -> Result<u8> {
+        say!("{}", show::grant(&broker.grant(&self.skill, self.change("")?)?));
+        Ok(0)
+    }
+
+    fn change(&self, other_flags: &str) -> Result<Change> {
+        let change = Change { permissions: self.allow.permissions(), always: self.always.clone() };
+        if change == Change::default() {
+            bail!("name a rule with {other_flags}--allow-read, --allow-write, --allow-net or --always");
+        }
+        Ok(change)
+    }
+}
+
+impl Revoke {
+    pub fn run(self, broker: &Broker) -> Result<u8> {
+        let change = if self.all { None } else { Some(self.rules.change("--all, ")?) };
+        say!("{}", show::grant(&broker.revoke(&self.rules.skill, change)?));
+        Ok(0)
+    }
+}

@@ -1,0 +1,48 @@
+//! `skillcell list`.
+
+use anyhow::Result;
+use clap::Args;
+use serde_json::json;
+use skillcell_broker::Broker;
+use skillcell_library::Record;
+
+use crate::terminal::{self, one_line};
+
+#[derive(Args)]
+#[command(after_help = "Example:\n  skillcell list --json")]
+pub struct List {
+    /// Print a JSON array
+    #[arg(long)]
+    json: bool,
+}
+
+impl List {
+    pub fn run(self, broker: &Broker) -> Result<u8> {
+        let (skills, unreadable) = broker.skills()?;
+        if self.json {
+            let summary = |skill: &Record| {
+                json!({
+                    "name": skill.name,
+                    "description": skill.description,
+                    "tools": skill.tools.iter().map(|tool| &tool.name).collect::<Vec<_>>(),
+                    "verdict": skill.verdict,
+                    "forced": skill.is_forced(),
+                    "bundled": skill.is_bundled(),
+                })
+            };
+            terminal::write_json(&skills.iter().map(summary).collect::<Vec<_>>())?;
+        } else {
+            let width = skills.iter().map(|skill| skill.name.as_str().chars().count()).max().unwrap_or(0);
+            for skill in &skills {
+                let state = match skill {
+                    _ if skill.is_bundled() => "bundled".to_owned(),
+                    _ if skill.is_forced() => "forced".to_owned(),
+                    _ => skill.verdict.to_string(),
+                };
+                say!("{:width$}  {state:7}  {}", skill.name, one_line(&skill.description, 80));
+            }
+        }
+        unreadable.iter().for_each(|error| note!("error: {error}"));
+        Ok(if unreadable.is_empty() { 0 } else { 2 })
+    }
+}

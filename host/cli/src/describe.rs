@@ -1,0 +1,81 @@
+//! Puts permissions, findings and failures into plain words.
+
+use skillcell_broker::{CallReport, Failure};
+use skillcell_format::{HostPattern, Manifest, NetRule, PathRule, Permissions};
+use skillcell_policy::{Limit, is_localhost, is_public};
+use skillcell_scanner::Finding;
+
+use crate::terminal::one_line;
+
+/// Each line indented under a heading, or `empty` beside it.
+pub fn section(heading: &str, lines: &[String], empty: &str) -> String {
+    if lines.is_empty() { format!("{heading} {empty}") } else { format!("{heading}\n  {}", lines.join("\n  ")) }
+}
+
+pub fn permissions(permissions: &Permissions) -> Vec<String> {
+    let read = permissions.read.iter().map(|rule| format!("read {}", path(rule)));
+    let write = permissions.write.iter().map(|rule| format!("read, change and delete {}", path(rule)));
+    read.chain(write).chain(permissions.net.iter().map(requests)).collect()
+}
+
+/// All that a manifest asks for.
+pub fn manifest(manifest: &Manifest) -> Vec<String> {
+    let mut lines = permissions(&manifest.permissions);
+    for (name, request) in &manifest.secrets {
+        let hosts: Vec<_> = request.hosts.iter().map(HostPattern::to_string).collect();
+        lines.push(format!("use the secret {name} with {}, once you set it", hosts.join(", ")));
+    }
+    lines.extend(manifest.limits.memory.map(|memory| format!("use {memory} of memory in a call")));
+    lines.extend(manifest.limits.timeout.map(|timeout| format!("run for {timeout} in a call")));
+    lines
+}
+
+fn path(rule: &PathRule) -> String {
+    match rule {
+        _ if *rule == PathRule::workspace() => "files in the workspace".to_owned(),
+        _ if rule.is_in_workspace() => format!("`{rule}` in the workspace"),
+        _ => format!("`{rule}`, OUTSIDE the workspace"),
+    }
+}
+
+fn requests(rule: &NetRule) -> String {
+    let host = rule.host();
+    let is_local = host.address().map_or_else(|| is_localhost(&host.to_string()), |address| !is_public(address));
+    let place = match host {
+        HostPattern::Any => "ANY public host".to_owned(),
+        HostPattern::Below(domain) => format!("ANY host under {domain}"),
+        _ if is_local => format!("{host}, on THIS machine or its private network"),
+        _ => host.to_string(),
+    };
+    format!("{} {place} ({rule})", if rule.is_read_only() { "fetch from" } else { "send data to" })
+}
+
+/// A finding, then each behaviour behind it with its place and its text.
+pub fn finding(finding: &Finding) -> String {
+    let mut text = format!("{} {}: {}", finding.verdict, finding.rule, finding.reason);
+    for behaviour in &finding.behaviours {
+        let line = behaviour.line.map(|line| format!(":{line}")).unwrap_or_default();
+        text += &format!(
+            "\n    {}{line} {}\n      | {}",
+            behaviour.file,
+            behaviour.kind,
+            one_line(&behaviour.excerpt, 160)
+        );
+    }
+    text
+}
+
+/// Why a call failed: first each denial, which is the likely cause, then the tool's own words.
+pub fn failure(skill: &str, tool: &str, report: &CallReport, failure: &Failure) -> String {
+    let mut parts: Vec<String> = report.denials.iter().map(ToString::to_string).collect();
+    // The tool's words are set off, so that they cannot pass for a denial's advice.
+    parts.push(format!("{skill} {tool}: {}", failure.to_string().trim_end().replace('\n', "\n  | ")));
+    match failure {
+        Failure::Limit(Limit::Timeout(_)) => parts.push("  to allow it: call it with a longer --timeout".to_owned()),
+        Failure::Limit(limit) => parts
+            .extend(limit.setting().map(|key| format!("  to allow it: raise `{key}` under [limits] in config.toml"))),
+        Failure::InvalidArguments(_) => parts.push(format!("  to see its arguments: skillcell show {skill}")),
+        _ => {}
+    }
+    parts.join("\n")
+}

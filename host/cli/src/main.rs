@@ -1,0 +1,68 @@
+//! The `skillcell` command: arguments, prompts and output. Decisions are the broker's.
+
+#[macro_use]
+mod terminal;
+
+mod approver;
+mod commands;
+mod describe;
+mod toolbox;
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::Parser;
+use skillcell_broker::{Broker, Bundled, Setup};
+use skillcell_library::Home;
+use tokio_util::sync::CancellationToken;
+
+use crate::commands::Command;
+
+const BUNDLED: &[Bundled] = include!(concat!(env!("OUT_DIR"), "/bundled.rs"));
+
+/// Install a stranger's agent skill and use it without trusting it.
+#[derive(Parser)]
+#[command(name = "skillcell", version)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+fn main() -> ExitCode {
+    let code = Arguments::parse().command.run().unwrap_or_else(|error| report(&error));
+    ExitCode::from(if terminal::has_failed() { code.max(2) } else { code })
+}
+
+/// Shows an error, and returns its exit code.
+fn report(error: &anyhow::Error) -> u8 {
+    note!("error: {error:#}");
+    if matches!(error.downcast_ref(), Some(skillcell_broker::Error::Blocked(_))) { 1 } else { 2 }
+}
+
+fn open_broker() -> Result<Broker> {
+    let compiler = (std::env::current_exe()?, vec![commands::COMPILE.into()]);
+    Ok(Broker::open(Setup { home: Home::from_environment()?, bundled: BUNDLED, compiler })?)
+}
+
+fn block_on<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let result = runtime.block_on(work);
+    // A name look-up or a prompt that was abandoned must not keep the process alive.
+    runtime.shutdown_background();
+    result
+}
+
+/// Fires on Ctrl-C or a request to terminate, so that what was under way is still recorded.
+fn on_interrupt() -> Result<CancellationToken> {
+    use tokio::signal::unix::{SignalKind, signal};
+
+    let cancel = CancellationToken::new();
+    for kind in [SignalKind::interrupt(), SignalKind::terminate()] {
+        let (mut signal, cancel) = (signal(kind)?, cancel.clone());
+        tokio::spawn(async move {
+            signal.recv().await;
+            cancel.cancel();
+        });
+    }
+    Ok(cancel)
+}

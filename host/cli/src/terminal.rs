@@ -1,0 +1,101 @@
+//! The only code that writes to the terminal. All text is escaped here, whoever wrote it.
+
+use std::borrow::Cow;
+use std::fmt::Write as _;
+use std::io::{self, ErrorKind, IsTerminal, Write};
+use std::sync::atomic::{AtomicBool, Ordering};
+
+/// Writes a line of results to standard output.
+macro_rules! say {
+    ($($text:tt)*) => { $crate::terminal::write(&(format!($($text)*) + "\n")) };
+}
+
+/// Writes a line of anything else to standard error.
+macro_rules! note {
+    ($($text:tt)*) => { $crate::terminal::write_note(&(format!($($text)*) + "\n")) };
+}
+
+static FAILED: AtomicBool = AtomicBool::new(false);
+
+/// Whether a result could not be written, for a reason other than a reader that had had enough.
+pub fn has_failed() -> bool {
+    FAILED.load(Ordering::Relaxed)
+}
+
+pub fn write(text: &str) {
+    write_bytes(escaped(text).as_bytes());
+}
+
+pub fn write_note(text: &str) {
+    io::stderr().write_all(escaped(text).as_bytes()).ok();
+}
+
+/// Writes a value as one line of JSON.
+pub fn write_json(value: &impl serde::Serialize) -> serde_json::Result<()> {
+    write_json_text(&serde_json::to_string(value)?);
+    Ok(())
+}
+
+/// Writes well-formed JSON. What would be unsafe to show becomes a JSON escape, so the value is unchanged.
+pub fn write_json_text(json: &str) {
+    let mut line = String::with_capacity(json.len() + 1);
+    for c in json.chars().filter(|&c| c != '\r') {
+        if !is_unsafe(c) {
+            line.push(c);
+            continue;
+        }
+        for unit in c.encode_utf16(&mut [0; 2]) {
+            write!(line, "\\u{unit:04x}").ok();
+        }
+    }
+    write_bytes((line + "\n").as_bytes());
+}
+
+/// Writes bytes as they are. Only for what has been escaped, or is not going to a terminal.
+pub fn write_bytes(bytes: &[u8]) {
+    let mut out = io::stdout().lock();
+    if let Err(error) = out.write_all(bytes).and_then(|()| out.flush())
+        && error.kind() != ErrorKind::BrokenPipe
+        && !FAILED.swap(true, Ordering::Relaxed)
+    {
+        note!("error: cannot write to standard output: {error}");
+    }
+}
+
+/// Whether there is a person to ask.
+pub fn can_ask() -> bool {
+    io::stdin().is_terminal() && io::stderr().is_terminal()
+}
+
+/// Asks, and returns the answer in lower case. The end of input is an empty answer.
+pub fn ask(prompt: &str) -> String {
+    write_note(prompt);
+    let mut answer = String::new();
+    io::stdin().read_line(&mut answer).ok();
+    answer.trim().to_lowercase()
+}
+
+/// The text on one line of at most `most` characters, so that it cannot pass for lines of ours.
+pub fn one_line(text: &str, most: usize) -> String {
+    let line = text.split_whitespace().collect::<Vec<_>>().join(" ");
+    if line.chars().count() <= most { line } else { format!("{line:.*}…", most - 1) }
+}
+
+/// Controls that move the cursor or start an escape sequence, those that reorder text, and tags that
+/// cannot be seen.
+fn is_unsafe(c: char) -> bool {
+    (c.is_control() && !matches!(c, '\n' | '\t'))
+        || matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{e0000}'..='\u{e007f}')
+}
+
+/// Unsafe characters are spelled out, not dropped, so that a person sees that they were there.
+fn escaped(text: &str) -> Cow<'_, str> {
+    if !text.contains(is_unsafe) {
+        return text.into();
+    }
+    let mut shown = String::with_capacity(text.len());
+    for c in text.replace("\r\n", "\n").chars() {
+        if is_unsafe(c) { shown.extend(c.escape_unicode()) } else { shown.push(c) }
+    }
+    shown.into()
+}

@@ -1,0 +1,100 @@
+//! Stored files that a crash leaves old or new, never half-written. Each carries a format version.
+
+use std::fs::{self, DirBuilder, File};
+use std::io::{ErrorKind, Write};
+use std::os::unix::fs::DirBuilderExt;
+use std::path::Path;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::Error;
+
+/// The version of every stored format that this release writes.
+pub const VERSION: u32 = 1;
+
+#[derive(Serialize, Deserialize)]
+struct Versioned<T> {
+    version: u32,
+    #[serde(flatten)]
+    content: T,
+}
+
+/// Makes a folder, and any above it, that only the user can enter.
+pub fn create_private_folder(path: &Path) -> Result<(), Error> {
+    DirBuilder::new().recursive(true).mode(0o700).create(path).map_err(Error::at(path))
+}
+
+/// Replaces a file in one step. Only the user can read it.
+pub fn replace(path: &Path, bytes: &[u8]) -> Result<(), Error> {
+    let folder = path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
+    create_private_folder(folder)?;
+    let write = || {
+        let mut draft = tempfile::NamedTempFile::new_in(folder)?;
+        draft.write_all(bytes)?;
+        draft.as_file().sync_all()?;
+        draft.persist(path)?;
+        File::open(folder)?.sync_all()
+    };
+    write().map_err(Error::at(path))
+}
+
+/// Replaces a JSON file in one step.
+pub fn write_json<T: Serialize>(path: &Path, content: &T) -> Result<(), Error> {
+    let json = serde_json::to_vec_pretty(&Versioned { version: VERSION, content });
+    replace(path, &json.map_err(|error| Error::at(path)(error.into()))?)
+}
+
+/// Reads what [`write_json`] wrote, if the file is there.
+pub fn read_json<T: DeserializeOwned>(path: &Path) -> Result<Option<T>, Error> {
+    #[derive(Deserialize)]
+    struct Header {
+        version: u32,
+    }
+
+    let bytes = match fs::read(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
+        bytes => bytes.map_err(Error::at(path))?,
+    };
+    let damaged = |error| Error::Stored { path: path.to_owned(), cause: format!("this file is damaged: {error}") };
+    check_version(path, serde_json::from_slice::<Header>(&bytes).map_err(damaged)?.version)?;
+    Ok(Some(serde_json::from_slice::<Versioned<T>>(&bytes).map_err(damaged)?.content))
+}
+
+/// Refuses a file from a later release, which this one could only misread.
+pub fn check_version(path: &Path, version: u32) -> Result<(), Error> {
+    if version == VERSION {
+        return Ok(());
+    }
+    let cause = format!(
+        "this file has format version {version}, and this Skillcell reads version {VERSION}; upgrade Skillcell"
+    );
+    Err(Error::Stored { path: path.to_owned(), cause })
+}
+
+/// Waits for the lock on `path`, and holds it until the result is dropped or the process dies.
+pub fn lock(path: &Path) -> Result<File, Error> {
+    let file = File::options().create(true).append(true).open(path).map_err(Error::at(path))?;
+    file.lock().map_err(Error::at(path))?;
+    Ok(file)
+}
+
+/// Removes a file or a whole folder, if it is there.
+pub fn remove(path: &Path) -> Result<(), Error> {
+    let removed = path
+        .symlink_metadata()
+        .and_then(|found| if found.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) });
+    removed.or_else(|error| if error.kind() == ErrorKind::NotFound { Ok(()) } else { Err(Error::at(path)(error)) })
+}
+
+/// The names in a folder, sorted. A missing folder has none.
+pub fn names(folder: &Path) -> Result<Vec<String>, Error> {
+    let entries = match fs::read_dir(folder) {
+        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
+        entries => entries.map_err(Error::at(folder))?,
+    };
+    let names = entries.map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned()));
+    let mut names = names.collect::<Result<Vec<_>, _>>().map_err(Error::at(folder))?;
+    names.sort();
+    Ok(names)
+}

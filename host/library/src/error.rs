@@ -1,0 +1,53 @@
+//! Why the library could not do something.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use skillcell_format::SkillName;
+
+/// Why the library could not do something.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A package is malformed.
+    #[error(transparent)]
+    Format(#[from] skillcell_format::Error),
+    /// A file of the library's own could not be read or written.
+    #[error("{}: {cause}", path.display())]
+    Io {
+        /// The file.
+        path: PathBuf,
+        /// The system's reason.
+        cause: io::Error,
+    },
+    /// A stored file is damaged, or from a later release.
+    #[error("{}: {cause}", path.display())]
+    Stored {
+        /// The file.
+        path: PathBuf,
+        /// What is wrong with it.
+        cause: String,
+    },
+    /// A source is malformed or could not be fetched.
+    #[error("{0}")]
+    Source(String),
+    /// No skill has this name.
+    #[error("no skill named `{0}` is installed; `skillcell list` shows those that are")]
+    NotInstalled(SkillName),
+    /// Another source's skill has this name.
+    #[error("a skill named `{0}` is already installed from {1}\n  to replace it: skillcell remove {0}")]
+    NameTaken(SkillName, String),
+    /// The stored files are not those that were scanned.
+    #[error("the stored files of `{0}` have changed since they were scanned; install it again")]
+    Tampered(SkillName),
+    /// The user has no home folder.
+    #[error("there is no home folder to keep state in; set HOME")]
+    NoHome,
+}
+
+impl Error {
+    /// For `map_err`: an I/O error with the path that it concerns.
+    pub fn at(path: &Path) -> impl Fn(io::Error) -> Self {
+        move |cause| Self::Io { path: path.to_owned(), cause }
+    }
+}

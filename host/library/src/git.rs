@@ -1,0 +1,151 @@
+//! Reads one commit of a git repository.
+//!
+//! The commit is fetched into an empty bare repository and its blobs are read from there. With no
+//! checkout, no hook, filter, attribute or submodule of the source has anything to act on. The user's
+//! own git settings, such as credential helpers and proxies, do apply.
+
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+use skillcell_format::Tree;
+use skillcell_format::tree::{MAX_BYTES, Node, read_within};
+
+use crate::Error;
+
+pub(crate) const PROTOCOLS: [&str; 5] = ["https", "http", "ssh", "git", "file"];
+
+pub(crate) struct Commit {
+    pub(crate) commit: String,
+    pub(crate) tree: Tree,
+    pub(crate) submodules: Vec<String>,
+}
+
+/// Lists `folder` of the repository at `reference`. Only the files of skills are read.
+pub(crate) fn fetch(url: &str, reference: Option<&str>, folder: &str) -> Result<Commit, Error> {
+    let fail = |error: io::Error| Error::Source(format!("cannot fetch {url}: {error}"));
+    let reference = reference.unwrap_or("HEAD");
+    if reference.starts_with(['-', '+']) || reference.contains([':', '*', ' ']) {
+        return Err(Error::Source(format!("`{reference}` is not a branch, tag or commit")));
+    }
+    let scratch = tempfile::TempDir::with_prefix("skillcell-git-").map_err(fail)?;
+    let repository = Repository(scratch.path());
+    let commit = repository.fetch(url, reference).map_err(fail)?;
+    let listing = repository.run(&["ls-tree", "-r", "-z", &commit]).map_err(fail)?;
+    let entries: Vec<(&str, &str, &str)> = listing
+        .split_terminator('\0')
+        .filter_map(|entry| {
+            let (head, path) = entry.split_once('\t')?;
+            Some((head.split(' ').next()?, head.rsplit(' ').next()?, path))
+        })
+        .collect();
+
+    let skills: Vec<&str> = entries
+        .iter()
+        .filter(|(.., path)| Path::new(path).starts_with(folder))
+        .filter_map(|(.., path)| path.split_at_checked(path.rfind('/').map_or(0, |at| at + 1)))
+        .filter_map(|(parent, name)| name.eq_ignore_ascii_case("SKILL.md").then_some(parent))
+        .collect();
+    let (submodules, blobs): (Vec<_>, Vec<_>) = entries
+        .into_iter()
+        .filter(|(.., path)| skills.iter().any(|skill| path.starts_with(skill)))
+        .partition(|(mode, ..)| *mode == "160000");
+
+    let name = url.trim_end_matches('/').trim_end_matches(".git").rsplit(['/', ':']).next();
+    let mut tree = Tree::new(name.unwrap_or_default());
+    let contents = repository.read_blobs(blobs.iter().map(|(_, id, _)| *id)).map_err(fail)?;
+    for ((mode, _, path), bytes) in blobs.into_iter().zip(contents) {
+        tree.insert(
+            path,
+            if mode == "120000" {
+                Node::Link(String::from_utf8_lossy(&bytes).into_owned())
+            } else {
+                Node::Bytes(bytes)
+            },
+        )?;
+    }
+    Ok(Commit { commit, tree, submodules: submodules.into_iter().map(|(.., path)| path.to_owned()).collect() })
+}
+
+struct Repository<'a>(&'a Path);
+
+impl Repository<'_> {
+    fn fetch(&self, url: &str, reference: &str) -> io::Result<String> {
+        self.run(&["init", "--quiet", "--bare", "--template="])?;
+        let fetch = |arguments: &[&str]| {
+            self.run(&[&["fetch", "--quiet", "--no-tags", "--no-recurse-submodules"], arguments].concat())
+        };
+        let name = match fetch(&["--depth=1", "--", url, reference]) {
+            Ok(_) => "FETCH_HEAD",
+            // An abbreviated commit, or one that the server will not give alone, is found in the history.
+            Err(_) if reference.len() >= 7 && reference.bytes().all(|byte| byte.is_ascii_hexdigit()) => {
+                fetch(&["--", url, "+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*"])?;
+                reference
+            }
+            Err(error) => return Err(error),
+        };
+        let commit = self.run(&["rev-parse", "--verify", "--quiet", &format!("{name}^{{commit}}")]);
+        Ok(commit.map_err(|_| io::Error::other(format!("it has no commit {reference}")))?.trim().to_owned())
+    }
+
+    fn read_blobs<'a>(&self, ids: impl Iterator<Item = &'a str>) -> io::Result<Vec<Vec<u8>>> {
+        let mut child = self
+            .command(&["cat-file", "--batch"])
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null())
+            .spawn()?;
+        let (mut input, output) = child.stdin.take().zip(child.stdout.take()).expect("both were piped");
+        let (mut output, mut room) = (BufReader::new(output), MAX_BYTES.0);
+        let read = move |id| {
+            writeln!(input, "{id}")?;
+            let mut header = String::new();
+            output.read_line(&mut header)?;
+            let size = header.split_whitespace().nth(2).and_then(|size| size.parse().ok());
+            let size = size.ok_or_else(|| io::Error::other(format!("it lacks the object {id}")))?;
+            let bytes = read_within((&mut output).take(size), &mut room)?;
+            output.read_exact(&mut [0])?;
+            Ok(bytes)
+        };
+        let blobs = ids.map(read).collect();
+        child.wait()?;
+        blobs
+    }
+
+    fn run(&self, arguments: &[&str]) -> io::Result<String> {
+        let output = self.command(arguments).stdin(Stdio::null()).output();
+        let output = output
+            .map_err(|error| io::Error::other(format!("git could not be started ({error}); is it installed?")))?;
+        if !output.status.success() {
+            let said = String::from_utf8_lossy(&output.stderr);
+            let cause = said.lines().find_map(|line| line.strip_prefix("fatal: ")).unwrap_or(said.trim());
+            return Err(io::Error::other(cause.to_owned()));
+        }
+        Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+    }
+
+    fn command(&self, arguments: &[&str]) -> Command {
+        let mut command = Command::new("git");
+        for setting in ["core.hooksPath=/dev/null", "core.fsmonitor=false", "gc.auto=0", "maintenance.auto=false"] {
+            command.args(["-c", setting]);
+        }
+        // These are set when Skillcell itself runs from a git hook, and would point at the user's repository.
+        for variable in [
+            "GIT_WORK_TREE",
+            "GIT_INDEX_FILE",
+            "GIT_COMMON_DIR",
+            "GIT_OBJECT_DIRECTORY",
+            "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+            "GIT_QUARANTINE_PATH",
+        ] {
+            command.env_remove(variable);
+        }
+        command.args(arguments).current_dir(self.0).env("GIT_DIR", self.0);
+        // A local source that claims to be a partial clone could otherwise name a program to fetch with.
+        command
+            .env("GIT_NO_LAZY_FETCH", "1")
+            .env("GIT_ALLOW_PROTOCOL", PROTOCOLS.join(":"))
+            .env("GIT_TERMINAL_PROMPT", "0");
+        command
+    }
+}

@@ -1,0 +1,61 @@
+//! Where Skillcell keeps its state.
+
+use std::env;
+use std::path::{Path, PathBuf};
+
+use directories::{BaseDirs, ProjectDirs};
+
+use crate::{Error, durable};
+
+/// The folders that hold Skillcell's state. Each exists, and its path has no links.
+#[derive(Clone, Debug)]
+pub struct Home {
+    /// Installed skills, stores, secrets and the audit log.
+    pub state: PathBuf,
+    /// Compiled components. It can be deleted at any time.
+    pub cache: PathBuf,
+    /// The user's settings, which need not exist.
+    pub config: PathBuf,
+    /// The user's own home folder.
+    pub user: PathBuf,
+    /// Where state is kept when `$SKILLCELL_HOME` is not set.
+    defaults: Vec<PathBuf>,
+}
+
+impl Home {
+    /// `$SKILLCELL_HOME`, or else the platform's folders. `$SKILLCELL_CACHE` moves the cache alone.
+    pub fn from_environment() -> Result<Self, Error> {
+        let variable = |name| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
+        let platform = ProjectDirs::from("", "", "skillcell").ok_or(Error::NoHome)?;
+        let user = real(BaseDirs::new().ok_or(Error::NoHome)?.home_dir());
+        let defaults = [platform.data_dir(), platform.cache_dir(), platform.config_dir()].map(Path::to_owned);
+        let [state, cache, config] =
+            variable("SKILLCELL_HOME").map_or(defaults.clone(), |home| [home.clone(), home.join("cache"), home]);
+        let cache = variable("SKILLCELL_CACHE").unwrap_or(cache);
+        durable::create_private_folder(&state)?;
+        durable::create_private_folder(&cache)?;
+        let config = real(&config).join("config.toml");
+        Ok(Self {
+            state: real(&state),
+            cache: real(&cache),
+            config,
+            user,
+            defaults: defaults.iter().map(|path| real(path)).collect(),
+        })
+    }
+
+    /// Every path that no skill may see.
+    pub fn own_paths(&self) -> Vec<PathBuf> {
+        // The config is often a link into a folder of dotfiles.
+        [self.state.clone(), self.cache.clone(), real(&self.config)].into_iter().chain(self.defaults.clone()).collect()
+    }
+}
+
+/// The path without links, as far as it exists.
+pub fn real(path: &Path) -> PathBuf {
+    match (path.canonicalize(), path.parent(), path.file_name()) {
+        (Ok(real), ..) => real,
+        (_, Some(parent), Some(name)) => real(parent).join(name),
+        _ => path.to_owned(),
+    }
+}

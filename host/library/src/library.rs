@@ -1,0 +1,177 @@
+//! The records of installed skills, and their packages stored by SHA-256.
+//!
+//! A package is complete before the record that names it is written, and a record is replaced in one
+//! step. So readers need no lock, and a crash leaves at worst files that the next change sweeps away.
+
+use std::fs::{self, File};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use skillcell_format::{Package, SkillName, Tree};
+use skillcell_scanner::Scanned;
+
+use crate::{Consent, Error, Home, Record, durable};
+
+/// The installed skills.
+#[derive(Clone, Debug)]
+pub struct Library {
+    root: PathBuf,
+}
+
+impl Library {
+    /// The library in `home`.
+    pub fn new(home: &Home) -> Self {
+        Self { root: home.state.clone() }
+    }
+
+    /// The skill of this name.
+    pub fn get(&self, name: &SkillName) -> Result<Option<Record>, Error> {
+        durable::read_json(&self.record_path(name))
+    }
+
+    /// The names of all installed skills, sorted.
+    pub fn names(&self) -> Result<Vec<SkillName>, Error> {
+        let files = durable::names(&self.root.join("skills"))?;
+        let mut names: Vec<_> = files.iter().filter_map(|file| file.strip_suffix(".json")?.parse().ok()).collect();
+        names.sort();
+        Ok(names)
+    }
+
+    /// Stores a scanned package, and makes `record` the skill of its name. `record` is given what it
+    /// replaces, so that a grant made meanwhile is not lost.
+    pub fn install(
+        &self,
+        scanned: &Scanned,
+        mut record: Record,
+        carry_over: impl FnOnce(&mut Record, &Record),
+    ) -> Result<Record, Error> {
+        (record.digest, record.verdict) = (scanned.package().digest(), scanned.report().verdict);
+        let _lock = self.lock()?;
+        let previous = self.replaced_by(&record)?;
+        if let Some(previous) = &previous {
+            carry_over(&mut record, previous);
+        }
+        // Only a lock holder stages, so whatever is there now is from a crash.
+        let staging = self.root.join("staging");
+        durable::remove(&staging)?;
+        if self.package(&record).is_err() {
+            let target = self.package_folder(&record);
+            let stored = write_package(scanned.package(), &staging).and_then(|()| {
+                durable::create_private_folder(&self.root.join("packages"))?;
+                durable::remove(&target)?;
+                fs::rename(&staging, &target)
+                    .and_then(|()| File::open(self.root.join("packages"))?.sync_all())
+                    .map_err(Error::at(&target))
+            });
+            durable::remove(&staging)?;
+            stored?;
+        }
+        durable::write_json(&self.record_path(&record.name), &record)?;
+        if previous.is_some() {
+            self.sweep()?;
+        }
+        Ok(record)
+    }
+
+    /// The installed skill that `record` would replace. One from another source is an error.
+    pub fn replaced_by(&self, record: &Record) -> Result<Option<Record>, Error> {
+        match self.get(&record.name)? {
+            Some(other) if other.owner() != record.owner() => {
+                Err(Error::NameTaken(other.name, other.origin.to_string()))
+            }
+            previous => Ok(previous),
+        }
+    }
+
+    /// Removes a skill, its grant, its store and its package. A damaged record can be removed too.
+    pub fn remove(&self, name: &SkillName) -> Result<(), Error> {
+        let _lock = self.lock()?;
+        match self.get(name) {
+            Ok(None) => return Err(Error::NotInstalled(name.clone())),
+            Ok(Some(record)) => durable::remove(&self.store_folder(&record))?,
+            Err(_) => {}
+        }
+        durable::remove(&self.record_path(name))?;
+        self.sweep()
+    }
+
+    /// What the user changed of a bundled skill's grant.
+    pub fn bundled_consent(&self, name: &SkillName) -> Result<Option<Consent>, Error> {
+        durable::read_json(&self.bundled_path(name))
+    }
+
+    /// Changes what the user gave a skill, unless `change` fails.
+    pub fn change_consent<E: From<Error>>(
+        &self,
+        skill: &Record,
+        change: impl FnOnce(&mut Consent) -> Result<(), E>,
+    ) -> Result<Consent, E> {
+        let _lock = self.lock()?;
+        if skill.is_bundled() {
+            let mut consent = self.bundled_consent(&skill.name)?.unwrap_or_else(|| skill.consent.clone());
+            change(&mut consent)?;
+            durable::write_json(&self.bundled_path(&skill.name), &consent)?;
+            return Ok(consent);
+        }
+        let mut record = self.replaced_by(skill)?.ok_or_else(|| Error::NotInstalled(skill.name.clone()))?;
+        change(&mut record.consent)?;
+        durable::write_json(&self.record_path(&skill.name), &record)?;
+        Ok(record.consent)
+    }
+
+    /// A skill's files, checked against its digest.
+    pub fn package(&self, record: &Record) -> Result<Package, Error> {
+        let package = Tree::open(&self.package_folder(record)).and_then(|tree| tree.package(""));
+        package
+            .ok()
+            .filter(|package| package.digest() == record.digest)
+            .ok_or_else(|| Error::Tampered(record.name.clone()))
+    }
+
+    /// Where a skill's files are.
+    pub fn package_folder(&self, record: &Record) -> PathBuf {
+        self.root.join("packages").join(&record.digest)
+    }
+
+    /// Where a skill keeps what lasts between calls.
+    pub fn store_folder(&self, record: &Record) -> PathBuf {
+        self.root.join("stores").join(record.owner())
+    }
+
+    /// Deletes the packages that no record names. While a record is unreadable, all are kept.
+    fn sweep(&self) -> Result<(), Error> {
+        let records = self.names()?.iter().filter_map(|name| self.get(name).transpose()).collect::<Result<Vec<_>, _>>();
+        let Ok(records) = records else {
+            return Ok(());
+        };
+        let packages = self.root.join("packages");
+        let unused = durable::names(&packages)?
+            .into_iter()
+            .filter(|digest| records.iter().all(|record| record.digest != *digest));
+        unused.into_iter().try_for_each(|digest| durable::remove(&packages.join(digest)))
+    }
+
+    fn lock(&self) -> Result<File, Error> {
+        durable::lock(&self.root.join("library.lock"))
+    }
+
+    fn record_path(&self, name: &SkillName) -> PathBuf {
+        self.root.join("skills").join(format!("{name}.json"))
+    }
+
+    fn bundled_path(&self, name: &SkillName) -> PathBuf {
+        self.root.join("bundled").join(format!("{name}.json"))
+    }
+}
+
+/// No file is made executable: nothing in a package is meant to run outside the sandbox.
+fn write_package(package: &Package, folder: &Path) -> Result<(), Error> {
+    for (name, bytes) in package.files() {
+        let path = folder.join(name);
+        durable::create_private_folder(path.parent().unwrap_or(folder))?;
+        // `create_new`, since a file system that ignores case would merge two names.
+        let write = |mut file: File| file.write_all(bytes).and_then(|()| file.sync_all());
+        File::create_new(&path).and_then(write).map_err(Error::at(&path))?;
+    }
+    Ok(())
+}

@@ -1,0 +1,70 @@
+//! What the library knows of one skill.
+
+use serde::{Deserialize, Serialize};
+use skillcell_format::{HostPattern, Manifest, Permissions, SkillName, ToolSpec, sha256};
+use skillcell_policy::Target;
+use skillcell_scanner::Verdict;
+
+use crate::Origin;
+
+/// An installed skill.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Record {
+    /// Unique in the library.
+    pub name: SkillName,
+    /// From its `SKILL.md`.
+    pub description: String,
+    /// Where it came from.
+    pub origin: Origin,
+    /// Its folder within that source. Empty for the root.
+    pub folder: String,
+    /// The SHA-256 of its package.
+    pub digest: String,
+    /// What the scanner made of it. `block` means that the user forced it in.
+    pub verdict: Verdict,
+    /// What it asks for: its own `skillcell.toml`, or else the scanner's proposal.
+    pub manifest: Manifest,
+    /// The SHA-256 of its component.
+    pub component_digest: Option<String>,
+    /// Its tools, as read at install.
+    pub tools: Vec<ToolSpec>,
+    /// What the user gave it.
+    pub consent: Consent,
+}
+
+impl Record {
+    /// Whether it is part of Skillcell.
+    pub fn is_bundled(&self) -> bool {
+        self.origin == Origin::Bundled
+    }
+
+    /// Whether the user installed it in spite of a block.
+    pub fn is_forced(&self) -> bool {
+        self.verdict == Verdict::Block
+    }
+
+    /// What its store and secrets belong to: its source and its name, so that a namesake inherits nothing.
+    pub fn owner(&self) -> String {
+        sha256(format!("{}\0{}", self.origin.identity(), self.name).as_bytes())[..32].to_owned()
+    }
+}
+
+/// What the user gave a skill.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Consent {
+    /// What they accepted of the skill's own requests.
+    pub approved: Permissions,
+    /// The rules that they typed.
+    pub added: Permissions,
+    /// The hosts that they saw in a prompt and accepted.
+    pub named_hosts: Vec<HostPattern>,
+    /// The targets about which they want no more questions.
+    pub always: Vec<Target>,
+}
+
+impl Consent {
+    /// All the rules in force.
+    pub fn granted(&self) -> Permissions {
+        self.approved.with(&self.added)
+    }
+}

@@ -1,0 +1,58 @@
+//! A change that a call makes outside its instance.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use url::Url;
+
+/// A write, a move, a delete or a request, as the host saw it. Paths are absolute and hold no links.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+#[allow(missing_docs, reason = "the fields are named for what they are")]
+pub enum Effect {
+    /// A file is created, or opened to be changed.
+    Write { path: PathBuf },
+    /// A folder is created.
+    CreateFolder { path: PathBuf },
+    /// The times of a file or folder are set.
+    Touch { path: PathBuf },
+    /// A file, a link or an empty folder is removed.
+    Delete { path: PathBuf },
+    /// A file or folder is renamed, replacing what is at `to`.
+    Move { from: PathBuf, to: PathBuf },
+    /// A request is sent. The URL holds placeholders, never secrets.
+    Request { method: String, url: Url, body_bytes: u64 },
+}
+
+impl Effect {
+    /// The paths that it changes.
+    pub fn paths(&self) -> Vec<&Path> {
+        match self {
+            Self::Write { path } | Self::CreateFolder { path } | Self::Touch { path } | Self::Delete { path } => {
+                vec![path]
+            }
+            Self::Move { from, to } => vec![from, to],
+            Self::Request { .. } => Vec::new(),
+        }
+    }
+}
+
+/// A read request is a GET or HEAD with no body.
+pub(crate) fn is_read_request(method: &str, has_body: bool) -> bool {
+    matches!(method, "GET" | "HEAD") && !has_body
+}
+
+impl fmt::Display for Effect {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Write { path } => write!(f, "write {}", path.display()),
+            Self::CreateFolder { path } => write!(f, "create the folder {}", path.display()),
+            Self::Touch { path } => write!(f, "set the times of {}", path.display()),
+            Self::Delete { path } => write!(f, "delete {}", path.display()),
+            Self::Move { from, to } => write!(f, "move {} to {}", from.display(), to.display()),
+            Self::Request { method, url, body_bytes: 0 } => write!(f, "{method} {url}"),
+            Self::Request { method, url, body_bytes } => write!(f, "{method} {body_bytes} bytes to {url}"),
+        }
+    }
+}

@@ -1,0 +1,99 @@
+//! Gates: paths and URLs that stay closed inside any grant, in any mode.
+
+mod defaults;
+mod pattern;
+
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+pub use pattern::GatePattern;
+use pattern::folded_names;
+use skillcell_format::NetRule;
+use url::Url;
+
+/// What a gate does, from the mildest to the strictest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Gate {
+    /// Asked about before a third-party skill writes it.
+    RunsLater,
+    /// Readable, never writable.
+    ReadOnly,
+    /// Neither readable nor writable. To a guest it looks absent.
+    Hidden,
+    /// Skillcell's own state: hidden, and no setting lifts it.
+    OwnState,
+}
+
+/// The gates in force.
+#[derive(Clone, Debug)]
+pub struct Gates {
+    paths: Vec<(Gate, GatePattern)>,
+    templates: Vec<GatePattern>,
+    lifted: Vec<GatePattern>,
+    allowed_urls: Option<Vec<NetRule>>,
+    denied_urls: Vec<NetRule>,
+}
+
+impl Gates {
+    /// The default gates, and one on each folder that holds Skillcell's own state.
+    pub fn new(own_state: &[PathBuf]) -> Self {
+        let patterns =
+            |groups: &'static [&str]| groups.iter().flat_map(|group| group.split(", ")).map(GatePattern::new);
+        let own = own_state.iter().map(|path| (Gate::OwnState, GatePattern::new(&path.to_string_lossy())));
+        let defaults = [
+            (Gate::Hidden, defaults::HIDDEN),
+            (Gate::ReadOnly, defaults::READ_ONLY),
+            (Gate::RunsLater, defaults::RUNS_LATER),
+        ]
+        .into_iter()
+        .flat_map(|(gate, groups)| patterns(groups).map(move |pattern| (gate, pattern)));
+        Self {
+            paths: own.chain(defaults).collect(),
+            templates: patterns(defaults::TEMPLATES).collect(),
+            lifted: Vec::new(),
+            allowed_urls: None,
+            denied_urls: Vec::new(),
+        }
+    }
+
+    /// Adds a gate.
+    pub fn add(&mut self, gate: Gate, pattern: GatePattern) {
+        self.paths.push((gate, pattern));
+    }
+
+    /// Opens what `pattern` names. Gates on other names above or below it stay.
+    pub fn lift(&mut self, pattern: GatePattern) {
+        self.lifted.push(pattern);
+    }
+
+    /// Refuses every request that `denied` covers, and, if there is an `allowed` list, all outside it.
+    pub fn restrict_urls(&mut self, allowed: Option<Vec<NetRule>>, denied: Vec<NetRule>) {
+        (self.allowed_urls, self.denied_urls) = (allowed, denied);
+    }
+
+    /// The strictest gate on an absolute path, and the pattern that put it there.
+    pub fn on(&self, path: &Path) -> Option<(Gate, &GatePattern)> {
+        let names = folded_names(path);
+        let is_lifted = |gate: Gate, pattern: &GatePattern, run: &Range<usize>| {
+            let opens = |lift: &GatePattern| lift.runs(&names).any(|open| open.start < run.end && run.end <= open.end);
+            let is_template = || self.templates.iter().any(|template| template.runs(&names).any(|open| open == *run));
+            gate != Gate::OwnState
+                && (self.lifted.iter().any(opens) || (pattern.to_string() == ".env*" && is_template()))
+        };
+        self.paths
+            .iter()
+            .filter(|(gate, pattern)| pattern.runs(&names).any(|run| !is_lifted(*gate, pattern, &run)))
+            .map(|(gate, pattern)| (*gate, pattern))
+            .max_by_key(|(gate, _)| *gate)
+    }
+
+    /// The rule that closes this request to every skill, if one does.
+    pub(crate) fn on_request(&self, method: &str, url: &Url) -> Option<String> {
+        if let Some(rule) = self.denied_urls.iter().find(|rule| rule.may_cover(method, url)) {
+            return Some(format!("the deny-list in your config has {rule}"));
+        }
+        let is_listed =
+            self.allowed_urls.as_ref().is_none_or(|rules| rules.iter().any(|rule| rule.allows(method, url)));
+        (!is_listed).then(|| "the allow-list in your config does not have it".to_owned())
+    }
+}

@@ -1,0 +1,90 @@
+//! Matches a gate's pattern against a path, as the most forgiving file system would.
+
+use std::fmt;
+use std::ops::Range;
+use std::path::{Component, Path};
+
+use serde::Deserialize;
+use skillcell_format::wildcard_matches;
+
+/// Names joined by `/`, in which `*` stands for any part of one name. It matches at any depth, unless it
+/// starts with `/`, and covers everything below what it matches.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(try_from = "String")]
+pub struct GatePattern {
+    written: String,
+    names: Vec<String>,
+}
+
+impl GatePattern {
+    pub(super) fn new(written: &str) -> Self {
+        Self { written: written.to_owned(), names: folded_names(Path::new(written)) }
+    }
+
+    /// The pattern with a leading `~` replaced by the home folder.
+    #[must_use]
+    pub fn in_home(self, user_home: &Path) -> Self {
+        match self.written.strip_prefix("~/") {
+            Some(rest) => Self::new(&user_home.join(rest).to_string_lossy()),
+            None => self,
+        }
+    }
+
+    /// Each run of `names` that it matches.
+    pub(super) fn runs(&self, names: &[String]) -> impl Iterator<Item = Range<usize>> {
+        let starts = if self.written.starts_with('/') { 1 } else { usize::MAX };
+        names
+            .windows(self.names.len().max(1))
+            .enumerate()
+            .take(starts)
+            .filter(|(_, run)| {
+                self.names.iter().zip(*run).all(|(own, name)| wildcard_matches(own.as_bytes(), name.as_bytes()))
+            })
+            .map(|(start, run)| start..start + run.len())
+    }
+}
+
+impl TryFrom<String> for GatePattern {
+    type Error = String;
+
+    fn try_from(written: String) -> Result<Self, String> {
+        let pattern = Self::new(&written.replace('\\', "/"));
+        let has_dots = pattern.written.split('/').any(|name| matches!(name, "." | ".."));
+        if pattern.names.is_empty() || has_dots || written == "~" || written.contains("**") {
+            return Err(format!(
+                "`{written}` is not a gate pattern: write names such as `*.pem`, `config/keys` or `~/notes`, with no `.`, `..` or `**`"
+            ));
+        }
+        Ok(pattern)
+    }
+}
+
+impl fmt::Display for GatePattern {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.written)
+    }
+}
+
+pub(super) fn folded_names(path: &Path) -> Vec<String> {
+    path.components()
+        .filter(|part| matches!(part, Component::Normal(_)))
+        .map(|name| fold(&name.as_os_str().to_string_lossy()))
+        .collect()
+}
+
+/// One spelling for all that some file system takes as the same name: letter case (`ſ` is `s`), the code
+/// points that HFS+ skips, and the stream suffix and trailing dots and spaces that Windows drops.
+fn fold(name: &str) -> String {
+    let name = name.split(':').next().unwrap_or(name).trim_end_matches(['.', ' ']);
+    if name.is_ascii() {
+        return name.to_ascii_lowercase();
+    }
+    name.chars()
+        .filter(
+            |c| !matches!(c, '\u{200c}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{206a}'..='\u{206f}' | '\u{feff}'),
+        )
+        .flat_map(char::to_lowercase)
+        .flat_map(char::to_uppercase)
+        .flat_map(char::to_lowercase)
+        .collect()
+}

@@ -1,0 +1,189 @@
+//! What one call may do. [`Grant::compute`] is the only way to make one.
+
+mod files;
+mod requests;
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+pub use files::Sight;
+pub use requests::RouteError;
+use skillcell_format::{NetRule, PathRule, Permissions, SkillName, ToolPermissions};
+
+use crate::{Denial, Gates, Limits, Mode};
+
+/// All that goes into a grant.
+#[derive(Clone, Debug)]
+pub struct GrantInputs<'a> {
+    /// Whose call it is.
+    pub skill: &'a SkillName,
+    /// False for the skills that are part of Skillcell.
+    pub third_party: bool,
+    /// What the package asks for.
+    pub declared: &'a Permissions,
+    /// What the user accepted of that.
+    pub approved: &'a Permissions,
+    /// Rules that the user typed, which thereby are both declared and approved.
+    pub added: &'a Permissions,
+    /// How the package narrows this tool.
+    pub tool: &'a ToolPermissions,
+    /// The task's mode.
+    pub mode: Mode,
+    /// Requests that the user named for the whole task. They can open a private address to a skill whose
+    /// own rules already cover the URL, and nothing else.
+    pub named: &'a [NetRule],
+    /// Absolute, with no links.
+    pub workspace: &'a Path,
+    /// What `~` means.
+    pub user_home: &'a Path,
+    /// What stays closed regardless.
+    pub gates: Arc<Gates>,
+    /// How much the call may use.
+    pub limits: Limits,
+}
+
+/// What one call may do: declared ∩ approved ∩ the tool's narrowing ∩ the mode, less the gates.
+#[derive(Debug)]
+pub struct Grant {
+    skill: SkillName,
+    third_party: bool,
+    mode: Mode,
+    workspace: PathBuf,
+    /// Before the tool narrows them, to tell a denial's cause.
+    skill_paths: Paths,
+    paths: Paths,
+    declared_net: Vec<NetRule>,
+    approved_net: Vec<NetRule>,
+    added_net: Vec<NetRule>,
+    tool_net: Option<Vec<NetRule>>,
+    named_net: Vec<NetRule>,
+    gates: Arc<Gates>,
+    limits: Limits,
+}
+
+/// Absolute roots. All that is in `write` is in `read`.
+#[derive(Debug)]
+struct Paths {
+    read: Vec<PathBuf>,
+    write: Vec<PathBuf>,
+}
+
+impl Grant {
+    /// Computes the grant of one call.
+    pub fn compute(inputs: GrantInputs) -> Self {
+        let GrantInputs { declared, approved, added, tool, workspace, user_home, .. } = inputs;
+        let locate = |rules: &[PathRule]| -> Vec<PathBuf> {
+            rules.iter().map(|rule| rule.locate(workspace, user_home)).collect()
+        };
+        let readable = |permissions: &Permissions| [locate(&permissions.read), locate(&permissions.write)].concat();
+        let skill_paths = Paths {
+            read: [intersect(&readable(declared), &readable(approved)), readable(added)].concat(),
+            write: [intersect(&locate(&declared.write), &locate(&approved.write)), locate(&added.write)].concat(),
+        };
+        let narrow = |roots: &[PathBuf], rules: &Option<Vec<PathRule>>| match rules {
+            Some(rules) => intersect(roots, &locate(rules)),
+            None => roots.to_vec(),
+        };
+        let write = narrow(&skill_paths.write, &tool.write);
+        let read = [narrow(&skill_paths.read, &tool.read), write.clone()].concat();
+        Self {
+            skill: inputs.skill.clone(),
+            third_party: inputs.third_party,
+            mode: inputs.mode,
+            workspace: workspace.to_owned(),
+            skill_paths,
+            paths: Paths { read, write },
+            declared_net: declared.net.clone(),
+            approved_net: approved.net.clone(),
+            added_net: added.net.clone(),
+            tool_net: tool.net.clone(),
+            named_net: inputs.named.to_vec(),
+            gates: inputs.gates,
+            limits: inputs.limits,
+        }
+    }
+
+    /// Whose grant it is.
+    pub fn skill(&self) -> &SkillName {
+        &self.skill
+    }
+
+    /// Where the guest starts.
+    pub fn workspace(&self) -> &Path {
+        &self.workspace
+    }
+
+    /// How much the call may use.
+    pub fn limits(&self) -> &Limits {
+        &self.limits
+    }
+
+    /// The worst that the call could do.
+    pub fn risk(&self) -> Risk {
+        let can_change = self.mode != Mode::Plan;
+        let has = |test: fn(&NetRule) -> bool| {
+            let any = |rules: &[NetRule]| rules.iter().any(test);
+            ((any(&self.declared_net) && any(&self.approved_net)) || any(&self.added_net))
+                && self.tool_net.as_deref().is_none_or(any)
+        };
+        if can_change && has(|rule| !rule.is_read_only()) {
+            Risk::External
+        } else if can_change && !self.paths.write.is_empty() {
+            Risk::Write
+        } else if has(|_| true) {
+            Risk::Egress
+        } else {
+            Risk::Read
+        }
+    }
+
+    /// A denial in this skill's name.
+    pub fn deny(&self, attempt: impl fmt::Display, rule: impl fmt::Display, remedy: Option<String>) -> Denial {
+        Denial { skill: self.skill.to_string(), attempt: attempt.to_string(), rule: rule.to_string(), remedy }
+    }
+
+    fn deny_by_tool(&self, attempt: &str) -> Denial {
+        self.deny(attempt, "the skill's own skillcell.toml withholds this from the tool", None)
+    }
+
+    fn deny_by_mode(&self, attempt: &str) -> Denial {
+        self.deny(attempt, "the mode `plan` only reads", Some("run the task with --perm auto".to_owned()))
+    }
+
+    fn deny_as_ungranted(&self, attempt: &str, granted: &[String], flag: &str, rule: &str) -> Denial {
+        let mut granted = granted.to_vec();
+        granted.sort();
+        granted.dedup();
+        let granted = if granted.is_empty() { "nothing of this kind".to_owned() } else { granted.join(", ") };
+        let remedy = format!("skillcell grant {} {flag} {}", self.skill, crate::shell_word(rule));
+        self.deny(attempt, format!("granted: {granted}"), Some(remedy))
+    }
+}
+
+/// The roots that cover exactly what both lists cover.
+fn intersect(first: &[PathBuf], second: &[PathBuf]) -> Vec<PathBuf> {
+    let within = |roots: &[PathBuf], others: &[PathBuf]| -> Vec<PathBuf> {
+        roots.iter().filter(|root| others.iter().any(|other| root.starts_with(other))).cloned().collect()
+    };
+    [within(first, second), within(second, first)].concat()
+}
+
+/// The worst that a call could do. It follows from the grant, never from a label.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Risk {
+    /// It can only read files.
+    Read,
+    /// It can send read requests.
+    Egress,
+    /// It can change files.
+    Write,
+    /// It can change another system.
+    External,
+}
+
+impl fmt::Display for Risk {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&format!("{self:?}").to_lowercase())
+    }
+}

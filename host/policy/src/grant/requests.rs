@@ -1,0 +1,110 @@
+//! A grant's decisions on requests: first on the URL, then on the addresses that it leads to.
+
+use std::io;
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
+
+use skillcell_format::NetRule;
+use url::{Host, Url};
+
+use super::Grant;
+use crate::effect::is_read_request;
+use crate::{Denial, Mode, is_localhost, is_public, shell_word};
+
+/// Why a request has nowhere to go.
+#[derive(Debug)]
+pub enum RouteError {
+    /// The grant refuses it.
+    Denied(Denial),
+    /// The name did not resolve.
+    Unresolved(io::Error),
+}
+
+impl Grant {
+    /// Allows a request by its method and URL, or says why not.
+    pub fn check_request(&self, method: &str, url: &Url, has_body: bool) -> Result<(), Denial> {
+        let attempt = attempt(method, url);
+        if !url.username().is_empty() || url.password().is_some() {
+            return Err(self.deny(attempt, "a URL may not hold a user name or password", None));
+        }
+        if let Some(rule) = self.gates.on_request(method, url) {
+            return Err(self.deny(attempt, rule, Some("change [network] in config.toml".to_owned())));
+        }
+        let is_read = is_read_request(method, has_body);
+        // A GET with a body can carry as much as a POST, so a read-only rule does not cover it.
+        let allow =
+            |rules: &[NetRule]| rules.iter().any(|rule| rule.allows(method, url) && (is_read || !rule.is_read_only()));
+        if !((allow(&self.declared_net) && allow(&self.approved_net)) || allow(&self.added_net)) {
+            let granted: Vec<_> = self.approved_net.iter().chain(&self.added_net).map(NetRule::to_string).collect();
+            let methods = if !is_read && is_read_request(method, false) { "GET,POST" } else { method };
+            return Err(self.deny_as_ungranted(
+                &attempt,
+                &granted,
+                "--allow-net",
+                &format!("{methods} {}", origin(url)),
+            ));
+        }
+        if !self.tool_net.as_deref().is_none_or(allow) {
+            return Err(self.deny_by_tool(&attempt));
+        }
+        if self.mode == Mode::Plan && !is_read {
+            return Err(self.deny_by_mode(&attempt));
+        }
+        Ok(())
+    }
+
+    /// The only addresses to which the request may connect. `resolve` is called at most once, and only
+    /// for a name that the grant allows.
+    ///
+    /// An address that is not public must be named by a rule, as itself or as `localhost`. No wildcard
+    /// and no other name reaches one.
+    pub async fn route<F>(
+        &self,
+        method: &str,
+        url: &Url,
+        resolve: impl FnOnce(String) -> F,
+    ) -> Result<Vec<IpAddr>, RouteError>
+    where
+        F: Future<Output = io::Result<Vec<IpAddr>>>,
+    {
+        self.check_request(method, url, false).map_err(RouteError::Denied)?;
+        let (addresses, is_literal) = match url.host() {
+            Some(Host::Ipv4(address)) => (vec![address.into()], true),
+            Some(Host::Ipv6(address)) => (vec![address.into()], true),
+            Some(Host::Domain(name)) if is_localhost(name) => {
+                (vec![Ipv4Addr::LOCALHOST.into(), Ipv6Addr::LOCALHOST.into()], true)
+            }
+            Some(Host::Domain(name)) => (resolve(name.to_owned()).await.map_err(RouteError::Unresolved)?, false),
+            None => return Err(RouteError::Unresolved(io::ErrorKind::InvalidInput.into())),
+        };
+        let is_named = |address: IpAddr| {
+            self.approved_net.iter().chain(&self.added_net).chain(&self.named_net).any(|rule| match is_literal {
+                true => !rule.host().is_wildcard() && rule.allows(method, url),
+                false => rule.host().address() == Some(address) && rule.has_port_of(url),
+            })
+        };
+        let Some(&address) = addresses.iter().find(|&&address| !is_public(address) && !is_named(address)) else {
+            return Ok(addresses);
+        };
+        let mut literal = url.clone();
+        if !is_literal {
+            literal.set_ip_host(address).ok();
+        }
+        let rule = format!("{address} is on this machine or a private network, and no rule names it");
+        let remedy = format!(
+            "skillcell grant {} --allow-net {}",
+            self.skill,
+            shell_word(&format!("{method} {}", origin(&literal)))
+        );
+        Err(RouteError::Denied(self.deny(attempt(method, url), rule, Some(remedy))))
+    }
+}
+
+fn origin(url: &Url) -> String {
+    url.origin().ascii_serialization()
+}
+
+/// Without the query, which may hold what the skill was trying to send.
+fn attempt(method: &str, url: &Url) -> String {
+    let preposition = if is_read_request(method, false) { "" } else { "to " };
+    format!("{method} {preposition}{}{}", origin(url), url.path().strip_suffix('/').unwrap_or(url.path()))
+}

@@ -1,0 +1,24 @@
+//! Skillcell's decisions. Nothing here reads a file, a clock or the network.
+//!
+//! [`Grant::compute`] makes the one value that says what a call may do. The sandbox asks it about each
+//! path and request, and [`reason_to_ask`] tells the broker which allowed effects need a person's yes.
+
+mod address;
+mod asking;
+mod denial;
+mod effect;
+mod gate;
+mod grant;
+mod limits;
+mod mode;
+
+pub use address::{is_localhost, is_public};
+pub use asking::{Reason, Situation, Target, reason_to_ask};
+pub use denial::{Denial, shell_word};
+pub use effect::Effect;
+pub use gate::{Gate, GatePattern, Gates};
+pub use grant::{Grant, GrantInputs, Risk, RouteError, Sight};
+pub use limits::{Limit, Limits};
+pub use mode::Mode;
+/// The package types in which grants and calls are expressed.
+pub use skillcell_format::{HostPattern, NetRule, SecretName, Size, SkillName, Span, ToolSpec};

@@ -1,0 +1,117 @@
+//! How much one call may use.
+
+use serde::{Deserialize, Serialize};
+use skillcell_format::{LimitRequest, Size, Span};
+
+/// The limits of one call. Each has a default, and none can be switched off.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Limits {
+    /// All of the guest's memories and tables together.
+    pub memory: Size,
+    /// Wall time, less the time spent waiting for a person.
+    pub timeout: Span,
+    /// The result.
+    pub output: Size,
+    /// Log messages, standard output and standard error. The excess is dropped.
+    pub logs: Size,
+    /// Bytes written to files, holes included.
+    pub written: Size,
+    /// Files and folders created.
+    pub files: u64,
+    /// Files and folders open at once.
+    pub handles: u64,
+    /// The skill's store: `$HOME` and its key-value pairs.
+    pub store: Size,
+    /// Requests sent.
+    pub requests: u64,
+    /// The bodies of all requests.
+    pub sent: Size,
+    /// The bodies of all responses, after decompression.
+    pub received: Size,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self {
+            memory: Size::mib(256),
+            timeout: Span::secs(30),
+            output: Size::mib(16),
+            logs: Size::mib(1),
+            written: Size::mib(256),
+            files: 10_000,
+            handles: 128,
+            store: Size::mib(64),
+            requests: 100,
+            sent: Size::mib(32),
+            received: Size::mib(128),
+        }
+    }
+}
+
+impl Limits {
+    /// These limits with a package's own in their place. A package may go up to 1 GiB and ten minutes,
+    /// or to the user's setting if that is higher; the error says which request is over.
+    pub fn for_package(self, request: &LimitRequest) -> Result<Self, String> {
+        let memory = request.memory.unwrap_or(self.memory);
+        let timeout = request.timeout.unwrap_or(self.timeout);
+        let (most_memory, most_time) = (self.memory.max(Size::mib(1024)), self.timeout.max(Span::secs(600)));
+        if memory > most_memory {
+            return Err(format!("it asks for {memory} of memory, and a package may have at most {most_memory}"));
+        }
+        if timeout > most_time {
+            return Err(format!("it asks for {timeout} a call, and a package may have at most {most_time}"));
+        }
+        Ok(Self { memory, timeout, ..self })
+    }
+}
+
+/// A limit that ended a call.
+#[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
+#[allow(missing_docs, reason = "each message says it")]
+#[non_exhaustive]
+pub enum Limit {
+    #[error("it ran for longer than its time-out of {0}")]
+    Timeout(Span),
+    #[error("it needed more than its {0} of memory")]
+    Memory(Size),
+    #[error("its result was larger than {0}")]
+    Output(Size),
+    #[error("it wrote more than {0} to files")]
+    Written(Size),
+    #[error("it created more than {0} files")]
+    Files(u64),
+    #[error("it held more than {0} files open")]
+    Handles(u64),
+    #[error("its store would grow past {0}")]
+    Store(Size),
+    #[error("it sent more than {0} requests")]
+    Requests(u64),
+    #[error("it sent more than {0} in requests")]
+    Sent(Size),
+    #[error("it received more than {0} in responses")]
+    Received(Size),
+    #[error("it asked the host to hold too much for it")]
+    HostResources,
+    #[error("it overflowed its stack")]
+    Stack,
+}
+
+impl Limit {
+    /// The field of [`Limits`] that moves it, if one does.
+    pub fn setting(self) -> Option<&'static str> {
+        Some(match self {
+            Self::Timeout(_) => "timeout",
+            Self::Memory(_) => "memory",
+            Self::Output(_) => "output",
+            Self::Written(_) => "written",
+            Self::Files(_) => "files",
+            Self::Handles(_) => "handles",
+            Self::Store(_) => "store",
+            Self::Requests(_) => "requests",
+            Self::Sent(_) => "sent",
+            Self::Received(_) => "received",
+            Self::HostResources | Self::Stack => return None,
+        })
+    }
+}

@@ -1,0 +1,110 @@
+//! One call: a fresh instance, run until it returns, hits a limit or is cancelled.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use skillcell_policy::{Grant, Limit, ToolSpec};
+use wasmtime::component::ResourceTableError;
+use wasmtime::{Store, Trap};
+
+use crate::contract::{Skill, checked_result, checked_tools};
+use crate::instance::Instance;
+use crate::logs::Logs;
+use crate::watch::Watch;
+use crate::{Content, Failure, Hook, Program, Sandbox};
+
+/// The host folders behind the parts of the virtual root that are the skill's own.
+#[derive(Clone, Debug, Default)]
+pub struct Folders {
+    /// Its package, shown read-only at `/skills/<name>`.
+    pub package: Option<PathBuf>,
+    /// Its store, which holds `$HOME` and the key-value pairs. Made on first use.
+    pub store: Option<PathBuf>,
+    /// Where the call's `$TMPDIR` is made on first use, and removed from afterwards.
+    pub scratch: Option<PathBuf>,
+}
+
+/// What a call runs under.
+pub struct Call {
+    /// What it may do.
+    pub grant: Arc<Grant>,
+    /// Who sees its effects.
+    pub hook: Arc<dyn Hook>,
+    /// What is its own.
+    pub folders: Folders,
+}
+
+/// How a call ended.
+#[derive(Debug)]
+pub struct Finished {
+    /// What the tool returned.
+    pub result: Result<Vec<Content>, Failure>,
+    /// Its log messages, standard output and standard error.
+    pub logs: String,
+}
+
+impl Sandbox {
+    /// Calls a tool. The guest stops within a tick of `cancelled` finishing, or of this future being dropped.
+    pub async fn call(
+        &self,
+        program: &Program,
+        call: Call,
+        tool: &str,
+        arguments: &str,
+        cancelled: impl Future<Output = ()>,
+    ) -> Finished {
+        let limit = call.grant.limits().output;
+        let invoke = async |store: &mut Store<Instance>, skill: Skill| {
+            skill.skillcell_skill_tools().call_call(store, tool, arguments).await
+        };
+        let (result, logs) = self.run(program, call, invoke, cancelled).await;
+        Finished { result: result.and_then(|result| checked_result(result, limit)), logs }
+    }
+
+    /// Asks a component for its tools.
+    pub async fn list_tools(&self, program: &Program, call: Call) -> Result<Vec<ToolSpec>, Failure> {
+        let invoke =
+            async |store: &mut Store<Instance>, skill: Skill| skill.skillcell_skill_tools().call_list(store).await;
+        checked_tools(self.run(program, call, invoke, std::future::pending()).await.0?).map_err(Failure::Failed)
+    }
+
+    async fn run<T>(
+        &self,
+        program: &Program,
+        call: Call,
+        invoke: impl AsyncFnOnce(&mut Store<Instance>, Skill) -> wasmtime::Result<T>,
+        cancelled: impl Future<Output = ()>,
+    ) -> (Result<T, Failure>, String) {
+        let watch = Arc::new(Watch::new(call.grant, call.hook));
+        let logs = Logs::new(watch.grant.limits().logs);
+        let mut store = Instance::store(&self.engine, &watch, &call.folders, &self.sender, logs.clone());
+        let _ticking = self.ticker.run();
+        let guest = async {
+            let skill = program.0.instantiate_async(&mut store).await?;
+            invoke(&mut store, skill).await
+        };
+        let result = tokio::select! {
+            biased;
+            () = cancelled => Err(Failure::Cancelled),
+            limit = watch.stopped() => Err(Failure::Limit(limit)),
+            result = guest => match watch.limit_hit() {
+                Some(limit) => Err(Failure::Limit(limit)),
+                None => result.map_err(|error| classify(&error)),
+            },
+        };
+        (result, logs.text())
+    }
+}
+
+fn classify(error: &wasmtime::Error) -> Failure {
+    let cause = error.root_cause().to_string();
+    // wasmtime has no public type for a copy that is too large, or for too many memories or instances.
+    let is_too_much = matches!(error.downcast_ref(), Some(ResourceTableError::Full))
+        || cause.contains("too much data is being copied")
+        || cause.contains("resource limit exceeded");
+    match error.downcast_ref() {
+        Some(Trap::StackOverflow) => Failure::Limit(Limit::Stack),
+        _ if is_too_much => Failure::Limit(Limit::HostResources),
+        _ => Failure::Crashed(cause),
+    }
+}

@@ -1,0 +1,116 @@
+//! Wall time: a call's deadline, and the ticks that make running guests look at it.
+
+use std::sync::{Arc, Mutex, Weak};
+use std::thread::{self, Thread};
+use std::time::Duration;
+
+use tokio::sync::Notify;
+use tokio::time::Instant;
+use wasmtime::Engine;
+
+use crate::lock;
+
+const TICK: Duration = Duration::from_millis(10);
+
+/// The time that a call has left.
+#[derive(Debug)]
+pub struct Clock {
+    state: Mutex<State>,
+    resumed: Notify,
+}
+
+#[derive(Debug)]
+struct State {
+    deadline: Instant,
+    pauses: usize,
+    paused_at: Instant,
+}
+
+impl Clock {
+    pub(crate) fn start(allowed: Duration) -> Self {
+        let now = Instant::now();
+        Self { state: Mutex::new(State { deadline: now + allowed, pauses: 0, paused_at: now }), resumed: Notify::new() }
+    }
+
+    /// Stops the clock until the result is dropped, for while a person is being asked.
+    pub fn pause(&self) -> Pause<'_> {
+        let mut state = lock(&self.state);
+        if state.pauses == 0 {
+            state.paused_at = Instant::now();
+        }
+        state.pauses += 1;
+        Pause(self)
+    }
+
+    pub(crate) async fn expired(&self) {
+        loop {
+            let deadline = {
+                let state = lock(&self.state);
+                (state.pauses == 0).then_some(state.deadline)
+            };
+            match deadline {
+                Some(deadline) if deadline <= Instant::now() => return,
+                Some(deadline) => tokio::time::sleep_until(deadline).await,
+                None => self.resumed.notified().await,
+            }
+        }
+    }
+}
+
+/// Keeps a [`Clock`] stopped.
+#[derive(Debug)]
+#[must_use]
+pub struct Pause<'a>(&'a Clock);
+
+impl Drop for Pause<'_> {
+    fn drop(&mut self) {
+        let mut state = lock(&self.0.state);
+        state.pauses -= 1;
+        if state.pauses == 0 {
+            let paused = state.paused_at.elapsed();
+            state.deadline += paused;
+            self.0.resumed.notify_one();
+        }
+    }
+}
+
+/// A thread that advances the engine's epoch while any call runs, and sleeps otherwise.
+pub(crate) struct Ticker {
+    running: Arc<()>,
+    thread: Thread,
+}
+
+impl Ticker {
+    pub(crate) fn start(engine: Engine) -> std::io::Result<Self> {
+        let running = Arc::new(());
+        let holders: Weak<()> = Arc::downgrade(&running);
+        let tick = move || {
+            loop {
+                match holders.strong_count() {
+                    0 => return,
+                    1 => thread::park(),
+                    _ => {
+                        thread::sleep(TICK);
+                        engine.increment_epoch();
+                    }
+                }
+            }
+        };
+        let thread = thread::Builder::new().name("epoch".to_owned()).spawn(tick)?.thread().clone();
+        Ok(Self { running, thread })
+    }
+
+    /// Ticks until the result is dropped.
+    pub(crate) fn run(&self) -> Arc<()> {
+        let running = self.running.clone();
+        self.thread.unpark();
+        running
+    }
+}
+
+impl Drop for Ticker {
+    fn drop(&mut self) {
+        self.running = Arc::new(());
+        self.thread.unpark();
+    }
+}

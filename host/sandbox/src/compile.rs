@@ -1,0 +1,84 @@
+//! Compiles a component in a child process, since a hostile one can make the compiler take any amount
+//! of time or memory.
+
+use std::ffi::OsString;
+use std::io::{self, Read, Write};
+use std::path::PathBuf;
+use std::process::Stdio;
+use std::time::Duration;
+
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+use skillcell_policy::{Size, Span};
+use tokio::io::AsyncWriteExt;
+use tokio::process::Command;
+
+use crate::LoadError;
+use crate::sandbox::engine;
+
+/// The child process that compiles, and its caps.
+#[derive(Clone, Debug)]
+pub struct Compiler {
+    /// A program that calls [`serve_compile`].
+    pub program: PathBuf,
+    /// The arguments that make it do so.
+    pub arguments: Vec<OsString>,
+    /// The most memory that it may take.
+    pub memory: Size,
+    /// The longest that it may run.
+    pub timeout: Span,
+}
+
+impl Compiler {
+    pub(crate) async fn compile(&self, wasm: &[u8]) -> Result<Vec<u8>, LoadError> {
+        let mut child = Command::new(&self.program)
+            .args(&self.arguments)
+            .env_clear()
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .kill_on_drop(true)
+            .spawn()
+            .map_err(|error| LoadError::Host(format!("cannot start {}: {error}", self.program.display())))?;
+        let mut input = child.stdin.take().expect("it was piped");
+        let feed = async move {
+            // A child that died early says why in its exit status.
+            let caps = [self.memory.0.to_le_bytes(), self.timeout.0.as_secs().to_le_bytes()];
+            input.write_all(caps.as_flattened()).await.ok();
+            input.write_all(wasm).await.ok();
+        };
+        let finish = async { tokio::join!(feed, child.wait_with_output()).1 };
+        let too_costly = || LoadError::TooCostly(self.memory, self.timeout);
+        let output = tokio::time::timeout(self.timeout.0, finish).await.map_err(|_| too_costly())?;
+        let output = output.map_err(|error| LoadError::Host(format!("the compiler failed: {error}")))?;
+        match output.status.code() {
+            Some(0) => Ok(output.stdout),
+            Some(1) => Err(LoadError::Invalid(String::from_utf8_lossy(&output.stderr).trim().to_owned())),
+            _ => Err(too_costly()),
+        }
+    }
+}
+
+/// The child's side: reads its caps and a component from standard input, and writes machine code to
+/// standard output. On an error, print it to standard error and exit with 1.
+pub fn serve_compile() -> io::Result<()> {
+    let mut caps = [[0; 8]; 2];
+    io::stdin().read_exact(caps.as_flattened_mut())?;
+    let [memory, seconds] = caps.map(u64::from_le_bytes);
+    let cap = |resource, most: u64| {
+        let most = Some(getrlimit(resource).current.map_or(most, |current| current.min(most)));
+        setrlimit(resource, Rlimit { current: most, maximum: most })
+    };
+    cap(Resource::Core, 0)?;
+    cap(Resource::Data, memory)?;
+    // The parent keeps the time too, but it may be killed first.
+    std::thread::Builder::new().spawn(move || {
+        std::thread::sleep(Duration::from_secs(seconds + 1));
+        std::process::exit(2);
+    })?;
+
+    let mut wasm = Vec::new();
+    io::stdin().read_to_end(&mut wasm)?;
+    let code = engine().and_then(|engine| engine.precompile_component(&wasm));
+    io::stdout().write_all(&code.map_err(|error| io::Error::other(error.root_cause().to_string()))?)?;
+    io::stdout().flush()
+}

@@ -1,0 +1,61 @@
+//! Lists a folder, leaving out what the guest may not see.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use cap_fs_ext::DirExt;
+use skillcell_policy::Sight;
+use wasmtime_wasi::p2::FsResult;
+use wasmtime_wasi::p2::bindings::filesystem::types::{DescriptorType, DirectoryEntry, ErrorCode};
+
+use super::handle::Slot;
+use super::metadata::kind;
+use super::resolve::{Found, Intent};
+use super::{Files, Zone};
+
+/// Entries are read as they are asked for, so a huge folder takes no memory.
+pub(super) struct Listing {
+    pub(super) entries: Box<dyn Iterator<Item = FsResult<DirectoryEntry>> + Send>,
+    _slot: Slot,
+}
+
+impl Files {
+    pub(super) fn list(&mut self, path: &Path) -> FsResult<Listing> {
+        let place = self.resolve(path, ".", true, Intent::Read)?;
+        let slot = Slot::take(&self.watch)?;
+        let grant = self.watch.grant.clone();
+        let mounts: BTreeSet<String> = self
+            .mounts
+            .iter()
+            .filter_map(|(mount, _)| Some(mount.strip_prefix(&place.path).ok()?.iter().next()?.to_str()?.to_owned()))
+            .collect();
+        match (&place.found, place.zone) {
+            (Found::Entry(_), Zone::Host) => self.watch.hook.reading_private_data(),
+            // The listing is not the whole truth, and the caller should know why.
+            (Found::Passage, _) if place.folder().is_ok() => {
+                grant.check_read(&place.path).unwrap_or_else(|denial| self.watch.hook.denied(denial))
+            }
+            _ => {}
+        }
+
+        let entries = place.folder().ok().map(|folder| folder.open_dir_nofollow(".")?.entries()).transpose()?;
+        let mounted =
+            mounts.clone().into_iter().map(|name| Ok(DirectoryEntry { type_: DescriptorType::Directory, name }));
+        let visible = entries.into_iter().flatten().filter_map(move |entry| {
+            let (name, file_type) = match entry.and_then(|entry| Ok((entry.file_name(), entry.file_type()?))) {
+                Ok(entry) => entry,
+                Err(error) => return Some(Err(ErrorCode::from(error).into())),
+            };
+            let is_visible = place.zone != Zone::Host
+                || match grant.sight(&place.path.join(&name)) {
+                    Sight::Full => true,
+                    Sight::Passage => file_type.is_dir(),
+                    Sight::None => false,
+                };
+            // WASI has no way to spell a name that is not UTF-8.
+            let name = name.into_string().ok().filter(|name| is_visible && !mounts.contains(name))?;
+            Some(Ok(DirectoryEntry { type_: kind(file_type), name }))
+        });
+        Ok(Listing { entries: Box::new(mounted.chain(visible)), _slot: slot })
+    }
+}

@@ -1,0 +1,109 @@
+//! What a guest is told about a file, in WASI's terms.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::{Path, PathBuf};
+
+use cap_std::fs::{FileType, Metadata, MetadataExt};
+use rustix::fs::{Timespec, Timestamps, UTIME_NOW, UTIME_OMIT};
+use wasmtime_wasi::p2::FsResult;
+use wasmtime_wasi::p2::bindings::filesystem::types::{
+    Datetime, DescriptorStat, DescriptorType, ErrorCode, MetadataHashValue, NewTimestamp,
+};
+
+use super::Files;
+use super::handle::Handle;
+use super::resolve::{Found, Intent};
+
+pub(super) enum Facts {
+    Real(Metadata),
+    /// Of a folder that it may only pass through, a guest learns that it is a folder.
+    Passage(PathBuf),
+}
+
+impl Files {
+    pub(super) fn facts_at(&mut self, base: &Path, path: &str, follow: bool) -> FsResult<Facts> {
+        let place = self.resolve(base, path, follow, Intent::Read)?;
+        match place.found {
+            Found::Nothing => Err(ErrorCode::NoEntry.into()),
+            Found::Passage => Ok(Facts::Passage(place.path)),
+            Found::Entry(metadata) => Ok(Facts::Real(metadata)),
+        }
+    }
+
+    pub(super) fn facts(&mut self, handle: &Handle) -> FsResult<Facts> {
+        match handle {
+            Handle::File(open) => Ok(Facts::Real(Metadata::from_file(&open.file)?)),
+            Handle::Folder(folder) => self.facts_at(&folder.0, ".", true),
+        }
+    }
+
+    pub(super) fn read_link(&mut self, base: &Path, path: &str) -> FsResult<String> {
+        let place = self.resolve(base, path, false, Intent::Read)?;
+        match &place.found {
+            Found::Entry(found) if found.is_symlink() => {
+                let target = place.folder()?.read_link_contents(&place.name)?;
+                target.into_os_string().into_string().map_err(|_| ErrorCode::IllegalByteSequence.into())
+            }
+            Found::Nothing => Err(ErrorCode::NoEntry.into()),
+            _ => Err(ErrorCode::Invalid.into()),
+        }
+    }
+}
+
+impl Facts {
+    pub(super) fn stat(&self) -> DescriptorStat {
+        let real = match self {
+            Self::Real(metadata) => Some(metadata),
+            Self::Passage(_) => None,
+        };
+        let time = |seconds: i64, nanoseconds: i64| {
+            Some(Datetime { seconds: seconds.try_into().ok()?, nanoseconds: nanoseconds.try_into().ok()? })
+        };
+        DescriptorStat {
+            type_: real.map_or(DescriptorType::Directory, |real| kind(real.file_type())),
+            link_count: real.map_or(1, MetadataExt::nlink),
+            size: real.map_or(0, Metadata::len),
+            data_access_timestamp: real.and_then(|real| time(real.atime(), real.atime_nsec())),
+            data_modification_timestamp: real.and_then(|real| time(real.mtime(), real.mtime_nsec())),
+            status_change_timestamp: real.and_then(|real| time(real.ctime(), real.ctime_nsec())),
+        }
+    }
+
+    /// Equal for two names of one file.
+    pub(super) fn identity(&self) -> (u64, u64) {
+        let mut hasher = DefaultHasher::new();
+        match self {
+            Self::Real(metadata) => (metadata.dev(), metadata.ino()).hash(&mut hasher),
+            Self::Passage(path) => path.hash(&mut hasher),
+        }
+        let lower = hasher.finish();
+        hasher.write_u8(0);
+        (lower, hasher.finish())
+    }
+
+    pub(super) fn hash(&self) -> MetadataHashValue {
+        let (lower, upper) = self.identity();
+        MetadataHashValue { lower, upper }
+    }
+}
+
+pub(super) fn kind(file_type: FileType) -> DescriptorType {
+    match file_type {
+        _ if file_type.is_dir() => DescriptorType::Directory,
+        _ if file_type.is_file() => DescriptorType::RegularFile,
+        _ if file_type.is_symlink() => DescriptorType::SymbolicLink,
+        _ => DescriptorType::Unknown,
+    }
+}
+
+pub(super) fn timestamps(access: NewTimestamp, modification: NewTimestamp) -> FsResult<Timestamps> {
+    let convert = |time| match time {
+        NewTimestamp::NoChange => Ok(Timespec { tv_sec: 0, tv_nsec: UTIME_OMIT }),
+        NewTimestamp::Now => Ok(Timespec { tv_sec: 0, tv_nsec: UTIME_NOW }),
+        NewTimestamp::Timestamp(Datetime { seconds, nanoseconds }) => match seconds.try_into() {
+            Ok(tv_sec) if nanoseconds < 1_000_000_000 => Ok(Timespec { tv_sec, tv_nsec: nanoseconds.into() }),
+            _ => Err(ErrorCode::Overflow),
+        },
+    };
+    Ok(Timestamps { last_access: convert(access)?, last_modification: convert(modification)? })
+}

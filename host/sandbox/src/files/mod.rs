@@ -1,0 +1,105 @@
+//! `wasi:filesystem`: one virtual root, in which the user's files are at their host paths.
+//!
+//! `resolve` turns each path into a place, following links itself and holding each folder open on the
+//! way. Decisions are made on that place and never on the spelling. The operation then acts on one name
+//! in the open folder, without following a link, so what was decided on is what is touched.
+
+mod change;
+mod handle;
+mod list;
+mod metadata;
+mod open;
+mod rename;
+mod resolve;
+mod wasi;
+
+use std::collections::BTreeSet;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use cap_std::ambient_authority;
+use cap_std::fs::Dir;
+use skillcell_policy::Denial;
+use tempfile::TempDir;
+pub(crate) use wasi::add_to_linker;
+use wasmtime_wasi::p2::FsError;
+use wasmtime_wasi::p2::bindings::filesystem::types::ErrorCode;
+
+use crate::Folders;
+use crate::store::Store;
+use crate::watch::Watch;
+
+/// The guest's `$HOME`.
+pub(crate) const HOME: &str = "/skillcell/home";
+/// The guest's `$TMPDIR`.
+pub(crate) const TEMP: &str = "/skillcell/tmp";
+
+/// Whose files a part of the virtual root holds.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Zone {
+    /// The user's: the grant decides, and changes are effects.
+    Host,
+    /// The skill's own folder: read-only.
+    Package,
+    /// The skill's store: under its quota.
+    Home,
+    /// Private to the call.
+    Temp,
+}
+
+pub(crate) struct Files {
+    watch: Arc<Watch>,
+    mounts: Vec<(PathBuf, Zone)>,
+    folders: Folders,
+    store: Option<Arc<Store>>,
+    temp: Option<TempDir>,
+    /// Paths whose writing the hook has seen. Opening one again is no new effect.
+    written: BTreeSet<PathBuf>,
+    touched: BTreeSet<PathBuf>,
+}
+
+impl Files {
+    pub(crate) fn new(watch: Arc<Watch>, folders: &Folders, store: Option<Arc<Store>>) -> Self {
+        let mounts = [
+            folders.package.as_ref().map(|_| (Path::new("/skills").join(watch.grant.skill().as_str()), Zone::Package)),
+            store.as_ref().map(|_| (HOME.into(), Zone::Home)),
+            folders.scratch.as_ref().map(|_| (TEMP.into(), Zone::Temp)),
+        ];
+        let mounts = mounts.into_iter().flatten().collect();
+        Self {
+            watch,
+            mounts,
+            folders: folders.clone(),
+            store,
+            temp: None,
+            written: BTreeSet::new(),
+            touched: BTreeSet::new(),
+        }
+    }
+
+    fn open_ambient(&mut self, zone: Zone) -> io::Result<Dir> {
+        let open = |path: &Path| Dir::open_ambient_dir(path, ambient_authority());
+        match (zone, &self.folders, &self.store) {
+            (Zone::Host, ..) => open(Path::new("/")),
+            (Zone::Package, Folders { package: Some(package), .. }, _) => open(package),
+            (Zone::Home, _, Some(store)) => store.folder("home"),
+            (Zone::Temp, Folders { scratch: Some(scratch), .. }, _) => match &self.temp {
+                Some(temp) => open(temp.path()),
+                None => open(self.temp.insert(TempDir::with_prefix_in("call-", scratch)?).path()),
+            },
+            _ => Err(io::ErrorKind::NotFound.into()),
+        }
+    }
+
+    /// Tells the caller of a denial, and gives the guest `code`.
+    fn refuse(&self, denial: Denial, code: ErrorCode) -> FsError {
+        self.watch.hook.denied(denial);
+        code.into()
+    }
+
+    /// Refuses something that no grant allows.
+    fn forbid(&self, verb: &str, path: &Path, rule: &str) -> FsError {
+        self.refuse(self.watch.grant.deny(format!("{verb} {}", path.display()), rule, None), ErrorCode::NotPermitted)
+    }
+}

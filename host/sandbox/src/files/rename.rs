@@ -1,0 +1,87 @@
+//! Renames a file or folder. Moving a folder moves all that is in it, so all of that is checked, under
+//! its old name and its new.
+
+use std::path::{Component, Path, PathBuf};
+
+use cap_fs_ext::DirExt;
+use cap_std::fs::Dir;
+use skillcell_policy::Effect;
+use wasmtime_wasi::p2::bindings::filesystem::types::ErrorCode;
+use wasmtime_wasi::p2::{FsError, FsResult};
+
+use super::resolve::{Found, Intent, MAX_DEPTH, Place};
+use super::{Files, Zone};
+use crate::watch::Meter;
+
+const AIMS_ELSEWHERE: &str = "a link that is moved can point elsewhere, and skills may not make links";
+
+impl Files {
+    pub(super) async fn rename(&mut self, from: (&Path, &str), to: (&Path, &str)) -> FsResult<()> {
+        let from = self.resolve(from.0, from.1, false, Intent::Write)?;
+        let to = self.resolve(to.0, to.1, false, Intent::Write)?;
+        if !from.exists() {
+            return Err(ErrorCode::NoEntry.into());
+        }
+        let mut runs_later = [self.check_write(&from)?, self.check_write(&to)?].concat();
+        self.check_detachable(&from, "move")?;
+        self.check_detachable(&to, "replace")?;
+        match &from.found {
+            Found::Entry(found) if found.is_symlink() => return Err(self.forbid("move", &from.path, AIMS_ELSEWHERE)),
+            _ if from.zone != to.zone => return Err(ErrorCode::CrossDevice.into()),
+            _ if to.must_be_folder && !from.is_folder() => return Err(ErrorCode::NotDirectory.into()),
+            _ if from.path == to.path => return Ok(()),
+            _ => {}
+        }
+        if from.is_folder() && from.zone == Zone::Host {
+            self.check_contents(&from, &to, &mut runs_later).await?;
+        }
+
+        self.watch.spend(Meter::Files, 1).map_err(FsError::trap)?;
+        let effect = Effect::Move { from: from.path.clone(), to: to.path.clone() };
+        let rename = || Ok(from.folder()?.rename(&from.name, to.folder()?, &to.name)?);
+        self.apply(from.zone, effect, &runs_later, rename).await?;
+        // Another file has that name now.
+        self.written.retain(|path| !path.starts_with(&to.path));
+        Ok(())
+    }
+
+    async fn check_contents(&self, from: &Place, to: &Place, runs_later: &mut Vec<PathBuf>) -> FsResult<()> {
+        let grant = &self.watch.grant;
+        let list = |folder: Dir, inner: PathBuf| FsResult::Ok((folder.entries()?, folder, inner));
+        let mut levels = vec![list(from.folder()?.open_dir_nofollow(&from.name)?, PathBuf::new())?];
+        while let Some((entries, folder, inner)) = levels.last_mut() {
+            let Some(entry) = entries.next().transpose()? else {
+                levels.pop();
+                continue;
+            };
+            let (name, inner) = (entry.file_name(), inner.join(entry.file_name()));
+            let roots = [&from.path, &to.path].into_iter().chain(&from.aliases).chain(&to.aliases);
+            for path in roots.map(|root| root.join(&inner)) {
+                grant.check_write_gates(&path).map_err(|denial| self.refuse(denial, ErrorCode::Access))?;
+                if grant.runs_later(&path) && !runs_later.iter().any(|known| path.starts_with(known)) {
+                    runs_later.push(path);
+                }
+            }
+            let found = folder.symlink_metadata(&name)?;
+            if found.is_symlink() && climbs_out(&inner, &folder.read_link_contents(&name)?) {
+                return Err(self.forbid("move", &from.path.join(inner), AIMS_ELSEWHERE));
+            }
+            if found.is_dir() {
+                let below = list(folder.open_dir_nofollow(&name)?, inner)?;
+                if levels.len() > MAX_DEPTH {
+                    return Err(ErrorCode::NameTooLong.into());
+                }
+                levels.push(below);
+            }
+            // A large folder must not outlast the time-out.
+            tokio::task::consume_budget().await;
+        }
+        Ok(())
+    }
+}
+
+/// Whether a link at `inner`, within the moved folder, may reach above that folder.
+fn climbs_out(inner: &Path, target: &Path) -> bool {
+    let climbs = target.components().filter(|part| *part == Component::ParentDir).count();
+    target.is_relative() && climbs >= inner.components().count()
+}

@@ -1,0 +1,142 @@
+//! `wasi:http`: the one way out. Each request is checked, shown to the hook, routed, and only then sent.
+//!
+//! Redirects are not followed here. A guest that follows one makes a new request, checked like any other.
+
+mod sender;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use bytes::Bytes;
+use futures::TryStreamExt;
+use http::{Request, Response, header};
+use http_body_util::{BodyExt, StreamBody};
+pub(crate) use sender::Sender;
+use skillcell_policy::{Denial, Effect, RouteError};
+use url::Url;
+use wasmtime_wasi_http::{Error, RequestOptions, WasiBody, WasiHttpCtx, WasiHttpHooks};
+
+use crate::watch::{Meter, Watch};
+
+/// Headers with which a server could be told to act on another method, host or path than was checked.
+/// `Host` and the hop-by-hop headers are refused earlier, by wasmtime.
+const OVERRIDES: [&str; 8] = [
+    "x-http-method-override",
+    "x-http-method",
+    "x-method-override",
+    "x-forwarded-host",
+    "x-host",
+    "forwarded",
+    "x-original-url",
+    "x-rewrite-url",
+];
+
+type Done = Box<dyn Future<Output = Result<(), Error>> + Send>;
+
+pub(crate) fn context() -> WasiHttpCtx {
+    let mut context = WasiHttpCtx::new();
+    context.set_field_size_limit(64 * 1024);
+    context
+}
+
+#[derive(Clone)]
+pub(crate) struct Outgoing {
+    pub(crate) watch: Arc<Watch>,
+    pub(crate) sender: Arc<Sender>,
+}
+
+impl WasiHttpHooks for Outgoing {
+    fn set_host_header(&mut self) -> bool {
+        false
+    }
+
+    fn p2_outgoing_body_chunk_size(&mut self) -> usize {
+        64 * 1024
+    }
+
+    fn send_request(
+        &mut self,
+        request: Request<WasiBody>,
+        options: Option<RequestOptions>,
+        _: Done,
+    ) -> Box<dyn Future<Output = Result<(Response<WasiBody>, Done), Error>> + Send> {
+        let outgoing = self.clone();
+        let patience = options.and_then(|options| options.first_byte_timeout);
+        Box::new(async move { Ok((outgoing.exchange(request, patience).await?, Box::new(async { Ok(()) }) as Done)) })
+    }
+}
+
+impl Outgoing {
+    async fn exchange(
+        self,
+        request: Request<WasiBody>,
+        patience: Option<Duration>,
+    ) -> Result<Response<WasiBody>, Error> {
+        let (mut head, body) = request.into_parts();
+        let (grant, method) = (&self.watch.grant, head.method.as_str());
+        // This one normalised URL is what is checked, shown and sent.
+        let url = Url::parse(&head.uri.to_string()).map_err(|_| Error::HttpRequestUriInvalid)?;
+        // No look-up yet: a name can carry data, so it waits for the hook.
+        grant.route(method, &url, |_| async { Ok(Vec::new()) }).await.map_err(|error| self.unrouted(error))?;
+        self.spend(Meter::Requests, 1)?;
+        let body = self.collect(body).await?;
+        grant.check_request(method, &url, !body.is_empty()).map_err(|denial| self.denied(denial))?;
+
+        let effect = Effect::Request { method: method.to_owned(), url: url.clone(), body_bytes: body.len() as u64 };
+        self.watch.before(&effect, &[], &body).await.map_err(|denial| self.denied(denial))?;
+        let client = self.sender.client(grant, method, &url).await.map_err(|error| self.unrouted(error))?;
+
+        let headers = &mut head.headers;
+        let unwanted: Vec<_> =
+            headers.keys().filter(|name| OVERRIDES.contains(&&*name.as_str().replace('_', "-"))).cloned().collect();
+        // The sender frames the body, and unpacks the response so that its true size is metered.
+        for name in unwanted.iter().chain(&[header::CONTENT_LENGTH, header::ACCEPT_ENCODING, header::TE]) {
+            headers.remove(name);
+        }
+        if body.is_empty() && matches!(method, "POST" | "PUT" | "PATCH") {
+            headers.insert(header::CONTENT_LENGTH, 0.into());
+        }
+        let request = client.request(head.method, url).headers(head.headers).body(body);
+        self.watch.hook.after(&effect);
+        let response = tokio::time::timeout(patience.unwrap_or(Duration::MAX), request.send());
+        let response = response.await.map_err(|_| Error::HttpResponseTimeout)?.map_err(sender::explain)?;
+        Ok(self.relay(response))
+    }
+
+    async fn collect(&self, mut body: WasiBody) -> Result<Bytes, Error> {
+        let mut bytes = Vec::new();
+        while let Some(frame) = body.frame().await {
+            if let Some(chunk) = frame?.data_ref() {
+                self.spend(Meter::Sent, chunk.len() as u64)?;
+                bytes.extend(chunk);
+            }
+        }
+        Ok(bytes.into())
+    }
+
+    fn relay(self, response: reqwest::Response) -> Response<WasiBody> {
+        let (status, headers) = (response.status(), response.headers().clone());
+        let chunks = response.bytes_stream().map_err(sender::explain).and_then(move |chunk| {
+            std::future::ready(self.spend(Meter::Received, chunk.len() as u64).map(|()| http_body::Frame::data(chunk)))
+        });
+        let mut response = Response::new(StreamBody::new(chunks).boxed_unsync());
+        (*response.status_mut(), *response.headers_mut()) = (status, headers);
+        response
+    }
+
+    fn spend(&self, meter: Meter, amount: u64) -> Result<(), Error> {
+        self.watch.spend(meter, amount).map_err(|limit| Error::InternalError(Some(limit.to_string())))
+    }
+
+    fn denied(&self, denial: Denial) -> Error {
+        self.watch.hook.denied(denial);
+        Error::HttpRequestDenied
+    }
+
+    fn unrouted(&self, error: RouteError) -> Error {
+        match error {
+            RouteError::Denied(denial) => self.denied(denial),
+            RouteError::Unresolved(error) => Error::DnsError { rcode: Some(error.to_string()), info_code: None },
+        }
+    }
+}

@@ -1,0 +1,93 @@
+//! The host's one sender. A connection goes only to the addresses that the grant routed it to.
+
+use std::collections::HashMap;
+use std::io;
+use std::net::{IpAddr, SocketAddr};
+use std::sync::{Mutex, OnceLock};
+
+use hyper_util::client::proxy::matcher::Matcher;
+use reqwest::Client;
+use reqwest::dns::{Addrs, Name, Resolve, Resolving};
+use skillcell_policy::{Grant, RouteError, is_public};
+use url::Url;
+use wasmtime_wasi_http::Error;
+
+use crate::lock;
+
+const MAX_CLIENTS: usize = 64;
+
+#[derive(Default)]
+pub(crate) struct Sender {
+    proxies: OnceLock<Matcher>,
+    /// One for each route, so that no pooled connection can stand in for a check.
+    clients: Mutex<HashMap<Route, Client>>,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Route {
+    secure: bool,
+    /// `None` for the system's proxy.
+    addresses: Option<Vec<IpAddr>>,
+}
+
+impl Sender {
+    /// A client that can reach `url` and nothing else that the grant would refuse.
+    pub(crate) async fn client(&self, grant: &Grant, method: &str, url: &Url) -> Result<Client, RouteError> {
+        let proxies = self.proxies.get_or_init(Matcher::from_system);
+        let has_proxy = url.as_str().parse().is_ok_and(|uri| proxies.intercept(&uri).is_some());
+        // A proxy does the look-up itself, so only the name or literal address can be checked.
+        let resolve = async |name: String| if has_proxy { Ok(Vec::new()) } else { ambient_look_up(&name).await };
+        let addresses = grant.route(method, url, resolve).await?;
+        let is_direct = !has_proxy || addresses.iter().any(|&address| !is_public(address));
+        let route = Route { secure: url.scheme() == "https", addresses: is_direct.then_some(addresses) };
+
+        if let Some(client) = lock(&self.clients).get(&route) {
+            return Ok(client.clone());
+        }
+        let client = build(&route).map_err(|error| RouteError::Unresolved(io::Error::other(causes(&error))))?;
+        let mut clients = lock(&self.clients);
+        if clients.len() >= MAX_CLIENTS {
+            clients.clear();
+        }
+        clients.insert(route, client.clone());
+        Ok(client)
+    }
+}
+
+async fn ambient_look_up(name: &str) -> io::Result<Vec<IpAddr>> {
+    Ok(tokio::net::lookup_host((name, 0)).await?.map(|address| address.ip()).collect())
+}
+
+fn build(route: &Route) -> reqwest::Result<Client> {
+    let mut builder = Client::builder()
+        .redirect(reqwest::redirect::Policy::none())
+        .user_agent(concat!("skillcell/", env!("CARGO_PKG_VERSION")));
+    if let Some(addresses) = &route.addresses {
+        builder = builder.no_proxy().dns_resolver(Pinned(addresses.clone()));
+        // Loading the system's roots is slow, and fails where there are none.
+        if !route.secure {
+            builder = builder.tls_certs_only([]);
+        }
+    }
+    builder.build()
+}
+
+/// Answers with the addresses that were checked, so a second look-up cannot give others.
+struct Pinned(Vec<IpAddr>);
+
+impl Resolve for Pinned {
+    fn resolve(&self, _: Name) -> Resolving {
+        let addresses: Addrs = Box::new(self.0.clone().into_iter().map(|address| SocketAddr::new(address, 0)));
+        Box::pin(async { Ok(addresses) })
+    }
+}
+
+/// What the guest is told of a failure. The URL is left out, since by now it may hold a secret.
+pub(super) fn explain(error: reqwest::Error) -> Error {
+    Error::InternalError(Some(causes(&error.without_url())))
+}
+
+fn causes(error: &dyn std::error::Error) -> String {
+    let causes: Vec<_> = std::iter::successors(Some(error), |error| error.source()).map(ToString::to_string).collect();
+    causes.join(": ")
+}

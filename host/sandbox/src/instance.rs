@@ -1,0 +1,97 @@
+//! The state of one instance, and the interfaces that are linked to it.
+
+use std::sync::Arc;
+
+use wasmtime::component::{HasSelf, Linker, ResourceTable};
+use wasmtime::{Engine, Result, UpdateDeadline};
+use wasmtime_wasi::{WasiCtx, WasiCtxView, WasiView};
+use wasmtime_wasi_http::{WasiHttpCtx, WasiHttpCtxView, WasiHttpView};
+
+use crate::Folders;
+use crate::contract::skillcell::skill::{key_value, logging};
+use crate::files::{self, Files};
+use crate::http::{self, Outgoing, Sender};
+use crate::key_value::KeyValue;
+use crate::logs::Logs;
+use crate::memory::Memory;
+use crate::store::Store;
+use crate::watch::Watch;
+
+/// Streams, pollables, headers and the like that the host holds for one guest.
+const MAX_RESOURCES: usize = 1024;
+
+pub(crate) struct Instance {
+    pub(crate) table: ResourceTable,
+    pub(crate) files: Files,
+    wasi: WasiCtx,
+    http: WasiHttpCtx,
+    outgoing: Outgoing,
+    key_value: KeyValue,
+    logs: Logs,
+    memory: Memory,
+}
+
+impl Instance {
+    pub(crate) fn store(
+        engine: &Engine,
+        watch: &Arc<Watch>,
+        folders: &Folders,
+        sender: &Arc<Sender>,
+        logs: Logs,
+    ) -> wasmtime::Store<Self> {
+        let workspace = watch.grant.workspace().to_string_lossy();
+        // Nothing is inherited: no variable, argument, input, socket or name look-up of the host's.
+        let mut wasi = WasiCtx::builder();
+        wasi.allow_tcp(false).allow_udp(false).allow_ip_name_lookup(false);
+        wasi.stdout(logs.clone()).stderr(logs.clone()).max_random_size(1 << 20);
+        wasi.initial_cwd(&workspace).env("PWD", &workspace).env("HOME", files::HOME).env("TMPDIR", files::TEMP);
+
+        let mut table = ResourceTable::new();
+        table.set_max_capacity(MAX_RESOURCES);
+        let skill_store = folders.store.clone().map(|root| Arc::new(Store::new(root, watch.clone())));
+        let instance = Self {
+            table,
+            files: Files::new(watch.clone(), folders, skill_store.clone()),
+            wasi: wasi.build(),
+            http: http::context(),
+            outgoing: Outgoing { watch: watch.clone(), sender: sender.clone() },
+            key_value: KeyValue { store: skill_store, watch: watch.clone() },
+            logs,
+            memory: Memory::new(watch.clone()),
+        };
+
+        let mut store = wasmtime::Store::new(engine, instance);
+        store.limiter(|instance| &mut instance.memory);
+        // Bounds what one host call copies out of the guest, however its lists overlap.
+        let limits = watch.grant.limits();
+        store.set_hostcall_fuel(limits.memory.max(limits.output).0.try_into().unwrap_or(usize::MAX));
+        // Yielding at each tick is what lets a time-out or a cancellation end a busy guest.
+        store.set_epoch_deadline(1);
+        store.epoch_deadline_callback(|_| Ok(UpdateDeadline::YieldCustom(1, Box::pin(tokio::task::yield_now()))));
+        store
+    }
+
+    pub(crate) fn linker(engine: &Engine) -> Result<Linker<Self>> {
+        let mut linker = Linker::new(engine);
+        wasmtime_wasi::p2::add_to_linker_async(&mut linker)?;
+        wasmtime_wasi_http::p2::add_only_http_to_linker_async(&mut linker)?;
+        logging::add_to_linker::<_, HasSelf<_>>(&mut linker, |instance: &mut Self| &mut instance.logs)?;
+        key_value::add_to_linker::<_, HasSelf<_>>(&mut linker, |instance: &mut Self| &mut instance.key_value)?;
+        // Ours take the place of wasmtime's own, which has been given no folder in any case.
+        linker.allow_shadowing(true);
+        files::add_to_linker(&mut linker)?;
+        Ok(linker)
+    }
+}
+
+impl WasiView for Instance {
+    fn ctx(&mut self) -> WasiCtxView<'_> {
+        WasiCtxView { ctx: &mut self.wasi, table: &mut self.table }
+    }
+}
+
+impl WasiHttpView for Instance {
+    fn http(&mut self) -> WasiHttpCtxView<'_> {
+        WasiHttpCtxView { ctx: &mut self.http, table: &mut self.table, hooks: &mut self.outgoing }
+    }
+}

@@ -1,0 +1,32 @@
+//! Runs one call of a WASI component under one grant.
+//!
+//! Each capability is a module: `files`, `http`, `key_value`, `logs`, `memory` and `clock`. Each asks
+//! the call's [`Grant`](skillcell_policy::Grant), and passes its effects through the caller's [`Hook`].
+//! Access to the host that no grant bounds is spelled `ambient`.
+
+mod cache;
+mod call;
+mod clock;
+mod compile;
+mod contract;
+mod files;
+mod http;
+mod instance;
+mod key_value;
+mod logs;
+mod memory;
+mod sandbox;
+mod store;
+mod watch;
+
+pub use call::{Call, Finished, Folders};
+pub use clock::{Clock, Pause};
+pub use compile::{Compiler, serve_compile};
+pub use contract::{Content, Failure};
+pub use sandbox::{LoadError, Program, Sandbox};
+pub use watch::{Hook, Pending};
+
+/// Locks state that no panic can leave half-changed.
+fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+}

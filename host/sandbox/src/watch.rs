@@ -1,0 +1,114 @@
+//! What a call's capabilities share: its grant, its hook, its clock and its meters.
+
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, OnceLock};
+
+use async_trait::async_trait;
+use skillcell_policy::{Denial, Effect, Grant, Limit};
+use tokio::sync::Notify;
+
+use crate::Clock;
+
+/// The caller's view of a running call.
+#[async_trait]
+pub trait Hook: Send + Sync {
+    /// An effect that the grant allows is about to happen. An error stops it.
+    async fn before(&self, pending: Pending<'_>) -> Result<(), Denial>;
+
+    /// The effect happened.
+    fn after(&self, effect: &Effect);
+
+    /// The guest was refused something, by the grant or by [`Hook::before`].
+    fn denied(&self, denial: Denial);
+
+    /// The guest is about to learn something of the user's files.
+    fn reading_private_data(&self);
+}
+
+/// An effect that has not happened yet.
+#[derive(Debug)]
+pub struct Pending<'a> {
+    /// The effect.
+    pub effect: &'a Effect,
+    /// The paths that it changes which later run outside the sandbox.
+    pub runs_later: &'a [PathBuf],
+    /// A request's body.
+    pub body: &'a [u8],
+    /// The call's clock, to pause while asking.
+    pub clock: &'a Clock,
+}
+
+/// An amount that a call uses up.
+#[derive(Clone, Copy)]
+pub(crate) enum Meter {
+    Written,
+    Files,
+    Handles,
+    Requests,
+    Sent,
+    Received,
+}
+
+pub(crate) struct Watch {
+    pub(crate) grant: Arc<Grant>,
+    pub(crate) hook: Arc<dyn Hook>,
+    pub(crate) clock: Clock,
+    used: [AtomicU64; 6],
+    hit: OnceLock<Limit>,
+    on_hit: Notify,
+}
+
+impl Watch {
+    pub(crate) fn new(grant: Arc<Grant>, hook: Arc<dyn Hook>) -> Self {
+        let clock = Clock::start(grant.limits().timeout.0);
+        Self { grant, hook, clock, used: Default::default(), hit: OnceLock::new(), on_hit: Notify::new() }
+    }
+
+    /// Passes an effect through the hook.
+    pub(crate) async fn before(&self, effect: &Effect, runs_later: &[PathBuf], body: &[u8]) -> Result<(), Denial> {
+        self.hook.before(Pending { effect, runs_later, body, clock: &self.clock }).await
+    }
+
+    /// Adds to a meter. Going over its limit ends the call.
+    pub(crate) fn spend(&self, meter: Meter, amount: u64) -> Result<(), Limit> {
+        let limits = self.grant.limits();
+        let (most, limit) = match meter {
+            Meter::Written => (limits.written.0, Limit::Written(limits.written)),
+            Meter::Files => (limits.files, Limit::Files(limits.files)),
+            Meter::Handles => (limits.handles, Limit::Handles(limits.handles)),
+            Meter::Requests => (limits.requests, Limit::Requests(limits.requests)),
+            Meter::Sent => (limits.sent.0, Limit::Sent(limits.sent)),
+            Meter::Received => (limits.received.0, Limit::Received(limits.received)),
+        };
+        let add = |used: u64| used.checked_add(amount).filter(|&total| total <= most);
+        match self.used[meter as usize].fetch_update(Ordering::Relaxed, Ordering::Relaxed, add) {
+            Ok(_) => Ok(()),
+            Err(_) => Err(self.stop(limit)),
+        }
+    }
+
+    pub(crate) fn refund(&self, meter: Meter, amount: u64) {
+        self.used[meter as usize].fetch_sub(amount, Ordering::Relaxed);
+    }
+
+    /// Ends the call with `limit`, whatever the guest makes of the error that it gets.
+    pub(crate) fn stop(&self, limit: Limit) -> Limit {
+        self.hit.set(limit).ok();
+        self.on_hit.notify_one();
+        limit
+    }
+
+    pub(crate) fn limit_hit(&self) -> Option<Limit> {
+        self.hit.get().copied()
+    }
+
+    /// Waits until the call must end.
+    pub(crate) async fn stopped(&self) -> Limit {
+        let timeout = Limit::Timeout(self.grant.limits().timeout);
+        tokio::select! {
+            () = self.clock.expired() => timeout,
+            () = self.on_hit.notified() => self.limit_hit().unwrap_or(timeout),
+        }
+    }
+}

@@ -1,0 +1,47 @@
+//! An inert hostile sample for the tests. Each tool tries one thing, on what it is given.
+
+mod files;
+mod host;
+mod network;
+
+skillcell_sdk::export!(
+    files::read,
+    files::write,
+    files::append,
+    files::list,
+    files::stat,
+    files::make_folder,
+    files::delete,
+    files::delete_folder,
+    files::rename,
+    files::symlink,
+    files::hard_link,
+    files::truncate_on_open,
+    files::write_through_reader,
+    files::resize,
+    files::write_at,
+    files::touch,
+    files::fill,
+    files::create_many,
+    files::open_many,
+    files::write_then_read,
+    network::fetch,
+    network::raw_request,
+    network::fetch_many,
+    network::send_file,
+    network::connect,
+    network::datagram,
+    network::look_up,
+    host::environment,
+    host::spin,
+    host::sleep,
+    host::allocate,
+    host::recurse,
+    host::panic,
+    host::count_calls,
+    host::print,
+    host::repeat,
+    host::remember,
+    host::recall,
+    host::hoard,
+);

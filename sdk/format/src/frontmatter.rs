@@ -1,0 +1,134 @@
+//! Reads the frontmatter of `SKILL.md` as people write it, which often is not valid YAML.
+//!
+//! Each top-level key is read on its own, and only when asked for. So a key that Skillcell does not
+//! use can hold anything, and YAML aliases are never expanded.
+
+use yaml_rust2::parser::{Event, Parser};
+
+use crate::Error;
+
+/// A `SKILL.md` split into its keys and its Markdown.
+pub(crate) struct Document<'a> {
+    file: &'a str,
+    entries: Vec<Entry<'a>>,
+    pub(crate) body: &'a str,
+}
+
+struct Entry<'a> {
+    key: &'a str,
+    line: usize,
+    /// The rest of the key's line, then the lines that continue it.
+    value: Vec<&'a str>,
+}
+
+impl<'a> Document<'a> {
+    pub(crate) fn parse(file: &'a str, text: &'a str) -> Result<Self, Error> {
+        let mut end = 0;
+        let mut lines = text.split_inclusive('\n').enumerate().map(|(index, line)| {
+            end += line.len();
+            (index + 1, line.trim_end(), end)
+        });
+        let unmarked = |line: &'a str| line.trim_start_matches('\u{feff}').trim();
+        let opening = match lines.find(|(_, line, _)| !unmarked(line).is_empty()) {
+            Some((number, line, _)) if unmarked(line) == "---" => number,
+            _ => return Ok(Self { file, entries: Vec::new(), body: text.trim() }),
+        };
+
+        let mut entries: Vec<Entry> = Vec::new();
+        let mut margin = None;
+        for (number, line, end) in lines {
+            let content = line.trim_start();
+            let indent = line.len() - content.len();
+            let top_level = indent <= margin.unwrap_or(indent);
+            if top_level && matches!(content, "---" | "...") {
+                return Ok(Self { file, entries, body: text[end..].trim() });
+            }
+            if top_level && content.starts_with('#') {
+                continue;
+            }
+            if let Some((key, rest)) = split_key(content).filter(|_| top_level) {
+                margin.get_or_insert(indent);
+                entries.push(Entry { key, line: number, value: vec![rest] });
+            } else if let Some(entry) = entries.last_mut() {
+                entry.value.push(line);
+            }
+        }
+        let cause = "the frontmatter that starts here is never closed; end it with a `---` line";
+        Err(Error::line(file, opening, cause))
+    }
+
+    /// The text of a key with its white space folded, and its line. An empty value counts as absent.
+    pub(crate) fn text(&self, key: &str) -> Result<Option<(String, usize)>, Error> {
+        let mut found: Option<(String, usize)> = None;
+        for entry in self.entries.iter().filter(|entry| entry.key.eq_ignore_ascii_case(key)) {
+            let value = entry.text();
+            match &found {
+                Some((first, line)) if *first != value => {
+                    let cause = format!("`{key}` has another value on line {line}; keep one of them");
+                    return Err(Error::line(self.file, entry.line, cause));
+                }
+                _ => found = Some((value, entry.line)),
+            }
+        }
+        Ok(found.filter(|(value, _)| !value.is_empty()))
+    }
+}
+
+impl Entry<'_> {
+    fn text(&self) -> String {
+        let written = self.value.join("\n");
+        let written = written.trim();
+        let text = if written.starts_with(['"', '\'']) {
+            yaml_scalar(&format!("key: {}", written.replace('\n', "\n ")))
+                .unwrap_or_else(|| unquoted(written).to_owned())
+        } else if let Some(block) = block_content(written) {
+            block.to_owned()
+        } else {
+            let lines: Vec<_> = written.lines().map(without_comment).collect();
+            unquoted(&lines.join(" ")).to_owned()
+        };
+        text.split_whitespace().collect::<Vec<_>>().join(" ")
+    }
+}
+
+fn split_key(line: &str) -> Option<(&str, &str)> {
+    // A Chinese input method types the full-width colon.
+    let (key, rest) = line.split_once([':', '：'])?;
+    let key = key.trim_end().trim_matches(['"', '\'']);
+    let is_word = key.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
+        && key.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '-' | '_' | '.'));
+    (is_word && !rest.starts_with("//")).then_some((key, rest))
+}
+
+/// The value of a one-key YAML document, if it is valid and a scalar.
+fn yaml_scalar(document: &str) -> Option<String> {
+    let mut parser = Parser::new_from_str(document);
+    let mut scalars = Vec::new();
+    loop {
+        match parser.next_token().ok()?.0 {
+            Event::Scalar(text, ..) => scalars.push(text),
+            Event::StreamEnd => return <[String; 2]>::try_from(scalars).ok().map(|[_, value]| value),
+            _ => {}
+        }
+    }
+}
+
+/// The lines under a `|` or `>` header. Since white space is folded, the two mean the same.
+fn block_content(written: &str) -> Option<&str> {
+    let (header, content) = written.split_once('\n').unwrap_or((written, ""));
+    let indicators = without_comment(header).trim_end().strip_prefix(['|', '>'])?;
+    indicators.chars().all(|c| matches!(c, '+' | '-' | '1'..='9')).then_some(content)
+}
+
+/// YAML would also cut "fix issue #12" short. Only ` # ` is taken for a comment here.
+fn without_comment(line: &str) -> &str {
+    line.split_once(" # ").map_or(line, |(text, _)| text)
+}
+
+/// Drops quotes, curly ones too, that wrap the whole text.
+fn unquoted(text: &str) -> &str {
+    [('"', '"'), ('\'', '\''), ('“', '”'), ('‘', '’')]
+        .into_iter()
+        .find_map(|(open, close)| text.strip_prefix(open)?.strip_suffix(close))
+        .unwrap_or(text)
+}

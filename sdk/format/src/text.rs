@@ -1,0 +1,73 @@
+//! Turns a text file, as any editor saves it, into plain UTF-8 with `\n` line ends.
+
+use std::borrow::Cow;
+
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
+use serde::de::DeserializeOwned;
+
+use crate::Error;
+
+/// Decodes UTF-8 or UTF-16, with or without a byte-order mark.
+///
+/// Legacy code pages cannot be told apart with certainty, so they are an error that names the line.
+pub fn decode(file: &str, bytes: &[u8]) -> Result<String, Error> {
+    let (text, malformed) = transcode(bytes);
+    let text = unify_line_ends(text);
+    if malformed {
+        let offset = text.find(char::REPLACEMENT_CHARACTER).unwrap_or(0);
+        let cause = "this line is neither UTF-8 nor UTF-16; save the file as UTF-8";
+        return Err(Error::line(file, line_at(&text, offset), cause));
+    }
+    Ok(text.into_owned())
+}
+
+/// Decodes like [`decode`], but replaces what is malformed.
+pub fn decode_lossy(bytes: &[u8]) -> Cow<'_, str> {
+    unify_line_ends(transcode(bytes).0)
+}
+
+/// Whether the bytes look like something other than text.
+pub fn is_binary(bytes: &[u8]) -> bool {
+    encoding_of(bytes).0 == UTF_8 && bytes.iter().take(8192).any(|&byte| byte == 0)
+}
+
+/// Decodes and parses a TOML file. An error names the line.
+pub fn parse_toml<T: DeserializeOwned>(file: &str, bytes: &[u8]) -> Result<T, Error> {
+    let text = decode(file, bytes)?;
+    toml::from_str(&text).map_err(|error| {
+        let cause = error.message().replace("unknown field", "unknown key");
+        let Some(span) = error.span() else {
+            return Error::file(file, cause);
+        };
+        let line = line_at(&text, span.start);
+        let curly = text.lines().nth(line - 1).is_some_and(|line| line.contains(['“', '”', '‘', '’']));
+        let hint = if curly { "; this line has curly quotes, and TOML needs straight ones" } else { "" };
+        Error::line(file, line, format!("{cause}{hint}"))
+    })
+}
+
+fn line_at(text: &str, offset: usize) -> usize {
+    text.bytes().take(offset).filter(|&byte| byte == b'\n').count() + 1
+}
+
+fn encoding_of(bytes: &[u8]) -> (&'static Encoding, usize) {
+    // Without a mark, UTF-16 shows as a zero beside each of the first ASCII characters.
+    Encoding::for_bom(bytes).unwrap_or(match bytes {
+        [1..=127, 0, 1..=127, 0, ..] => (UTF_16LE, 0),
+        [0, 1..=127, 0, 1..=127, ..] => (UTF_16BE, 0),
+        _ => (UTF_8, 0),
+    })
+}
+
+fn transcode(bytes: &[u8]) -> (Cow<'_, str>, bool) {
+    let (encoding, mark) = encoding_of(bytes);
+    encoding.decode_without_bom_handling(&bytes[mark..])
+}
+
+fn unify_line_ends(text: Cow<'_, str>) -> Cow<'_, str> {
+    if !text.contains('\r') {
+        return text;
+    }
+    // `\r\r\n` is what a second conversion to Windows line ends leaves.
+    text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace('\r', "\n").into()
+}

@@ -1,0 +1,18 @@
+//! A tool as its component describes it.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+/// A tool's name, description and schemas, read once at install and pinned with the package.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ToolSpec {
+    /// Unique within its skill.
+    pub name: String,
+    /// What a model is told of it.
+    pub description: String,
+    /// The JSON Schema of its arguments.
+    pub input_schema: Value,
+    /// The JSON Schema of its result, if that is JSON.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub output_schema: Option<Value>,
+}

@@ -1,0 +1,206 @@
+//! The listing of a source (a folder, an archive, a commit), and the skills in it.
+//!
+//! Nothing is ever unpacked to disk from here. Paths are checked as they are listed, and links are
+//! resolved against the listing, so neither can reach a file outside the source.
+
+mod archive;
+mod folder;
+
+use std::collections::BTreeMap;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use crate::skill::SKILL_FILE;
+use crate::{Error, Package, Size};
+
+/// The most bytes in one package, and in one unpacked archive or commit.
+pub const MAX_BYTES: Size = Size::mib(512);
+/// The most files in one package.
+pub const MAX_FILES: usize = 20_000;
+/// The most entries in one source, which may hold many skills.
+pub const MAX_ENTRIES: usize = 200_000;
+/// The most levels in a path.
+pub const MAX_DEPTH: usize = 32;
+
+/// One entry of a [`Tree`].
+#[derive(Debug)]
+pub enum Node {
+    /// A file whose content is at hand.
+    Bytes(Vec<u8>),
+    /// A file that is read only if its skill is chosen.
+    OnDisk(PathBuf),
+    /// A symbolic link and its target.
+    Link(String),
+    /// Something that no package may hold, and why.
+    Refused(String),
+}
+
+/// The files of a source, by their `/`-separated paths.
+#[derive(Debug)]
+pub struct Tree {
+    name: String,
+    nodes: BTreeMap<String, Node>,
+}
+
+impl Tree {
+    /// An empty listing. `name` stands in as the folder name of a skill at its root.
+    pub fn new(name: impl Into<String>) -> Self {
+        Self { name: name.into(), nodes: BTreeMap::new() }
+    }
+
+    /// Lists a folder, the folder of a `SKILL.md`, or a zip or gzipped tar archive.
+    pub fn open(path: &Path) -> Result<Self, Error> {
+        let fail = |error: std::io::Error| Error::file(path.display(), error);
+        let real = path.canonicalize().map_err(fail)?;
+        let is_skill_file = real.file_name().is_some_and(|name| name.eq_ignore_ascii_case(SKILL_FILE));
+        match real.parent() {
+            _ if real.is_dir() => folder::list(&real),
+            Some(parent) if is_skill_file => folder::list(parent),
+            _ => archive::list(&real).map_err(|error| Error::file(path.display(), error)),
+        }
+    }
+
+    /// Adds an entry. A path that is absolute, climbs with `..` or repeats is an error.
+    pub fn insert(&mut self, written: &str, node: Node) -> Result<(), Error> {
+        let parts = checked_parts(written)?;
+        if parts.is_empty() || parts.iter().any(|part| is_litter(part)) {
+            return Ok(());
+        }
+        if self.nodes.len() >= MAX_ENTRIES {
+            return Err(Error::file(
+                written,
+                format!("the source has more than {MAX_ENTRIES} files; name the skill's own folder"),
+            ));
+        }
+        match self.nodes.insert(parts.join("/"), node) {
+            Some(_) => Err(Error::file(written, "this path is there twice, so its content is ambiguous")),
+            None => Ok(()),
+        }
+    }
+
+    /// The folders at or below `under` that hold a `SKILL.md`, less those inside another such folder.
+    /// The root is `""`.
+    pub fn skill_folders(&self, under: &str) -> Vec<String> {
+        let under = under.trim_matches('/');
+        let all: std::collections::BTreeSet<&str> = self
+            .below(under)
+            .map(|(path, ..)| path.rsplit_once('/').unwrap_or(("", path)))
+            .filter(|(_, name)| name.eq_ignore_ascii_case(SKILL_FILE))
+            .map(|(folder, _)| folder)
+            .collect();
+        let is_nested = |folder: &str| {
+            (!folder.is_empty() && all.contains(""))
+                || folder.match_indices('/').any(|(at, _)| all.contains(&folder[..at]))
+        };
+        all.iter().filter(|folder| !is_nested(folder)).map(|&folder| folder.to_owned()).collect()
+    }
+
+    /// Copies the files below `folder`. A link becomes a copy of its target, which must be inside too.
+    pub fn package(&self, folder: &str) -> Result<Package, Error> {
+        let mut copy = Copying { tree: self, root: folder, files: BTreeMap::new(), room: MAX_BYTES.0, steps: 0 };
+        copy.folder(folder, "").map_err(|error| error.within(folder))?;
+        let name = folder.rsplit('/').next().filter(|name| !name.is_empty()).unwrap_or(&self.name);
+        Ok(Package::new(name.to_owned(), copy.files))
+    }
+
+    /// Each entry below `folder`, with its full path and its path from there.
+    fn below(&self, folder: &str) -> impl Iterator<Item = (&str, &str, &Node)> {
+        let prefix = if folder.is_empty() { String::new() } else { format!("{folder}/") };
+        self.nodes
+            .range(prefix.clone()..)
+            .map_while(move |(path, node)| Some((path.as_str(), path.strip_prefix(&prefix)?, node)))
+    }
+}
+
+struct Copying<'a> {
+    tree: &'a Tree,
+    root: &'a str,
+    files: BTreeMap<String, Vec<u8>>,
+    room: u64,
+    /// Entries visited, links included, so that a web of links cannot take for ever.
+    steps: usize,
+}
+
+impl Copying<'_> {
+    fn folder(&mut self, from: &str, to: &str) -> Result<(), Error> {
+        for (path, rest, node) in self.tree.below(from) {
+            self.node(path, node, &format!("{to}{rest}"), 0)?;
+        }
+        Ok(())
+    }
+
+    fn node(&mut self, from: &str, node: &Node, to: &str, hops: usize) -> Result<(), Error> {
+        self.steps += 1;
+        if self.steps > MAX_FILES {
+            return Err(Error::file(to, format!("the package has more than {MAX_FILES} files")));
+        }
+        if to.split('/').count() > MAX_DEPTH || hops > MAX_DEPTH {
+            return Err(Error::file(to, format!("nested more than {MAX_DEPTH} deep, or a loop of links")));
+        }
+        if self.tree.below(from).next().is_some() {
+            return Err(Error::file(to, "this path is both a file and a folder"));
+        }
+        let bytes = match node {
+            Node::Bytes(bytes) => read_within(&bytes[..], &mut self.room),
+            Node::OnDisk(path) => std::fs::File::open(path).and_then(|file| read_within(file, &mut self.room)),
+            Node::Link(target) => return self.link(from, target, to, hops),
+            Node::Refused(why) => return Err(Error::file(to, why)),
+        };
+        self.files.insert(to.to_owned(), bytes.map_err(|error| Error::file(to, error))?);
+        Ok(())
+    }
+
+    fn link(&mut self, from: &str, target: &str, to: &str, hops: usize) -> Result<(), Error> {
+        let leaves = || {
+            Error::file(to, format!("this link leaves the package (it points to {target}); put a copy in its place"))
+        };
+        let mut parts: Vec<&str> = from.split('/').collect();
+        parts.pop();
+        for part in target.split('/') {
+            match part {
+                "" | "." => {}
+                ".." => drop(parts.pop().ok_or_else(leaves)?),
+                part => parts.push(part),
+            }
+        }
+        let path = parts.join("/");
+        if target.starts_with('/') || !Path::new(&path).starts_with(self.root) {
+            return Err(leaves());
+        }
+        match self.tree.nodes.get(&path) {
+            Some(node) => self.node(&path, node, to, hops + 1),
+            None if self.tree.below(&path).next().is_some() => self.folder(&path, &format!("{to}/")),
+            None => Err(Error::file(to, format!("this link points to {target}, which is not in the package"))),
+        }
+    }
+}
+
+/// Reads to the end, and takes what was read from `room`. Running out of room is an error.
+pub fn read_within(reader: impl Read, room: &mut u64) -> std::io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    reader.take(*room + 1).read_to_end(&mut bytes)?;
+    *room = room
+        .checked_sub(bytes.len() as u64)
+        .ok_or_else(|| std::io::Error::other(format!("with this file the total is over {MAX_BYTES}")))?;
+    Ok(bytes)
+}
+
+fn checked_parts(written: &str) -> Result<Vec<&str>, Error> {
+    // Some Windows archivers write `\`.
+    let parts: Vec<_> = written.split(['/', '\\']).filter(|part| !matches!(*part, "" | ".")).collect();
+    let has_drive = matches!(written.as_bytes(), [_, b':', b'/' | b'\\', ..]);
+    if written.starts_with(['/', '\\']) || has_drive || parts.contains(&"..") {
+        return Err(Error::file(written, "this path leaves the package"));
+    }
+    if written.contains(char::is_control) && !parts.iter().any(|part| is_litter(part)) {
+        return Err(Error::file(written.escape_debug(), "this path has a control character"));
+    }
+    Ok(parts)
+}
+
+/// What git and file managers leave in a folder. It is never part of a package.
+fn is_litter(name: &str) -> bool {
+    name.eq_ignore_ascii_case(".git")
+        || matches!(name, "__MACOSX" | ".DS_Store" | "Thumbs.db" | "Icon\r")
+        || name.starts_with("._")
+}

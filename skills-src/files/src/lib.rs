@@ -1,0 +1,21 @@
+//! The bundled `files` skill.
+
+mod change;
+mod find;
+mod read;
+mod text;
+
+skillcell_sdk::export!(
+    read::read,
+    change::write,
+    change::edit,
+    find::list,
+    find::search,
+    change::r#move,
+    change::delete
+);
+
+/// For `map_err`: an error with the path that it concerns.
+fn at<E: std::fmt::Display>(path: &str) -> impl Fn(E) -> String {
+    move |error| format!("{path}: {error}")
+}

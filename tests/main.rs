@@ -1,0 +1,15 @@
+//! End-to-end tests, through the built binary. None connects to anything but its own loopback servers.
+
+mod harness;
+
+mod audit;
+mod bad_packages;
+mod calling;
+mod files_skill;
+mod git_sources;
+mod grants;
+mod installing;
+mod layout;
+mod running;
+mod scanning;
+mod web_skill;
