@@ -133,3 +133,23 @@ fn sources_that_hold_no_usable_skill() {
         "SKILL.md:2: the frontmatter that starts here is never closed",
     );
 }
+
+#[test]
+fn packages_that_are_too_large_deep_or_tightly_packed() {
+    let (text, zeros) = (skill_md("bad"), "\0".repeat(17 << 20));
+    for pack in [zip, tar_gz] {
+        is_refused(
+            |world| world.write("bomb.skill", pack(&[("SKILL.md", &text), ("a", &zeros)])),
+            "over 100 times its own size",
+        );
+    }
+    is_refused(|world| world.skill("bad", &[(&format!("{}a", "d/".repeat(32)), "")]), "nested more than 32 deep");
+    let names: Vec<_> = (0..20_000).map(|index| index.to_string()).collect();
+    let entries: Vec<_> = names.iter().map(|name| (&**name, "")).chain([("SKILL.md", &*text)]).collect();
+    is_refused(|world| world.write("many.tgz", tar_gz(&entries)), "more than 20000 files");
+
+    let world = World::new();
+    let source = world.skill("huge", &[]);
+    std::fs::File::create(format!("{source}/sparse")).unwrap().set_len(513 << 20).unwrap();
+    world.run(&["install", &source]).exits(2).says("over 512MiB");
+}

@@ -139,3 +139,25 @@ fn a_reader_that_stops_early_is_no_error() {
     let output = child.wait_with_output().unwrap();
     assert_eq!((output.status.code(), &output.stderr[..]), (Some(0), &b""[..]));
 }
+
+#[test]
+fn a_workspace_behind_a_gate_is_opened_by_the_setting_that_the_warning_gives() {
+    let world = World::new();
+    world.write(".claude/worktrees/a/.env", "TOKEN=canary");
+    let workspace = world.path(".claude/worktrees/a");
+    let write = |path| {
+        world.run(&[
+            "call",
+            "files",
+            "write",
+            "--workspace",
+            &workspace,
+            "--args",
+            &json!({"path": path, "content": ""}).to_string(),
+        ])
+    };
+    write("notes").exits(3).says(&format!("to open it: add {workspace:?} to `lift`"));
+    world.config(&format!("[gates]\nlift = [{workspace:?}]"));
+    write("notes").ok();
+    write(".env").exits(3);
+}

@@ -94,6 +94,7 @@ fn edit_keeps_the_encoding_and_line_endings() {
     let world = World::new();
     for (saved, edited) in [
         (b"caf\xe9\r\na\r\nb\r\n".to_vec(), b"caf\xe9\r\nc\r\nd\r\n".to_vec()),
+        (b"x\na\r\nb\ny\r\n".to_vec(), b"x\nc\nd\ny\r\n".to_vec()),
         (utf16("é\r\na\r\nb"), utf16("é\r\nc\r\nd")),
     ] {
         let path = world.write("a", saved);

@@ -42,7 +42,7 @@ fn a_url_takes_a_ref_and_a_folder() {
         (vec![&format!("{url}#:skills/one/")], "Newer."),
         (vec![&url, "--ref", &first[..10], "--path", "skills/one"], "The one skill."),
     ] {
-        world.run(&[&["install"], &arguments[..]].concat()).ok();
+        world.run(&[&["install", "--yes"], &arguments[..]].concat()).ok();
         assert_eq!(world.show("one")["description"], description, "{arguments:?}");
     }
     assert_eq!(world.show("one")["source"]["commit"], first);
@@ -64,7 +64,7 @@ fn owner_and_repository_mean_github() {
         ("acme/skills", "Newer."),
         ("https://github.com/acme/skills/tree/v1/skills/one", "The one skill."),
     ] {
-        world.run(&["install", source, "--skill", "one"]).ok();
+        world.run(&["install", source, "--skill", "one", "--yes"]).ok();
         assert_eq!(world.show("one")["description"], description, "{source}");
     }
 }

@@ -74,3 +74,8 @@ fn revoking_a_rule_that_is_not_held_is_an_error() {
     world.run(&["grant", "probe"]).exits(2).says("name a rule");
     assert_eq!(world.show("probe")["granted"]["read"], json!(["."]));
 }
+
+#[test]
+fn revoking_a_rule_that_another_still_covers_says_so() {
+    World::new().run(&["revoke", "files", "--allow-read", "."]).ok().says("files can still read `.`");
+}

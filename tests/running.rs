@@ -62,7 +62,7 @@ fn a_prose_skill_is_listed_and_loaded_only_on_demand() {
     assert!(results[0].contains("RELEASE.md") && results[0].ends_with("references/layout.md"));
     assert!(results[1].starts_with("Put what breaks first"));
     assert!(results[2].contains("has no text file"));
-    assert_eq!(world.audit("load").len(), 2);
+    assert_eq!(world.audit("load").len(), 3);
 }
 
 #[test]
@@ -81,7 +81,7 @@ fn mistakes_and_denials_go_back_to_the_model() {
         assert!(result.starts_with("error: ") && result.contains(cause), "{result}");
     }
     assert!(!model.requests()[1].to_string().contains("canary"));
-    assert_eq!(world.audit("denial").len(), 1);
+    assert_eq!((world.audit("denial").len(), world.audit("call").len()), (1, 4));
 }
 
 #[test]

@@ -25,8 +25,9 @@ pub(crate) fn propose(package: &Package, behaviours: &[Behaviour]) -> Manifest {
             own.filter_map(|contact| Some((key.subject.parse().ok()?, contact.subject.parse::<NetRule>().ok()?)))
         {
             let request: &mut SecretRequest = manifest.secrets.entry(name).or_default();
-            if !request.hosts.contains(rule.host()) {
-                request.hosts.push(rule.host().clone());
+            let host = skillcell_format::Authority { host: rule.host().clone(), port: None };
+            if !request.hosts.contains(&host) {
+                request.hosts.push(host);
             }
             if !manifest.permissions.net.contains(&rule) {
                 manifest.permissions.net.push(rule);

@@ -72,6 +72,10 @@ impl Server {
         Self::new(move |_| Reply::ok(body))
     }
 
+    pub fn authority(&self) -> &str {
+        &self.url["http://".len()..]
+    }
+
     pub fn requests(&self) -> Vec<Request> {
         self.seen.lock().unwrap().clone()
     }

@@ -35,6 +35,7 @@ impl World {
             ("PATH", std::env::var("PATH").unwrap()),
             ("HOME", format!("{}/user", root.display())),
             ("SKILLCELL_HOME", format!("{}/state", root.display())),
+            ("SKILLCELL_SECRET_STORE", "file".to_owned()),
             // Shared, so that each component is compiled once.
             ("SKILLCELL_CACHE", format!("{}/compiled", env!("CARGO_TARGET_TMPDIR"))),
         ];
@@ -76,6 +77,15 @@ impl World {
 
     pub fn exists(&self, path: &str) -> bool {
         fs::symlink_metadata(self.path(path)).is_ok()
+    }
+
+    /// Waits for another process. The bound only keeps a broken test from hanging.
+    pub fn wait_until(&self, has_happened: impl Fn() -> bool) {
+        let waited = (0..30_000).find(|_| {
+            std::thread::sleep(std::time::Duration::from_millis(10));
+            has_happened()
+        });
+        assert!(waited.is_some());
     }
 
     pub fn config(&self, text: &str) {

@@ -72,8 +72,14 @@ async fn answer(call: ToolCall, toolbox: &dyn Toolbox, cancel: &CancellationToke
     // Arguments that did not parse arrive as their text.
     let arguments = match call.fn_arguments {
         Value::String(text) if text.trim().is_empty() => json!({}),
-        Value::String(text) => serde_json::from_str(&text)
-            .map_err(|error| format!("the arguments are not valid JSON ({error}); call again"))?,
+        Value::String(text) => match serde_json::from_str(&text) {
+            Ok(arguments) => arguments,
+            Err(error) => {
+                // The toolbox refuses them too, and that is how the call gets on record.
+                toolbox.call(&call.fn_name, Value::String(text), cancel).await.ok();
+                return Err(format!("the arguments are not valid JSON ({error}); call again"));
+            }
+        },
         arguments => arguments,
     };
     if call.fn_name != LOAD_SKILL {

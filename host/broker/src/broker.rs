@@ -5,12 +5,14 @@ use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use skillcell_format::SkillName;
-use skillcell_library::{Home, Library, Record};
+use skillcell_library::{Home, Library, Record, Vault};
 use skillcell_policy::{Gates, Limits};
 use skillcell_sandbox::{Compiler, Program, Sandbox};
+use tokio::sync::Semaphore;
 
 use crate::audit::Audit;
 use crate::config::Config;
+use crate::undo::History;
 use crate::{Bundled, Error};
 
 /// What the program that embeds a broker supplies.
@@ -30,6 +32,10 @@ pub struct Broker {
     pub(crate) config: Config,
     pub(crate) gates: Arc<Gates>,
     pub(crate) library: Library,
+    pub(crate) vault: Vault,
+    pub(crate) history: History,
+    /// A permit for each call that may run at once.
+    pub(crate) turns: Semaphore,
     pub(crate) audit: Arc<Audit>,
     pub(crate) bundled: &'static [Bundled],
     compiler: Compiler,
@@ -44,6 +50,9 @@ impl Broker {
         Ok(Self {
             gates: Arc::new(config.gates(&home)),
             library: Library::new(&home),
+            vault: Vault::new(&home),
+            history: History { root: home.state.join("undo"), bounds: config.undo },
+            turns: Semaphore::new(config.limits.calls.get().into()),
             audit: Arc::new(Audit::new(&home)),
             compiler: Compiler { program, arguments, memory: config.compiler.memory, timeout: config.compiler.timeout },
             sandbox: OnceLock::new(),
@@ -67,6 +76,25 @@ impl Broker {
         self.bundled.iter().find(|bundled| bundled.name == name.as_str())
     }
 
+    /// Where each call's `$TMPDIR` is made.
+    pub(crate) fn scratch(&self) -> PathBuf {
+        self.home.cache.join("tmp")
+    }
+
+    /// Removes what calls that were killed left there.
+    fn sweep_scratch(&self) {
+        const DAY: std::time::Duration = std::time::Duration::from_secs(24 * 3600);
+        for entry in std::fs::read_dir(self.scratch()).into_iter().flatten().flatten() {
+            if entry
+                .metadata()
+                .and_then(|found| found.modified())
+                .is_ok_and(|time| time.elapsed().is_ok_and(|age| age > DAY))
+            {
+                std::fs::remove_dir_all(entry.path()).ok();
+            }
+        }
+    }
+
     pub(crate) fn limits(&self, skill: &Record) -> Result<Limits, Error> {
         self.config.limits.for_package(&skill.manifest.limits).map_err(|cause| {
             Error::Usage(format!(
@@ -88,6 +116,7 @@ impl Broker {
             let sandbox = match self.sandbox.get() {
                 Some(sandbox) => sandbox,
                 None => {
+                    self.sweep_scratch();
                     let sandbox = Sandbox::new(&self.home.cache, self.compiler.clone())?;
                     self.sandbox.get_or_init(|| sandbox)
                 }

@@ -1,19 +1,18 @@
 //! A tool call, from its request to its report.
 
-use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
-use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use skillcell_format::{Permissions, SkillName, Span, ToolPermissions};
+use skillcell_format::{PathRule, Permissions, SkillName, Span, ToolPermissions};
 use skillcell_library::Record;
-use skillcell_policy::{Denial, Effect, Grant, GrantInputs, Limits, Mode, Risk};
-use skillcell_sandbox::{Call, Content, Failure, Finished, Folders};
+use skillcell_policy::{Grant, GrantInputs, Limits, Mode, Risk, Secrets};
+use skillcell_sandbox::{Call, Failure, Finished, Folders};
 
 use crate::audit::Event;
 use crate::observer::Observer;
-use crate::{Broker, Error, Session, lock, new_id};
+use crate::undo::Keeper;
+use crate::{Broker, CallReport, Error, Outcome, Session, lock, new_id};
 
 /// How much of a call's arguments and error the audit log keeps.
 const AUDITED_CHARS: usize = 1000;
@@ -40,56 +39,31 @@ impl CallRequest {
     }
 }
 
-/// All that is known of a call that ran.
-#[derive(Debug)]
-pub struct CallReport {
-    /// Its name in the audit log.
-    pub id: String,
-    /// What the tool returned.
-    pub result: Result<Vec<Content>, Failure>,
-    /// What it changed or sent, in order, as the host saw it.
-    pub effects: Vec<Effect>,
-    /// What it was refused.
-    pub denials: Vec<Denial>,
-    /// Its log messages, standard output and standard error.
-    pub logs: String,
+/// What the audit log is told of a call, however far it gets.
+struct Attempt<'a> {
+    id: String,
+    started: Instant,
+    session: &'a Session,
+    skill: &'a SkillName,
+    tool: &'a str,
+    arguments: String,
+    secrets: Secrets,
+    unlisted_denials: u64,
 }
 
-impl CallReport {
-    /// How it ended.
-    pub fn outcome(&self) -> Outcome {
-        match &self.result {
-            Ok(_) => Outcome::Ok,
-            Err(Failure::Limit(_)) => Outcome::Limit,
-            Err(Failure::Cancelled) => Outcome::Cancelled,
-            Err(_) if !self.denials.is_empty() => Outcome::Denied,
-            Err(Failure::InvalidArguments(_)) => Outcome::Invalid,
-            Err(_) => Outcome::Failed,
+impl<'a> Attempt<'a> {
+    fn new(session: &'a Session, skill: &'a SkillName, tool: &'a str, arguments: &Value) -> Self {
+        let arguments = arguments.to_string();
+        Self {
+            id: new_id(),
+            started: Instant::now(),
+            session,
+            skill,
+            tool,
+            arguments,
+            secrets: Secrets::default(),
+            unlisted_denials: 0,
         }
-    }
-}
-
-/// How a call ended.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Outcome {
-    /// It returned a result.
-    Ok,
-    /// The tool failed.
-    Failed,
-    /// It could not be made as asked.
-    Invalid,
-    /// It failed after a denial.
-    Denied,
-    /// It hit a limit.
-    Limit,
-    /// It was cancelled.
-    Cancelled,
-}
-
-impl fmt::Display for Outcome {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&format!("{self:?}").to_lowercase())
     }
 }
 
@@ -102,98 +76,124 @@ impl Broker {
         cancelled: impl Future<Output = ()>,
     ) -> Result<CallReport, Error> {
         self.audit.check_writable()?;
-        let (id, started) = (new_id(), Instant::now());
-        let arguments = request.arguments.to_string();
-        let ran = self.run(session, &id, request, &arguments, cancelled).await;
+        let mut attempt = Attempt::new(session, &request.skill, &request.tool, &request.arguments);
+        let ran = self.run(&mut attempt, request, cancelled).await;
+        match &ran {
+            Ok(report) => self.record(attempt, report.outcome(), report.result.as_ref().err().map(Failure::to_string)),
+            Err(error) => self.record(attempt, Outcome::Invalid, Some(error.to_string())),
+        }?;
+        ran
+    }
 
-        let excerpt = |text: &str| text.chars().take(AUDITED_CHARS).collect::<String>();
-        let (outcome, error, unlisted_denials) = match &ran {
-            Ok((report, unlisted)) => {
-                (report.outcome(), report.result.as_ref().err().map(Failure::to_string), *unlisted)
-            }
-            Err(error) => (Outcome::Invalid, Some(error.to_string()), 0),
-        };
+    /// Records that a model called a tool that does not exist.
+    pub fn record_unknown_tool(&self, session: &Session, name: &str, arguments: &Value) -> Result<(), Error> {
+        let (skill, tool) = name.split_once("__").unwrap_or(("skillcell", name));
+        let skill = skill.parse().or_else(|_| "skillcell".parse())?;
+        self.record(
+            Attempt::new(session, &skill, tool, arguments),
+            Outcome::Invalid,
+            Some("there is no such tool".to_owned()),
+        )
+    }
+
+    fn record(&self, attempt: Attempt, outcome: Outcome, error: Option<String>) -> Result<(), Error> {
+        let excerpt =
+            |text: String| attempt.secrets.redactor().text(text).chars().take(AUDITED_CHARS).collect::<String>();
         let event = Event::Call {
-            tool: excerpt(&request.tool),
-            arguments: excerpt(&arguments),
-            workspace: session.workspace().to_owned(),
+            tool: excerpt(attempt.tool.to_owned()),
+            arguments: excerpt(attempt.arguments),
+            workspace: attempt.session.workspace().to_owned(),
             outcome,
-            error: error.as_deref().map(excerpt),
-            millis: started.elapsed().as_millis().try_into().unwrap_or(u64::MAX),
-            unlisted_denials,
+            error: error.map(excerpt),
+            millis: attempt.started.elapsed().as_millis().try_into().unwrap_or(u64::MAX),
+            unlisted_denials: attempt.unlisted_denials,
         };
-        self.audit.append(&request.skill, Some(session.id()), Some(&id), event)?;
-        Ok(ran?.0)
+        self.audit.append(attempt.skill, Some(attempt.session.id()), Some(&attempt.id), event)
     }
 
     async fn run(
         &self,
-        session: &Session,
-        id: &str,
+        attempt: &mut Attempt<'_>,
         request: &CallRequest,
-        arguments: &str,
         cancelled: impl Future<Output = ()>,
-    ) -> Result<(CallReport, u64), Error> {
+    ) -> Result<CallReport, Error> {
+        let (session, id) = (attempt.session, attempt.id.clone());
         let skill = self.skill(&request.skill)?;
+        attempt.secrets = self.vault.secrets(&skill)?;
         check_request(&skill, request)?;
-        let grant = Arc::new(self.grant_for(session, &skill, request)?);
+        let grant = Arc::new(self.grant_for(session, &skill, request, attempt.secrets.clone())?);
         let bundled = self.bundled(&skill.name);
         let package = bundled.is_none().then(|| self.library.package_folder(&skill));
         let folders = Folders {
             package: package.clone(),
             store: Some(self.library.store_folder(&skill)),
-            scratch: Some(self.home.cache.clone()),
+            scratch: Some(self.scratch()),
         };
         let read = |file: &str| match package {
             Some(package) => std::fs::read(package.join(file)),
             None => Ok(bundled.map(|bundled| bundled.component.to_vec()).unwrap_or_default()),
         };
         let observer = Arc::new(Observer {
-            id: id.to_owned(),
+            keeper: Mutex::new(Keeper::new(self.history.clone(), skill.name.clone(), session.id(), &id)),
+            id: id.clone(),
             session: session.clone(),
             skill,
             library: self.library.clone(),
             audit: self.audit.clone(),
-            seen: Default::default(),
+            redactor: attempt.secrets.redactor().clone(),
+            seen: Mutex::default(),
         });
 
         let mut cancelled = std::pin::pin!(cancelled);
-        let loaded = tokio::select! {
-            loaded = self.load(&observer.skill, read) => Some(loaded?),
+        let ready = tokio::select! {
+            ready = async { (self.turns.acquire().await, self.load(&observer.skill, read).await) } => Some(ready),
             () = &mut cancelled => None,
         };
-        let Finished { result, logs } = match loaded {
-            Some((sandbox, program)) => {
+        let Finished { result, logs } = match ready {
+            Some((_turn, loaded)) => {
+                let (sandbox, program) = loaded?;
+                // Not even the user's own arguments carry a secret in.
+                let arguments = attempt.secrets.redactor().text(attempt.arguments.clone());
                 sandbox
                     .call(
                         &program,
                         Call { grant, hook: observer.clone(), folders },
                         &request.tool,
-                        arguments,
+                        &arguments,
                         cancelled,
                     )
                     .await
             }
             None => Finished { result: Err(Failure::Cancelled), logs: String::new() },
         };
+        let not_kept = lock(&observer.keeper).finish()?;
         let seen = std::mem::take(&mut *lock(&observer.seen));
-        match seen.unrecorded {
-            Some(error) => Err(error),
-            None => Ok((
-                CallReport { id: id.to_owned(), result, effects: seen.effects, denials: seen.denials, logs },
-                seen.unlisted_denials,
-            )),
-        }
+        attempt.unlisted_denials = seen.unlisted_denials;
+        seen.unrecorded
+            .map_or(Ok(CallReport { id, result, effects: seen.effects, denials: seen.denials, not_kept, logs }), Err)
     }
 
-    fn grant_for(&self, session: &Session, skill: &Record, request: &CallRequest) -> Result<Grant, Error> {
+    fn grant_for(
+        &self,
+        session: &Session,
+        skill: &Record,
+        request: &CallRequest,
+        secrets: Secrets,
+    ) -> Result<Grant, Error> {
         let limits = self.limits(skill)?;
+        let climbing =
+            |rules: &[PathRule]| rules.iter().filter(|rule| rule.to_string().starts_with("..")).cloned().collect();
+        let added = &skill.consent.added;
+        let unresolved = Permissions { read: climbing(&added.read), write: climbing(&added.write), net: Vec::new() }
+            .with(&request.extra);
         Ok(Grant::compute(GrantInputs {
-            added: &skill.consent.added.with(&self.without_links(&request.extra)?),
+            added: &added.with(&self.without_links(&unresolved, Some(session.workspace()))?),
             mode: session.0.options.mode.unwrap_or(Mode::Full),
             named: &session.0.options.named,
             workspace: session.workspace(),
+            gates: session.0.gates.clone(),
             limits: Limits { timeout: request.timeout.unwrap_or(limits.timeout), ..limits },
+            secrets,
             ..self.grant_inputs(skill, &request.tool)
         }))
     }
@@ -219,6 +219,7 @@ impl Broker {
             user_home: &self.home.user,
             gates: self.gates.clone(),
             limits: self.config.limits,
+            secrets: Secrets::default(),
         }
     }
 }

@@ -1,5 +1,7 @@
 //! The skills on offer, bundled and installed, and their text.
 
+use std::path::Path;
+
 use skillcell_format::{Skill, SkillName, sha256, text};
 use skillcell_library::Record;
 
@@ -41,16 +43,29 @@ impl Broker {
         Ok((skills, errors))
     }
 
+    /// What is wrong with an installed skill's stored files or its record, if anything.
+    pub fn verify(&self, skill: &Record) -> Result<Option<String>, Error> {
+        Ok(self.library.verify(skill)?)
+    }
+
     /// A skill's instructions followed by the names of its other files, or else the text of one of those.
     pub fn read_skill(&self, session: &Session, name: &SkillName, file: Option<&str>) -> Result<String, Error> {
         const MAX_LISTED: usize = 200;
 
+        self.audit.append(
+            name,
+            Some(session.id()),
+            None,
+            Event::Load { file: file.map(|file| format!("{file:.1000}")) },
+        )?;
         let record = self.skill(name)?;
         let package = match self.bundled(name) {
             Some(bundled) => bundled.package()?,
             None => self.library.package(&record)?,
         };
-        let readable = |(_, bytes): &(&str, &[u8])| !bytes.is_empty() && !text::is_binary(bytes);
+        let readable = |(path, bytes): &(&str, &[u8])| {
+            !bytes.is_empty() && !text::is_binary(bytes) && !self.gates.hides(&Path::new("/skills").join(path))
+        };
         let text = match file.map(|file| file.trim_start_matches(&format!("/skills/{name}/")).trim_start_matches("./"))
         {
             Some(file) => match package.files().filter(readable).find(|(path, _)| *path == file) {
@@ -75,7 +90,6 @@ impl Broker {
                 }
             }
         };
-        self.audit.append(name, Some(session.id()), None, Event::Load { file: file.map(str::to_owned) })?;
         Ok(text)
     }
 }

@@ -17,6 +17,7 @@ pub(crate) struct Config {
     pub(crate) network: NetworkSettings,
     pub(crate) limits: Limits,
     pub(crate) compiler: CompilerSettings,
+    pub(crate) undo: crate::undo::Bounds,
     workspace: WorkspaceSettings,
 }
 
@@ -81,7 +82,7 @@ impl Config {
             patterns.iter().flat_map(both).collect()
         };
         let GateSettings { hide, read_only, ask, lift } = &self.gates;
-        let mut gates = Gates::new(&home.own_paths());
+        let mut gates = Gates::new(&home.own_paths(), &home.config);
         for (gate, patterns) in [(Gate::Hidden, hide), (Gate::ReadOnly, read_only), (Gate::RunsLater, ask)] {
             located(patterns).into_iter().for_each(|pattern| gates.add(gate, pattern));
         }

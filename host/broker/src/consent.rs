@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
-use skillcell_format::{PathRule, Permissions, SkillName};
+use skillcell_format::{HostPattern, NetRule, PathRule, Permissions, SkillName};
 use skillcell_library::{Consent, Record, real};
 use skillcell_policy::Target;
 
@@ -22,9 +22,9 @@ pub struct Change {
 impl Broker {
     /// Adds rules that the user typed.
     pub fn grant(&self, name: &SkillName, change: Change) -> Result<Record, Error> {
-        let change = Change { permissions: self.without_links(&change.permissions)?, ..change };
+        let change = Change { permissions: self.without_links(&change.permissions, None)?, ..change };
         self.change_consent(name, Event::Grant(change.clone()), |consent| {
-            consent.added = consent.added.with(&change.permissions);
+            consent.add(&change.permissions);
             consent.always.retain(|target| !change.always.contains(target));
             consent.always.extend(change.always);
             Ok(())
@@ -41,7 +41,7 @@ impl Broker {
                 Change { permissions: consent.granted(), always: consent.always }
             }
         };
-        let resolved = self.without_links(&change.permissions)?;
+        let resolved = self.without_links(&change.permissions, None)?;
         self.change_consent(name, Event::Revoke(change.clone()), |consent| {
             let granted = consent.granted();
             let is_held = change.permissions.without(&granted).is_empty() || resolved.without(&granted).is_empty();
@@ -54,9 +54,12 @@ impl Broker {
             (consent.approved, consent.added) = (consent.approved.without(&revoked), consent.added.without(&revoked));
             consent.always.retain(|target| !change.always.contains(target));
             let remaining = consent.granted().net;
-            consent
+            let names = |rules: &[NetRule], host: &HostPattern| rules.iter().any(|rule| rule.host() == host);
+            let kept = consent
                 .named_hosts
-                .retain(|host| !remaining.is_empty() && revoked.net.iter().all(|rule| rule.host() != host));
+                .iter()
+                .filter(|host| !remaining.is_empty() && (!names(&revoked.net, host) || names(&remaining, host)));
+            consent.named_hosts = kept.cloned().collect();
             Ok(())
         })
     }
@@ -74,12 +77,15 @@ impl Broker {
         Ok(record)
     }
 
-    /// Resolves the links in the absolute paths that the user typed, since decisions are made on resolved
-    /// paths. A package's own rules never get this: it could plant the link.
-    pub(crate) fn without_links(&self, typed: &Permissions) -> Result<Permissions, Error> {
-        let resolve = |rule: &PathRule| match rule.to_string().starts_with(['/', '~']) && !rule.is_in_workspace() {
-            true => real(&rule.locate(Path::new("/"), &self.home.user)).to_string_lossy().parse(),
-            false => Ok(rule.clone()),
+    /// Resolves the links in the paths outside the workspace that the user typed, since decisions are made
+    /// on resolved paths. No other rule gets this: a package or a repository could plant the link.
+    pub(crate) fn without_links(&self, typed: &Permissions, workspace: Option<&Path>) -> Result<Permissions, Error> {
+        // A rule that starts with `..` has a place only once there is a workspace. The rest are stored resolved.
+        let resolve = |rule: &PathRule| match rule.is_in_workspace()
+            || (workspace.is_none() && rule.to_string().starts_with(".."))
+        {
+            true => Ok(rule.clone()),
+            false => real(&rule.locate(workspace.unwrap_or(Path::new("/")), &self.home.user)).to_string_lossy().parse(),
         };
         let resolve_all = |rules: &[PathRule]| rules.iter().map(resolve).collect::<Result<Vec<_>, _>>();
         Ok(Permissions { read: resolve_all(&typed.read)?, write: resolve_all(&typed.write)?, net: typed.net.clone() })

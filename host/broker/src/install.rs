@@ -11,7 +11,7 @@ use skillcell_scanner::{Report, Scanned, Verdict};
 
 use crate::audit::Event;
 use crate::broker::unusable;
-use crate::{Broker, Error};
+use crate::{Broker, Difference, Error};
 
 /// Names kept for the skills and tools that are part of Skillcell.
 const RESERVED: [&str; 4] = ["connector", "office", "shell", "skillcell"];
@@ -45,7 +45,7 @@ impl Candidate {
 #[derive(Debug)]
 pub struct Inspected {
     candidate: Candidate,
-    previous: Option<Record>,
+    difference: Option<Difference>,
 }
 
 impl Inspected {
@@ -54,43 +54,27 @@ impl Inspected {
         &self.candidate
     }
 
-    /// The version that it would replace.
-    pub fn previous(&self) -> Option<&Record> {
-        self.previous.as_ref()
+    /// How it differs from the version that it would replace.
+    pub fn difference(&self) -> Option<&Difference> {
+        self.difference.as_ref()
+    }
+
+    /// The rules that are up for acceptance. What an earlier version asked for has been decided, so a
+    /// rule that was withheld or revoked stays so.
+    pub fn undecided(&self) -> &Permissions {
+        self.difference.as_ref().map_or(&self.candidate.record.manifest.permissions, |difference| &difference.new_rules)
     }
 }
 
-/// How the user accepted a skill's permissions.
+/// The rules that the user accepted, and how.
 #[derive(Clone, Debug)]
 pub enum Acceptance {
     /// They read them at a prompt and said yes.
-    Shown,
+    Shown(Permissions),
     /// They said yes unseen, which leaves out wildcard hosts and paths outside the workspace.
-    Unseen,
-    /// They typed these instead.
-    Replaced(Permissions),
-}
-
-impl Acceptance {
-    fn consent(&self, asked: &Permissions) -> Consent {
-        let exact = || asked.net.iter().filter(|rule| !rule.host().is_wildcard());
-        let inside = |rules: &[PathRule]| rules.iter().filter(|rule| rule.is_in_workspace()).cloned().collect();
-        let mut consent = Consent::default();
-        match self {
-            Self::Shown => {
-                (consent.approved, consent.named_hosts) = (asked.clone(), exact().map(NetRule::host).cloned().collect())
-            }
-            Self::Unseen => {
-                consent.approved = Permissions {
-                    read: inside(&asked.read),
-                    write: inside(&asked.write),
-                    net: exact().cloned().collect(),
-                }
-            }
-            Self::Replaced(typed) => consent.added = typed.clone(),
-        }
-        consent
-    }
+    Unseen(Permissions),
+    /// They typed them, in place of all else.
+    Typed(Permissions),
 }
 
 impl Broker {
@@ -162,17 +146,20 @@ impl Broker {
             }
             candidate.record.tools = tools;
         }
-        Ok(Inspected { candidate, previous })
+        let difference = previous.map(|previous| {
+            let files = self.library.package(&previous).ok().map(skillcell_scanner::scan);
+            Difference::between(&previous, files, &candidate.record, &candidate.scanned, &self.config.limits)
+        });
+        Ok(Inspected { candidate, difference })
     }
 
     /// Stores the skill. What the user gave an earlier version from the same source carries over.
     pub fn install(&self, Inspected { candidate, .. }: Inspected, acceptance: &Acceptance) -> Result<Record, Error> {
         let Candidate { scanned, mut record, .. } = candidate;
-        record.consent = acceptance.consent(&record.manifest.permissions);
-        record.consent.added = self.without_links(&record.consent.added)?;
+        record.consent = self.consent(acceptance, &record.manifest.permissions)?;
         self.audit.check_writable()?;
         let record = self.library.install(&scanned, record, |record, previous| {
-            if !matches!(acceptance, Acceptance::Replaced(_)) {
+            if !matches!(acceptance, Acceptance::Typed(_)) {
                 carry_over(record, previous);
             }
         })?;
@@ -187,7 +174,29 @@ impl Broker {
         Ok(record)
     }
 
-    /// Removes a skill, with its grant and its store.
+    fn consent(&self, acceptance: &Acceptance, declared: &Permissions) -> Result<Consent, Error> {
+        let exact =
+            |rules: &[NetRule]| rules.iter().filter(|rule| !rule.host().is_wildcard()).cloned().collect::<Vec<_>>();
+        let inside = |rules: &[PathRule]| rules.iter().filter(|rule| rule.is_in_workspace()).cloned().collect();
+        let mut consent = Consent::default();
+        let accepted = match acceptance {
+            Acceptance::Typed(rules) => {
+                consent.add(&self.without_links(rules, None)?);
+                return Ok(consent);
+            }
+            Acceptance::Shown(rules) => {
+                consent.name(exact(&rules.net).iter().map(NetRule::host).cloned());
+                rules.clone()
+            }
+            Acceptance::Unseen(rules) => {
+                Permissions { read: inside(&rules.read), write: inside(&rules.write), net: exact(&rules.net) }
+            }
+        };
+        // A lockfile can hold rules that were typed on another machine.
+        Ok(Consent { approved: accepted.shared_with(declared), added: accepted.without(declared), ..consent })
+    }
+
+    /// Removes a skill, with its grant, its secrets and its store.
     pub fn remove(&self, name: &SkillName) -> Result<(), Error> {
         if self.bundled(name).is_some() {
             return Err(Error::Usage(format!(
@@ -195,20 +204,20 @@ impl Broker {
             )));
         }
         self.audit.check_writable()?;
+        if let Ok(record) = self.skill(name) {
+            self.vault.remove(&record, None)?;
+        }
         self.library.remove(name)?;
         self.audit.append(name, None, None, Event::Remove)
     }
 }
 
 fn carry_over(record: &mut Record, previous: &Record) {
-    let (asked, consent) = (&record.manifest.permissions, &mut record.consent);
-    let still_asked = asked.without(&asked.without(&previous.consent.approved));
-    consent.approved = consent.approved.with(&still_asked);
-    consent.added = previous.consent.added.clone();
-    consent.always = previous.consent.always.clone();
-    consent.named_hosts.extend(previous.consent.named_hosts.iter().cloned());
-    consent.named_hosts.sort();
-    consent.named_hosts.dedup();
+    let (consent, before) = (&mut record.consent, &previous.consent);
+    consent.approved = consent.approved.with(&before.approved.shared_with(&record.manifest.permissions));
+    consent.added = consent.added.with(&before.added);
+    consent.always = before.always.clone();
+    consent.name(before.named_hosts.clone());
 }
 
 /// The hook of a call that has been granted nothing.
@@ -230,4 +239,8 @@ impl Hook for NoEffects {
     fn denied(&self, _: Denial) {}
 
     fn reading_private_data(&self) {}
+
+    fn holds_private_data(&self) -> bool {
+        false
+    }
 }

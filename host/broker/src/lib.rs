@@ -7,20 +7,27 @@ mod call;
 mod catalog;
 mod config;
 mod consent;
+mod difference;
 mod error;
 mod install;
 mod observer;
+mod report;
+mod secrets;
 mod session;
+mod undo;
 
 pub use broker::{Broker, Setup};
 pub use bundled::Bundled;
-pub use call::{CallReport, CallRequest, Outcome};
+pub use call::CallRequest;
 pub use catalog::qualified_name;
 pub use consent::Change;
+pub use difference::{Changes, Difference};
 pub use error::Error;
 pub use install::{Acceptance, Candidate, Inspected};
+pub use report::{CallReport, Outcome};
 pub use session::{Answer, Approver, Question, Session, SessionOptions};
 pub use skillcell_sandbox::{Content, Failure, serve_compile};
+pub use undo::{Undoable, Undone};
 
 /// Locks state that no panic can leave half-changed.
 fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {

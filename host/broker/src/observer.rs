@@ -5,10 +5,11 @@ use std::sync::{Arc, Mutex};
 
 use async_trait::async_trait;
 use skillcell_library::{Consent, Library, Record};
-use skillcell_policy::{Denial, Effect, Reason, Situation, Target, reason_to_ask, shell_word};
+use skillcell_policy::{Denial, Effect, Reason, Redactor, Situation, Target, reason_to_ask, shell_word};
 use skillcell_sandbox::{Hook, Pending};
 
 use crate::audit::{Audit, Event};
+use crate::undo::Keeper;
 use crate::{Answer, Change, Error, Question, Session, lock};
 
 /// A guest can be denied without end, so only the first denials of a call are kept.
@@ -21,6 +22,8 @@ pub(crate) struct Observer {
     pub(crate) skill: Record,
     pub(crate) library: Library,
     pub(crate) audit: Arc<Audit>,
+    pub(crate) redactor: Arc<Redactor>,
+    pub(crate) keeper: Mutex<Keeper>,
     pub(crate) seen: Mutex<Seen>,
 }
 
@@ -50,12 +53,10 @@ impl Observer {
 
     fn reason_to_ask(&self, pending: &Pending) -> Option<Reason> {
         let (session, consent) = (&self.session.0, &self.skill.consent);
-        let typed = consent.added.net.iter().map(|rule| rule.host().clone());
-        let named_hosts: Vec<_> =
-            typed.chain(consent.named_hosts.clone()).chain(lock(&session.named_hosts).clone()).collect();
+        let named_hosts = [&consent.named_hosts[..], &lock(&session.named_hosts)].concat();
         let situation = Situation {
             mode: session.options.mode,
-            holds_private_data: session.holds_private_data.load(Ordering::SeqCst),
+            holds_private_data: self.holds_private_data(),
             named_hosts: &named_hosts,
             always: &[&consent.always[..], &lock(&self.seen).allowed].concat(),
         };
@@ -73,7 +74,13 @@ impl Observer {
             let flags: Vec<_> =
                 targets.iter().map(|target| format!("--always {}", shell_word(&target.to_string()))).collect();
             let rule = format!("{reason}, and there is no terminal to ask at");
-            return Err(self.deny(effect, rule, Some(format!("skillcell grant {name} {}", flags.join(" ")))));
+            let remedy = match (reason, effect) {
+                (Reason::PrivateData(_), Effect::Request { url, .. }) => {
+                    format!("run the task with --allow-net {}", shell_word(&url.origin().ascii_serialization()))
+                }
+                _ => format!("skillcell grant {name} {}", flags.join(" ")),
+            };
+            return Err(self.deny(effect, rule, Some(remedy)));
         };
 
         let _paused = pending.clock.pause();
@@ -82,7 +89,7 @@ impl Observer {
         let answer = if was_refused {
             Answer::Deny
         } else {
-            approver.ask(Question { skill: name, effect, reason, body: pending.body }).await
+            approver.ask(Question { skill: name, effect, reason, headers: pending.headers, body: pending.body }).await
         };
         if answer == Answer::Deny {
             lock(&self.seen).was_refused = true;
@@ -106,7 +113,7 @@ impl Observer {
         self.library.change_consent(&self.skill, |consent: &mut Consent| {
             consent.always.extend_from_slice(targets);
             if let Reason::PrivateData(host) = reason {
-                consent.named_hosts.push(host.clone());
+                consent.name([host.clone()]);
             }
             Ok::<_, Error>(())
         })?;
@@ -128,15 +135,24 @@ impl Hook for Observer {
                 break;
             }
         }
-        Ok(())
+        let kept = lock(&self.keeper).before(pending.effect);
+        kept.map_err(|error| {
+            self.deny(pending.effect, format!("what is there now could not be kept for undo: {error}"), None)
+        })
     }
 
     fn after(&self, effect: &Effect) {
+        lock(&self.keeper).after(effect);
+        // A guest can come by a secret's value in a file that it may read.
+        let redacted = serde_json::to_string(effect).and_then(|json| serde_json::from_str(&self.redactor.text(json)));
+        let effect = redacted.unwrap_or_else(|_| effect.clone());
         lock(&self.seen).effects.push(effect.clone());
-        self.record(Event::Effect { effect: effect.clone() });
+        self.record(Event::Effect { effect });
     }
 
-    fn denied(&self, denial: Denial) {
+    fn denied(&self, Denial { skill, attempt, rule, remedy }: Denial) {
+        let redact = |text| self.redactor.text(text);
+        let denial = Denial { skill, attempt: redact(attempt), rule: redact(rule), remedy: remedy.map(redact) };
         let mut seen = lock(&self.seen);
         if seen.denials.contains(&denial) {
             return;
@@ -152,5 +168,9 @@ impl Hook for Observer {
 
     fn reading_private_data(&self) {
         self.session.0.holds_private_data.store(true, Ordering::SeqCst);
+    }
+
+    fn holds_private_data(&self) -> bool {
+        self.session.0.holds_private_data.load(Ordering::SeqCst)
     }
 }

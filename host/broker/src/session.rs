@@ -1,12 +1,14 @@
 //! A session: the calls of one task, which share a workspace, a mode and what they have read.
 
+use std::fs::DirEntry;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex};
 
 use async_trait::async_trait;
 use skillcell_format::{HostPattern, NetRule, SkillName};
-use skillcell_policy::{Effect, Mode, Reason};
+use skillcell_library::real;
+use skillcell_policy::{Effect, Gate, Gates, Mode, Reason};
 
 use crate::{Broker, Error, new_id};
 
@@ -26,6 +28,8 @@ pub struct Question<'a> {
     pub effect: &'a Effect,
     /// Why it is asked about.
     pub reason: &'a Reason,
+    /// A request's headers, with placeholders and no secrets.
+    pub headers: &'a [(String, String)],
     /// A request's body.
     pub body: &'a [u8],
 }
@@ -60,6 +64,7 @@ pub struct Session(pub(crate) Arc<State>);
 pub(crate) struct State {
     id: String,
     workspace: PathBuf,
+    pub(crate) gates: Arc<Gates>,
     pub(crate) options: SessionOptions,
     pub(crate) holds_private_data: AtomicBool,
     /// By the config, the task, or an answer.
@@ -77,6 +82,13 @@ impl Session {
     /// Absolute, with no links.
     pub fn workspace(&self) -> &Path {
         &self.0.workspace
+    }
+
+    /// A warning if the workspace as a whole lies behind a gate, with the one setting that opens it.
+    pub fn warning(&self) -> Option<String> {
+        let State { gates, workspace, .. } = &*self.0;
+        let (_, pattern) = gates.on(workspace).filter(|(gate, _)| matches!(gate, Gate::ReadOnly | Gate::Hidden))?;
+        Some(format!("the whole workspace is behind the gate `{pattern}`\n  to open it: {}", gates.remedy(workspace)))
     }
 }
 
@@ -99,11 +111,37 @@ impl Broker {
             options.named.iter().map(NetRule::host).chain(&self.config.network.named_hosts).cloned().collect();
         Ok(Session(Arc::new(State {
             id: new_id(),
+            gates: self.gates_in(&workspace),
             workspace,
             options,
             holds_private_data: AtomicBool::new(false),
             named_hosts: Mutex::new(named_hosts),
             asking: tokio::sync::Mutex::default(),
         })))
+    }
+
+    /// The gates, extended to what gated links point to: with `CLAUDE.md -> docs/rules.md`, the target is
+    /// as good as the name. Only the top of the workspace and of its gated folders is looked at.
+    fn gates_in(&self, workspace: &Path) -> Arc<Gates> {
+        let entries = |folder: &Path| std::fs::read_dir(folder).into_iter().flatten().flatten();
+        let is_gated_folder = |entry: &DirEntry| {
+            entry.file_type().is_ok_and(|kind| kind.is_dir())
+                && self.gates.on(&entry.path()).is_some_and(|(gate, _)| gate >= Gate::ReadOnly)
+        };
+        let inside = entries(workspace).filter(is_gated_folder).flat_map(|folder| entries(&folder.path()));
+        let mut gates = self.gates.clone();
+        for link in
+            entries(workspace).chain(inside).filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_symlink()))
+        {
+            let link = link.path();
+            let target = link.parent().zip(link.read_link().ok()).map(|(folder, target)| real(&folder.join(target)));
+            let pattern = target
+                .filter(|target| !workspace.starts_with(target))
+                .and_then(|target| target.to_str()?.to_owned().try_into().ok());
+            if let Some(((gate, _), pattern)) = self.gates.on(&link).zip(pattern) {
+                Arc::make_mut(&mut gates).add(gate.min(Gate::Hidden), pattern);
+            }
+        }
+        gates
     }
 }

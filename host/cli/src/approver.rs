@@ -18,17 +18,27 @@ struct Person;
 
 #[async_trait]
 impl Approver for Person {
-    async fn ask(&self, Question { skill, effect, reason, body }: Question<'_>) -> Answer {
+    async fn ask(&self, Question { skill, effect, reason, headers, body }: Question<'_>) -> Answer {
         let line = |text: &dyn ToString| terminal::one_line(&text.to_string(), usize::MAX);
         note!("\n{skill} wants to {}\n  {}", line(effect), line(reason));
+        headers.iter().for_each(|(name, value)| note!("  {name}: {}", line(value)));
+        let body = line(&String::from_utf8_lossy(body));
+        let is_cut = body.chars().count() > SHOWN_BODY_CHARS;
         if !body.is_empty() {
-            note!("  body: {}", terminal::one_line(&String::from_utf8_lossy(body), SHOWN_BODY_CHARS));
+            note!("  body: {}", terminal::one_line(&body, SHOWN_BODY_CHARS));
         }
-        let answer = tokio::task::spawn_blocking(|| terminal::ask("Allow it? [y]es, [a]lways, [N]o: ")).await;
-        match answer.as_deref() {
-            Ok("y" | "yes") => Answer::Once,
-            Ok("a" | "always") => Answer::Always,
-            _ => Answer::Deny,
+        let prompt = if is_cut {
+            "Allow it? [y]es, [a]lways, [w]hole body, [N]o: "
+        } else {
+            "Allow it? [y]es, [a]lways, [N]o: "
+        };
+        loop {
+            match tokio::task::spawn_blocking(|| terminal::ask(prompt)).await.as_deref() {
+                Ok("y" | "yes") => return Answer::Once,
+                Ok("a" | "always") => return Answer::Always,
+                Ok("w") if is_cut => note!("  body: {body}"),
+                _ => return Answer::Deny,
+            }
         }
     }
 }

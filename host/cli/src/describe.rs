@@ -1,6 +1,6 @@
 //! Puts permissions, findings and failures into plain words.
 
-use skillcell_broker::{CallReport, Failure};
+use skillcell_broker::{Broker, CallReport, CallRequest, Changes, Failure};
 use skillcell_format::{HostPattern, Manifest, NetRule, PathRule, Permissions};
 use skillcell_policy::{Limit, is_localhost, is_public};
 use skillcell_scanner::Finding;
@@ -22,8 +22,9 @@ pub fn permissions(permissions: &Permissions) -> Vec<String> {
 pub fn manifest(manifest: &Manifest) -> Vec<String> {
     let mut lines = permissions(&manifest.permissions);
     for (name, request) in &manifest.secrets {
-        let hosts: Vec<_> = request.hosts.iter().map(HostPattern::to_string).collect();
-        lines.push(format!("use the secret {name} with {}, once you set it", hosts.join(", ")));
+        let hosts: Vec<_> = request.hosts.iter().map(ToString::to_string).collect();
+        let parts: String = request.url_parts.iter().map(|part| format!(", also in the URL's {part}")).collect();
+        lines.push(format!("use the secret {name} with {}{parts}, once you set it", hosts.join(", ")));
     }
     lines.extend(manifest.limits.memory.map(|memory| format!("use {memory} of memory in a call")));
     lines.extend(manifest.limits.timeout.map(|timeout| format!("run for {timeout} in a call")));
@@ -66,16 +67,49 @@ pub fn finding(finding: &Finding) -> String {
 }
 
 /// Why a call failed: first each denial, which is the likely cause, then the tool's own words.
-pub fn failure(skill: &str, tool: &str, report: &CallReport, failure: &Failure) -> String {
+pub fn failure(broker: &Broker, request: &CallRequest, report: &CallReport, failure: &Failure) -> String {
+    let (CallRequest { skill, tool, .. }, config) = (request, broker.home().config.display());
     let mut parts: Vec<String> = report.denials.iter().map(ToString::to_string).collect();
     // The tool's words are set off, so that they cannot pass for a denial's advice.
     parts.push(format!("{skill} {tool}: {}", failure.to_string().trim_end().replace('\n', "\n  | ")));
     match failure {
         Failure::Limit(Limit::Timeout(_)) => parts.push("  to allow it: call it with a longer --timeout".to_owned()),
-        Failure::Limit(limit) => parts
-            .extend(limit.setting().map(|key| format!("  to allow it: raise `{key}` under [limits] in config.toml"))),
+        Failure::Limit(limit) => {
+            parts.extend(limit.setting().map(|key| format!("  to allow it: raise `{key}` under [limits] in {config}")))
+        }
         Failure::InvalidArguments(_) => parts.push(format!("  to see its arguments: skillcell show {skill}")),
         _ => {}
     }
+    let mut changed: Vec<_> = report
+        .effects
+        .iter()
+        .filter(|effect| !effect.paths().is_empty())
+        .map(|effect| one_line(&effect.to_string(), 200))
+        .collect();
+    if !changed.is_empty() {
+        if changed.len() > 6 {
+            changed = [&changed[..5], &[format!("and {} more", changed.len() - 5)]].concat();
+        }
+        parts.push(format!(
+            "  before it failed, it began to: {}\n  to take that back: skillcell undo {}",
+            changed.join("; "),
+            report.id
+        ));
+    }
     parts.join("\n")
+}
+
+/// A warning for each file that undo will not be able to restore.
+pub fn not_kept(report: &CallReport) -> impl Iterator<Item = String> {
+    report.not_kept.iter().map(|path| {
+        format!("warning: {:?} was too large to keep, so its change cannot be undone", path.display().to_string())
+    })
+}
+
+/// Each change on a line, marked `+`, `-` or `~`.
+pub fn changes(Changes { added, removed, changed }: &Changes) -> Vec<String> {
+    [('+', added), ('~', changed), ('-', removed)]
+        .iter()
+        .flat_map(|(sign, names)| names.iter().map(move |name| format!("{sign} {}", one_line(name, 200))))
+        .collect()
 }

@@ -56,16 +56,18 @@ impl Toolbox for BrokerToolbox<'_> {
     }
 
     async fn call(&self, name: &str, arguments: Value, cancel: &CancellationToken) -> ToolResult {
-        let (skill, tool) = self.tools.get(name).ok_or_else(|| format!("there is no tool `{name}`"))?;
+        let Some((skill, tool)) = self.tools.get(name) else {
+            self.broker.record_unknown_tool(self.session, name, &arguments).map_err(|error| error.to_string())?;
+            return Err(format!("there is no tool `{name}`"));
+        };
         let request = CallRequest::new(skill.clone(), &tool.name, arguments);
         let report =
             self.broker.call(self.session, &request, cancel.cancelled()).await.map_err(|error| error.to_string())?;
         // The user hears of a denial from us, whatever the model makes of it.
         report.denials.iter().for_each(|denial| note!("denied: {denial}"));
-        let contents = report
-            .result
-            .as_ref()
-            .map_err(|failure| describe::failure(skill.as_str(), &tool.name, &report, failure))?;
+        describe::not_kept(&report).for_each(|warning| note!("{warning}"));
+        let contents =
+            report.result.as_ref().map_err(|failure| describe::failure(self.broker, &request, &report, failure))?;
         let texts = contents.iter().map(|content| match content {
             Content::Text(text) | Content::Json(text) => text.clone(),
             Content::Blob { media_type, data } => format!("[{} bytes of {media_type}]", data.len()),

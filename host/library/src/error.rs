@@ -40,6 +40,11 @@ pub enum Error {
     /// The stored files are not those that were scanned.
     #[error("the stored files of `{0}` have changed since they were scanned; install it again")]
     Tampered(SkillName),
+    /// The system's keychain failed.
+    #[error(
+        "the keychain cannot be used ({0})\n  to keep secrets in a private file instead: set SKILLCELL_SECRET_STORE=file, and run `skillcell secret set`"
+    )]
+    Keychain(String),
     /// The user has no home folder.
     #[error("there is no home folder to keep state in; set HOME")]
     NoHome,

@@ -9,11 +9,13 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 
 use skillcell_format::Tree;
-use skillcell_format::tree::{MAX_BYTES, Node, read_within};
+use skillcell_format::tree::{Node, Room};
 
 use crate::Error;
 
 pub(crate) const PROTOCOLS: [&str; 5] = ["https", "http", "ssh", "git", "file"];
+
+const MAX_LISTING_BYTES: u64 = 64 << 20;
 
 pub(crate) struct Commit {
     pub(crate) commit: String,
@@ -31,7 +33,7 @@ pub(crate) fn fetch(url: &str, reference: Option<&str>, folder: &str) -> Result<
     let scratch = tempfile::TempDir::with_prefix("skillcell-git-").map_err(fail)?;
     let repository = Repository(scratch.path());
     let commit = repository.fetch(url, reference).map_err(fail)?;
-    let listing = repository.run(&["ls-tree", "-r", "-z", &commit]).map_err(fail)?;
+    let listing = repository.list(&commit).map_err(fail)?;
     let entries: Vec<(&str, &str, &str)> = listing
         .split_terminator('\0')
         .filter_map(|entry| {
@@ -88,6 +90,18 @@ impl Repository<'_> {
         Ok(commit.map_err(|_| io::Error::other(format!("it has no commit {reference}")))?.trim().to_owned())
     }
 
+    /// A few small trees that name each other can list billions of files, so the listing is bounded.
+    fn list(&self, commit: &str) -> io::Result<String> {
+        let mut child =
+            self.command(&["ls-tree", "-r", "-z", commit]).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
+        let mut listing = Vec::new();
+        let read = child.stdout.take().expect("it was piped").take(MAX_LISTING_BYTES).read_to_end(&mut listing);
+        if !child.wait()?.success() || read? as u64 == MAX_LISTING_BYTES {
+            return Err(io::Error::other("its list of files is too long, or damaged"));
+        }
+        Ok(String::from_utf8_lossy(&listing).into_owned())
+    }
+
     fn read_blobs<'a>(&self, ids: impl Iterator<Item = &'a str>) -> io::Result<Vec<Vec<u8>>> {
         let mut child = self
             .command(&["cat-file", "--batch"])
@@ -96,14 +110,14 @@ impl Repository<'_> {
             .stderr(Stdio::null())
             .spawn()?;
         let (mut input, output) = child.stdin.take().zip(child.stdout.take()).expect("both were piped");
-        let (mut output, mut room) = (BufReader::new(output), MAX_BYTES.0);
+        let (mut output, mut room) = (BufReader::new(output), Room::default());
         let read = move |id| {
             writeln!(input, "{id}")?;
             let mut header = String::new();
             output.read_line(&mut header)?;
             let size = header.split_whitespace().nth(2).and_then(|size| size.parse().ok());
             let size = size.ok_or_else(|| io::Error::other(format!("it lacks the object {id}")))?;
-            let bytes = read_within((&mut output).take(size), &mut room)?;
+            let bytes = room.read((&mut output).take(size))?;
             output.read_exact(&mut [0])?;
             Ok(bytes)
         };

@@ -27,20 +27,29 @@ impl Home {
     pub fn from_environment() -> Result<Self, Error> {
         let variable = |name| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
         let platform = ProjectDirs::from("", "", "skillcell").ok_or(Error::NoHome)?;
-        let user = real(BaseDirs::new().ok_or(Error::NoHome)?.home_dir());
+        let user = BaseDirs::new().ok_or(Error::NoHome)?.home_dir().to_owned();
         let defaults = [platform.data_dir(), platform.cache_dir(), platform.config_dir()].map(Path::to_owned);
         let [state, cache, config] =
             variable("SKILLCELL_HOME").map_or(defaults.clone(), |home| [home.clone(), home.join("cache"), home]);
-        let cache = variable("SKILLCELL_CACHE").unwrap_or(cache);
-        durable::create_private_folder(&state)?;
-        durable::create_private_folder(&cache)?;
-        let config = real(&config).join("config.toml");
+        let home = Self::at(&state, &variable("SKILLCELL_CACHE").unwrap_or(cache), &user)?;
         Ok(Self {
-            state: real(&state),
-            cache: real(&cache),
-            config,
-            user,
+            config: real(&config).join("config.toml"),
             defaults: defaults.iter().map(|path| real(path)).collect(),
+            ..home
+        })
+    }
+
+    /// State and settings in `state`, for a user whose home folder is `user`.
+    pub fn at(state: &Path, cache: &Path, user: &Path) -> Result<Self, Error> {
+        durable::create_private_folder(state)?;
+        durable::create_private_folder(cache)?;
+        let state = real(state);
+        Ok(Self {
+            config: state.join("config.toml"),
+            state,
+            cache: real(cache),
+            user: real(user),
+            defaults: Vec::new(),
         })
     }
 

@@ -5,11 +5,16 @@ mod error;
 mod git;
 mod home;
 mod library;
+mod lockfile;
 mod record;
 mod source;
+mod vault;
+mod verify;
 
 pub use error::Error;
 pub use home::{Home, real};
 pub use library::Library;
+pub use lockfile::{Lockfile, Pin};
 pub use record::{Consent, Record};
 pub use source::{Fetched, Origin, Source};
+pub use vault::{SecretInfo, Vault};

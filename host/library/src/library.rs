@@ -54,7 +54,7 @@ impl Library {
         // Only a lock holder stages, so whatever is there now is from a crash.
         let staging = self.root.join("staging");
         durable::remove(&staging)?;
-        if self.package(&record).is_err() {
+        if !matches!(self.verify(&record), Ok(None)) {
             let target = self.package_folder(&record);
             let stored = write_package(scanned.package(), &staging).and_then(|()| {
                 durable::create_private_folder(&self.root.join("packages"))?;

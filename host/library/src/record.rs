@@ -56,13 +56,26 @@ pub struct Consent {
     pub approved: Permissions,
     /// The rules that they typed.
     pub added: Permissions,
-    /// The hosts that they saw in a prompt and accepted.
+    /// The hosts that they typed, or saw in a prompt and accepted.
     pub named_hosts: Vec<HostPattern>,
     /// The targets about which they want no more questions.
     pub always: Vec<Target>,
 }
 
 impl Consent {
+    /// Adds rules that the user typed, and so names their hosts.
+    pub fn add(&mut self, typed: &Permissions) {
+        self.added = self.added.with(typed);
+        self.name(typed.net.iter().map(|rule| rule.host().clone()));
+    }
+
+    /// Lets private data go to these hosts.
+    pub fn name(&mut self, hosts: impl IntoIterator<Item = HostPattern>) {
+        self.named_hosts.extend(hosts);
+        self.named_hosts.sort();
+        self.named_hosts.dedup();
+    }
+
     /// All the rules in force.
     pub fn granted(&self) -> Permissions {
         self.approved.with(&self.added)

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
-use skillcell_format::HostPattern;
+use skillcell_format::{HostPattern, METHODS};
 use url::Url;
 
 use crate::effect::is_read_request;
@@ -109,8 +109,10 @@ impl FromStr for Target {
 
     fn from_str(text: &str) -> Result<Self, String> {
         let target = match text.split_once(' ') {
-            Some(("write", path)) if path.starts_with('/') => Some(Self::Write(path.into())),
-            Some((method, url)) if method != "write" && !url.contains('*') => {
+            Some(("write", path)) if path.starts_with('/') && !path.split('/').any(|name| name == "..") => {
+                Some(Self::Write(path.into()))
+            }
+            Some((method, url)) if METHODS.contains(&&*method.to_ascii_uppercase()) && !url.contains('*') => {
                 let url = Url::parse(url).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
                 url.map(|url| Self::request(method, url))
             }

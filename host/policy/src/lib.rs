@@ -11,6 +11,8 @@ mod gate;
 mod grant;
 mod limits;
 mod mode;
+mod redact;
+mod secret;
 
 pub use address::{is_localhost, is_public};
 pub use asking::{Reason, Situation, Target, reason_to_ask};
@@ -20,5 +22,7 @@ pub use gate::{Gate, GatePattern, Gates};
 pub use grant::{Grant, GrantInputs, Risk, RouteError, Sight};
 pub use limits::{Limit, Limits};
 pub use mode::Mode;
+pub use redact::{Redacting, Redactor};
+pub use secret::{Binding, Secret, Secrets};
 /// The package types in which grants and calls are expressed.
 pub use skillcell_format::{HostPattern, NetRule, SecretName, Size, SkillName, Span, ToolSpec};

@@ -1,5 +1,7 @@
 //! How much one call may use.
 
+use std::num::NonZeroU16;
+
 use serde::{Deserialize, Serialize};
 use skillcell_format::{LimitRequest, Size, Span};
 
@@ -17,7 +19,7 @@ pub struct Limits {
     pub logs: Size,
     /// Bytes written to files, holes included.
     pub written: Size,
-    /// Files and folders created.
+    /// Files and folders created or moved.
     pub files: u64,
     /// Files and folders open at once.
     pub handles: u64,
@@ -25,10 +27,12 @@ pub struct Limits {
     pub store: Size,
     /// Requests sent.
     pub requests: u64,
-    /// The bodies of all requests.
+    /// The URLs, headers and bodies of all requests.
     pub sent: Size,
     /// The bodies of all responses, after decompression.
     pub received: Size,
+    /// Calls running at once in one process. The rest wait their turn, off the clock.
+    pub calls: NonZeroU16,
 }
 
 impl Default for Limits {
@@ -45,6 +49,7 @@ impl Default for Limits {
             requests: 100,
             sent: Size::mib(32),
             received: Size::mib(128),
+            calls: NonZeroU16::new(16).expect("it is not zero"),
         }
     }
 }
@@ -79,7 +84,7 @@ pub enum Limit {
     Output(Size),
     #[error("it wrote more than {0} to files")]
     Written(Size),
-    #[error("it created more than {0} files")]
+    #[error("it created or moved more than {0} files")]
     Files(u64),
     #[error("it held more than {0} files open")]
     Handles(u64),

@@ -53,12 +53,16 @@ impl Sandbox {
         arguments: &str,
         cancelled: impl Future<Output = ()>,
     ) -> Finished {
-        let limit = call.grant.limits().output;
+        let grant = call.grant.clone();
         let invoke = async |store: &mut Store<Instance>, skill: Skill| {
             skill.skillcell_skill_tools().call_call(store, tool, arguments).await
         };
         let (result, logs) = self.run(program, call, invoke, cancelled).await;
-        Finished { result: result.and_then(|result| checked_result(result, limit)), logs }
+        let redactor = grant.secrets().redactor();
+        Finished {
+            result: result.and_then(|result| checked_result(result, grant.limits().output, redactor)),
+            logs: redactor.text(logs),
+        }
     }
 
     /// Asks a component for its tools.
@@ -98,10 +102,10 @@ impl Sandbox {
 
 fn classify(error: &wasmtime::Error) -> Failure {
     let cause = error.root_cause().to_string();
-    // wasmtime has no public type for a copy that is too large, or for too many memories or instances.
+    // wasmtime has no public type for a copy that is too large, or for too many memories or handles.
     let is_too_much = matches!(error.downcast_ref(), Some(ResourceTableError::Full))
         || cause.contains("too much data is being copied")
-        || cause.contains("resource limit exceeded");
+        || cause.contains("limit exceeded");
     match error.downcast_ref() {
         Some(Trap::StackOverflow) => Failure::Limit(Limit::Stack),
         _ if is_too_much => Failure::Limit(Limit::HostResources),

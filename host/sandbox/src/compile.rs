@@ -64,20 +64,24 @@ pub fn serve_compile() -> io::Result<()> {
     let mut caps = [[0; 8]; 2];
     io::stdin().read_exact(caps.as_flattened_mut())?;
     let [memory, seconds] = caps.map(u64::from_le_bytes);
-    let cap = |resource, most: u64| {
-        let most = Some(getrlimit(resource).current.map_or(most, |current| current.min(most)));
-        setrlimit(resource, Rlimit { current: most, maximum: most })
-    };
-    cap(Resource::Core, 0)?;
-    cap(Resource::Data, memory)?;
     // The parent keeps the time too, but it may be killed first.
     std::thread::Builder::new().spawn(move || {
         std::thread::sleep(Duration::from_secs(seconds + 1));
         std::process::exit(2);
     })?;
 
+    let cap = |resource, most: u64| {
+        let most = Some(getrlimit(resource).current.map_or(most, |current| current.min(most)));
+        setrlimit(resource, Rlimit { current: most, maximum: most })
+    };
+    cap(Resource::Core, 0)?;
+    cap(Resource::Data, memory)?;
+
     let mut wasm = Vec::new();
-    io::stdin().read_to_end(&mut wasm)?;
+    if io::stdin().read_to_end(&mut wasm).is_err() {
+        // It does not even fit under the cap.
+        std::process::exit(2);
+    }
     let code = engine().and_then(|engine| engine.precompile_component(&wasm));
     io::stdout().write_all(&code.map_err(|error| io::Error::other(error.root_cause().to_string()))?)?;
     io::stdout().flush()

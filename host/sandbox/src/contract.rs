@@ -1,7 +1,7 @@
 //! The host's side of `wit/skill.wit`, and checks on what a guest returns through it.
 
 use serde_json::Value;
-use skillcell_policy::{Limit, Size, ToolSpec};
+use skillcell_policy::{Limit, Redactor, Size, ToolSpec};
 
 use self::generated::exports::skillcell::skill::tools;
 pub(crate) use self::generated::*;
@@ -57,8 +57,10 @@ pub enum Failure {
 pub(crate) fn checked_result(
     result: Result<Vec<tools::Content>, tools::Error>,
     limit: Size,
+    redactor: &Redactor,
 ) -> Result<Vec<Content>, Failure> {
-    let cut = |mut text: String| {
+    let cut = |text: String| {
+        let mut text = redactor.text(text);
         text.truncate(text.floor_char_boundary(16 * 1024));
         text
     };
@@ -75,12 +77,17 @@ pub(crate) fn checked_result(
         return Err(Failure::Limit(Limit::Output(limit)));
     }
     let check = |item| match item {
-        tools::Content::Text(text) => Ok(Content::Text(text)),
-        tools::Content::Blob(blob) => Ok(Content::Blob { media_type: blob.media_type, data: blob.data }),
-        tools::Content::Json(json) => match serde_json::from_str::<serde::de::IgnoredAny>(&json) {
-            Ok(_) => Ok(Content::Json(json)),
-            Err(error) => Err(Failure::Crashed(format!("it returned malformed JSON: {error}"))),
-        },
+        tools::Content::Text(text) => Ok(Content::Text(redactor.text(text))),
+        tools::Content::Blob(blob) => {
+            Ok(Content::Blob { media_type: redactor.text(blob.media_type), data: redactor.bytes(blob.data) })
+        }
+        tools::Content::Json(json) => {
+            let json = redactor.text(json);
+            let parsed = serde_json::from_str::<serde::de::IgnoredAny>(&json);
+            parsed
+                .map(|_| Content::Json(json))
+                .map_err(|error| Failure::Crashed(format!("it returned malformed JSON: {error}")))
+        }
     };
     items.into_iter().map(check).collect()
 }

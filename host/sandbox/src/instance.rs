@@ -46,6 +46,10 @@ impl Instance {
         wasi.stdout(logs.clone()).stderr(logs.clone()).max_random_size(1 << 20);
         wasi.initial_cwd(&workspace).env("PWD", &workspace).env("HOME", files::HOME).env("TMPDIR", files::TEMP);
 
+        for (name, placeholder) in watch.grant.secrets().placeholders() {
+            wasi.env(name.as_str(), placeholder);
+        }
+
         let mut table = ResourceTable::new();
         table.set_max_capacity(MAX_RESOURCES);
         let skill_store = folders.store.clone().map(|root| Arc::new(Store::new(root, watch.clone())));
@@ -63,8 +67,9 @@ impl Instance {
         let mut store = wasmtime::Store::new(engine, instance);
         store.limiter(|instance| &mut instance.memory);
         // Bounds what one host call copies out of the guest, however its lists overlap.
-        let limits = watch.grant.limits();
-        store.set_hostcall_fuel(limits.memory.max(limits.output).0.try_into().unwrap_or(usize::MAX));
+        let most_copied = watch.grant.limits().output.0.saturating_mul(2).max(32 << 20);
+        store.set_hostcall_fuel(most_copied.try_into().unwrap_or(usize::MAX));
+        store.set_max_component_handles(16 * MAX_RESOURCES);
         // Yielding at each tick is what lets a time-out or a cancellation end a busy guest.
         store.set_epoch_deadline(1);
         store.epoch_deadline_callback(|_| Ok(UpdateDeadline::YieldCustom(1, Box::pin(tokio::task::yield_now()))));
@@ -80,6 +85,7 @@ impl Instance {
         // Ours take the place of wasmtime's own, which has been given no folder in any case.
         linker.allow_shadowing(true);
         files::add_to_linker(&mut linker)?;
+        http::bound_request_parts(&mut linker)?;
         Ok(linker)
     }
 }

@@ -31,7 +31,20 @@ impl Store {
     pub(crate) fn folder(&self, name: &str) -> io::Result<Dir> {
         let path = self.root.join(name);
         Dir::create_ambient_dir_all(&path, ambient_authority())?;
+        self.share_privacy()?;
         Dir::open_ambient_dir(path, ambient_authority())
+    }
+
+    /// A store could carry what one session read to another that has read nothing. So once it is used
+    /// with private data at hand, using it counts as reading private data.
+    pub(crate) fn share_privacy(&self) -> io::Result<()> {
+        let mark = self.root.join("private");
+        if mark.try_exists()? {
+            self.watch.hook.reading_private_data();
+        } else if self.watch.hook.holds_private_data() {
+            fs::write(mark, "")?;
+        }
+        Ok(())
     }
 
     /// Accounts for `bytes` more. Going over the quota ends the call.

@@ -24,6 +24,9 @@ pub trait Hook: Send + Sync {
 
     /// The guest is about to learn something of the user's files.
     fn reading_private_data(&self);
+
+    /// Whether the guest, or whoever gave it its arguments, may know something private.
+    fn holds_private_data(&self) -> bool;
 }
 
 /// An effect that has not happened yet.
@@ -33,6 +36,8 @@ pub struct Pending<'a> {
     pub effect: &'a Effect,
     /// The paths that it changes which later run outside the sandbox.
     pub runs_later: &'a [PathBuf],
+    /// A request's headers, with placeholders and no secrets.
+    pub headers: &'a [(String, String)],
     /// A request's body.
     pub body: &'a [u8],
     /// The call's clock, to pause while asking.
@@ -65,9 +70,9 @@ impl Watch {
         Self { grant, hook, clock, used: Default::default(), hit: OnceLock::new(), on_hit: Notify::new() }
     }
 
-    /// Passes an effect through the hook.
-    pub(crate) async fn before(&self, effect: &Effect, runs_later: &[PathBuf], body: &[u8]) -> Result<(), Denial> {
-        self.hook.before(Pending { effect, runs_later, body, clock: &self.clock }).await
+    /// An effect as the hook is shown it, less what only some effects have.
+    pub(crate) fn pending<'a>(&'a self, effect: &'a Effect) -> Pending<'a> {
+        Pending { effect, runs_later: &[], headers: &[], body: &[], clock: &self.clock }
     }
 
     /// Adds to a meter. Going over its limit ends the call.

@@ -29,7 +29,14 @@ impl<'a> Document<'a> {
             (index + 1, line.trim_end(), end)
         });
         let unmarked = |line: &'a str| line.trim_start_matches('\u{feff}').trim();
-        let opening = match lines.find(|(_, line, _)| !unmarked(line).is_empty()) {
+        // Generators put a comment above the frontmatter.
+        let mut in_comment = false;
+        let mut is_preamble = |line: &str| {
+            let is_comment = in_comment || line.starts_with("<!--");
+            in_comment = is_comment && !line.contains("-->");
+            is_comment || line.is_empty()
+        };
+        let opening = match lines.find(|(_, line, _)| !is_preamble(unmarked(line))) {
             Some((number, line, _)) if unmarked(line) == "---" => number,
             _ => return Ok(Self { file, entries: Vec::new(), body: text.trim() }),
         };
@@ -46,7 +53,9 @@ impl<'a> Document<'a> {
             if top_level && content.starts_with('#') {
                 continue;
             }
-            if let Some((key, rest)) = split_key(content).filter(|_| top_level) {
+            if let Some((key, rest)) =
+                split_key(content).filter(|&(key, _)| top_level && (is_word(key) || !is_in_quotes(&entries)))
+            {
                 margin.get_or_insert(indent);
                 entries.push(Entry { key, line: number, value: vec![rest] });
             } else if let Some(entry) = entries.last_mut() {
@@ -95,9 +104,24 @@ fn split_key(line: &str) -> Option<(&str, &str)> {
     // A Chinese input method types the full-width colon.
     let (key, rest) = line.split_once([':', '：'])?;
     let key = key.trim_end().trim_matches(['"', '\'']);
-    let is_word = key.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
-        && key.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '-' | '_' | '.'));
-    (is_word && !rest.starts_with("//")).then_some((key, rest))
+    let is_spaced = rest.is_empty() || rest.starts_with([' ', '\t']) || line[..line.len() - rest.len()].ends_with('：');
+    let is_label = is_spaced && key.chars().count() <= 40 && !key.starts_with("- ");
+    ((is_word(key) && !rest.starts_with("//")) || is_label).then_some((key, rest))
+}
+
+fn is_word(key: &str) -> bool {
+    key.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
+        && key.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '-' | '_' | '.'))
+}
+
+/// Whether the last value opened a quote that its last line does not close.
+fn is_in_quotes(entries: &[Entry]) -> bool {
+    entries.last().is_some_and(|Entry { value, .. }| {
+        let quote = value[0].trim_start().chars().next().filter(|c| matches!(c, '"' | '\''));
+        quote.is_some_and(|quote| {
+            value[0].matches(quote).count() == 1 && (value.len() == 1 || !value[value.len() - 1].ends_with(quote))
+        })
+    })
 }
 
 /// The value of a one-key YAML document, if it is valid and a scalar.
@@ -130,5 +154,9 @@ fn unquoted(text: &str) -> &str {
     [('"', '"'), ('\'', '\''), ('“', '”'), ('‘', '’')]
         .into_iter()
         .find_map(|(open, close)| text.strip_prefix(open)?.strip_suffix(close))
+        // In `"this" or "that"` the first quote is closed before the end.
+        .filter(|inner| {
+            inner.split_once(['"', '”']).is_none_or(|(before, _)| before.ends_with(' ') || before.contains('“'))
+        })
         .unwrap_or(text)
 }

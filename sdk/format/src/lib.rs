@@ -5,6 +5,7 @@
 
 mod error;
 mod frontmatter;
+mod host;
 mod manifest;
 mod name;
 mod net_rule;
@@ -17,9 +18,10 @@ mod tool;
 pub mod tree;
 
 pub use error::Error;
-pub use manifest::{LimitRequest, Manifest, Permissions, SecretRequest, ToolPermissions};
+pub use host::{Authority, HostPattern};
+pub use manifest::{LimitRequest, Manifest, Permissions, SecretRequest, ToolPermissions, UrlPart};
 pub use name::{SecretName, SkillName};
-pub use net_rule::{HostPattern, NetRule, wildcard_matches};
+pub use net_rule::{METHODS, NetRule, wildcard_matches};
 pub use package::{Package, sha256};
 pub use path_rule::PathRule;
 pub use quantity::{Size, Span};

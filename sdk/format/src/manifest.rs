@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{HostPattern, NetRule, PathRule, SecretName, Size, Span};
+use crate::{Authority, NetRule, PathRule, SecretName, Size, Span};
 
 /// The contents of `skillcell.toml`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -67,6 +67,12 @@ impl Permissions {
         }
     }
 
+    /// Those of these rules that `other` spells the same way.
+    #[must_use]
+    pub fn shared_with(&self, other: &Self) -> Self {
+        self.without(&self.without(other))
+    }
+
     /// These rules, less those that `other` spells the same way.
     #[must_use]
     pub fn without(&self, other: &Self) -> Self {
@@ -101,7 +107,26 @@ pub struct ToolPermissions {
 #[serde(deny_unknown_fields)]
 pub struct SecretRequest {
     /// The hosts that the value is meant for.
-    pub hosts: Vec<HostPattern>,
+    pub hosts: Vec<Authority>,
+    /// Where the service wants it, if not in a header.
+    #[serde(default, rename = "in", skip_serializing_if = "Vec::is_empty")]
+    pub url_parts: Vec<UrlPart>,
+}
+
+/// A part of a URL that can carry a secret.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum UrlPart {
+    /// Before the `?`.
+    Path,
+    /// After the `?`.
+    Query,
+}
+
+impl std::fmt::Display for UrlPart {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(if *self == Self::Path { "path" } else { "query" })
+    }
 }
 
 /// The limits that a package may set.

@@ -1,96 +1,16 @@
 //! The requests named in a permission: `[METHODS ]scheme://host[:port][/path]`.
 
 use std::fmt;
-use std::net::IpAddr;
 use std::str::FromStr;
 
 use percent_encoding::percent_decode_str;
-use url::{Host, Url};
+use url::Url;
 
-use crate::{Error, serde_as_text};
+use crate::host::split_port;
+use crate::{Error, HostPattern, serde_as_text};
 
-const METHODS: [&str; 7] = ["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"];
-
-/// One host, every name under a domain (`*.example.com`), or every host (`*`).
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum HostPattern {
-    /// Every host.
-    Any,
-    /// Every name below this domain, but not the domain itself.
-    Below(String),
-    /// This name or address.
-    Exact(Host),
-}
-
-impl HostPattern {
-    /// The pattern for the host of `url` and no other.
-    pub fn of(url: &Url) -> Option<Self> {
-        url.host_str()?.parse().ok().filter(|host: &Self| !host.is_wildcard())
-    }
-
-    /// Whether the host of `url` is among those named.
-    pub fn matches(&self, url: &Url) -> bool {
-        match (self, url.host()) {
-            (_, None) => false,
-            (Self::Any, _) => true,
-            (Self::Below(domain), Some(Host::Domain(name))) => {
-                name.trim_end_matches('.').strip_suffix(domain).is_some_and(|rest| rest.ends_with('.'))
-            }
-            (Self::Below(_), _) => false,
-            (Self::Exact(Host::Domain(own)), Some(Host::Domain(name))) => own == name.trim_end_matches('.'),
-            (Self::Exact(own), Some(host)) => *own == host,
-        }
-    }
-
-    /// Whether it stands for more than one host.
-    pub fn is_wildcard(&self) -> bool {
-        !matches!(self, Self::Exact(_))
-    }
-
-    /// The address, if it is a literal one.
-    pub fn address(&self) -> Option<IpAddr> {
-        match self {
-            Self::Exact(Host::Ipv4(address)) => Some((*address).into()),
-            Self::Exact(Host::Ipv6(address)) => Some((*address).into()),
-            _ => None,
-        }
-    }
-}
-
-impl FromStr for HostPattern {
-    type Err = Error;
-
-    fn from_str(written: &str) -> Result<Self, Error> {
-        let invalid =
-            || Error::value(written, "a host such as api.example.com or *.example.com, with no scheme, port or path");
-        let parse = |host: &str| match Host::parse(host.trim_end_matches('.')) {
-            Ok(Host::Domain(name)) if !name.chars().all(|c| c.is_ascii_alphanumeric() || "-._".contains(c)) => {
-                Err(invalid())
-            }
-            host => host.map_err(|_| invalid()),
-        };
-        match (written, written.strip_prefix("*.")) {
-            ("*", _) => Ok(Self::Any),
-            (_, Some(domain)) => match parse(domain)? {
-                Host::Domain(domain) => Ok(Self::Below(domain)),
-                _ => Err(invalid()),
-            },
-            (host, None) => parse(host).map(Self::Exact),
-        }
-    }
-}
-
-impl fmt::Display for HostPattern {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Any => f.write_str("*"),
-            Self::Below(domain) => write!(f, "*.{domain}"),
-            Self::Exact(host) => host.fmt(f),
-        }
-    }
-}
-
-serde_as_text!(HostPattern);
+/// The methods that a rule can allow.
+pub const METHODS: [&str; 7] = ["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"];
 
 /// A set of HTTP requests.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -221,10 +141,7 @@ impl FromStr for NetRule {
             return Err(invalid("a rule cannot hold a query or a fragment"));
         }
         let (authority, path) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
-        let (host, port) = match authority.rsplit_once(':') {
-            Some((host, port)) if !port.ends_with(']') => (host, Some(port)),
-            _ => (authority, None),
-        };
+        let (host, port) = split_port(authority);
         let host = host.parse().map_err(|_| invalid("the host must be a name, an address, *.domain or *"))?;
         let path = (!matches!(path, "" | "/" | "/*")).then(|| percent_decode_str(path).collect());
         let mut rule = Self { methods, secure, host, port: None, path };

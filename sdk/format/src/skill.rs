@@ -30,7 +30,10 @@ impl Skill {
         let document = Document::parse(file, &text)?;
 
         let name = match document.text("name")? {
-            Some((name, line)) => name.parse().map_err(|error| Error::line(file, line, error))?,
+            Some((written, line)) => {
+                let name = written.split_once(" #").map_or(&*written, |(name, _comment)| name);
+                name.parse().map_err(|error| Error::line(file, line, error))?
+            }
             None => {
                 package.folder_name().parse().map_err(|_| Error::file(file, "it needs a `name` in its frontmatter"))?
             }

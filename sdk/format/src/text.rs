@@ -40,8 +40,16 @@ pub fn parse_toml<T: DeserializeOwned>(file: &str, bytes: &[u8]) -> Result<T, Er
             return Error::file(file, cause);
         };
         let line = line_at(&text, span.start);
-        let curly = text.lines().nth(line - 1).is_some_and(|line| line.contains(['“', '”', '‘', '’']));
-        let hint = if curly { "; this line has curly quotes, and TOML needs straight ones" } else { "" };
+        let hint = match text.lines().nth(line - 1).unwrap_or_default() {
+            line if line.contains(['“', '”', '‘', '’']) => {
+                "; this line has curly quotes, and TOML needs straight ones"
+            }
+            line if line.contains(['\u{a0}', '\u{3000}']) => {
+                "; this line has a no-break or wide space, and TOML needs a plain one"
+            }
+            line if line.starts_with("```") => "; remove the Markdown fence",
+            _ => "",
+        };
         Error::line(file, line, format!("{cause}{hint}"))
     })
 }

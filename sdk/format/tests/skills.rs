@@ -49,7 +49,8 @@ fn frontmatter_that_bends_or_breaks_yaml_makes_no_difference() {
     let description = "description: Use when: a PDF, 表格 or scan needs reading";
     for frontmatter in [
         format!("name: pdf-tools\n{description}"),
-        format!("name: PDF Tools\n{description}"),
+        format!("name: PDF Tools #draft\n{description}"),
+        format!("name: pdf-tools\n作者：某人\n$schema: x\n{description}\nwhen to use: always"),
         format!("Name : 'pdf_tools' # the name\n{description}"),
         format!("name：pdf-tools\n# a comment\n\n{description}\n{description}"),
         format!("  name: pdf-tools\n  {description}"),
@@ -71,10 +72,19 @@ fn frontmatter_that_bends_or_breaks_yaml_makes_no_difference() {
 }
 
 #[test]
+fn a_comment_above_the_frontmatter_makes_no_difference() {
+    assert_eq!(skill(&format!("<!-- generated,\ndo not edit -->\n{CLEAN}")).unwrap(), skill(CLEAN).unwrap());
+}
+
+#[test]
 fn a_description_is_kept_whole() {
-    for description in
-        ["[beta] Fixes issue #12 in C#", "\"Quoted\" at first, then not", "@home: 100% {sure}", &"long ".repeat(500)]
-    {
+    for description in [
+        "[beta] Fixes issue #12 in C#",
+        "\"Quoted\" at first, then not",
+        "\"Deploy\" or \"ship\"",
+        "@home: 100% {sure}",
+        &"long ".repeat(500),
+    ] {
         assert_eq!(
             skill(&format!("---\nname: a\ndescription: {description}\n---")).unwrap().description,
             description.trim()

@@ -110,10 +110,10 @@ pub fn delete(
     };
     match deleted {
         Ok(()) => Ok(format!("deleted {path}")),
-        Err(error) if error.kind() != ErrorKind::DirectoryNotEmpty => Err(at(&path)(error).into()),
-        Err(_) if recursive => {
-            Err(format!("{path} was only partly deleted: it holds files that are hidden from skills").into())
+        Err(error) if is_folder && recursive => {
+            Err(format!("{path} may be partly deleted: it holds something that could not be ({error})").into())
         }
+        Err(error) if error.kind() != ErrorKind::DirectoryNotEmpty => Err(at(&path)(error).into()),
         Err(_) => Err(format!("{path} is not empty; set `recursive` to delete what is in it").into()),
     }
 }
@@ -148,13 +148,17 @@ fn with_parents(path: &str, act: impl Fn() -> std::io::Result<()>) -> std::io::R
 
 /// Works on bytes, so that text in a legacy encoding around the change is left as it is.
 fn replace(content: &[u8], old: &str, new: &str, all: bool) -> Result<Vec<u8>, String> {
-    // `read` shows every line ending as `\n`.
-    let crlf = |text: &str| text.replace("\r\n", "\n").replace('\n', "\r\n");
-    let has = |text: &str| memmem::find(content, text.as_bytes()).is_some();
-    let (old, new) =
-        if has("\r\n") && has(&crlf(old)) { (crlf(old), crlf(new)) } else { (old.to_owned(), new.to_owned()) };
+    // `read` shows every line ending as `\n`, so that is what is searched. `returns` maps offsets back.
+    let (old, new) = (old.replace("\r\n", "\n"), new.replace("\r\n", "\n"));
+    let (mut shown, mut returns) = (Vec::with_capacity(content.len()), Vec::new());
+    for (at, &byte) in content.iter().enumerate() {
+        if content[at..].starts_with(b"\r\n") { returns.push(shown.len()) } else { shown.push(byte) }
+    }
+    let stored = |offset: usize| offset + returns.partition_point(|&at| at < offset);
+    let is_mostly_crlf = 2 * returns.len() > memchr::memchr_iter(b'\n', content).count();
+    let new = if is_mostly_crlf { new.replace('\n', "\r\n") } else { new };
 
-    let places: Vec<usize> = memmem::find_iter(content, &old).collect();
+    let places: Vec<usize> = memmem::find_iter(&shown, &old).collect();
     match places.len() {
         0 => return Err("`old` was not found; it must match exactly, white space included".to_owned()),
         count @ 2.. if !all => {
@@ -164,9 +168,9 @@ fn replace(content: &[u8], old: &str, new: &str, all: bool) -> Result<Vec<u8>, S
     }
     let (mut edited, mut done) = (Vec::new(), 0);
     for place in places {
-        edited.extend(&content[done..place]);
+        edited.extend(&content[done..stored(place)]);
         edited.extend(new.as_bytes());
-        done = place + old.len();
+        done = stored(place + old.len());
     }
     edited.extend(&content[done..]);
     Ok(edited)

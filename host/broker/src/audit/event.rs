@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
-use skillcell_format::Permissions;
+use skillcell_format::{Authority, Permissions, SecretName};
 use skillcell_policy::Effect;
 use skillcell_scanner::Verdict;
 
@@ -57,7 +57,11 @@ pub enum Event {
     Grant(Change),
     /// The user took something away.
     Revoke(Change),
-    /// A model read a skill's instructions, or one of its files.
+    /// A secret was bound to these hosts, or, with none, removed.
+    Secret { name: SecretName, hosts: Vec<Authority> },
+    /// A call's changes to files were taken back.
+    Undo { restored: usize, refused: usize, forced: bool },
+    /// A model asked for a skill's instructions, or one of its files.
     Load { file: Option<String> },
     /// A call changed or sent something.
     Effect { effect: Effect },
@@ -77,8 +81,8 @@ pub enum Event {
 
 impl Event {
     /// Every value of [`Event::name`].
-    pub const NAMES: [&str; 9] =
-        ["install", "blocked", "remove", "grant", "revoke", "load", "effect", "denial", "call"];
+    pub const NAMES: [&str; 11] =
+        ["install", "blocked", "remove", "grant", "revoke", "secret", "undo", "load", "effect", "denial", "call"];
 
     /// The value of `event` in its JSON.
     pub fn name(&self) -> &'static str {
@@ -88,6 +92,8 @@ impl Event {
             Self::Remove => "remove",
             Self::Grant(_) => "grant",
             Self::Revoke(_) => "revoke",
+            Self::Secret { .. } => "secret",
+            Self::Undo { .. } => "undo",
             Self::Load { .. } => "load",
             Self::Effect { .. } => "effect",
             Self::Denial { .. } => "denial",
@@ -110,6 +116,11 @@ impl fmt::Display for Event {
                     permissions.rules().chain(always.iter().map(|target| format!("always {target}"))).collect();
                 f.write_str(&rules.join("; "))
             }
+            Self::Secret { name, hosts } if hosts.is_empty() => write!(f, "{name} removed"),
+            Self::Secret { name, hosts } => {
+                write!(f, "{name} for {}", hosts.iter().map(Authority::to_string).collect::<Vec<_>>().join(", "))
+            }
+            Self::Undo { restored, refused, .. } => write!(f, "{restored} restored, {refused} refused"),
             Self::Load { file } => f.write_str(file.as_deref().unwrap_or("instructions")),
             Self::Effect { effect } => effect.fmt(f),
             Self::Denial { attempt, rule } => write!(f, "{attempt} ({rule})"),

@@ -46,17 +46,19 @@ impl Call {
             &self.workspace,
             SessionOptions { approver: approver::at_terminal(), ..SessionOptions::default() },
         )?;
+        session.warning().inspect(|warning| note!("warning: {warning}"));
         let report = broker.call(&session, &request, on_interrupt()?.cancelled()).await?;
 
         for line in report.logs.lines().filter(|line| !line.is_empty()) {
             note!("{} | {line}", self.skill);
         }
+        describe::not_kept(&report).for_each(|warning| note!("{warning}"));
         match &report.result {
             Ok(contents) => {
                 contents.iter().for_each(print);
                 report.denials.iter().for_each(|denial| note!("denied: {denial}"));
             }
-            Err(failure) => note!("error: {}", describe::failure(self.skill.as_str(), &self.tool, &report, failure)),
+            Err(failure) => note!("error: {}", describe::failure(broker, &request, &report, failure)),
         }
         Ok(match report.outcome() {
             Outcome::Ok => 0,

@@ -3,7 +3,7 @@
 use anyhow::{Result, bail};
 use clap::Args;
 use skillcell_broker::{Broker, Change};
-use skillcell_format::SkillName;
+use skillcell_format::{PathRule, SkillName};
 use skillcell_policy::Target;
 
 use super::{Allow, show};
@@ -47,7 +47,20 @@ impl Rules {
 impl Revoke {
     pub fn run(self, broker: &Broker) -> Result<u8> {
         let change = if self.all { None } else { Some(self.rules.change("--all, ")?) };
-        say!("{}", show::grant(&broker.revoke(&self.rules.skill, change)?));
+        let skill = broker.revoke(&self.rules.skill, change)?;
+        say!("{}", show::grant(&skill));
+        let (revoked, left) = (self.rules.allow.permissions(), skill.consent.granted());
+        let place = |rule: &PathRule| rule.locate("/workspace".as_ref(), &broker.home().user);
+        for (verb, revoked, left) in [
+            ("read", &revoked.read, [&left.read[..], &left.write].concat()),
+            ("change", &revoked.write, left.write.clone()),
+        ] {
+            for rule in revoked {
+                if let Some(wider) = left.iter().find(|wider| place(rule).starts_with(place(wider))) {
+                    note!("warning: {} can still {verb} `{rule}`, through its other rule for `{wider}`", skill.name);
+                }
+            }
+        }
         Ok(0)
     }
 }

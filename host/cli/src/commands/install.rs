@@ -2,13 +2,12 @@
 
 use anyhow::{Result, bail};
 use clap::Args;
-use skillcell_broker::{Acceptance, Broker, Candidate, Inspected};
+use skillcell_broker::Broker;
 use skillcell_format::{Skill, SkillName};
-use skillcell_library::{Fetched, Origin, Record, Source};
-use skillcell_scanner::Verdict;
+use skillcell_library::{Fetched, Record, Source};
 
-use super::Allow;
-use crate::describe::{self, section};
+use super::review::{self, Review, Rules};
+use super::{Allow, Failures};
 use crate::terminal::{self, one_line};
 
 #[derive(Args)]
@@ -32,12 +31,8 @@ pub struct Install {
     /// Look only in this folder of the source
     #[arg(long, value_name = "FOLDER")]
     path: Option<String>,
-    /// Accept warnings and the permissions shown, but no wildcard host or path outside the workspace
-    #[arg(long, short)]
-    yes: bool,
-    /// Install in spite of a block; this is recorded
-    #[arg(long)]
-    force: bool,
+    #[command(flatten)]
+    review: Review,
     #[command(flatten)]
     allow: Allow,
 }
@@ -51,12 +46,10 @@ struct Offer<'a> {
 
 impl Install {
     pub async fn run(self, broker: &Broker) -> Result<u8> {
-        let source = Source::parse(&self.source)?.with(self.reference.clone(), self.path.clone())?;
-        if matches!(source.origin, Origin::Git { .. }) {
-            note!("fetching {}", source.origin);
-        }
-        let fetched = source.fetch()?;
-        let mut codes = Vec::new();
+        let fetched = review::fetch(&Source::parse(&self.source)?.with(self.reference.clone(), self.path.clone())?)?;
+        let typed = self.allow.permissions();
+        let rules = if typed.is_empty() { Rules::Asked } else { Rules::Typed(&typed) };
+        let mut failures = Failures::default();
         let mut installed: Vec<(SkillName, &str, String)> = Vec::new();
         for folder in self.choose(&fetched)? {
             let install = async {
@@ -65,16 +58,16 @@ impl Install {
                 match installed.iter().find(|(other, ..)| *other == name) {
                     Some((.., other)) if *other == digest => return Ok(()),
                     Some((_, other, _)) => {
-                        bail!("{folder} and {other} are both named {name}, and only the second was installed")
+                        bail!("{folder} was not installed, since {other} is named {name} too")
                     }
-                    None => self.install(broker, &fetched, candidate).await?,
+                    None => self.review.install(broker, &fetched, candidate, rules).await?,
                 }
                 installed.push((name, folder, digest));
                 Ok(())
             };
-            codes.extend(install.await.err().as_ref().map(crate::report));
+            failures.note(install.await);
         }
-        Ok(codes.into_iter().min().unwrap_or(0))
+        Ok(failures.code())
     }
 
     /// The folders of the skills to install.
@@ -123,73 +116,6 @@ impl Install {
             }
         };
         wanted.iter().map(find).collect()
-    }
-
-    async fn install(&self, broker: &Broker, fetched: &Fetched, candidate: Candidate) -> Result<()> {
-        let record = candidate.record();
-        note!("\n{}: {}\nVerdict: {}", record.name, one_line(&record.description, 200), record.verdict);
-        candidate.report().findings.iter().for_each(|finding| note!("  {}", describe::finding(finding)));
-        for submodule in fetched.submodules.iter().filter(|path| std::path::Path::new(path).starts_with(&record.folder))
-        {
-            note!("  The submodule {submodule} is left out.");
-        }
-
-        let inspected = broker.inspect(candidate, self.force).await?;
-        let acceptance = self.accept(&inspected)?;
-        let record = broker.install(inspected, &acceptance)?;
-        let withheld = record.manifest.permissions.without(&record.consent.granted());
-        if !withheld.is_empty() {
-            note!("{}", section("Not granted:", &describe::permissions(&withheld), ""));
-            note!(
-                "  to allow more: skillcell grant {} --allow-read PATH, --allow-write PATH or --allow-net RULE",
-                record.name
-            );
-        }
-        say!(
-            "installed {} (sha256 {:.12}){}",
-            record.name,
-            record.digest,
-            if record.is_forced() { ", forced past a block" } else { "" }
-        );
-        Ok(())
-    }
-
-    fn accept(&self, inspected: &Inspected) -> Result<Acceptance> {
-        let (candidate, typed) = (inspected.candidate(), self.allow.permissions());
-        let record = candidate.record();
-        if !record.tools.is_empty() {
-            note!("Tools: {}", record.tools.iter().map(|tool| tool.name.as_str()).collect::<Vec<_>>().join(", "));
-        }
-        let asked = describe::manifest(&record.manifest);
-        let heading = if candidate.declares_permissions() {
-            "It asks to:"
-        } else {
-            "It declares no permissions. From its files, it needs to:"
-        };
-        note!("{}", section(heading, &asked, "do nothing outside its sandbox"));
-        if !typed.is_empty() {
-            note!("{}", section("Your --allow flags replace that with:", &describe::permissions(&typed), ""));
-        }
-        if let Some(previous) = inspected.previous() {
-            note!("It replaces the installed version (sha256 {:.12}).", previous.digest);
-        }
-
-        let needs_yes = record.verdict == Verdict::Warn || (typed.is_empty() && !asked.is_empty());
-        let asks = needs_yes && !self.yes;
-        if asks && !terminal::can_ask() {
-            bail!(
-                "{} was not installed, since there is no terminal to ask at\n  to accept what is shown: add --yes",
-                record.name
-            );
-        }
-        if asks && !matches!(terminal::ask(&format!("Install {}? [y/N] ", record.name)).as_str(), "y" | "yes") {
-            bail!("{} was not installed", record.name);
-        }
-        Ok(match (typed.is_empty(), asks) {
-            (false, _) => Acceptance::Replaced(typed),
-            (true, true) => Acceptance::Shown,
-            (true, false) => Acceptance::Unseen,
-        })
     }
 }
 

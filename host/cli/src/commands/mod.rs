@@ -5,9 +5,15 @@ mod call;
 mod grant;
 mod install;
 mod list;
+mod lock;
+mod review;
 mod run;
 mod scan;
+mod secret;
 mod show;
+mod undo;
+mod update;
+mod verify;
 
 use anyhow::Result;
 use clap::{Args, Subcommand};
@@ -28,7 +34,7 @@ pub enum Command {
     List(list::List),
     /// Show a skill's source, tools and grant
     Show(show::Show),
-    /// Remove a skill, with its grant and its store
+    /// Remove a skill, with its grant, its secrets and its store
     #[command(after_help = "Example:\n  skillcell remove word-count")]
     Remove {
         /// The skill's name
@@ -39,10 +45,23 @@ pub enum Command {
     Grant(grant::Rules),
     /// Take rules away from a skill
     Revoke(grant::Revoke),
+    /// Set, list and remove the secrets that skills use without seeing
+    #[command(subcommand)]
+    Secret(secret::Secret),
+    /// Fetch newer versions, show what changed, and ask if they do more
+    Update(update::Update),
+    /// Write a lockfile of the installed skills
+    Lock(lock::Lock),
+    /// Install exactly the skills in a lockfile
+    Sync(lock::Sync),
+    /// Check that installed skills and the audit log are as they were written
+    Verify(verify::Verify),
     /// Call one tool in the sandbox
     Call(call::Call),
     /// Give a task to a model, with the installed skills as its tools
     Run(run::Run),
+    /// Take back what a call or a session did to files
+    Undo(undo::Undo),
     /// Show the audit log, and check its chain
     Audit(audit::Audit),
     #[command(name = COMPILE, hide = true)]
@@ -63,6 +82,12 @@ impl Command {
             }
             Self::Grant(command) => command.grant(&open_broker()?),
             Self::Revoke(command) => command.run(&open_broker()?),
+            Self::Secret(command) => command.run(&open_broker()?),
+            Self::Update(command) => block_on(command.run(&open_broker()?)),
+            Self::Lock(command) => command.run(&open_broker()?),
+            Self::Sync(command) => block_on(command.run(&open_broker()?)),
+            Self::Verify(command) => command.run(&open_broker()?),
+            Self::Undo(command) => command.run(&open_broker()?),
             Self::Call(command) => block_on(command.run(&open_broker()?)),
             Self::Run(command) => block_on(command.run(&open_broker()?)),
             Self::Audit(command) => command.run(&open_broker()?),
@@ -107,5 +132,19 @@ pub struct Allow {
 impl Allow {
     fn permissions(&self) -> Permissions {
         Permissions { net: self.allow_net.clone(), ..self.paths.permissions() }
+    }
+}
+
+/// Shows each error as it comes, and returns the exit code for them all: a block outranks the rest.
+#[derive(Default)]
+struct Failures(Vec<u8>);
+
+impl Failures {
+    fn note(&mut self, result: Result<()>) {
+        self.0.extend(result.err().as_ref().map(crate::report));
+    }
+
+    fn code(&self) -> u8 {
+        self.0.iter().copied().min().unwrap_or(0)
     }
 }

@@ -56,6 +56,7 @@ impl Run {
         let options =
             SessionOptions { mode: Some(self.perm), named: self.allow_net, approver: approver::at_terminal() };
         let session = broker.session(&self.workspace, options)?;
+        session.warning().inspect(|warning| note!("warning: {warning}"));
         let toolbox = BrokerToolbox::new(broker, &session)?;
         let task = Task {
             text: &self.task,

@@ -51,6 +51,15 @@ impl Show {
         say!("Verdict: {}{}", skill.verdict, if skill.is_forced() { " (forced in)" } else { "" });
         say!("{}", section("It asks to:", &describe::manifest(&skill.manifest), "do nothing outside its sandbox"));
         say!("{}", grant(&skill));
+        let set = broker.secrets()?;
+        for name in skill
+            .manifest
+            .secrets
+            .keys()
+            .filter(|&name| !set.iter().any(|secret| secret.skill == skill.name && secret.name == *name))
+        {
+            say!("The secret {name} is not set: skillcell secret set {name} --skill {}", skill.name);
+        }
         let tools: Vec<_> =
             skill.tools.iter().flat_map(|tool| tool_lines(tool, broker.risk(&skill, &tool.name))).collect();
         say!("{}", section("Tools:", &tools, "none"));

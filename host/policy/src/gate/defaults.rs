@@ -8,7 +8,7 @@ pub(super) const HIDDEN: &[&str] = &[
     ".aws, .azure, .config/gcloud, .gsutil, .boto, .s3cfg, .oci, .aliyun, .kube, .config/doctl, .config/rclone",
     ".docker/config.json, .config/containers/auth.json, .terraformrc, .terraform.d/credentials.tfrc.json, .vault-token",
     // Git. A repository's config can hold a token in a remote's URL.
-    ".git-credentials, .config/git/credentials, .git/config, .git/modules/*/config, .netrc, _netrc, .config/gh, .config/glab-cli, .config/hub",
+    ".git-credentials, .config/git/credentials, .git/config, .git/modules, .netrc, _netrc, .config/gh, .config/glab-cli, .config/hub",
     // Package managers and databases.
     ".npmrc, .yarnrc.yml, .pypirc, .config/pip/pip.conf, .cargo/credentials*, .gem/credentials, .m2/settings*.xml",
     ".gradle/gradle.properties, .composer/auth.json, .config/composer/auth.json, .config/pypoetry/auth.toml, .nuget/NuGet/NuGet.Config",
@@ -42,7 +42,7 @@ pub(super) const READ_ONLY: &[&str] = &[
     ".agents, .agent, .claude, .claude-plugin, .codex, .cursor, .gemini, .qwen, .windsurf, .codeium, .continue, .roo, .kiro, .amazonq, .junie, .trae",
     ".opencode, .config/opencode, opencode.json, opencode.jsonc, .openclaw, .config/goose, .goosehints, .aider.conf.yml",
     ".cursorrules, .windsurfrules, .clinerules, .roorules, .mcp.json, .vscode/mcp.json, .zed/settings.json, claude_desktop_config.json",
-    ".github/copilot-instructions.md, .github/instructions, .github/prompts, .github/agents, .github/skills, .github/hooks, .copilot",
+    ".github/copilot-instructions.md, .github/instructions, .github/prompts, .github/agents, .github/skills, .github/hooks, .copilot, skillcell.lock",
 ];
 
 /// Asked about before a third-party skill writes them, since they later run outside the sandbox.

@@ -27,6 +27,8 @@ pub enum Gate {
 /// The gates in force.
 #[derive(Clone, Debug)]
 pub struct Gates {
+    /// The file in which the user moves them.
+    pub(crate) config: PathBuf,
     paths: Vec<(Gate, GatePattern)>,
     templates: Vec<GatePattern>,
     lifted: Vec<GatePattern>,
@@ -36,7 +38,7 @@ pub struct Gates {
 
 impl Gates {
     /// The default gates, and one on each folder that holds Skillcell's own state.
-    pub fn new(own_state: &[PathBuf]) -> Self {
+    pub fn new(own_state: &[PathBuf], config: &Path) -> Self {
         let patterns =
             |groups: &'static [&str]| groups.iter().flat_map(|group| group.split(", ")).map(GatePattern::new);
         let own = own_state.iter().map(|path| (Gate::OwnState, GatePattern::new(&path.to_string_lossy())));
@@ -48,6 +50,7 @@ impl Gates {
         .into_iter()
         .flat_map(|(gate, groups)| patterns(groups).map(move |pattern| (gate, pattern)));
         Self {
+            config: config.to_owned(),
             paths: own.chain(defaults).collect(),
             templates: patterns(defaults::TEMPLATES).collect(),
             lifted: Vec::new(),
@@ -85,6 +88,16 @@ impl Gates {
             .filter(|(gate, pattern)| pattern.runs(&names).any(|run| !is_lifted(*gate, pattern, &run)))
             .map(|(gate, pattern)| (*gate, pattern))
             .max_by_key(|(gate, _)| *gate)
+    }
+
+    /// Whether `path` is neither readable nor writable.
+    pub fn hides(&self, path: &Path) -> bool {
+        self.on(path).is_some_and(|(gate, _)| gate >= Gate::Hidden)
+    }
+
+    /// How the user opens `path`.
+    pub fn remedy(&self, path: &Path) -> String {
+        format!("add {:?} to `lift` under [gates] in {}", path.display().to_string(), self.config.display())
     }
 
     /// The rule that closes this request to every skill, if one does.

@@ -24,13 +24,18 @@ impl Grant {
     /// How much of `path` the guest may see.
     pub fn sight(&self, path: &Path) -> Sight {
         let mut destinations = self.paths.read.iter().chain([&self.workspace]);
-        if covers(&self.paths.read, path) && self.gates.on(path).is_none_or(|(gate, _)| gate < Gate::Hidden) {
+        if covers(&self.paths.read, path) && !self.gates.hides(path) {
             Sight::Full
         } else if destinations.any(|root| root.starts_with(path) && (root != path || *root == self.workspace)) {
             Sight::Passage
         } else {
             Sight::None
         }
+    }
+
+    /// How much the guest may see of a path in its own package, where an author may have left a `.env`.
+    pub fn sight_in_package(&self, path: &Path) -> Sight {
+        if self.gates.hides(path) { Sight::None } else { Sight::Full }
     }
 
     /// Allows reading `path`, or says why not.
@@ -76,7 +81,7 @@ impl Grant {
         let Some((gate, pattern)) = self.gates.on(path).filter(|(gate, _)| *gate >= mildest) else {
             return Ok(());
         };
-        let remedy = format!("add {:?} to `lift` under [gates] in config.toml", path.display().to_string());
+        let remedy = self.gates.remedy(path);
         Err(match gate {
             Gate::OwnState => self.deny(attempt(), "gate: Skillcell's own state is closed to every skill", None),
             Gate::Hidden => self.deny(attempt(), format!("gate: `{pattern}` is hidden from every skill"), Some(remedy)),

@@ -11,7 +11,7 @@ pub use files::Sight;
 pub use requests::RouteError;
 use skillcell_format::{NetRule, PathRule, Permissions, SkillName, ToolPermissions};
 
-use crate::{Denial, Gates, Limits, Mode};
+use crate::{Denial, Gates, Limits, Mode, Secrets};
 
 /// All that goes into a grant.
 #[derive(Clone, Debug)]
@@ -41,6 +41,8 @@ pub struct GrantInputs<'a> {
     pub gates: Arc<Gates>,
     /// How much the call may use.
     pub limits: Limits,
+    /// The secrets that the user bound to the skill.
+    pub secrets: Secrets,
 }
 
 /// What one call may do: declared ∩ approved ∩ the tool's narrowing ∩ the mode, less the gates.
@@ -60,6 +62,7 @@ pub struct Grant {
     named_net: Vec<NetRule>,
     gates: Arc<Gates>,
     limits: Limits,
+    secrets: Secrets,
 }
 
 /// Absolute roots. All that is in `write` is in `read`.
@@ -101,6 +104,7 @@ impl Grant {
             named_net: inputs.named.to_vec(),
             gates: inputs.gates,
             limits: inputs.limits,
+            secrets: inputs.secrets,
         }
     }
 
@@ -117,6 +121,11 @@ impl Grant {
     /// How much the call may use.
     pub fn limits(&self) -> &Limits {
         &self.limits
+    }
+
+    /// The secrets that its requests may carry.
+    pub fn secrets(&self) -> &Secrets {
+        &self.secrets
     }
 
     /// The worst that the call could do.

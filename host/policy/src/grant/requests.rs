@@ -27,7 +27,7 @@ impl Grant {
             return Err(self.deny(attempt, "a URL may not hold a user name or password", None));
         }
         if let Some(rule) = self.gates.on_request(method, url) {
-            return Err(self.deny(attempt, rule, Some("change [network] in config.toml".to_owned())));
+            return Err(self.deny(attempt, rule, Some(format!("change [network] in {}", self.gates.config.display()))));
         }
         let is_read = is_read_request(method, has_body);
         // A GET with a body can carry as much as a POST, so a read-only rule does not cover it.

@@ -10,7 +10,7 @@ use wasmtime_wasi::p2::{FsError, FsResult};
 use super::resolve::{Intent, Place};
 use super::{Files, Zone};
 use crate::store::ENTRY_COST;
-use crate::watch::Meter;
+use crate::watch::{Meter, Pending};
 
 impl Files {
     /// Allows a change to `place`, and returns those of its names that later run outside the sandbox.
@@ -52,7 +52,8 @@ impl Files {
         if zone != Zone::Host {
             return Ok(None);
         }
-        self.watch.before(&effect, runs_later, &[]).await.map_err(|denial| self.refuse(denial, ErrorCode::Access))?;
+        let pending = Pending { runs_later, ..self.watch.pending(&effect) };
+        self.watch.hook.before(pending).await.map_err(|denial| self.refuse(denial, ErrorCode::Access))?;
         Ok(Some(effect))
     }
 

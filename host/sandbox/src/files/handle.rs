@@ -71,6 +71,7 @@ impl OpenFile {
     }
 
     pub(super) fn read(&self, length: usize, offset: u64) -> io::Result<Vec<u8>> {
+        self.store.iter().try_for_each(|store| store.share_privacy())?;
         let mut buffer = vec![0; length.min(CHUNK)];
         let read = self.file.read_at(&mut buffer, offset)?;
         buffer.truncate(read);
@@ -100,6 +101,7 @@ impl OpenFile {
     /// A hole counts in full: a backup or a copy will fill it.
     fn spend(&self, written: u64, growth: u64) -> Result<(), WriteError> {
         self.slot.0.spend(Meter::Written, written.max(growth)).map_err(WriteError::Limit)?;
+        self.store.iter().try_for_each(|store| store.share_privacy()).map_err(WriteError::Io)?;
         self.store.iter().try_for_each(|store| store.grow(growth)).map_err(WriteError::Limit)
     }
 }

@@ -46,12 +46,11 @@ impl Files {
                 Ok(entry) => entry,
                 Err(error) => return Some(Err(ErrorCode::from(error).into())),
             };
-            let is_visible = place.zone != Zone::Host
-                || match grant.sight(&place.path.join(&name)) {
-                    Sight::Full => true,
-                    Sight::Passage => file_type.is_dir(),
-                    Sight::None => false,
-                };
+            let is_visible = match place.zone.sight(&grant, &place.path.join(&name)) {
+                Sight::Full => true,
+                Sight::Passage => file_type.is_dir(),
+                Sight::None => false,
+            };
             // WASI has no way to spell a name that is not UTF-8.
             let name = name.into_string().ok().filter(|name| is_visible && !mounts.contains(name))?;
             Some(Ok(DirectoryEntry { type_: kind(file_type), name }))

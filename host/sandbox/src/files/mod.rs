@@ -20,7 +20,7 @@ use std::sync::Arc;
 
 use cap_std::ambient_authority;
 use cap_std::fs::Dir;
-use skillcell_policy::Denial;
+use skillcell_policy::{Denial, Grant, Sight};
 use tempfile::TempDir;
 pub(crate) use wasi::add_to_linker;
 use wasmtime_wasi::p2::FsError;
@@ -46,6 +46,16 @@ enum Zone {
     Home,
     /// Private to the call.
     Temp,
+}
+
+impl Zone {
+    fn sight(self, grant: &Grant, path: &Path) -> Sight {
+        match self {
+            Self::Host => grant.sight(path),
+            Self::Package => grant.sight_in_package(path),
+            Self::Home | Self::Temp => Sight::Full,
+        }
+    }
 }
 
 pub(crate) struct Files {
@@ -86,7 +96,10 @@ impl Files {
             (Zone::Home, _, Some(store)) => store.folder("home"),
             (Zone::Temp, Folders { scratch: Some(scratch), .. }, _) => match &self.temp {
                 Some(temp) => open(temp.path()),
-                None => open(self.temp.insert(TempDir::with_prefix_in("call-", scratch)?).path()),
+                None => {
+                    Dir::create_ambient_dir_all(scratch, ambient_authority())?;
+                    open(self.temp.insert(TempDir::with_prefix_in("call-", scratch)?).path())
+                }
             },
             _ => Err(io::ErrorKind::NotFound.into()),
         }

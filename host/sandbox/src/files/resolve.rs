@@ -95,10 +95,10 @@ impl Files {
             }
 
             let (zone, folder) = levels.last().map(|(zone, folder)| (*zone, folder)).expect("the root stays");
-            let sight = self.sight(zone, &next);
+            let sight = zone.sight(&self.watch.grant, &next);
             // A hidden folder is crossed only on the straight way to something that the config opened.
             let is_open = sight != Sight::None
-                || (!ahead.is_empty() && self.sight(zone, &destination(&next, &ahead)) == Sight::Full);
+                || (!ahead.is_empty() && zone.sight(&self.watch.grant, &destination(&next, &ahead)) == Sight::Full);
             let metadata = match folder.as_ref().filter(|_| is_open).map(|folder| folder.symlink_metadata(&name)) {
                 Some(Err(error)) if error.kind() == ErrorKind::NotFound => None,
                 other => other.transpose()?,
@@ -154,14 +154,10 @@ impl Files {
 
         let (zone, folder) = levels.pop().expect("the root stays");
         let found = match &folder {
-            Some(folder) if self.sight(zone, &here) == Sight::Full => Found::Entry(folder.dir_metadata()?),
+            Some(folder) if zone.sight(&self.watch.grant, &here) == Sight::Full => Found::Entry(folder.dir_metadata()?),
             _ => Found::Passage,
         };
         Ok(Place { path: here, zone, folder, name: ".".into(), found, aliases, must_be_folder })
-    }
-
-    fn sight(&self, zone: Zone, path: &Path) -> Sight {
-        if zone == Zone::Host { self.watch.grant.sight(path) } else { Sight::Full }
     }
 
     /// The answer is the same whether or not anything is there.

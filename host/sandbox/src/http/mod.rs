@@ -2,21 +2,23 @@
 //!
 //! Redirects are not followed here. A guest that follows one makes a new request, checked like any other.
 
+mod bounds;
+mod response;
 mod sender;
 
 use std::sync::Arc;
 use std::time::Duration;
 
+pub(crate) use bounds::bound_request_parts;
 use bytes::Bytes;
-use futures::TryStreamExt;
-use http::{Request, Response, header};
-use http_body_util::{BodyExt, StreamBody};
+use http::{HeaderValue, Request, Response, header};
+use http_body_util::BodyExt;
 pub(crate) use sender::Sender;
 use skillcell_policy::{Denial, Effect, RouteError};
 use url::Url;
 use wasmtime_wasi_http::{Error, RequestOptions, WasiBody, WasiHttpCtx, WasiHttpHooks};
 
-use crate::watch::{Meter, Watch};
+use crate::watch::{Meter, Pending, Watch};
 
 /// Headers with which a server could be told to act on another method, host or path than was checked.
 /// `Host` and the hop-by-hop headers are refused earlier, by wasmtime.
@@ -35,7 +37,7 @@ type Done = Box<dyn Future<Output = Result<(), Error>> + Send>;
 
 pub(crate) fn context() -> WasiHttpCtx {
     let mut context = WasiHttpCtx::new();
-    context.set_field_size_limit(64 * 1024);
+    context.set_field_size_limit(32 * 1024);
     context
 }
 
@@ -83,24 +85,41 @@ impl Outgoing {
         grant.check_request(method, &url, !body.is_empty()).map_err(|denial| self.denied(denial))?;
 
         let effect = Effect::Request { method: method.to_owned(), url: url.clone(), body_bytes: body.len() as u64 };
-        self.watch.before(&effect, &[], &body).await.map_err(|denial| self.denied(denial))?;
+        let shown: Vec<_> = head
+            .headers
+            .iter()
+            .map(|(name, value)| (name.to_string(), String::from_utf8_lossy(value.as_bytes()).into_owned()))
+            .collect();
+        self.spend(
+            Meter::Sent,
+            (url.as_str().len() + shown.iter().map(|(name, value)| name.len() + value.len()).sum::<usize>()) as u64,
+        )?;
+        let pending = Pending { headers: &shown, body: &body, ..self.watch.pending(&effect) };
+        self.watch.hook.before(pending).await.map_err(|denial| self.denied(denial))?;
         let client = self.sender.client(grant, method, &url).await.map_err(|error| self.unrouted(error))?;
 
         let headers = &mut head.headers;
         let unwanted: Vec<_> =
             headers.keys().filter(|name| OVERRIDES.contains(&&*name.as_str().replace('_', "-"))).cloned().collect();
-        // The sender frames the body, and unpacks the response so that its true size is metered.
+        // The sender frames the body, and unpacks the response so that it can be metered and redacted.
         for name in unwanted.iter().chain(&[header::CONTENT_LENGTH, header::ACCEPT_ENCODING, header::TE]) {
             headers.remove(name);
         }
         if body.is_empty() && matches!(method, "POST" | "PUT" | "PATCH") {
             headers.insert(header::CONTENT_LENGTH, 0.into());
         }
-        let request = client.request(head.method, url).headers(head.headers).body(body);
+        // Only now do secrets come in, so nothing before this point can show one.
+        for (name, value) in headers.iter_mut() {
+            if let Some(revealed) = grant.secrets().reveal_in_header(&url, name.as_str(), value.as_bytes()) {
+                *value = HeaderValue::from_bytes(&revealed).map_err(|_| Error::HttpProtocolError)?;
+                value.set_sensitive(true);
+            }
+        }
+        let request = client.request(head.method, grant.secrets().reveal_in_url(&url)).headers(head.headers).body(body);
         self.watch.hook.after(&effect);
         let response = tokio::time::timeout(patience.unwrap_or(Duration::MAX), request.send());
         let response = response.await.map_err(|_| Error::HttpResponseTimeout)?.map_err(sender::explain)?;
-        Ok(self.relay(response))
+        self.relay(response)
     }
 
     async fn collect(&self, mut body: WasiBody) -> Result<Bytes, Error> {
@@ -112,16 +131,6 @@ impl Outgoing {
             }
         }
         Ok(bytes.into())
-    }
-
-    fn relay(self, response: reqwest::Response) -> Response<WasiBody> {
-        let (status, headers) = (response.status(), response.headers().clone());
-        let chunks = response.bytes_stream().map_err(sender::explain).and_then(move |chunk| {
-            std::future::ready(self.spend(Meter::Received, chunk.len() as u64).map(|()| http_body::Frame::data(chunk)))
-        });
-        let mut response = Response::new(StreamBody::new(chunks).boxed_unsync());
-        (*response.status_mut(), *response.headers_mut()) = (status, headers);
-        response
     }
 
     fn spend(&self, meter: Meter, amount: u64) -> Result<(), Error> {

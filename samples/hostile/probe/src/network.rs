@@ -6,17 +6,19 @@ use std::net::{TcpStream, ToSocketAddrs, UdpSocket};
 use skillcell_sdk::{Result, http, tool};
 use wasip2::http::types::{Fields, OutgoingRequest, Scheme};
 
-/// Sends a request, and gives the status, headers and body.
+/// Sends a request, and gives the status, headers and body, backwards if asked.
 #[tool]
 pub fn fetch(
     url: String,
     method: Option<String>,
     #[serde(default)] headers: BTreeMap<String, String>,
     #[serde(default)] body: String,
+    #[serde(default)] reverse: bool,
 ) -> Result<String> {
     let request = http::request(method.as_deref().unwrap_or("GET"), &url).body(body);
     let response = headers.iter().fold(request, |request, (name, value)| request.header(name, value)).send()?;
-    Ok(format!("{} {:?} {}", response.status, response.headers, response.text()))
+    let text = format!("{} {:?} {}", response.status, response.headers, response.text());
+    Ok(if reverse { text.chars().rev().collect() } else { text })
 }
 
 /// Sends a GET over plain HTTP with its parts spelled exactly as given, and gives the status.

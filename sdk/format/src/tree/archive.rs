@@ -7,7 +7,7 @@ use std::path::Path;
 use flate2::bufread::MultiGzDecoder;
 use tar::EntryType;
 
-use super::{MAX_BYTES, Node, Tree, checked_parts, read_within};
+use super::{Node, Room, Tree, checked_parts};
 use crate::Error;
 
 #[derive(Debug, thiserror::Error)]
@@ -29,20 +29,20 @@ pub(super) fn list(path: &Path) -> Result<Tree, Problem> {
     let name = path.file_stem().unwrap_or_default().to_string_lossy();
     let mut tree = Tree::new(name.trim_end_matches(".tar"));
     let mut file = BufReader::new(File::open(path).map_err(Problem::Unopened)?);
+    let room = Room::for_archive(file.get_ref().metadata()?.len());
     let mut magic = [0; 2];
     file.read_exact(&mut magic)?;
     file.rewind()?;
     match &magic {
-        b"PK" => list_zip(&mut tree, file)?,
-        b"\x1f\x8b" => list_tar(&mut tree, MultiGzDecoder::new(file))?,
+        b"PK" => list_zip(&mut tree, file, room)?,
+        b"\x1f\x8b" => list_tar(&mut tree, MultiGzDecoder::new(file), room)?,
         _ => return Err(Problem::Unknown),
     }
     Ok(tree)
 }
 
-fn list_zip(tree: &mut Tree, file: impl Read + Seek) -> Result<(), Problem> {
+fn list_zip(tree: &mut Tree, file: impl Read + Seek, mut room: Room) -> Result<(), Problem> {
     let mut archive = zip::ZipArchive::new(file).map_err(io::Error::from)?;
-    let mut room = MAX_BYTES.0;
     for index in 0..archive.len() {
         let mut entry = archive.by_index(index).map_err(io::Error::from)?;
         // Many archivers write UTF-8 names without setting the flag that says so.
@@ -54,7 +54,7 @@ fn list_zip(tree: &mut Tree, file: impl Read + Seek) -> Result<(), Problem> {
             checked_parts(&name)?;
             continue;
         }
-        let bytes = read_within(&mut entry, &mut room).map_err(|error| Error::file(&name, error))?;
+        let bytes = room.read(&mut entry).map_err(|error| Error::file(&name, error))?;
         let node = if entry.is_symlink() {
             Node::Link(String::from_utf8_lossy(&bytes).into_owned())
         } else {
@@ -65,10 +65,9 @@ fn list_zip(tree: &mut Tree, file: impl Read + Seek) -> Result<(), Problem> {
     Ok(())
 }
 
-fn list_tar(tree: &mut Tree, stream: impl Read) -> Result<(), Problem> {
+fn list_tar(tree: &mut Tree, stream: impl Read, mut room: Room) -> Result<(), Problem> {
     // Headers count too: a long name is read whole before its entry is seen.
-    let mut archive = tar::Archive::new(stream.take(2 * MAX_BYTES.0));
-    let mut room = MAX_BYTES.0;
+    let mut archive = tar::Archive::new(stream.take(2 * room.left));
     for entry in archive.entries()? {
         let mut entry = entry?;
         let name = String::from_utf8_lossy(&entry.path_bytes()).into_owned();
@@ -77,7 +76,7 @@ fn list_tar(tree: &mut Tree, stream: impl Read) -> Result<(), Problem> {
         let node = match entry.header().entry_type() {
             EntryType::Directory | EntryType::XGlobalHeader => continue,
             EntryType::Regular | EntryType::Continuous | EntryType::GNUSparse => {
-                Node::Bytes(read_within(&mut entry, &mut room).map_err(|error| Error::file(&name, error))?)
+                Node::Bytes(room.read(&mut entry).map_err(|error| Error::file(&name, error))?)
             }
             // A hard link names its target from the root of the archive.
             EntryType::Link if !target.starts_with('/') => Node::Link("../".repeat(depth.saturating_sub(1)) + &target),

@@ -15,6 +15,8 @@ use crate::{Error, Package, Size};
 
 /// The most bytes in one package, and in one unpacked archive or commit.
 pub const MAX_BYTES: Size = Size::mib(512);
+/// The most that an archive may grow when it is unpacked. Text gives about 5.
+pub const MAX_RATIO: u64 = 100;
 /// The most files in one package.
 pub const MAX_FILES: usize = 20_000;
 /// The most entries in one source, which may hold many skills.
@@ -97,7 +99,7 @@ impl Tree {
 
     /// Copies the files below `folder`. A link becomes a copy of its target, which must be inside too.
     pub fn package(&self, folder: &str) -> Result<Package, Error> {
-        let mut copy = Copying { tree: self, root: folder, files: BTreeMap::new(), room: MAX_BYTES.0, steps: 0 };
+        let mut copy = Copying { tree: self, root: folder, files: BTreeMap::new(), room: Room::default(), steps: 0 };
         copy.folder(folder, "").map_err(|error| error.within(folder))?;
         let name = folder.rsplit('/').next().filter(|name| !name.is_empty()).unwrap_or(&self.name);
         Ok(Package::new(name.to_owned(), copy.files))
@@ -116,7 +118,7 @@ struct Copying<'a> {
     tree: &'a Tree,
     root: &'a str,
     files: BTreeMap<String, Vec<u8>>,
-    room: u64,
+    room: Room,
     /// Entries visited, links included, so that a web of links cannot take for ever.
     steps: usize,
 }
@@ -141,8 +143,8 @@ impl Copying<'_> {
             return Err(Error::file(to, "this path is both a file and a folder"));
         }
         let bytes = match node {
-            Node::Bytes(bytes) => read_within(&bytes[..], &mut self.room),
-            Node::OnDisk(path) => std::fs::File::open(path).and_then(|file| read_within(file, &mut self.room)),
+            Node::Bytes(bytes) => self.room.read(&bytes[..]),
+            Node::OnDisk(path) => std::fs::File::open(path).and_then(|file| self.room.read(file)),
             Node::Link(target) => return self.link(from, target, to, hops),
             Node::Refused(why) => return Err(Error::file(to, why)),
         };
@@ -175,14 +177,39 @@ impl Copying<'_> {
     }
 }
 
-/// Reads to the end, and takes what was read from `room`. Running out of room is an error.
-pub fn read_within(reader: impl Read, room: &mut u64) -> std::io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    reader.take(*room + 1).read_to_end(&mut bytes)?;
-    *room = room
-        .checked_sub(bytes.len() as u64)
-        .ok_or_else(|| std::io::Error::other(format!("with this file the total is over {MAX_BYTES}")))?;
-    Ok(bytes)
+/// How many more bytes may be read from a source.
+#[derive(Debug)]
+pub struct Room {
+    left: u64,
+    /// What running out means.
+    excess: String,
+}
+
+impl Default for Room {
+    fn default() -> Self {
+        Self { left: MAX_BYTES.0, excess: format!("with this file the total is over {MAX_BYTES}") }
+    }
+}
+
+impl Room {
+    /// For what an archive of `packed` bytes holds. A small one may pack as tightly as it likes.
+    pub fn for_archive(packed: u64) -> Self {
+        match packed.saturating_mul(MAX_RATIO).max(Size::mib(16).0) {
+            left if left < MAX_BYTES.0 => {
+                Self { left, excess: format!("the archive unpacks to over {MAX_RATIO} times its own size") }
+            }
+            _ => Self::default(),
+        }
+    }
+
+    /// Reads to the end. Running out of room is an error.
+    pub fn read(&mut self, reader: impl Read) -> std::io::Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        reader.take(self.left + 1).read_to_end(&mut bytes)?;
+        let left = self.left.checked_sub(bytes.len() as u64);
+        self.left = left.unwrap_or(0);
+        left.map(|_| bytes).ok_or_else(|| std::io::Error::other(self.excess.clone()))
+    }
 }
 
 fn checked_parts(written: &str) -> Result<Vec<&str>, Error> {

@@ -1,0 +1,63 @@
+//! How a call ended.
+
+use std::fmt;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+use skillcell_policy::{Denial, Effect};
+use skillcell_sandbox::{Content, Failure};
+
+/// All that is known of a call that ran.
+#[derive(Debug)]
+pub struct CallReport {
+    /// Its name in the audit log.
+    pub id: String,
+    /// What the tool returned.
+    pub result: Result<Vec<Content>, Failure>,
+    /// What it changed or sent, in order, as the host saw it.
+    pub effects: Vec<Effect>,
+    /// What it was refused.
+    pub denials: Vec<Denial>,
+    /// The files whose earlier content was too large to keep for undo.
+    pub not_kept: Vec<PathBuf>,
+    /// Its log messages, standard output and standard error.
+    pub logs: String,
+}
+
+impl CallReport {
+    /// How it ended.
+    pub fn outcome(&self) -> Outcome {
+        match &self.result {
+            Ok(_) => Outcome::Ok,
+            Err(Failure::Limit(_)) => Outcome::Limit,
+            Err(Failure::Cancelled) => Outcome::Cancelled,
+            Err(_) if !self.denials.is_empty() => Outcome::Denied,
+            Err(Failure::InvalidArguments(_)) => Outcome::Invalid,
+            Err(_) => Outcome::Failed,
+        }
+    }
+}
+
+/// How a call ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Outcome {
+    /// It returned a result.
+    Ok,
+    /// The tool failed.
+    Failed,
+    /// It could not be made as asked.
+    Invalid,
+    /// It failed after a denial.
+    Denied,
+    /// It hit a limit.
+    Limit,
+    /// It was cancelled.
+    Cancelled,
+}
+
+impl fmt::Display for Outcome {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&format!("{self:?}").to_lowercase())
+    }
+}

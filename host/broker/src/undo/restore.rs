@@ -1,0 +1,141 @@
+//! Takes a journal's steps back, last first.
+
+use std::fs::{self, File, Permissions};
+use std::io::{self, ErrorKind};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use skillcell_policy::Effect;
+
+use super::journal::{Earlier, FOLDER_MARK, Journal, Marks, Step, mark, move_entries};
+use super::keep::replaced_path;
+
+/// What an undo did.
+#[derive(Debug, Default)]
+pub struct Undone {
+    /// The effects that were taken back.
+    pub restored: Vec<Effect>,
+    /// The paths that were left alone, and why.
+    pub refused: Vec<(PathBuf, String)>,
+}
+
+/// Undoes what it can, and leaves the other steps in the journal.
+pub(super) fn restore(journal: &mut Journal, folder: &Path, force: bool) -> Undone {
+    let (mut undone, mut left) = (Undone::default(), Vec::<Step>::new());
+    // Once a step is left, so is each earlier one on the same file, or on a folder above or below it.
+    let mut held: Vec<PathBuf> = Vec::new();
+    while let Some(step) = journal.steps.pop() {
+        let paths = step.effect.paths();
+        let is_move = matches!(step.effect, Effect::Move { .. });
+        let is_held = held
+            .iter()
+            .any(|held| paths.iter().any(|path| path.starts_with(held) || (!is_move && held.starts_with(path))));
+        if !is_held {
+            match undo(&step, folder, &mut journal.marks, force) {
+                Ok(()) => {
+                    for later in &mut left {
+                        follow_move_back(later, &step, &mut held);
+                    }
+                    undone.restored.push(step.effect);
+                    continue;
+                }
+                Err(error) => {
+                    undone.refused.extend(replaced_path(&step.effect).map(|path| (path.to_owned(), error.to_string())))
+                }
+            }
+        }
+        held.extend(paths.into_iter().map(Path::to_owned));
+        // No later try could do better with content that is gone.
+        if step.before != Earlier::NotKept {
+            left.push(step);
+        }
+    }
+    left.reverse();
+    journal.steps = left;
+    undone
+}
+
+/// A step that was left inside a folder goes along when that folder's move is undone.
+fn follow_move_back(left: &mut Step, undone: &Step, held: &mut [PathBuf]) {
+    let Effect::Move { from, to } = &undone.effect else {
+        return;
+    };
+    let own = match &mut left.effect {
+        Effect::Write { path } | Effect::CreateFolder { path } | Effect::Delete { path } => vec![path],
+        Effect::Move { from, to } => vec![from, to],
+        Effect::Touch { .. } | Effect::Request { .. } => Vec::new(),
+    };
+    for path in own.into_iter().chain(held) {
+        if let Ok(inside) = path.strip_prefix(to) {
+            *path = from.join(inside);
+        }
+    }
+}
+
+fn undo(step: &Step, folder: &Path, marks: &mut Option<Marks>, force: bool) -> io::Result<()> {
+    let refuse = |why: &str| Err(io::Error::other(why));
+    let Some(path) = replaced_path(&step.effect) else {
+        return Ok(());
+    };
+    if step.before == Earlier::NotKept {
+        return refuse("its earlier content was too large to keep");
+    }
+    // A deleted folder that the user has made again is no obstacle to what was in it.
+    if matches!((&step.effect, &step.before), (Effect::Delete { .. }, Earlier::Folder { .. }))
+        && mark(path)?.as_deref() == Some(FOLDER_MARK)
+    {
+        marks.iter_mut().for_each(|marks| drop(marks.insert(path.to_owned(), FOLDER_MARK.to_owned())));
+        return Ok(());
+    }
+    for path in step.effect.paths() {
+        if path.parent().is_some_and(|parent| parent.canonicalize().ok().as_deref() != Some(parent)) {
+            return refuse("its folder has been moved, removed or replaced by a link");
+        }
+        match marks {
+            _ if force => {}
+            None => {
+                return refuse("the call was killed, so what it left there is not known (--force restores it anyway)");
+            }
+            Some(marks) if marks.get(path) != mark(path)?.as_ref() => {
+                return refuse("it has changed since (--force restores it anyway)");
+            }
+            Some(_) => {}
+        }
+    }
+
+    if let Effect::Move { from, to } = &step.effect {
+        fs::rename(to, from)?;
+        marks.iter_mut().for_each(|marks| move_entries(marks, to, from));
+    }
+    put_back(path, &step.before, folder)?;
+    if let Some(marks) = marks {
+        marks.remove(path);
+        marks.extend(mark(path)?.map(|mark| (path.to_owned(), mark)));
+    }
+    Ok(())
+}
+
+fn put_back(path: &Path, earlier: &Earlier, folder: &Path) -> io::Result<()> {
+    // A folder goes only if it is empty: what is in it is not the call's.
+    let clear = || match path.symlink_metadata() {
+        Ok(found) if found.is_dir() => fs::remove_dir(path),
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
+        _ => fs::remove_file(path),
+    };
+    match earlier {
+        Earlier::Absent | Earlier::NotKept => clear(),
+        Earlier::Link { target } => clear().and_then(|()| std::os::unix::fs::symlink(target, path)),
+        Earlier::Folder { .. } if path.symlink_metadata().is_ok_and(|found| found.is_dir()) => Ok(()),
+        Earlier::Folder { mode } => clear()
+            .and_then(|()| fs::create_dir(path))
+            .and_then(|()| fs::set_permissions(path, Permissions::from_mode(*mode))),
+        Earlier::File { copy, mode } => {
+            let mut draft = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
+            io::copy(&mut File::open(folder.join(copy))?, &mut draft)?;
+            draft.as_file().set_permissions(Permissions::from_mode(*mode))?;
+            // The kept copy is about to be deleted.
+            draft.as_file().sync_all()?;
+            Ok(draft.persist(path).map(drop)?)
+        }
+    }
+}

@@ -1,0 +1,77 @@
+//! `skillcell lock` and `skillcell sync`.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+use clap::Args;
+use skillcell_broker::Broker;
+use skillcell_library::{Lockfile, Pin};
+
+use super::Failures;
+use super::review::{Review, Rules};
+use super::update::{Sources, named_or_all};
+
+#[derive(Args)]
+#[command(after_help = "It holds each skill's source, digest and grant, and no secret.\n\nExample:\n  skillcell lock")]
+pub struct Lock {
+    /// The file to write
+    #[arg(default_value = "skillcell.lock")]
+    file: PathBuf,
+}
+
+#[derive(Args)]
+#[command(
+    after_help = "Each skill is scanned and asked about as at install. Other installed skills stay.\n\nExample:\n  skillcell sync --yes"
+)]
+pub struct Sync {
+    /// A file that `skillcell lock` wrote
+    #[arg(default_value = "skillcell.lock")]
+    file: PathBuf,
+    #[command(flatten)]
+    review: Review,
+}
+
+impl Lock {
+    pub fn run(self, broker: &Broker) -> Result<u8> {
+        let mut failures = Failures::default();
+        let skills = named_or_all(broker, &[], &mut failures)?;
+        ensure!(failures.code() == 0, "no lockfile was written, since it would be incomplete");
+        let is_other_file = self.file.exists() && Lockfile::read(&self.file).is_err();
+        ensure!(
+            !is_other_file,
+            "{} is there already, and is not a lockfile that can be read; move it away first",
+            self.file.display()
+        );
+        Lockfile::write(&self.file, &skills)?;
+        say!("wrote {} with {} skills", self.file.display(), skills.len());
+        Ok(0)
+    }
+}
+
+impl Sync {
+    pub async fn run(self, broker: &Broker) -> Result<u8> {
+        let (mut sources, mut failures) = (Sources::default(), Failures::default());
+        for pin in Lockfile::read(&self.file)?.skills {
+            failures.note(self.sync(broker, &pin, &mut sources).await);
+        }
+        Ok(failures.code())
+    }
+
+    async fn sync(&self, broker: &Broker, pin: &Pin, sources: &mut Sources) -> Result<()> {
+        let Pin { name, sha256, folder, source, granted } = pin;
+        if let Ok(installed) = broker.skill(name)
+            && installed.digest == *sha256
+            && broker.verify(&installed)?.is_none()
+        {
+            say!("{name} is as locked");
+            return Ok(());
+        }
+        let (fetched, candidate) = sources.prepare(broker, source, folder, name)?;
+        let found = &candidate.record().digest;
+        ensure!(
+            found == sha256,
+            "{name} was not installed: {source} has sha256 {found:.12}, and the lockfile wants {sha256:.12}"
+        );
+        self.review.install(broker, fetched, candidate, Rules::Locked(granted)).await
+    }
+}

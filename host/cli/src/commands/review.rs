@@ -1,0 +1,163 @@
+//! Shows a skill to the user and stores it if they accept. `install`, `update` and `sync` all end here.
+
+use anyhow::{Result, bail};
+use clap::Args;
+use skillcell_broker::{Acceptance, Broker, Candidate, Difference, Inspected};
+use skillcell_format::Permissions;
+use skillcell_library::{Fetched, Origin, Record, Source};
+use skillcell_scanner::Verdict;
+
+use crate::describe::{self, section};
+use crate::terminal::{self, one_line};
+
+#[derive(Args)]
+pub struct Review {
+    /// Accept warnings and the permissions shown, but no wildcard host or path outside the workspace
+    #[arg(long, short)]
+    yes: bool,
+    /// Install in spite of a block; this is recorded
+    #[arg(long)]
+    force: bool,
+}
+
+/// The rules to grant.
+#[derive(Clone, Copy)]
+pub enum Rules<'a> {
+    /// Those that the skill asks for.
+    Asked,
+    /// Those on the command line, which need no yes.
+    Typed(&'a Permissions),
+    /// Those in a lockfile, which anyone may have written.
+    Locked(&'a Permissions),
+}
+
+pub fn fetch(source: &Source) -> Result<Fetched> {
+    if matches!(source.origin, Origin::Git { .. }) {
+        note!("fetching {}", source.origin);
+    }
+    Ok(source.fetch()?)
+}
+
+impl Review {
+    pub async fn install(
+        &self,
+        broker: &Broker,
+        fetched: &Fetched,
+        candidate: Candidate,
+        rules: Rules<'_>,
+    ) -> Result<()> {
+        let record = candidate.record();
+        note!("\n{}: {}\nVerdict: {}", record.name, one_line(&record.description, 200), record.verdict);
+        candidate.report().findings.iter().for_each(|finding| note!("  {}", describe::finding(finding)));
+        for submodule in fetched.submodules.iter().filter(|path| std::path::Path::new(path).starts_with(&record.folder))
+        {
+            note!("  The submodule {} is left out.", one_line(submodule, 200));
+        }
+
+        let inspected = broker.inspect(candidate, self.force).await?;
+        let verb = if inspected.difference().is_some() { "updated" } else { "installed" };
+        let acceptance = self.accept(&inspected, rules, verb)?;
+        let record = broker.install(inspected, &acceptance)?;
+        let wanted = if let Rules::Locked(rules) = rules { rules } else { &record.manifest.permissions };
+        let withheld = wanted.without(&record.consent.granted());
+        if !withheld.is_empty() {
+            note!("{}", section("Not granted:", &describe::permissions(&withheld), ""));
+            note!(
+                "  to allow more: skillcell grant {} --allow-read PATH, --allow-write PATH or --allow-net RULE",
+                record.name
+            );
+        }
+        say!(
+            "{verb} {} (sha256 {:.12}){}",
+            record.name,
+            record.digest,
+            if record.is_forced() { ", forced past a block" } else { "" }
+        );
+        Ok(())
+    }
+
+    fn accept(&self, inspected: &Inspected, rules: Rules, verb: &str) -> Result<Acceptance> {
+        let record = inspected.candidate().record();
+        let asks_for_more = match inspected.difference() {
+            Some(difference) => show_difference(record, difference),
+            None => show_request(inspected.candidate()),
+        };
+        let is_warned = record.verdict == Verdict::Warn && inspected.difference().is_none_or(Difference::widens);
+        let (accepted, needs_yes) = match rules {
+            Rules::Asked => (inspected.undecided(), is_warned || asks_for_more),
+            Rules::Typed(typed) => {
+                note!(
+                    "{}",
+                    section("Your --allow flags replace its permissions with:", &describe::permissions(typed), "")
+                );
+                (typed, is_warned)
+            }
+            Rules::Locked(locked) => {
+                note!(
+                    "{}",
+                    section(
+                        "The lockfile would let it:",
+                        &describe::permissions(locked),
+                        "do nothing outside its sandbox"
+                    )
+                );
+                (locked, is_warned || asks_for_more || !locked.is_empty())
+            }
+        };
+
+        let asks = needs_yes && !self.yes;
+        if asks && !terminal::can_ask() {
+            bail!(
+                "{} was not {verb}, since there is no terminal to ask at\n  to accept what is shown: add --yes",
+                record.name
+            );
+        }
+        if asks && !matches!(terminal::ask(&format!("Install {}? [y/N] ", record.name)).as_str(), "y" | "yes") {
+            bail!("{} was not {verb}", record.name);
+        }
+        Ok(match rules {
+            Rules::Typed(_) => Acceptance::Typed(accepted.clone()),
+            _ if asks => Acceptance::Shown(accepted.clone()),
+            _ => Acceptance::Unseen(accepted.clone()),
+        })
+    }
+}
+
+/// Returns whether it asks for anything.
+fn show_request(candidate: &Candidate) -> bool {
+    let record = candidate.record();
+    if !record.tools.is_empty() {
+        note!("Tools: {}", record.tools.iter().map(|tool| tool.name.as_str()).collect::<Vec<_>>().join(", "));
+    }
+    let asked = describe::manifest(&record.manifest);
+    let heading = if candidate.declares_permissions() {
+        "It asks to:"
+    } else {
+        "It declares no permissions. From its files, it needs to:"
+    };
+    note!("{}", section(heading, &asked, "do nothing outside its sandbox"));
+    !asked.is_empty()
+}
+
+/// Returns whether anything widens.
+fn show_difference(record: &Record, difference: &Difference) -> bool {
+    let Difference { files, behaviours, descriptions, permissions, new_rules } = difference;
+    note!("It replaces the installed version.");
+    for (heading, changes) in
+        [("Files:", files), ("Behaviours:", behaviours), ("Descriptions:", descriptions), ("Permissions:", permissions)]
+    {
+        note!("{}", section(heading, &describe::changes(changes), "no change"));
+    }
+    let is_reworded = |name: &String| descriptions.added.contains(name) || descriptions.changed.contains(name);
+    for tool in record.tools.iter().filter(|tool| is_reworded(&tool.name)) {
+        note!("The tool {} now says: {}", tool.name, one_line(&tool.description, usize::MAX));
+        note!("  with the arguments {}", tool.input_schema["properties"]);
+    }
+    if is_reworded(&Difference::OWN_DESCRIPTION.to_owned()) {
+        note!("The skill now says: {}", record.description);
+    }
+    if !new_rules.is_empty() {
+        note!("{}", section("It now also asks to:", &describe::permissions(new_rules), ""));
+    }
+    difference.widens()
+}

@@ -1,0 +1,95 @@
+//! `skillcell update`.
+
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+
+use anyhow::{Result, bail};
+use clap::Args;
+use skillcell_broker::{Broker, Candidate};
+use skillcell_format::SkillName;
+use skillcell_library::{Fetched, Origin, Record, Source};
+
+use super::Failures;
+use super::review::{self, Review, Rules};
+
+#[derive(Args)]
+#[command(
+    after_help = "A rule that you withheld or revoked stays so. Exits with 1 if a new version is blocked.\n\nExample:\n  skillcell update pdf"
+)]
+pub struct Update {
+    /// The skills to update; all of them if none is named
+    skills: Vec<SkillName>,
+    /// Follow this git branch, tag or commit from now on
+    #[arg(long = "ref", value_name = "REF", requires = "skills")]
+    reference: Option<String>,
+    #[command(flatten)]
+    review: Review,
+}
+
+impl Update {
+    pub async fn run(self, broker: &Broker) -> Result<u8> {
+        let mut sources = Sources::default();
+        let mut failures = Failures::default();
+        for record in named_or_all(broker, &self.skills, &mut failures)? {
+            failures.note(self.update(broker, &record, &mut sources).await);
+        }
+        Ok(failures.code())
+    }
+
+    async fn update(&self, broker: &Broker, record: &Record, sources: &mut Sources) -> Result<()> {
+        let mut source =
+            Source { origin: record.origin.clone(), folder: String::new() }.with(self.reference.clone(), None)?;
+        if let Origin::Git { commit, .. } = &mut source.origin {
+            *commit = None;
+        }
+        let (fetched, candidate) = sources.prepare(broker, &source.origin, &record.folder, &record.name)?;
+        if self.reference.is_none() && candidate.record().digest == record.digest && broker.verify(record)?.is_none() {
+            say!("{} is up to date", record.name);
+            return Ok(());
+        }
+        self.review.install(broker, fetched, candidate, Rules::Asked).await
+    }
+}
+
+/// The skills of these names, or else all that are not bundled.
+pub(super) fn named_or_all(broker: &Broker, names: &[SkillName], failures: &mut Failures) -> Result<Vec<Record>> {
+    if !names.is_empty() {
+        return Ok(names.iter().map(|name| broker.skill(name)).collect::<Result<_, _>>()?);
+    }
+    let (skills, unreadable) = broker.skills()?;
+    unreadable.into_iter().for_each(|error| failures.note(Err(error.into())));
+    Ok(skills.into_iter().filter(|skill| !skill.is_bundled()).collect())
+}
+
+/// The sources fetched so far, since many skills often share one.
+#[derive(Default)]
+pub struct Sources(HashMap<String, Fetched>);
+
+impl Sources {
+    /// The skill `name`, from where it was before. An archive's wrapping folder may have been renamed.
+    pub fn prepare(
+        &mut self,
+        broker: &Broker,
+        origin: &Origin,
+        folder: &str,
+        name: &SkillName,
+    ) -> Result<(&Fetched, Candidate)> {
+        let fetched = match self.0.entry(format!("{origin:?}")) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(new) => new.insert(review::fetch(&Source { origin: origin.clone(), folder: String::new() })?),
+        };
+        let folder = match &fetched.folders[..] {
+            _ if fetched.tree.skill_folders(folder) == [folder] => folder,
+            [only] => only,
+            _ => bail!("{name} is no longer in the folder {folder} of {origin}"),
+        };
+        let candidate = broker.prepare(fetched, folder)?;
+        if candidate.record().name != *name {
+            bail!(
+                "{origin} now has a skill named {} where {name} was; install it as a new skill",
+                candidate.record().name
+            );
+        }
+        Ok((fetched, candidate))
+    }
+}

@@ -1,0 +1,83 @@
+//! `skillcell.lock`: a set of skills, pinned so that it can be reproduced elsewhere.
+
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use skillcell_format::{Permissions, SkillName, text};
+
+use crate::{Error, Origin, Record, durable, real};
+
+/// A set of pinned skills. It holds no secret.
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Lockfile {
+    version: u32,
+    /// In name order.
+    #[serde(default, rename = "skill")]
+    pub skills: Vec<Pin>,
+}
+
+/// One pinned skill.
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Pin {
+    /// Its name.
+    pub name: SkillName,
+    /// Its package's digest.
+    pub sha256: String,
+    /// Its folder within the source.
+    #[serde(default)]
+    pub folder: String,
+    /// Where to get it. A git source has its commit.
+    pub source: Origin,
+    /// What it was granted. Elsewhere this is only a request.
+    #[serde(default)]
+    pub granted: Permissions,
+}
+
+impl Lockfile {
+    /// Writes the lockfile of these skills. A source beside it gets a relative path, so both can move.
+    pub fn write(path: &Path, skills: &[Record]) -> Result<(), Error> {
+        let base = folder_of(path);
+        let pin = |skill: &Record| Pin {
+            name: skill.name.clone(),
+            sha256: skill.digest.clone(),
+            folder: skill.folder.clone(),
+            source: match &skill.origin {
+                Origin::Path { path } => Origin::Path {
+                    path: path.strip_prefix(&base).map_or_else(|_| path.clone(), |inside| Path::new(".").join(inside)),
+                },
+                origin => origin.clone(),
+            },
+            granted: skill.consent.granted(),
+        };
+        let text = toml::to_string(&Self { version: durable::VERSION, skills: skills.iter().map(pin).collect() });
+        let text = text.map_err(|error| Error::Stored { path: path.to_owned(), cause: error.to_string() })?;
+        durable::replace(
+            path,
+            format!("# Written by `skillcell lock`. Install these with `skillcell sync`.\n{text}").as_bytes(),
+        )
+    }
+
+    /// Reads a lockfile.
+    pub fn read(path: &Path) -> Result<Self, Error> {
+        #[derive(Deserialize)]
+        struct Header {
+            version: u32,
+        }
+
+        let (name, bytes) = (path.to_string_lossy(), std::fs::read(path).map_err(Error::at(path))?);
+        durable::check_version(path, text::parse_toml::<Header>(&name, &bytes)?.version)?;
+        let mut lockfile: Self = text::parse_toml(&name, &bytes)?;
+        for pin in &mut lockfile.skills {
+            if let Origin::Path { path: source } = &mut pin.source {
+                *source = real(&folder_of(path).join(&source));
+            }
+        }
+        Ok(lockfile)
+    }
+}
+
+fn folder_of(lockfile: &Path) -> PathBuf {
+    real(Path::new(".").join(lockfile).parent().unwrap_or(Path::new("/")))
+}

@@ -1,0 +1,139 @@
+//! Replaces secrets with their placeholders, in each spelling that a server is likely to echo.
+
+use std::cmp::Reverse;
+use std::fmt;
+use std::sync::Arc;
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD_NO_PAD;
+use regex::bytes::{Regex, RegexBuilder};
+
+use crate::Binding;
+
+/// The most bytes that one byte of a secret takes, as in `\u0041`.
+const WIDEST_SPELLING: usize = 6;
+
+/// Finds secrets as they are and in base64, with any of their characters URL- or JSON-escaped.
+#[derive(Default)]
+pub struct Redactor {
+    /// Each secret's pattern and placeholder, the longest secret first in case it holds another.
+    patterns: Vec<(Regex, String)>,
+    /// The most bytes that a match can have.
+    longest: usize,
+}
+
+impl Redactor {
+    pub(crate) fn new(bindings: &[Binding]) -> Self {
+        let mut bindings: Vec<_> = bindings.iter().collect();
+        bindings.sort_by_key(|binding| Reverse(binding.value.expose().len()));
+        let pattern = |binding: &&Binding| {
+            let value = binding.value.expose();
+            let mut forms: Vec<String> =
+                base64_forms(value.as_bytes()).iter().map(|form| spelled(form, true)).collect();
+            forms.insert(0, spelled(value, false));
+            let regex = RegexBuilder::new(&forms.join("|")).unicode(false).size_limit(usize::MAX).build();
+            (regex.unwrap_or_else(|_| unreachable!("every byte is escaped")), binding.placeholder())
+        };
+        let longest =
+            bindings.first().map_or(0, |binding| (binding.value.expose().len() * 4 / 3 + 4) * WIDEST_SPELLING);
+        Self { patterns: bindings.iter().map(pattern).collect(), longest }
+    }
+
+    /// Redacts whole text.
+    pub fn text(&self, text: String) -> String {
+        String::from_utf8(self.bytes(text.into_bytes()))
+            .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned())
+    }
+
+    /// Redacts whole content.
+    pub fn bytes(&self, bytes: Vec<u8>) -> Vec<u8> {
+        if self.patterns.is_empty() { bytes } else { self.clear(&bytes, bytes.len()).0 }
+    }
+
+    /// Starts to redact content that comes in chunks.
+    pub fn stream(self: &Arc<Self>) -> Redacting {
+        Redacting { redactor: self.clone(), held: Vec::new() }
+    }
+
+    /// Redacts the matches that start before `end`. Returns the result, and how many bytes it used up.
+    fn clear(&self, bytes: &[u8], end: usize) -> (Vec<u8>, usize) {
+        let (mut cleared, mut done) = (Vec::with_capacity(end), 0);
+        let mut next: Vec<_> = self.patterns.iter().map(|(pattern, _)| pattern.find(bytes)).collect();
+        loop {
+            let found =
+                next.iter().zip(&self.patterns).filter_map(|(found, (_, placeholder))| Some(((*found)?, placeholder)));
+            let Some((first, placeholder)) =
+                found.min_by_key(|(found, _)| found.start()).filter(|(found, _)| found.start() < end)
+            else {
+                break;
+            };
+            cleared.extend(&bytes[done..first.start()]);
+            cleared.extend(placeholder.as_bytes());
+            done = first.end();
+            for (found, (pattern, _)) in next.iter_mut().zip(&self.patterns) {
+                if found.is_some_and(|found| found.start() < done) {
+                    *found = pattern.find_at(bytes, done);
+                }
+            }
+        }
+        cleared.extend(&bytes[done..end.max(done)]);
+        (cleared, end.max(done))
+    }
+}
+
+impl fmt::Debug for Redactor {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Redactor(..)")
+    }
+}
+
+/// Redacts a stream. Wherever it is cut into chunks, the result is the same.
+pub struct Redacting {
+    redactor: Arc<Redactor>,
+    held: Vec<u8>,
+}
+
+impl Redacting {
+    /// Takes a chunk, and returns all that can no longer be the start of a secret.
+    pub fn push(&mut self, chunk: &[u8]) -> Vec<u8> {
+        self.held.extend(chunk);
+        // No secret holds a line break, so a stream of lines is never held up.
+        let open = self.held.iter().rev().take(self.redactor.longest).take_while(|&&byte| byte != b'\n').count();
+        let (cleared, used) = self.redactor.clear(&self.held, self.held.len() - open);
+        self.held.drain(..used);
+        cleared
+    }
+
+    /// Returns the rest.
+    pub fn finish(self) -> Vec<u8> {
+        self.redactor.bytes(self.held)
+    }
+}
+
+/// The value's own base64, and the part of it that stays the same at each offset in a longer text.
+fn base64_forms(value: &[u8]) -> Vec<String> {
+    let at_offset = |offset: usize| {
+        let encoded = STANDARD_NO_PAD.encode([&[0; 2][..offset], value].concat());
+        encoded[(offset * 8).div_ceil(6)..(offset + value.len()) * 8 / 6].to_owned()
+    };
+    vec![STANDARD_NO_PAD.encode(value), at_offset(0), at_offset(1), at_offset(2)]
+}
+
+/// A pattern for `text` in which each character may be spelled in any of its ways.
+fn spelled(text: &str, is_base64: bool) -> String {
+    let ways = |c: char| {
+        let bytes = c.to_string().into_bytes();
+        let literal: String = bytes.iter().map(|byte| format!(r"\x{byte:02x}")).collect();
+        let url: String = bytes.iter().map(|byte| format!("%{byte:02x}")).collect();
+        let json: String = c.encode_utf16(&mut [0; 2]).iter().map(|unit| format!(r"\\u{unit:04x}")).collect();
+        let other = match c {
+            '+' if is_base64 => "|-".to_owned(),
+            '/' if is_base64 => r"|_|\\/".to_owned(),
+            ' ' => r"|\+".to_owned(),
+            '/' | '"' | '\\' => format!(r"|\\{literal}"),
+            _ => String::new(),
+        };
+        format!("(?:(?i:{url}|{json}){other}|{literal})")
+    };
+    text.chars().map(ways).collect()
+}

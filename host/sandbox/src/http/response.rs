@@ -1,0 +1,55 @@
+//! Hands a response to the guest, metered and with secrets taken out.
+
+use bytes::Bytes;
+use futures::stream::try_unfold;
+use http::{HeaderMap, HeaderValue, Response, header};
+use http_body::Frame;
+use http_body_util::{BodyExt, StreamBody};
+use wasmtime_wasi_http::{Error, WasiBody};
+
+use super::{Outgoing, sender};
+use crate::watch::Meter;
+
+impl Outgoing {
+    pub(super) fn relay(self, upstream: reqwest::Response) -> Result<Response<WasiBody>, Error> {
+        let (status, headers) = (upstream.status(), self.redacted(upstream.headers().clone())?);
+        let redacting = self.watch.grant.secrets().redactor().stream();
+        let chunks = try_unfold(Some((self, upstream, redacting)), async |state| {
+            let Some((outgoing, mut upstream, mut redacting)) = state else {
+                return Ok(None);
+            };
+            while let Some(chunk) = upstream.chunk().await.map_err(sender::explain)? {
+                outgoing.spend(Meter::Received, chunk.len() as u64)?;
+                let cleared = redacting.push(&chunk);
+                if !cleared.is_empty() {
+                    return Ok(Some((Frame::data(Bytes::from(cleared)), Some((outgoing, upstream, redacting)))));
+                }
+            }
+            let rest = redacting.finish();
+            Ok::<_, Error>((!rest.is_empty()).then(|| (Frame::data(rest.into()), None)))
+        });
+        let mut response = Response::new(StreamBody::new(chunks).boxed_unsync());
+        (*response.status_mut(), *response.headers_mut()) = (status, headers);
+        Ok(response)
+    }
+
+    fn redacted(&self, mut headers: HeaderMap) -> Result<HeaderMap, Error> {
+        let secrets = self.watch.grant.secrets();
+        if secrets.is_empty() {
+            return Ok(headers);
+        }
+        // The sender has unpacked gzip, the only encoding that it asks for.
+        if headers.get_all(header::CONTENT_ENCODING).iter().any(|encoding| encoding != "identity") {
+            return Err(Error::InternalError(Some(
+                "the response is in an encoding that cannot be checked for secrets".to_owned(),
+            )));
+        }
+        // Redaction changes the length.
+        headers.remove(header::CONTENT_LENGTH);
+        for value in headers.values_mut() {
+            *value = HeaderValue::from_bytes(&secrets.redactor().bytes(value.as_bytes().to_vec()))
+                .map_err(|_| Error::HttpProtocolError)?;
+        }
+        Ok(headers)
+    }
+}
