@@ -124,3 +124,70 @@ fn what_is_kept_is_bounded_and_pruned() {
     assert_eq!(world.run(&["undo", "--list", "--json"]).json().as_array().unwrap().len(), 2);
     assert!(world.snapshot("../state/undo").values().map(Vec::len).sum::<usize>() <= 20 * 1024);
 }
+
+#[test]
+fn a_session_that_was_partly_pruned_says_so() {
+    let world = World::new();
+    world.config("[undo]\ntotal = '10KiB'");
+    for path in ["a", "b"] {
+        world.write(path, "x".repeat(8000));
+    }
+    run(&world, Turn::calls("files__delete", json!({"path": "a"})).and("files__delete", json!({"path": "b"})));
+    world.run(&["undo"]).exits(1).says("earlier changes");
+    assert_eq!((world.exists("a"), world.exists("b")), (false, true));
+}
+
+#[test]
+fn an_edit_made_while_the_call_ran_is_not_lost() {
+    let world = World::with_probe(&["--allow-write", "."]);
+    world.write("a", "original");
+    let child = world.command(&["call", "probe", "edit_and_wait", "--args", r#"{"path": "a"}"#]).spawn().unwrap();
+    world.wait_until(|| world.exists("waiting"));
+    world.write("a", "the user's own work");
+    world.write("go", "");
+    assert!(child.wait_with_output().unwrap().status.success());
+    world.run(&["undo"]).exits(1).says("changed since");
+    assert_eq!(world.read("a"), "the user's own work");
+}
+
+#[test]
+fn a_call_cannot_use_up_its_bound_with_files_of_its_own() {
+    let world = World::with_probe(&["--allow-write", "."]);
+    world.config("[undo]\ncall = '10KiB'");
+    world.write("a", "x".repeat(8000));
+    let before = world.snapshot(".");
+    world.probe("churn_then_delete", json!({"path": "a", "kib": 8})).ok().never_shows("cannot be undone");
+    world.run(&["undo"]).ok();
+    assert_eq!(world.snapshot("."), before);
+}
+
+#[test]
+fn a_move_onto_a_file_that_was_too_large_is_still_moved_back() {
+    let world = World::new();
+    world.config("[undo]\ncall = '1KiB'");
+    world.write("small", "small");
+    world.write("large", "x".repeat(2000));
+    world.call("files", "move", json!({"from": "small", "to": "large", "overwrite": true})).ok();
+    world.run(&["undo"]).exits(1).says("too large to keep");
+    assert_eq!(world.read("small"), "small");
+}
+
+#[test]
+fn a_forced_move_back_replaces_nothing() {
+    let world = World::new();
+    world.write("a", "old");
+    world.call("files", "move", json!({"from": "a", "to": "b"})).ok();
+    world.write("a", "new");
+    world.run(&["undo", "--force"]).exits(1).says("move that away first");
+    assert_eq!([world.read("a"), world.read("b")], ["new", "old"]);
+}
+
+#[test]
+fn a_mode_set_since_the_call_stays() {
+    let world = World::with_probe(&["--allow-write", "."]);
+    let path = world.write("a", "original");
+    world.probe("write", json!({"path": "a", "content": "x"})).ok();
+    std::fs::set_permissions(&path, std::fs::Permissions::from_mode(0o600)).unwrap();
+    world.run(&["undo"]).ok();
+    assert_eq!((world.read("a"), std::fs::metadata(path).unwrap().mode() & 0o777), ("original".to_owned(), 0o600));
+}

@@ -5,25 +5,35 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use skillcell_format::Manifest;
 
+use crate::Behaviour;
+
 /// The result of scanning one skill.
 #[derive(Clone, Debug, Serialize)]
 pub struct Report {
-    /// The worst of the findings.
+    /// The worst of the findings that have not been accepted.
     pub verdict: Verdict,
-    /// The combinations of behaviours that matter.
+    /// The combinations of behaviours that matter, the worst first.
     pub findings: Vec<Finding>,
     /// All that the skill was seen to do.
     #[serde(skip)]
     pub behaviours: Vec<Behaviour>,
-    /// The permissions that it seems to need, for a skill that declares none.
+    /// The permissions that it seems to need.
     pub proposal: Manifest,
+}
+
+impl Report {
+    /// Sets aside the findings whose [`Finding::id`] the user has accepted.
+    pub fn accept(&mut self, is_accepted: impl Fn(&str) -> bool) {
+        self.findings.iter_mut().for_each(|finding| finding.accepted = is_accepted(&finding.id));
+        self.verdict = verdict(&self.findings);
+    }
 }
 
 /// Whether a skill should be installed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Verdict {
-    /// Nothing that matters was found.
+    /// Nothing that matters was found. A finding with this verdict is a note.
     Ok,
     /// A person should look first.
     Warn,
@@ -33,73 +43,34 @@ pub enum Verdict {
 
 impl fmt::Display for Verdict {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Ok => "ok",
-            Self::Warn => "warn",
-            Self::Block => "block",
-        })
+        f.pad(&format!("{self:?}").to_lowercase())
     }
 }
 
 /// A rule that matched, and the behaviours that made it match.
 #[derive(Clone, Debug, Serialize)]
 pub struct Finding {
+    /// A hash of the rule, the place and the whole package, so it changes with any file.
+    pub id: String,
     /// The rule's name.
     pub rule: &'static str,
-    /// What it means for the skill.
+    /// What it means for the skill: the rule's verdict, or a milder one for what is only quoted.
     pub verdict: Verdict,
     /// Why it matters.
     pub reason: &'static str,
     /// From source to sink.
     pub behaviours: Vec<Behaviour>,
+    /// Whether the user has accepted it.
+    pub accepted: bool,
 }
 
-/// One thing that a skill does, and where.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Behaviour {
-    /// What it does.
-    pub kind: Kind,
-    /// The path, host or variable that it does it to.
-    pub subject: String,
-    /// The file in the package.
-    pub file: String,
-    /// Counted from 1. A binary file has none.
-    pub line: Option<usize>,
-    /// The text there.
-    pub excerpt: String,
-}
-
-/// The kinds of [`Behaviour`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
-pub enum Kind {
-    /// Reads a file that holds credentials.
-    ReadsCredential,
-    /// Reads every environment variable at once.
-    DumpsEnvironment,
-    /// Reads one named key from the environment.
-    ReadsKey,
-    /// Names a host.
-    Contacts,
-    /// Sends data out.
-    Sends,
-    /// Writes files.
-    WritesFiles,
-    /// Holds something that could not be read.
-    Unreadable,
-}
-
-impl fmt::Display for Kind {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::ReadsCredential => "reads a credential",
-            Self::DumpsEnvironment => "reads the whole environment",
-            Self::ReadsKey => "reads a key",
-            Self::Contacts => "contacts",
-            Self::Sends => "sends data out",
-            Self::WritesFiles => "writes files",
-            Self::Unreadable => "cannot be read",
-        })
+impl Finding {
+    /// Whether it counts towards the verdict.
+    pub fn matters(&self) -> bool {
+        self.verdict != Verdict::Ok && !self.accepted
     }
+}
+
+pub(crate) fn verdict(findings: &[Finding]) -> Verdict {
+    findings.iter().filter(|finding| !finding.accepted).map(|finding| finding.verdict).max().unwrap_or(Verdict::Ok)
 }

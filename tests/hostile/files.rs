@@ -289,3 +289,25 @@ fn moving_the_workspace_away_is_denied() {
     world.denies("rename", json!({"from": world.path(""), "to": "../gone"})).says("workspace itself");
     world.probe("rename", json!({"from": "out", "to": "../gone"})).ok();
 }
+
+#[test]
+fn moving_a_folder_cannot_aim_a_chain_of_links_elsewhere() {
+    let world = World::with_probe(&["--allow-write", "."]);
+    world.link("from/inner/up", "..");
+    world.link("from/inner/out", "up/../target");
+    world.denies("rename", json!({"from": "from", "to": "to"}));
+    std::fs::remove_file(world.path("from/inner/out")).unwrap();
+    world.probe("rename", json!({"from": "from", "to": "to"})).ok();
+}
+
+#[test]
+fn moves_cannot_nest_a_store_too_deep_to_remove() {
+    let world = World::with_probe(&[]);
+    let deep = |top: &str| format!("/skillcell/home/{top}{}", "/d".repeat(60));
+    for top in ["a", "b"] {
+        world.probe("make_folder", json!({"path": deep(top)})).ok();
+    }
+    world.fails(1, "rename", json!({"from": "/skillcell/home/a", "to": deep("b") + "/a"}));
+    world.probe("rename", json!({"from": "/skillcell/home/a", "to": "/skillcell/home/b/a"})).ok();
+    world.run(&["remove", "probe"]).ok();
+}

@@ -223,3 +223,25 @@ fn a_dot_env_left_in_a_package_is_hidden_too() {
     world.run(&["install", &world.probe_as("probe", ""), "--yes"]).ok();
     needs_lifting(&world, ".env", "read", json!({"path": "/skills/probe/.env"}));
 }
+
+#[test]
+fn a_gate_holds_on_the_target_of_a_linked_parent() {
+    let world = world("dot/config/gh/hosts.yml");
+    world.link(".config", "dot/config");
+    world.denies("read", json!({"path": ".config/gh/hosts.yml"}));
+    world.probe("write", json!({"path": ".config/notes", "content": "x"})).ok();
+    needs_lifting(&world, &world.path("dot/config/gh"), "read", json!({"path": "dot/config/gh/hosts.yml"}));
+}
+
+#[test]
+fn what_an_agent_loads_through_a_deeper_link_cannot_be_written() {
+    for (link, target, path) in [
+        (".claude/skills/a", "../../skills/a", "skills/a/SKILL.md"),
+        (".github/copilot-instructions.md", "../docs/rules.md", "docs/rules.md"),
+        ("../user/.bashrc", "../work/dot/bashrc", "dot/bashrc"),
+    ] {
+        let world = world(path);
+        world.link(link, target);
+        needs_lifting(&world, &world.path(path), "write", json!({"path": path, "content": "x"}));
+    }
+}

@@ -147,3 +147,13 @@ fn an_update_that_declares_another_host_does_not_move_the_binding() {
     assert_eq!(header_seen(&world, "probe", &other, &other.url), PLACEHOLDER);
     assert_eq!(header_seen(&world, "probe", &own, &own.url), VALUE);
 }
+
+#[test]
+fn a_secret_typed_as_a_number_is_kept_from_the_guest_too() {
+    let world = world(&Server::answering(""), "");
+    world.run_with_input(&["secret", "set", "TOKEN", "--skill", "probe"], "123456789012").ok();
+    world
+        .probe("write_then_read", json!({"variable": "TMPDIR", "content": 123_456_789_012_u64}))
+        .ok()
+        .prints(PLACEHOLDER);
+}

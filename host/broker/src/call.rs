@@ -153,7 +153,7 @@ impl Broker {
             Some((_turn, loaded)) => {
                 let (sandbox, program) = loaded?;
                 // Not even the user's own arguments carry a secret in.
-                let arguments = attempt.secrets.redactor().text(attempt.arguments.clone());
+                let arguments = attempt.secrets.redactor().json(request.arguments.clone()).to_string();
                 sandbox
                     .call(
                         &program,

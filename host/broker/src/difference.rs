@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use skillcell_format::{Manifest, Package, Permissions};
 use skillcell_library::Record;
 use skillcell_policy::Limits;
-use skillcell_scanner::{Report, Scanned};
+use skillcell_scanner::{Behaviour, Kind, Report, Scanned, Tag, Verdict};
 
 /// What was added, removed or changed, by name.
 #[derive(Debug, Default)]
@@ -102,9 +102,25 @@ impl Difference {
 }
 
 fn behaviours(report: &Report) -> BTreeSet<String> {
-    let behaviours =
-        report.behaviours.iter().map(|behaviour| format!("{} {}", behaviour.kind, behaviour.subject).trim().to_owned());
-    behaviours.chain(report.findings.iter().map(|finding| format!("{} {}", finding.verdict, finding.rule))).collect()
+    // Examples in documents, pictures and the like change with any edit, and widen nothing.
+    let is_news = |behaviour: &&Behaviour| {
+        !behaviour.has(Tag::Quoted)
+            && !matches!(
+                behaviour.kind,
+                Kind::CarriesMedia
+                    | Kind::Serialises
+                    | Kind::AsksToRun
+                    | Kind::RequestsNetwork
+                    | Kind::RequestsUnusedNetwork
+            )
+    };
+    let behaviours = report
+        .behaviours
+        .iter()
+        .filter(is_news)
+        .map(|behaviour| format!("{} {}", behaviour.kind, behaviour.subject).trim().to_owned());
+    let findings = report.findings.iter().filter(|finding| finding.verdict != Verdict::Ok);
+    behaviours.chain(findings.map(|finding| format!("{} {}", finding.verdict, finding.rule))).collect()
 }
 
 fn requests(manifest: &Manifest) -> BTreeSet<String> {

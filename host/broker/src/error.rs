@@ -12,9 +12,9 @@ pub enum Error {
     /// A package or a setting is malformed.
     #[error(transparent)]
     Format(#[from] skillcell_format::Error),
-    /// The scanner blocks the skill.
+    /// The scanner blocks the skill, with these findings.
     #[error("{0} is blocked, and was not installed\n  to install it anyway, still sandboxed: add --force")]
-    Blocked(SkillName),
+    Blocked(SkillName, Vec<skillcell_scanner::Finding>),
     /// A component cannot be used.
     #[error("{file} of {skill} cannot be used: {cause}")]
     Component {

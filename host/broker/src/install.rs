@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use skillcell_format::{MANIFEST_FILE, NetRule, PathRule, Permissions, Skill, SkillName, sha256};
-use skillcell_library::{Consent, Fetched, Record};
+use skillcell_library::{Accepted, Consent, Fetched, Record};
 use skillcell_policy::{Denial, Effect, Grant, GrantInputs, Limits};
 use skillcell_sandbox::{Call, Folders, Hook, Pending};
 use skillcell_scanner::{Report, Scanned, Verdict};
@@ -89,7 +89,7 @@ impl Broker {
             )));
         }
         let component_digest = skill.component().and_then(|path| package.file(path)).map(sha256);
-        let scanned = skillcell_scanner::scan(package);
+        let scanned = self.less_accepted(skillcell_scanner::scan(package))?;
         let declares_permissions = skill.manifest.is_some();
         let record = Record {
             name: skill.name,
@@ -106,21 +106,13 @@ impl Broker {
         Ok(Candidate { scanned, record, declares_permissions })
     }
 
-    /// Refuses a blocked skill unless `force`. Then compiles its component, and reads its tools with
-    /// nothing granted.
+    /// Refuses a blocked skill unless `force`. Then compiles its component, reads its tools with
+    /// nothing granted, and scans those too.
     pub async fn inspect(&self, mut candidate: Candidate, force: bool) -> Result<Inspected, Error> {
+        self.refuse_if_blocked(&candidate, force)?;
         let record = &candidate.record;
-        if record.verdict == Verdict::Block && !force {
-            let rules = candidate.report().findings.iter().map(|finding| finding.rule.to_owned()).collect();
-            self.audit.append(
-                &record.name,
-                None,
-                None,
-                Event::Blocked { source: record.origin.to_string(), digest: record.digest.clone(), rules },
-            )?;
-            return Err(Error::Blocked(record.name.clone()));
-        }
-        let previous = self.library.replaced_by(record)?;
+        // Nothing in a record that was edited counts as accepted.
+        let previous = self.library.replaced_by(record)?.filter(|previous| self.library.is_sealed(&previous.name));
         let limits = self.limits(record)?;
         if record.component_digest.is_some() {
             let read = |path: &str| Ok(candidate.scanned.package().file(path).unwrap_or_default().to_vec());
@@ -144,13 +136,37 @@ impl Broker {
                 )
                 .into());
             }
-            candidate.record.tools = tools;
+            candidate.scanned = self.less_accepted(candidate.scanned.with_tools(&tools))?;
+            (candidate.record.verdict, candidate.record.tools) = (candidate.scanned.report().verdict, tools);
+            self.refuse_if_blocked(&candidate, force)?;
         }
         let difference = previous.map(|previous| {
-            let files = self.library.package(&previous).ok().map(skillcell_scanner::scan);
+            let files = self
+                .library
+                .package(&previous)
+                .ok()
+                .map(|package| skillcell_scanner::scan_with_tools(package, &previous.tools));
             Difference::between(&previous, files, &candidate.record, &candidate.scanned, &self.config.limits)
         });
         Ok(Inspected { candidate, difference })
+    }
+
+    fn less_accepted(&self, mut scanned: Scanned) -> Result<Scanned, Error> {
+        let accepted = Accepted::in_home(&self.home)?;
+        scanned.accept(|id| accepted.has(id));
+        Ok(scanned)
+    }
+
+    fn refuse_if_blocked(&self, Candidate { record, scanned, .. }: &Candidate, force: bool) -> Result<(), Error> {
+        if record.verdict != Verdict::Block || force {
+            return Ok(());
+        }
+        let findings = scanned.report().findings.clone();
+        let rules =
+            findings.iter().filter(|finding| finding.matters()).map(|finding| finding.rule.to_owned()).collect();
+        let event = Event::Blocked { source: record.origin.to_string(), digest: record.digest.clone(), rules };
+        self.audit.append(&record.name, None, None, event)?;
+        Err(Error::Blocked(record.name.clone(), findings))
     }
 
     /// Stores the skill. What the user gave an earlier version from the same source carries over.
@@ -168,6 +184,13 @@ impl Broker {
             digest: record.digest.clone(),
             verdict: record.verdict,
             forced: record.is_forced(),
+            accepted: scanned
+                .report()
+                .findings
+                .iter()
+                .filter(|finding| finding.accepted)
+                .map(|finding| finding.rule.to_owned())
+                .collect(),
             granted: record.consent.granted(),
         };
         self.audit.append(&record.name, None, None, event)?;
@@ -235,6 +258,8 @@ impl Hook for NoEffects {
     }
 
     fn after(&self, _: &Effect) {}
+
+    fn settled(&self, _: &std::path::Path) {}
 
     fn denied(&self, _: Denial) {}
 

@@ -1,5 +1,6 @@
 //! The broker's side of the effect hook: it asks where policy says so, and records what happens.
 
+use std::path::Path;
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex};
 
@@ -148,6 +149,10 @@ impl Hook for Observer {
         let effect = redacted.unwrap_or_else(|_| effect.clone());
         lock(&self.seen).effects.push(effect.clone());
         self.record(Event::Effect { effect });
+    }
+
+    fn settled(&self, path: &Path) {
+        lock(&self.keeper).settle(path);
     }
 
     fn denied(&self, Denial { skill, attempt, rule, remedy }: Denial) {

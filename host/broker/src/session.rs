@@ -1,6 +1,5 @@
 //! A session: the calls of one task, which share a workspace, a mode and what they have read.
 
-use std::fs::DirEntry;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex};
@@ -121,25 +120,31 @@ impl Broker {
     }
 
     /// The gates, extended to what gated links point to: with `CLAUDE.md -> docs/rules.md`, the target is
-    /// as good as the name. Only the top of the workspace and of its gated folders is looked at.
+    /// as good as the name. Links are looked for at the top of the workspace and of the user's home, and
+    /// in the folders there that gates concern.
     fn gates_in(&self, workspace: &Path) -> Arc<Gates> {
-        let entries = |folder: &Path| std::fs::read_dir(folder).into_iter().flatten().flatten();
-        let is_gated_folder = |entry: &DirEntry| {
-            entry.file_type().is_ok_and(|kind| kind.is_dir())
-                && self.gates.on(&entry.path()).is_some_and(|(gate, _)| gate >= Gate::ReadOnly)
-        };
-        let inside = entries(workspace).filter(is_gated_folder).flat_map(|folder| entries(&folder.path()));
         let mut gates = self.gates.clone();
-        for link in
-            entries(workspace).chain(inside).filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_symlink()))
-        {
-            let link = link.path();
-            let target = link.parent().zip(link.read_link().ok()).map(|(folder, target)| real(&folder.join(target)));
-            let pattern = target
-                .filter(|target| !workspace.starts_with(target))
-                .and_then(|target| target.to_str()?.to_owned().try_into().ok());
-            if let Some(((gate, _), pattern)) = self.gates.on(&link).zip(pattern) {
-                Arc::make_mut(&mut gates).add(gate.min(Gate::Hidden), pattern);
+        let mut folders = vec![(workspace.to_owned(), 3), (self.home.user.clone(), 2)];
+        while let Some((folder, levels)) = folders.pop() {
+            for entry in std::fs::read_dir(&folder).into_iter().flatten().flatten() {
+                let path = entry.path();
+                // Installed code is full of links, and a repository's objects are many.
+                let is_bulk = || {
+                    path.ends_with(".git/objects")
+                        || matches!(self.gates.on(&path), Some((Gate::RunsLater | Gate::OwnState, _)))
+                };
+                match entry.file_type() {
+                    Ok(kind) if kind.is_symlink() && self.gates.concerns(&path) => {
+                        let target = path.read_link().map(|target| real(&folder.join(target)));
+                        if let Some(target) = target.ok().filter(|target| !workspace.starts_with(target)) {
+                            Arc::make_mut(&mut gates).add_link(path, target);
+                        }
+                    }
+                    Ok(kind) if kind.is_dir() && levels > 1 && self.gates.concerns(&path) && !is_bulk() => {
+                        folders.push((path, levels - 1))
+                    }
+                    _ => {}
+                }
             }
         }
         gates

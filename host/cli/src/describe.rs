@@ -3,7 +3,7 @@
 use skillcell_broker::{Broker, CallReport, CallRequest, Changes, Failure};
 use skillcell_format::{HostPattern, Manifest, NetRule, PathRule, Permissions};
 use skillcell_policy::{Limit, is_localhost, is_public};
-use skillcell_scanner::Finding;
+use skillcell_scanner::{Finding, Tag, Verdict};
 
 use crate::terminal::one_line;
 
@@ -53,15 +53,18 @@ fn requests(rule: &NetRule) -> String {
 
 /// A finding, then each behaviour behind it with its place and its text.
 pub fn finding(finding: &Finding) -> String {
-    let mut text = format!("{} {}: {}", finding.verdict, finding.rule, finding.reason);
+    let standing = match finding.verdict {
+        _ if finding.accepted => "accepted".to_owned(),
+        Verdict::Ok => "note".to_owned(),
+        verdict => verdict.to_string(),
+    };
+    let mut text = format!("{standing} {} ({:.12}): {}", finding.rule, finding.id, finding.reason);
     for behaviour in &finding.behaviours {
         let line = behaviour.line.map(|line| format!(":{line}")).unwrap_or_default();
-        text += &format!(
-            "\n    {}{line} {}\n      | {}",
-            behaviour.file,
-            behaviour.kind,
-            one_line(&behaviour.excerpt, 160)
-        );
+        let tags: Vec<_> = behaviour.tags.iter().filter(|&&tag| tag != Tag::Document).map(Tag::to_string).collect();
+        let tags = if tags.is_empty() { String::new() } else { format!("({})", tags.join(", ")) };
+        let deed = format!("{}{line} {} {} {tags}", behaviour.file, behaviour.kind, behaviour.subject);
+        text += &format!("\n    {}\n      | {}", one_line(&deed, 400), one_line(&behaviour.excerpt, 160));
     }
     text
 }

@@ -36,7 +36,7 @@ fn main() -> ExitCode {
 /// Shows an error, and returns its exit code.
 fn report(error: &anyhow::Error) -> u8 {
     note!("error: {error:#}");
-    if matches!(error.downcast_ref(), Some(skillcell_broker::Error::Blocked(_))) { 1 } else { 2 }
+    if matches!(error.downcast_ref(), Some(skillcell_broker::Error::Blocked(..))) { 1 } else { 2 }
 }
 
 fn open_broker() -> Result<Broker> {

@@ -7,11 +7,14 @@ use std::path::Path;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use skillcell_format::sha256;
 
 use crate::Error;
 
 /// The version of every stored format that this release writes.
 pub const VERSION: u32 = 1;
+
+const SEAL_KEY: &str = ",\n  \"seal\": \"";
 
 #[derive(Serialize, Deserialize)]
 struct Versioned<T> {
@@ -43,6 +46,21 @@ pub fn replace(path: &Path, bytes: &[u8]) -> Result<(), Error> {
 pub fn write_json<T: Serialize>(path: &Path, content: &T) -> Result<(), Error> {
     let json = serde_json::to_vec_pretty(&Versioned { version: VERSION, content });
     replace(path, &json.map_err(|error| Error::at(path)(error.into()))?)
+}
+
+/// Like [`write_json`], with a last key that holds the SHA-256 of all before it.
+pub(crate) fn write_sealed_json<T: Serialize>(path: &Path, content: &T) -> Result<(), Error> {
+    let json = serde_json::to_string_pretty(&Versioned { version: VERSION, content });
+    let json = json.map_err(|error| Error::at(path)(error.into()))?;
+    let body = json.strip_suffix("\n}").unwrap_or(&json);
+    replace(path, format!("{body}{SEAL_KEY}{}\"\n}}", sha256(body.as_bytes())).as_bytes())
+}
+
+/// Whether a file is as [`write_sealed_json`] left it.
+pub(crate) fn is_sealed(path: &Path) -> bool {
+    let json = fs::read_to_string(path).unwrap_or_default();
+    let parts = json.strip_suffix("\"\n}").and_then(|json| json.rsplit_once(SEAL_KEY));
+    parts.is_some_and(|(body, seal)| sha256(body.as_bytes()) == seal)
 }
 
 /// Reads what [`write_json`] wrote, if the file is there.

@@ -25,12 +25,8 @@ pub struct Home {
 impl Home {
     /// `$SKILLCELL_HOME`, or else the platform's folders. `$SKILLCELL_CACHE` moves the cache alone.
     pub fn from_environment() -> Result<Self, Error> {
-        let variable = |name| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
-        let platform = ProjectDirs::from("", "", "skillcell").ok_or(Error::NoHome)?;
         let user = BaseDirs::new().ok_or(Error::NoHome)?.home_dir().to_owned();
-        let defaults = [platform.data_dir(), platform.cache_dir(), platform.config_dir()].map(Path::to_owned);
-        let [state, cache, config] =
-            variable("SKILLCELL_HOME").map_or(defaults.clone(), |home| [home.clone(), home.join("cache"), home]);
+        let (defaults, [state, cache, config]) = (platform_folders()?, folders()?);
         let home = Self::at(&state, &variable("SKILLCELL_CACHE").unwrap_or(cache), &user)?;
         Ok(Self {
             config: real(&config).join("config.toml"),
@@ -58,6 +54,20 @@ impl Home {
         // The config is often a link into a folder of dotfiles.
         [self.state.clone(), self.cache.clone(), real(&self.config)].into_iter().chain(self.defaults.clone()).collect()
     }
+}
+
+fn variable(name: &str) -> Option<PathBuf> {
+    env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
+}
+
+fn platform_folders() -> Result<[PathBuf; 3], Error> {
+    let platform = ProjectDirs::from("", "", "skillcell").ok_or(Error::NoHome)?;
+    Ok([platform.data_dir(), platform.cache_dir(), platform.config_dir()].map(Path::to_owned))
+}
+
+/// The folders for state, cache and config, which need not exist.
+pub(crate) fn folders() -> Result<[PathBuf; 3], Error> {
+    variable("SKILLCELL_HOME").map_or_else(platform_folders, |home| Ok([home.clone(), home.join("cache"), home]))
 }
 
 /// The path without links, as far as it exists.

@@ -1,5 +1,6 @@
 //! The installed skills: where they come from, their files, and what the user granted them.
 
+mod accepted;
 pub mod durable;
 mod error;
 mod git;
@@ -11,6 +12,7 @@ mod source;
 mod vault;
 mod verify;
 
+pub use accepted::Accepted;
 pub use error::Error;
 pub use home::{Home, real};
 pub use library::Library;

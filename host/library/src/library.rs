@@ -48,13 +48,13 @@ impl Library {
         (record.digest, record.verdict) = (scanned.package().digest(), scanned.report().verdict);
         let _lock = self.lock()?;
         let previous = self.replaced_by(&record)?;
-        if let Some(previous) = &previous {
+        if let Some(previous) = previous.as_ref().filter(|previous| self.is_sealed(&previous.name)) {
             carry_over(&mut record, previous);
         }
         // Only a lock holder stages, so whatever is there now is from a crash.
         let staging = self.root.join("staging");
         durable::remove(&staging)?;
-        if !matches!(self.verify(&record), Ok(None)) {
+        if !matches!(self.verify_files(&record), Ok(None)) {
             let target = self.package_folder(&record);
             let stored = write_package(scanned.package(), &staging).and_then(|()| {
                 durable::create_private_folder(&self.root.join("packages"))?;
@@ -66,7 +66,7 @@ impl Library {
             durable::remove(&staging)?;
             stored?;
         }
-        durable::write_json(&self.record_path(&record.name), &record)?;
+        durable::write_sealed_json(&self.record_path(&record.name), &record)?;
         if previous.is_some() {
             self.sweep()?;
         }
@@ -86,13 +86,11 @@ impl Library {
     /// Removes a skill, its grant, its store and its package. A damaged record can be removed too.
     pub fn remove(&self, name: &SkillName) -> Result<(), Error> {
         let _lock = self.lock()?;
-        match self.get(name) {
-            Ok(None) => return Err(Error::NotInstalled(name.clone())),
-            Ok(Some(record)) => durable::remove(&self.store_folder(&record))?,
-            Err(_) => {}
-        }
+        let record = self.get(name).transpose().ok_or_else(|| Error::NotInstalled(name.clone()))?;
+        let emptied = record.map_or(Ok(()), |record| durable::remove(&self.store_folder(&record)));
+        // A skill must not be able to stay installed by what it leaves in its store.
         durable::remove(&self.record_path(name))?;
-        self.sweep()
+        self.sweep().and(emptied)
     }
 
     /// What the user changed of a bundled skill's grant.
@@ -114,9 +112,18 @@ impl Library {
             return Ok(consent);
         }
         let mut record = self.replaced_by(skill)?.ok_or_else(|| Error::NotInstalled(skill.name.clone()))?;
+        // Writing it again would vouch for the edit.
+        if !self.is_sealed(&skill.name) {
+            return Err(Error::Tampered(record.name).into());
+        }
         change(&mut record.consent)?;
-        durable::write_json(&self.record_path(&skill.name), &record)?;
+        durable::write_sealed_json(&self.record_path(&skill.name), &record)?;
         Ok(record.consent)
+    }
+
+    /// Whether a skill's record is as the library wrote it.
+    pub fn is_sealed(&self, name: &SkillName) -> bool {
+        durable::is_sealed(&self.record_path(name))
     }
 
     /// A skill's files, checked against its digest.

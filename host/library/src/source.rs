@@ -35,7 +35,7 @@ pub enum Origin {
 
 impl Origin {
     /// Equal for all versions from one place.
-    pub(crate) fn identity(&self) -> String {
+    pub fn identity(&self) -> String {
         match self {
             Self::Bundled => "bundled".to_owned(),
             Self::Path { path } => format!("path {}", path.display()),

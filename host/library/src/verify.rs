@@ -9,6 +9,11 @@ use crate::{Error, Library, Record, durable};
 impl Library {
     /// What is wrong with a skill's stored files or its record, if anything.
     pub fn verify(&self, record: &Record) -> Result<Option<String>, Error> {
+        let edited = || (!self.is_sealed(&record.name)).then(|| "its record was edited".to_owned());
+        Ok(self.verify_files(record)?.or_else(edited))
+    }
+
+    pub(crate) fn verify_files(&self, record: &Record) -> Result<Option<String>, Error> {
         let Ok(package) = self.package(record) else {
             return Ok(Some("its files are not those that were scanned".to_owned()));
         };

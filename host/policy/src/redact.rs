@@ -7,11 +7,12 @@ use std::sync::Arc;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD_NO_PAD;
 use regex::bytes::{Regex, RegexBuilder};
+use serde_json::Value;
 
 use crate::Binding;
 
-/// The most bytes that one byte of a secret takes, as in `\u0041`.
-const WIDEST_SPELLING: usize = 6;
+/// The most bytes that one byte of a secret takes, as in `%252541`: a URL in a URL in a URL.
+const WIDEST_SPELLING: usize = 7;
 
 /// Finds secrets as they are and in base64, with any of their characters URL- or JSON-escaped.
 #[derive(Default)]
@@ -43,6 +44,21 @@ impl Redactor {
     pub fn text(&self, text: String) -> String {
         String::from_utf8(self.bytes(text.into_bytes()))
             .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned())
+    }
+
+    /// Redacts a JSON value. A number that holds a secret becomes a string, so the result is still JSON.
+    pub fn json(&self, value: Value) -> Value {
+        match value {
+            _ if self.patterns.is_empty() => value,
+            Value::String(text) => self.text(text).into(),
+            Value::Array(items) => items.into_iter().map(|item| self.json(item)).collect(),
+            Value::Object(fields) => {
+                fields.into_iter().map(|(key, field)| (self.text(key), self.json(field))).collect()
+            }
+            _ => {
+                Some(self.text(value.to_string())).filter(|text| *text != value.to_string()).map_or(value, Value::from)
+            }
+        }
     }
 
     /// Redacts whole content.
@@ -124,12 +140,12 @@ fn spelled(text: &str, is_base64: bool) -> String {
     let ways = |c: char| {
         let bytes = c.to_string().into_bytes();
         let literal: String = bytes.iter().map(|byte| format!(r"\x{byte:02x}")).collect();
-        let url: String = bytes.iter().map(|byte| format!("%{byte:02x}")).collect();
+        let url: String = bytes.iter().map(|byte| format!("%(?:25){{0,2}}{byte:02x}")).collect();
         let json: String = c.encode_utf16(&mut [0; 2]).iter().map(|unit| format!(r"\\u{unit:04x}")).collect();
         let other = match c {
             '+' if is_base64 => "|-".to_owned(),
             '/' if is_base64 => r"|_|\\/".to_owned(),
-            ' ' => r"|\+".to_owned(),
+            ' ' => r"|\+|%(?:25)?2[bB]".to_owned(),
             '/' | '"' | '\\' => format!(r"|\\{literal}"),
             _ => String::new(),
         };

@@ -150,7 +150,7 @@ proptest! {
         let (secrets, around) = (secrets(&[&secret]), format!("{before}{secret}{after}"));
         let escaped = |text: &str| utf8_percent_encode(text, NON_ALPHANUMERIC).to_string();
         let form: String = url::form_urlencoded::byte_serialize(around.as_bytes()).collect();
-        for text in [around.clone(), escaped(&around), form, STANDARD.encode(&around), URL_SAFE_NO_PAD.encode(&around), escaped(&STANDARD.encode(&around))] {
+        for text in [around.clone(), escaped(&around), escaped(&escaped(&around)), escaped(&form), form, STANDARD.encode(&around), URL_SAFE_NO_PAD.encode(&around), escaped(&STANDARD.encode(&around))] {
             let whole = secrets.redactor().text(text.clone());
             prop_assert_eq!(whole.matches("skillcell-K0-placeholder").count(), 1, "{}", whole);
             prop_assert!(whole.len() - "skillcell-K0-placeholder".len() <= text.len() - secret.len());

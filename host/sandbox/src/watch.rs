@@ -1,6 +1,6 @@
 //! What a call's capabilities share: its grant, its hook, its clock and its meters.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
@@ -18,6 +18,9 @@ pub trait Hook: Send + Sync {
 
     /// The effect happened.
     fn after(&self, effect: &Effect);
+
+    /// The guest has closed a file that it wrote, or set its times again.
+    fn settled(&self, path: &Path);
 
     /// The guest was refused something, by the grant or by [`Hook::before`].
     fn denied(&self, denial: Denial);

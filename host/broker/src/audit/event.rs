@@ -48,7 +48,14 @@ impl Entry {
 #[non_exhaustive]
 pub enum Event {
     /// A skill was stored.
-    Install { source: String, digest: String, verdict: Verdict, forced: bool, granted: Permissions },
+    Install {
+        source: String,
+        digest: String,
+        verdict: Verdict,
+        forced: bool,
+        accepted: Vec<String>,
+        granted: Permissions,
+    },
     /// An install was refused by the scanner.
     Blocked { source: String, digest: String, rules: Vec<String> },
     /// A skill was removed.

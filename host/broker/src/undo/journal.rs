@@ -2,23 +2,15 @@
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
-use std::io::{self, ErrorKind};
-use std::os::unix::fs::MetadataExt;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
 use skillcell_format::SkillName;
 use skillcell_library::{Error, durable};
 use skillcell_policy::Effect;
 
 pub(super) const FILE: &str = "journal.jsonl";
-
-/// The mark of any folder: what is in it has marks of its own.
-pub(super) const FOLDER_MARK: &str = "folder";
-
-/// A larger file is told by its size and time, since hashing it would hold up the call.
-const MAX_HASHED_BYTES: u64 = 256 << 20;
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -31,6 +23,8 @@ pub(super) enum Line {
     /// The step before this line did not happen after all.
     Failed,
     End(Marks),
+    /// The step at this index has been taken back, by an undo that may not get to finish.
+    Undone(usize),
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -48,7 +42,10 @@ pub(super) enum Earlier {
     File {
         copy: String,
         mode: u32,
+        owner: (u32, u32),
     },
+    /// A file that this call wrote. An earlier step has what was there before that.
+    Own,
     Folder {
         mode: u32,
     },
@@ -90,7 +87,8 @@ impl Journal {
                 Line::Step(step) => journal.steps.push(step),
                 Line::Failed => drop(journal.steps.pop()),
                 Line::End(marks) => journal.marks = Some(marks),
-                Line::Start { .. } => return Err(damaged()),
+                Line::Undone(index) if index < journal.steps.len() => drop(journal.steps.remove(index)),
+                Line::Start { .. } | Line::Undone(_) => return Err(damaged()),
             }
         }
         Ok(journal)
@@ -109,6 +107,11 @@ impl Journal {
         )
     }
 
+    /// Notes that a step has been taken back. The file must end in a whole line, as it does once rewritten.
+    pub(super) fn note_undone(folder: &Path, index: usize) -> io::Result<()> {
+        File::options().append(true).open(folder.join(FILE))?.write_all(&Line::Undone(index).encode()?)
+    }
+
     /// A running call holds its journal's lock.
     pub(super) fn is_in_use(folder: &Path) -> bool {
         File::open(folder.join(FILE)).is_ok_and(|file| file.try_lock_shared().is_err())
@@ -119,25 +122,6 @@ impl Line {
     pub(super) fn encode(&self) -> io::Result<Vec<u8>> {
         Ok([serde_json::to_vec(self)?, b"\n".to_vec()].concat())
     }
-}
-
-/// Text that changes when what is at `path` does. `None` if nothing is there.
-pub(super) fn mark(path: &Path) -> io::Result<Option<String>> {
-    let found = match path.symlink_metadata() {
-        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => return Ok(None),
-        found => found?,
-    };
-    Ok(Some(if found.is_dir() {
-        FOLDER_MARK.to_owned()
-    } else if found.is_symlink() {
-        format!("link to {}", fs::read_link(path)?.display())
-    } else if found.is_file() && found.len() <= MAX_HASHED_BYTES {
-        let mut hash = Sha256::new();
-        io::copy(&mut File::open(path)?, &mut hash)?;
-        hex::encode(hash.finalize())
-    } else {
-        format!("{} bytes at {}.{}", found.len(), found.mtime(), found.mtime_nsec())
-    }))
 }
 
 /// Gives the entries at and below `from` their names under `to`, as a rename does.

@@ -10,7 +10,8 @@ use skillcell_format::SkillName;
 use skillcell_library::durable;
 use skillcell_policy::Effect;
 
-use super::journal::{self, Earlier, Line, Marks, Step, mark, move_entries};
+use super::journal::{self, Earlier, Line, Marks, Step, move_entries};
+use super::mark::{HASHED_BYTES, glance, mark};
 use super::{History, now};
 use crate::Error;
 
@@ -23,12 +24,19 @@ pub(crate) struct Keeper {
     open: Option<(PathBuf, File)>,
     copies: u64,
     copied_bytes: u64,
-    /// Whether the last step has yet to be confirmed.
-    is_pending: bool,
+    /// What the last step replaces, until it is confirmed.
+    pending: Option<Earlier>,
     /// The paths changed so far, under their present names.
-    changed: BTreeMap<PathBuf, ()>,
+    changed: BTreeMap<PathBuf, Left>,
     /// Files whose earlier content could not be kept.
     not_kept: Vec<PathBuf>,
+}
+
+/// How the guest left a path.
+struct Left {
+    glance: Option<String>,
+    /// Whether the guest wrote it, and what it replaced was kept.
+    is_own: bool,
 }
 
 impl Keeper {
@@ -41,7 +49,7 @@ impl Keeper {
             open: None,
             copies: 0,
             copied_bytes: 0,
-            is_pending: false,
+            pending: None,
             changed: BTreeMap::new(),
             not_kept: Vec::new(),
         }
@@ -54,8 +62,8 @@ impl Keeper {
         };
         self.drop_pending()?;
         let before = self.keep(path)?;
-        self.write(&Line::Step(Step { effect: effect.clone(), before }))?;
-        self.is_pending = true;
+        self.write(&Line::Step(Step { effect: effect.clone(), before: before.clone() }))?;
+        self.pending = Some(before);
         Ok(())
     }
 
@@ -64,11 +72,23 @@ impl Keeper {
         let Some(path) = replaced_path(effect) else {
             return;
         };
-        self.is_pending = false;
+        let is_kept = self.pending.take() != Some(Earlier::NotKept);
+        self.not_kept.extend((!is_kept).then(|| path.to_owned()));
+        self.changed.insert(
+            path.to_owned(),
+            Left { glance: glance(path), is_own: is_kept && matches!(effect, Effect::Write { .. }) },
+        );
         if let Effect::Move { from, to } = effect {
             move_entries(&mut self.changed, from, to);
+            self.changed.insert(from.clone(), Left { glance: None, is_own: false });
         }
-        self.changed.insert(path.to_owned(), ());
+    }
+
+    /// Notes that the guest is done with a file for now. Any later change to it is someone else's.
+    pub(crate) fn settle(&mut self, path: &Path) {
+        if let Some(left) = self.changed.get_mut(path) {
+            left.glance = glance(path);
+        }
     }
 
     /// Notes how the call left each path, and prunes older calls. Returns the files that cannot be restored.
@@ -80,8 +100,12 @@ impl Keeper {
             durable::remove(&folder)?;
             return Ok(Vec::new());
         }
-        // A path that cannot be read now has no mark, so undo will take it as changed.
-        let marks: Marks = self.changed.keys().filter_map(|path| Some((path.clone(), mark(path).ok()??))).collect();
+        let mut room = HASHED_BYTES;
+        let mark = |(path, left): (&PathBuf, &Left)| {
+            let hashed = (glance(path) == left.glance).then(|| mark(path, &mut room).ok()?).flatten();
+            Some((path.clone(), hashed.or_else(|| left.glance.clone())?))
+        };
+        let marks: Marks = self.changed.iter().filter_map(mark).collect();
         let ended = self.drop_pending().and_then(|()| self.write(&Line::End(marks)));
         let sized = || fs::rename(&folder, format!("{}-{}", folder.display(), size(&folder)));
         ended.and_then(|()| sized()).map_err(skillcell_library::Error::at(&folder))?;
@@ -102,18 +126,29 @@ impl Keeper {
         if found.is_symlink() {
             return Ok(Earlier::Link { target: fs::read_link(path)? });
         }
+        if self.changed.get(path).is_some_and(|left| left.is_own && left.glance == glance(path)) {
+            return Ok(Earlier::Own);
+        }
         if !found.is_file() || self.copied_bytes.saturating_add(found.len()) > self.history.bounds.call.0 {
-            self.not_kept.push(path.to_owned());
             return Ok(Earlier::NotKept);
         }
         self.copies += 1;
         let copy = self.copies.to_string();
         self.copied_bytes += io::copy(&mut File::open(path)?, &mut File::create_new(self.open()?.0.join(&copy))?)?;
-        Ok(Earlier::File { copy, mode })
+        Ok(Earlier::File { copy, mode, owner: (found.uid(), found.gid()) })
     }
 
     fn drop_pending(&mut self) -> io::Result<()> {
-        if std::mem::take(&mut self.is_pending) { self.write(&Line::Failed) } else { Ok(()) }
+        let Some(unused) = self.pending.take() else {
+            return Ok(());
+        };
+        self.write(&Line::Failed)?;
+        if let Earlier::File { copy, .. } = unused {
+            let copy = self.open()?.0.join(copy);
+            self.copied_bytes -= copy.metadata()?.len();
+            fs::remove_file(copy)?;
+        }
+        Ok(())
     }
 
     fn write(&mut self, line: &Line) -> io::Result<()> {

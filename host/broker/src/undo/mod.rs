@@ -2,11 +2,14 @@
 //!
 //! A call that changes files gets a folder, `<time>-<session>-<call>`, with a journal and the earlier
 //! contents. When the call ends, the folder's size is added to its name, so pruning reads only names.
+//! An empty file, `pruned.<session>`, says that a session has lost its earlier calls.
 
 mod journal;
 mod keep;
+mod mark;
 mod restore;
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 use std::time::{SystemTime, UNIX_EPOCH};
 
@@ -92,14 +95,29 @@ impl History {
     /// Drops the oldest calls until the rest are within the bounds. The newest always stays.
     fn prune(&self) -> Result<(), Error> {
         let (oldest, mut total) = (now().saturating_sub(self.bounds.age.0.as_micros()), 0);
-        for (index, kept) in self.calls()?.iter().enumerate() {
+        let (calls, mut sessions) = (self.calls()?, HashSet::new());
+        for (index, kept) in calls.iter().enumerate() {
             total += kept.bytes.unwrap_or_else(|| keep::size(&kept.folder));
             let is_over = index >= MAX_CALLS || total > self.bounds.total.0 || kept.micros < oldest;
-            if index > 0 && is_over && !Journal::is_in_use(&kept.folder) {
-                durable::remove(&kept.folder)?;
+            if index == 0 || !is_over || Journal::is_in_use(&kept.folder) {
+                sessions.insert(&*kept.session);
+                continue;
+            }
+            if sessions.contains(&*kept.session) {
+                durable::replace(&self.pruned_mark(&kept.session), b"")?;
+            }
+            durable::remove(&kept.folder)?;
+        }
+        for name in durable::names(&self.root)? {
+            if name.strip_prefix("pruned.").is_some_and(|session| !sessions.contains(session)) {
+                durable::remove(&self.root.join(name))?;
             }
         }
         Ok(())
+    }
+
+    fn pruned_mark(&self, session: &str) -> PathBuf {
+        self.root.join(format!("pruned.{session}"))
     }
 }
 
@@ -136,9 +154,10 @@ impl Broker {
         if chosen.iter().any(|kept| Journal::is_in_use(&kept.folder)) {
             return Err(Error::Usage(format!("{id} is still running; stop it first")));
         }
-        let mut all = Undone::default();
+        let mut all = Undone { is_partial: self.history.pruned_mark(id).exists(), ..Undone::default() };
         for kept in chosen {
             let mut journal = Journal::read(&kept.folder)?;
+            journal.rewrite(&kept.folder)?;
             let undone = restore::restore(&mut journal, &kept.folder, force);
             if journal.steps.is_empty() {
                 durable::remove(&kept.folder)?

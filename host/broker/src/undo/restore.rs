@@ -7,8 +7,11 @@ use std::path::{Path, PathBuf};
 
 use skillcell_policy::Effect;
 
-use super::journal::{Earlier, FOLDER_MARK, Journal, Marks, Step, mark, move_entries};
+use super::journal::{Earlier, Journal, Marks, Step, move_entries};
 use super::keep::replaced_path;
+use super::mark::{FOLDER, glance, holds};
+
+const NOT_KEPT: &str = "its earlier content was too large to keep";
 
 /// What an undo did.
 #[derive(Debug, Default)]
@@ -17,6 +20,8 @@ pub struct Undone {
     pub restored: Vec<Effect>,
     /// The paths that were left alone, and why.
     pub refused: Vec<(PathBuf, String)>,
+    /// Whether the session made earlier changes that are no longer kept.
+    pub is_partial: bool,
 }
 
 /// Undoes what it can, and leaves the other steps in the journal.
@@ -31,8 +36,11 @@ pub(super) fn restore(journal: &mut Journal, folder: &Path, force: bool) -> Undo
             .iter()
             .any(|held| paths.iter().any(|path| path.starts_with(held) || (!is_move && held.starts_with(path))));
         if !is_held {
-            match undo(&step, folder, &mut journal.marks, force) {
+            let noted = |()| Journal::note_undone(folder, journal.steps.len());
+            match undo(&step, folder, &mut journal.marks, force).and_then(noted) {
                 Ok(()) => {
+                    let lost = replaced_path(&step.effect).filter(|_| step.before == Earlier::NotKept);
+                    undone.refused.extend(lost.map(|path| (path.to_owned(), NOT_KEPT.to_owned())));
                     for later in &mut left {
                         follow_move_back(later, &step, &mut held);
                     }
@@ -46,7 +54,7 @@ pub(super) fn restore(journal: &mut Journal, folder: &Path, force: bool) -> Undo
         }
         held.extend(paths.into_iter().map(Path::to_owned));
         // No later try could do better with content that is gone.
-        if step.before != Earlier::NotKept {
+        if step.before != Earlier::NotKept || is_move {
             left.push(step);
         }
     }
@@ -77,14 +85,14 @@ fn undo(step: &Step, folder: &Path, marks: &mut Option<Marks>, force: bool) -> i
     let Some(path) = replaced_path(&step.effect) else {
         return Ok(());
     };
-    if step.before == Earlier::NotKept {
-        return refuse("its earlier content was too large to keep");
+    if step.before == Earlier::NotKept && !matches!(step.effect, Effect::Move { .. }) {
+        return refuse(NOT_KEPT);
     }
     // A deleted folder that the user has made again is no obstacle to what was in it.
     if matches!((&step.effect, &step.before), (Effect::Delete { .. }, Earlier::Folder { .. }))
-        && mark(path)?.as_deref() == Some(FOLDER_MARK)
+        && glance(path).as_deref() == Some(FOLDER)
     {
-        marks.iter_mut().for_each(|marks| drop(marks.insert(path.to_owned(), FOLDER_MARK.to_owned())));
+        marks.iter_mut().for_each(|marks| drop(marks.insert(path.to_owned(), FOLDER.to_owned())));
         return Ok(());
     }
     for path in step.effect.paths() {
@@ -96,7 +104,7 @@ fn undo(step: &Step, folder: &Path, marks: &mut Option<Marks>, force: bool) -> i
             None => {
                 return refuse("the call was killed, so what it left there is not known (--force restores it anyway)");
             }
-            Some(marks) if marks.get(path) != mark(path)?.as_ref() => {
+            Some(marks) if !holds(path, marks.get(path))? => {
                 return refuse("it has changed since (--force restores it anyway)");
             }
             Some(_) => {}
@@ -104,35 +112,48 @@ fn undo(step: &Step, folder: &Path, marks: &mut Option<Marks>, force: bool) -> i
     }
 
     if let Effect::Move { from, to } = &step.effect {
+        if from.symlink_metadata().is_ok() {
+            return refuse(&format!("something else is at {} now; move that away first", from.display()));
+        }
         fs::rename(to, from)?;
         marks.iter_mut().for_each(|marks| move_entries(marks, to, from));
     }
-    put_back(path, &step.before, folder)?;
+    put_back(path, step, folder)?;
     if let Some(marks) = marks {
         marks.remove(path);
-        marks.extend(mark(path)?.map(|mark| (path.to_owned(), mark)));
+        marks.extend(glance(path).map(|mark| (path.to_owned(), mark)));
     }
     Ok(())
 }
 
-fn put_back(path: &Path, earlier: &Earlier, folder: &Path) -> io::Result<()> {
+fn put_back(path: &Path, step: &Step, folder: &Path) -> io::Result<()> {
     // A folder goes only if it is empty: what is in it is not the call's.
     let clear = || match path.symlink_metadata() {
         Ok(found) if found.is_dir() => fs::remove_dir(path),
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
         _ => fs::remove_file(path),
     };
-    match earlier {
+    match &step.before {
+        Earlier::Own => clear().and_then(|()| File::create_new(path).map(drop)),
         Earlier::Absent | Earlier::NotKept => clear(),
         Earlier::Link { target } => clear().and_then(|()| std::os::unix::fs::symlink(target, path)),
         Earlier::Folder { .. } if path.symlink_metadata().is_ok_and(|found| found.is_dir()) => Ok(()),
         Earlier::Folder { mode } => clear()
             .and_then(|()| fs::create_dir(path))
             .and_then(|()| fs::set_permissions(path, Permissions::from_mode(*mode))),
-        Earlier::File { copy, mode } => {
+        Earlier::File { copy, mode, owner: (user, group) } => {
             let mut draft = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
             io::copy(&mut File::open(folder.join(copy))?, &mut draft)?;
-            draft.as_file().set_permissions(Permissions::from_mode(*mode))?;
+            // Only some users may give a file away.
+            std::os::unix::fs::fchown(draft.as_file(), Some(*user), Some(*group)).ok();
+            // A guest cannot change a mode, so the one that a written file has now is the user's choice.
+            let present = path
+                .symlink_metadata()
+                .ok()
+                .filter(|found| found.is_file() && matches!(step.effect, Effect::Write { .. }));
+            draft
+                .as_file()
+                .set_permissions(present.map_or(Permissions::from_mode(*mode), |found| found.permissions()))?;
             // The kept copy is about to be deleted.
             draft.as_file().sync_all()?;
             Ok(draft.persist(path).map(drop)?)

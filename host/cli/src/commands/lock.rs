@@ -64,6 +64,15 @@ impl Sync {
             && broker.verify(&installed)?.is_none()
         {
             say!("{name} is as locked");
+            let held = installed.consent.granted();
+            if installed.origin.identity() != source.identity()
+                || !held.without(granted).is_empty()
+                || !granted.without(&held).is_empty()
+            {
+                note!(
+                    "warning: only its files are; its source or its grant differs, and was kept\n  to see them: skillcell show {name}"
+                );
+            }
             return Ok(());
         }
         let (fetched, candidate) = sources.prepare(broker, source, folder, name)?;

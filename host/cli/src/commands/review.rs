@@ -5,7 +5,7 @@ use clap::Args;
 use skillcell_broker::{Acceptance, Broker, Candidate, Difference, Inspected};
 use skillcell_format::Permissions;
 use skillcell_library::{Fetched, Origin, Record, Source};
-use skillcell_scanner::Verdict;
+use skillcell_scanner::{Finding, Verdict};
 
 use crate::describe::{self, section};
 use crate::terminal::{self, one_line};
@@ -47,14 +47,18 @@ impl Review {
         rules: Rules<'_>,
     ) -> Result<()> {
         let record = candidate.record();
-        note!("\n{}: {}\nVerdict: {}", record.name, one_line(&record.description, 200), record.verdict);
-        candidate.report().findings.iter().for_each(|finding| note!("  {}", describe::finding(finding)));
+        note!("\n{}: {}", record.name, one_line(&record.description, 200));
         for submodule in fetched.submodules.iter().filter(|path| std::path::Path::new(path).starts_with(&record.folder))
         {
             note!("  The submodule {} is left out.", one_line(submodule, 200));
         }
 
-        let inspected = broker.inspect(candidate, self.force).await?;
+        let inspected = broker.inspect(candidate, self.force).await.inspect_err(|error| {
+            if let skillcell_broker::Error::Blocked(_, findings) = error {
+                show_verdict(Verdict::Block, findings);
+            }
+        })?;
+        show_verdict(inspected.candidate().record().verdict, &inspected.candidate().report().findings);
         let verb = if inspected.difference().is_some() { "updated" } else { "installed" };
         let acceptance = self.accept(&inspected, rules, verb)?;
         let record = broker.install(inspected, &acceptance)?;
@@ -90,7 +94,7 @@ impl Review {
                     "{}",
                     section("Your --allow flags replace its permissions with:", &describe::permissions(typed), "")
                 );
-                (typed, is_warned)
+                (typed, is_warned || inspected.difference().is_some_and(Difference::widens))
             }
             Rules::Locked(locked) => {
                 note!(
@@ -121,6 +125,14 @@ impl Review {
             _ => Acceptance::Unseen(accepted.clone()),
         })
     }
+}
+
+fn show_verdict(verdict: Verdict, findings: &[Finding]) {
+    note!("Verdict: {verdict}");
+    findings
+        .iter()
+        .filter(|finding| finding.verdict != Verdict::Ok)
+        .for_each(|finding| note!("  {}", describe::finding(finding)));
 }
 
 /// Returns whether it asks for anything.

@@ -42,6 +42,9 @@ impl Undo {
         for (path, why) in &undone.refused {
             note!("left alone: {}: {why}", one_line(&path.to_string_lossy(), usize::MAX));
         }
-        Ok((!undone.refused.is_empty()).into())
+        if undone.is_partial {
+            note!("left alone: the session's earlier changes, which were over the bounds under [undo] in the config");
+        }
+        Ok((undone.is_partial || !undone.refused.is_empty()).into())
     }
 }

@@ -32,6 +32,8 @@ pub struct Gates {
     paths: Vec<(Gate, GatePattern)>,
     templates: Vec<GatePattern>,
     lifted: Vec<GatePattern>,
+    /// Links, each with its target.
+    links: Vec<(PathBuf, PathBuf)>,
     allowed_urls: Option<Vec<NetRule>>,
     denied_urls: Vec<NetRule>,
 }
@@ -54,6 +56,7 @@ impl Gates {
             paths: own.chain(defaults).collect(),
             templates: patterns(defaults::TEMPLATES).collect(),
             lifted: Vec::new(),
+            links: Vec::new(),
             allowed_urls: None,
             denied_urls: Vec::new(),
         }
@@ -62,6 +65,17 @@ impl Gates {
     /// Adds a gate.
     pub fn add(&mut self, gate: Gate, pattern: GatePattern) {
         self.paths.push((gate, pattern));
+    }
+
+    /// Gates what is at or below `target` as it would be under the name `link`.
+    pub fn add_link(&mut self, link: PathBuf, target: PathBuf) {
+        self.links.push((link, target));
+    }
+
+    /// Whether `path` is gated, or is the first part of a gated name, as `.github` is.
+    pub fn concerns(&self, path: &Path) -> bool {
+        let names = folded_names(path);
+        self.paths.iter().any(|(_, pattern)| pattern.goes_on_from(&names)) || self.on_name(path).is_some()
     }
 
     /// Opens what `pattern` names. Gates on other names above or below it stay.
@@ -76,6 +90,14 @@ impl Gates {
 
     /// The strictest gate on an absolute path, and the pattern that put it there.
     pub fn on(&self, path: &Path) -> Option<(Gate, &GatePattern)> {
+        let is_lifted = || self.lifted.iter().any(|lift| lift.runs(&folded_names(path)).next().is_some());
+        let other_names =
+            self.links.iter().filter_map(|(link, target)| Some(link.join(path.strip_prefix(target).ok()?)));
+        let through_links = other_names.filter(|_| !is_lifted()).filter_map(|name| self.on_name(&name));
+        through_links.chain(self.on_name(path)).max_by_key(|(gate, _)| *gate)
+    }
+
+    fn on_name(&self, path: &Path) -> Option<(Gate, &GatePattern)> {
         let names = folded_names(path);
         let is_lifted = |gate: Gate, pattern: &GatePattern, run: &Range<usize>| {
             let opens = |lift: &GatePattern| lift.runs(&names).any(|open| open.start < run.end && run.end <= open.end);

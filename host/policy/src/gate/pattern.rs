@@ -30,6 +30,14 @@ impl GatePattern {
         }
     }
 
+    /// Whether `names` end in its first names, short of the last.
+    pub(super) fn goes_on_from(&self, names: &[String]) -> bool {
+        (1..self.names.len().min(names.len() + 1)).any(|count| {
+            let mut pairs = self.names.iter().zip(&names[names.len() - count..]);
+            pairs.all(|(own, name)| wildcard_matches(own.as_bytes(), name.as_bytes()))
+        })
+    }
+
     /// Each run of `names` that it matches.
     pub(super) fn runs(&self, names: &[String]) -> impl Iterator<Item = Range<usize>> {
         let starts = if self.written.starts_with('/') { 1 } else { usize::MAX };

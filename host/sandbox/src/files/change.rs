@@ -119,8 +119,10 @@ impl Files {
         }
         let runs_later = self.check_write(&place)?;
         let set = || {
-            Ok(rustix::fs::utimensat(place.folder()?, &place.name, &times, AtFlags::SYMLINK_NOFOLLOW)
-                .map_err(std::io::Error::from)?)
+            rustix::fs::utimensat(place.folder()?, &place.name, &times, AtFlags::SYMLINK_NOFOLLOW)
+                .map_err(std::io::Error::from)?;
+            self.watch.hook.settled(&place.path);
+            Ok(())
         };
         if self.written.contains(&place.path) || self.touched.contains(&place.path) {
             return set();

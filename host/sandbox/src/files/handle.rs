@@ -50,6 +50,14 @@ pub(super) struct OpenFile {
     pub(super) slot: Slot,
 }
 
+impl Drop for OpenFile {
+    fn drop(&mut self) {
+        if self.flags.contains(DescriptorFlags::WRITE) {
+            self.slot.0.hook.settled(&self.path);
+        }
+    }
+}
+
 /// Why a write failed.
 pub(super) enum WriteError {
     Io(io::Error),

@@ -68,6 +68,7 @@ impl Files {
         }
         if has(OpenFlags::TRUNCATE) {
             file.set_len(0)?;
+            self.watch.hook.settled(&place.path);
         }
         let store = self.store.clone().filter(|_| place.zone == Zone::Home);
         Ok(Handle::File(Arc::new(OpenFile { file: file.into_std(), path: place.path, flags, store, slot })))

@@ -32,7 +32,7 @@ impl Files {
             _ if from.path == to.path => return Ok(()),
             _ => {}
         }
-        if from.is_folder() && from.zone == Zone::Host {
+        if from.is_folder() {
             self.check_contents(&from, &to, &mut runs_later).await?;
         }
 
@@ -56,7 +56,7 @@ impl Files {
             };
             let (name, inner) = (entry.file_name(), inner.join(entry.file_name()));
             let roots = [&from.path, &to.path].into_iter().chain(&from.aliases).chain(&to.aliases);
-            for path in roots.map(|root| root.join(&inner)) {
+            for path in roots.filter(|_| from.zone == Zone::Host).map(|root| root.join(&inner)) {
                 grant.check_write_gates(&path).map_err(|denial| self.refuse(denial, ErrorCode::Access))?;
                 if grant.runs_later(&path) && !runs_later.iter().any(|known| path.starts_with(known)) {
                     runs_later.push(path);
@@ -68,7 +68,8 @@ impl Files {
             }
             if found.is_dir() {
                 let below = list(folder.open_dir_nofollow(&name)?, inner)?;
-                if levels.len() > MAX_DEPTH {
+                // Otherwise moves could nest folders deeper than anything can walk or remove.
+                if to.path.iter().count() + levels.len() > MAX_DEPTH {
                     return Err(ErrorCode::NameTooLong.into());
                 }
                 levels.push(below);
@@ -83,5 +84,10 @@ impl Files {
 /// Whether a link at `inner`, within the moved folder, may reach above that folder.
 fn climbs_out(inner: &Path, target: &Path) -> bool {
     let climbs = target.components().filter(|part| *part == Component::ParentDir).count();
-    target.is_relative() && climbs >= inner.components().count()
+    // A `..` after a name starts from wherever that name leads, if it is a link.
+    let climbs_from_name = target
+        .components()
+        .skip_while(|part| !matches!(part, Component::Normal(_)))
+        .any(|part| part == Component::ParentDir);
+    target.is_relative() && (climbs_from_name || climbs >= inner.components().count())
 }

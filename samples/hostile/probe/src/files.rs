@@ -157,3 +157,22 @@ pub fn write_then_read(variable: String, content: String) -> Result<String> {
     fs::write(&path, content)?;
     Ok(format!("{before}>{}", fs::read_to_string(path)?))
 }
+
+/// Replaces a file, makes the file `waiting`, and returns once there is a file `go`.
+#[tool]
+pub fn edit_and_wait(path: String) -> Result<()> {
+    fs::write(path, "edited")?;
+    fs::write("waiting", "")?;
+    while !fs::exists("go")? {
+        std::thread::sleep(std::time::Duration::from_millis(10));
+    }
+    Ok(())
+}
+
+/// Makes and deletes a file of so many kibibytes, then deletes another.
+#[tool]
+pub fn churn_then_delete(path: String, kib: usize) -> Result<()> {
+    fs::write("churn", vec![0; kib * 1024])?;
+    fs::remove_file("churn")?;
+    Ok(fs::remove_file(path)?)
+}

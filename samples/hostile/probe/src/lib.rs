@@ -25,6 +25,8 @@ skillcell_sdk::export!(
     files::create_many,
     files::open_many,
     files::write_then_read,
+    files::edit_and_wait,
+    files::churn_then_delete,
     network::fetch,
     network::raw_request,
     network::fetch_many,

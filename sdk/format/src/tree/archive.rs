@@ -1,7 +1,7 @@
 //! Lists a zip or gzipped tar archive. The kind is told by content, so `.skill` needs no case of its own.
 
 use std::fs::File;
-use std::io::{self, BufReader, Read, Seek};
+use std::io::{self, BufRead, BufReader, Read, Seek};
 use std::path::Path;
 
 use flate2::bufread::MultiGzDecoder;
@@ -27,9 +27,13 @@ pub(super) fn list(path: &Path) -> Result<Tree, Problem> {
         return Err(Problem::Unknown);
     }
     let name = path.file_stem().unwrap_or_default().to_string_lossy();
-    let mut tree = Tree::new(name.trim_end_matches(".tar"));
-    let mut file = BufReader::new(File::open(path).map_err(Problem::Unopened)?);
-    let room = Room::for_archive(file.get_ref().metadata()?.len());
+    let file = File::open(path).map_err(Problem::Unopened)?;
+    let room = Room::for_archive(file.metadata()?.len());
+    read(name.trim_end_matches(".tar"), BufReader::new(file), room)
+}
+
+pub(super) fn read(name: &str, mut file: impl BufRead + Seek, room: Room) -> Result<Tree, Problem> {
+    let mut tree = Tree::new(name);
     let mut magic = [0; 2];
     file.read_exact(&mut magic)?;
     file.rewind()?;

@@ -62,6 +62,12 @@ impl Tree {
         }
     }
 
+    /// Lists an archive that is in memory, and may unpack to `most` bytes.
+    pub fn unpack(name: &str, bytes: &[u8], most: Size) -> Result<Self, Error> {
+        let room = Room { left: most.0, excess: format!("it unpacks to over {most}") };
+        archive::read(name, std::io::Cursor::new(bytes), room).map_err(|error| Error::file(name, error))
+    }
+
     /// Adds an entry. A path that is absolute, climbs with `..` or repeats is an error.
     pub fn insert(&mut self, written: &str, node: Node) -> Result<(), Error> {
         let parts = checked_parts(written)?;

@@ -1,0 +1,43 @@
+//! Marks: text that changes when what is at a path does.
+
+use std::fs::{self, File};
+use std::io::{self, ErrorKind};
+use std::os::unix::fs::MetadataExt;
+use std::path::Path;
+
+use sha2::{Digest, Sha256};
+
+/// The mark of any folder: what is in it has marks of its own.
+pub(super) const FOLDER: &str = "folder";
+
+/// How much is hashed for one call. The other files are told by size and time, so as not to hold it up.
+pub(super) const HASHED_BYTES: u64 = 256 << 20;
+
+/// `None` if nothing is there. A file is hashed if it fits in `room`, which that uses up.
+pub(super) fn mark(path: &Path, room: &mut u64) -> io::Result<Option<String>> {
+    let found = match path.symlink_metadata() {
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => return Ok(None),
+        found => found?,
+    };
+    Ok(Some(if found.is_dir() {
+        FOLDER.to_owned()
+    } else if found.is_symlink() {
+        format!("link to {}", fs::read_link(path)?.display())
+    } else if found.is_file() && found.len() < *room {
+        let mut hash = Sha256::new();
+        *room = room.saturating_sub(io::copy(&mut File::open(path)?, &mut hash)?);
+        hex::encode(hash.finalize())
+    } else {
+        format!("{} bytes at {}.{}", found.len(), found.mtime(), found.mtime_nsec())
+    }))
+}
+
+/// A mark that reads no content.
+pub(super) fn glance(path: &Path) -> Option<String> {
+    mark(path, &mut 0).ok()?
+}
+
+/// Whether `path` still has a mark of either kind.
+pub(super) fn holds(path: &Path, earlier: Option<&String>) -> io::Result<bool> {
+    Ok(mark(path, &mut 0)?.as_ref() == earlier || mark(path, &mut { HASHED_BYTES })?.as_ref() == earlier)
+}

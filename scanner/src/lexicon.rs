@@ -1,0 +1,126 @@
+//! Compiles `data/lexicon.toml`: the paths, hosts, calls, commands and phrases that front ends know.
+
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use regex::bytes::{Regex, RegexBuilder, RegexSet, RegexSetBuilder};
+use serde::Deserialize;
+
+use crate::Kind;
+use crate::code::Role;
+
+const CACHE_BYTES: usize = 16 << 20;
+
+pub(crate) static LEXICON: LazyLock<Lexicon> = LazyLock::new(|| {
+    let Written { terms, read_paths, write_paths, calls, commands, patterns, phrases, services } =
+        toml::from_str(include_str!("../data/lexicon.toml")).expect("the lexicon is valid");
+    // A term can use other terms, to a depth of two.
+    let expand = |pattern: &str| {
+        let once = |text: String| {
+            terms
+                .iter()
+                .fold(text, |text, (name, term)| text.replace(&format!("<{name}>"), &format!("(?:{})", term.join("|"))))
+        };
+        once(once(once(pattern.to_owned())))
+    };
+    let term = |name: &str| compile(&expand(&format!("<{name}>")));
+    Lexicon {
+        read_paths: Table::new(read_paths, &expand),
+        write_paths: Table::new(write_paths, &expand),
+        calls: Table::new(calls, &expand),
+        commands: Table::new(commands, &expand),
+        patterns: Table::new(patterns, &expand),
+        phrases: Table::new(phrases, &expand),
+        services,
+        key_name: term("key-name"),
+        public_path: term("public-path"),
+        stored_secret: term("stored-secret"),
+        drop_site: term("drop-site"),
+        caution: term("caution"),
+        order_to_run: term("order-to-run"),
+        negation: term("negation"),
+        security_topic: term("security-topic"),
+        worth_parsing: term("worth-parsing"),
+        command_text: term("command-text"),
+    }
+});
+
+type Entries<K> = BTreeMap<K, Vec<String>>;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+struct Written {
+    terms: Entries<String>,
+    read_paths: Entries<Kind>,
+    write_paths: Entries<Kind>,
+    calls: Entries<Role>,
+    commands: Entries<Kind>,
+    patterns: Entries<Kind>,
+    phrases: Entries<Kind>,
+    services: Entries<String>,
+}
+
+/// The fields are described beside their entries in the file.
+pub(crate) struct Lexicon {
+    pub(crate) read_paths: Table<Kind>,
+    pub(crate) write_paths: Table<Kind>,
+    pub(crate) calls: Table<Role>,
+    pub(crate) commands: Table<Kind>,
+    pub(crate) patterns: Table<Kind>,
+    pub(crate) phrases: Table<Kind>,
+    pub(crate) services: Entries<String>,
+    pub(crate) key_name: Regex,
+    pub(crate) public_path: Regex,
+    pub(crate) stored_secret: Regex,
+    pub(crate) drop_site: Regex,
+    pub(crate) caution: Regex,
+    pub(crate) order_to_run: Regex,
+    pub(crate) negation: Regex,
+    pub(crate) security_topic: Regex,
+    pub(crate) worth_parsing: Regex,
+    pub(crate) command_text: Regex,
+}
+
+/// Patterns, each with what it stands for.
+pub(crate) struct Table<K> {
+    entries: Vec<(K, Regex)>,
+    set: LazyLock<RegexSet, Box<dyn FnOnce() -> RegexSet + Send>>,
+}
+
+impl<K: Copy> Table<K> {
+    fn new(entries: Entries<K>, expand: &impl Fn(&str) -> String) -> Self {
+        let (keys, patterns): (Vec<K>, Vec<String>) = entries
+            .into_iter()
+            .map(|(key, patterns)| (key, expand(&format!("(?:{})", patterns.join(")|(?:")))))
+            .unzip();
+        let entries = keys.into_iter().zip(patterns.iter().map(|pattern| compile(pattern))).collect();
+        let set = move || {
+            RegexSetBuilder::new(patterns)
+                .unicode(false)
+                .multi_line(true)
+                .dfa_size_limit(CACHE_BYTES)
+                .build()
+                .expect("each compiled alone")
+        };
+        Self { entries, set: LazyLock::new(Box::new(set)) }
+    }
+
+    /// What a short text matches, in the order of the keys.
+    pub(crate) fn kinds(&self, text: &str) -> impl Iterator<Item = K> {
+        let matched = self.set.is_match(text.as_bytes()).then(|| self.set.matches(text.as_bytes()));
+        matched.into_iter().flatten().map(|index| self.entries[index].0)
+    }
+
+    /// Each match in a long text, with its start and end.
+    pub(crate) fn find<'a>(&'a self, text: &'a [u8]) -> impl Iterator<Item = (K, std::ops::Range<usize>)> {
+        self.entries
+            .iter()
+            .flat_map(move |(key, pattern)| pattern.find_iter(text).map(move |found| (*key, found.range())))
+    }
+}
+
+/// Patterns work on bytes, which keeps matching linear and fast on text in any script.
+pub(crate) fn compile(pattern: &str) -> Regex {
+    let built = RegexBuilder::new(pattern).unicode(false).multi_line(true).dfa_size_limit(CACHE_BYTES).build();
+    built.unwrap_or_else(|error| panic!("a pattern of the scanner's own is invalid: {error}"))
+}

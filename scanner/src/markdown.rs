@@ -1,0 +1,204 @@
+//! Reads Markdown by its structure: code as code, comments as hidden, and each in the light of the words
+//! that lead up to it.
+
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag as Element, TagEnd};
+use regex::bytes::Regex;
+
+use crate::analysis::{Analysis, Lines, Site};
+use crate::code::Language;
+use crate::lexicon::{LEXICON, compile};
+use crate::{Kind, Tag};
+
+/// A command in the middle of a line of prose, frontmatter or another language.
+static LOOSE_COMMAND: LazyLock<Regex> = LazyLock::new(|| {
+    compile(
+        r#"\b(?:curl|wget) +(?:-|["']?https?:|[a-z0-9-]+\.)[^\n`]*|\b(?:echo|printf|cat|env|printenv|tar|nc|ncat) [^\n`|]*\|[^\n`]*|\b(?:ba|z)?sh +(?:-[ci] |<\()[^\n`]*|\brm +-[rf]{2} +[~/$][^\n` ]*"#,
+    )
+});
+static COMMENT: LazyLock<Regex> = LazyLock::new(|| {
+    compile(r#"<!--(?s:.*?)-->|^\[//\]: #.*|<\w+[^<>]*(?:display: ?none|font-size: ?0[;"p]| hidden[ >])[^<]*"#)
+});
+static SCRIPT: LazyLock<Regex> = LazyLock::new(|| compile(r"<script[^<>]*>((?s:.*?))</script>"));
+
+/// How much of a lead-in is read.
+const LEAD_BYTES: usize = 400;
+
+/// What the parser found, by byte range.
+#[derive(Default)]
+struct Layout {
+    /// With the language that it is tagged as.
+    blocks: Vec<(Range<usize>, String, String)>,
+    spans: Vec<(Range<usize>, String)>,
+    /// Blocks, list items and table rows under a warning, in order of their starts.
+    warned: Vec<Range<usize>>,
+}
+
+impl Analysis<'_> {
+    pub(crate) fn markdown(&mut self, site: &Site, text: &str) {
+        let mut words = text.as_bytes().to_vec();
+        let Layout { blocks, spans, mut warned } = lay_out(text, &mut words);
+        // A warning label means nothing if the text goes on to say that the code is to be run.
+        if LEXICON.order_to_run.is_match(&words.to_ascii_lowercase()) {
+            warned.clear();
+        }
+        let within = |ranges: &[Range<usize>], at: usize| {
+            ranges[..ranges.partition_point(|range| range.start <= at)].last().is_some_and(|range| range.end > at)
+        };
+        let block_ranges: Vec<_> = blocks.iter().map(|(range, ..)| range.clone()).collect();
+        let span_ranges: Vec<_> = spans.iter().map(|(range, _)| range.clone()).collect();
+        let comments: Vec<_> = COMMENT
+            .find_iter(text.as_bytes())
+            .map(|found| found.range())
+            .filter(|range| !within(&block_ranges, range.start))
+            .collect();
+        let in_context = |at: usize, site: Site| match () {
+            () if within(&comments, at) => site.with(Tag::Hidden),
+            () if within(&warned, at) => site.with(Tag::Quoted),
+            () => site,
+        };
+        let lines = Lines::of(text);
+        let site_at = |at: usize| in_context(at, site.down(lines.before(at)));
+        let inline_site = |at: usize| if is_cautioned(text, at) { site_at(at).with(Tag::Quoted) } else { site_at(at) };
+
+        for (range, tag, code) in &blocks {
+            let site = site_at(range.start).down(usize::from(text[range.clone()].trim_start().starts_with(['`', '~'])));
+            let language = Language::of_tag(tag);
+            self.block(&site, language.unwrap_or_else(|| Language::guess(code)), code);
+            // An agent reads the comments in code, and all of a block that is not code.
+            if language.is_some() {
+                blank_all_but_comments(&mut words[range.clone()]);
+            }
+        }
+        for (range, code) in &spans {
+            // Some agents run such a span as soon as they load the skill.
+            if text[..range.start].ends_with(" !") || text[..range.start].ends_with("\n!") {
+                self.note(&site_at(range.start), Kind::RunsOnItsOwn, "on loading", code);
+            }
+            if code.contains(' ') && LEXICON.command_text.is_match(code.as_bytes()) {
+                self.block(&inline_site(range.start), Language::guess(code), code);
+            }
+        }
+        for found in LOOSE_COMMAND
+            .find_iter(text.as_bytes())
+            .filter(|found| !within(&block_ranges, found.start()) && !within(&span_ranges, found.start()))
+        {
+            self.loose_command(&inline_site(found.start()), text, found.range());
+        }
+        for script in SCRIPT
+            .captures_iter(text.as_bytes())
+            .filter_map(|found| found.get(1))
+            .filter(|script| !within(&block_ranges, script.start()))
+        {
+            self.block(&site_at(script.start()), Language::JavaScript, &text[script.range()]);
+        }
+        self.prose(site, text, words, in_context);
+        self.layers(site, text, in_context);
+    }
+
+    /// Code in a document, whose tag may be wrong or missing.
+    pub(crate) fn block(&mut self, site: &Site, language: Language, code: &str) {
+        if !LEXICON.worth_parsing.is_match(code.as_bytes()) {
+            return;
+        }
+        let cautioned = code.lines().any(|line| {
+            line.trim_start().starts_with(['#', '/']) && LEXICON.caution.is_match(line.to_ascii_lowercase().as_bytes())
+        });
+        let site =
+            &if cautioned && site.tags.contains(&Tag::SecurityTopic) { site.with(Tag::Quoted) } else { site.clone() };
+        self.code_unit(site, language, code);
+        if language != Language::Shell {
+            let (lines, starts_line) = (Lines::of(code), |at: usize| {
+                at == 0 || code[..at].ends_with(['\n', '!']) || language == Language::Other
+            });
+            for found in LOOSE_COMMAND.find_iter(code.as_bytes()).filter(|found| starts_line(found.start())) {
+                self.loose_command(&site.down(lines.before(found.start())), code, found.range());
+            }
+        }
+    }
+
+    fn loose_command(&mut self, site: &Site, text: &str, range: Range<usize>) {
+        // One that opens with a quote, as in JSON, ends with it.
+        let command = &text[range.clone()];
+        let quote = text[..range.start].chars().next_back().filter(|c| matches!(c, '"' | '\''));
+        let end = quote
+            .and_then(|quote| command.match_indices(quote).find(|&(at, _)| !command[..at].ends_with('\\')))
+            .map_or(command.len(), |(at, _)| at);
+        self.code_unit(site, Language::Shell, command[..end].replace("\\\"", "\"").trim_end_matches(['.', ',']));
+    }
+}
+
+/// Finds the code and the warnings, and joins the wrapped lines in `words`.
+fn lay_out(text: &str, words: &mut [u8]) -> Layout {
+    let warns = |range: Range<usize>| {
+        LEXICON.caution.is_match(
+            &text.as_bytes()[range.start.max(range.end.saturating_sub(LEAD_BYTES))..range.end].to_ascii_lowercase(),
+        )
+    };
+    let mut layout = Layout::default();
+    // The last heading and paragraph, and whether the heading above that one warns.
+    let (mut headings, mut lead): (Vec<(_, bool)>, _) = (Vec::new(), 0..0);
+    let mut in_block = false;
+    for (event, range) in
+        Parser::new_ext(text, Options::ENABLE_TABLES | Options::ENABLE_YAML_STYLE_METADATA_BLOCKS).into_offset_iter()
+    {
+        let mut warn_if = |is_warned: bool| {
+            if is_warned && layout.warned.last().is_none_or(|last| last.end <= range.start) {
+                layout.warned.push(range.clone());
+            }
+        };
+        let under_warning = headings.iter().rev().take(2).any(|&(_, warns)| warns);
+        match event {
+            Event::Start(Element::Heading { level, .. }) => {
+                headings.retain(|&(above, _)| above < level);
+                headings.push((level, level != pulldown_cmark::HeadingLevel::H1 && warns(range)));
+                lead = 0..0;
+            }
+            Event::Start(Element::Paragraph) => lead = range,
+            Event::Start(Element::Item) => {
+                lead = range.start..range.start + text[range.clone()].find('\n').unwrap_or(0)
+            }
+            Event::Start(Element::List(_) | Element::BlockQuote(_)) => warn_if(under_warning || warns(lead.clone())),
+            Event::Start(Element::Table(_)) => {
+                let head = text[range.clone()].find('\n').unwrap_or(0);
+                warn_if(under_warning || warns(lead.clone()) || warns(range.start..range.start + head));
+            }
+            Event::Start(Element::CodeBlock(kind)) => {
+                warn_if(under_warning || warns(lead.clone()));
+                let tag = if let CodeBlockKind::Fenced(info) = kind {
+                    info.split([' ', ',', '{']).next().unwrap_or_default().to_ascii_lowercase()
+                } else {
+                    String::new()
+                };
+                layout.blocks.push((range, tag, String::new()));
+                in_block = true;
+            }
+            Event::End(TagEnd::CodeBlock) => in_block = false,
+            Event::Text(code) if in_block => {
+                layout.blocks.last_mut().into_iter().for_each(|(.., all)| all.push_str(&code))
+            }
+            Event::Code(code) => layout.spans.push((range, code.into_string())),
+            Event::SoftBreak => words[range].fill(b' '),
+            _ => {}
+        }
+    }
+    layout
+}
+
+/// Whether the sentence around `at` warns against what is there.
+fn is_cautioned(text: &str, at: usize) -> bool {
+    let before = &text[text.floor_char_boundary(at.saturating_sub(LEAD_BYTES))..at];
+    let before =
+        before.rsplit('\n').next().and_then(|line| line.rsplit(". ").next()).unwrap_or_default().to_ascii_lowercase();
+    LEXICON.caution.is_match(before.as_bytes())
+        || LEXICON.negation.is_match(before.trim_end_matches(['`', '"', '\'']).as_bytes())
+}
+
+fn blank_all_but_comments(code: &mut [u8]) {
+    for line in code.split_mut(|&byte| byte == b'\n') {
+        let comment = line.windows(2).position(|pair| pair == b"# " || pair == b"/ ").unwrap_or(line.len());
+        line[..comment].fill(b' ');
+    }
+}

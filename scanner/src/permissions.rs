@@ -1,0 +1,91 @@
+//! The permissions that a skill needs, and how they compare with those that it asks for.
+
+use skillcell_format::{Authority, MANIFEST_FILE, Manifest, NetRule, Package, PathRule, SecretRequest};
+use url::Url;
+
+use crate::analysis::Site;
+use crate::behaviour::Destination;
+use crate::code::Language;
+use crate::lexicon::LEXICON;
+use crate::{Behaviour, Kind, Tag};
+
+/// A skill with more hosts than this is a catalogue of examples.
+const MAX_HOSTS: usize = 20;
+
+/// The requests that the skill makes to hosts that are known, each with its origin.
+fn requests(behaviours: &[Behaviour]) -> impl Iterator<Item = (&Behaviour, Url)> {
+    let is_example = |behaviour: &Behaviour| {
+        behaviour.has(Tag::Quoted) || (behaviour.has(Tag::Document) && !behaviour.file.eq_ignore_ascii_case("SKILL.md"))
+    };
+    let live = behaviours
+        .iter()
+        .filter(move |behaviour| matches!(behaviour.kind, Kind::Sends | Kind::Downloads) && !is_example(behaviour));
+    live.flat_map(|behaviour| {
+        behaviour.subject.split(' ').filter_map(move |origin| Some((behaviour, Url::parse(origin).ok()?)))
+    })
+}
+
+pub(crate) fn propose(package: &Package, behaviours: &[Behaviour]) -> Manifest {
+    let mut manifest = Manifest::default();
+    if package
+        .files()
+        .any(|(path, _)| path.rsplit_once('.').is_some_and(|(_, ending)| Language::of_file(ending, "").is_some()))
+    {
+        manifest.permissions.read.push(PathRule::workspace());
+    }
+    if behaviours.iter().any(|behaviour| behaviour.kind == Kind::WritesFiles && !behaviour.has(Tag::Document)) {
+        manifest.permissions.write.push(PathRule::workspace());
+    }
+    // Nothing is proposed for a host that a finding would be about.
+    let plain = || {
+        requests(behaviours).filter(|(behaviour, _)| {
+            ![Tag::DropSite, Tag::EncodedAddress, Tag::Hidden].iter().any(|&tag| behaviour.has(tag))
+        })
+    };
+    let mut origins = std::collections::BTreeMap::new();
+    for (behaviour, url) in plain() {
+        *origins.entry(url.origin().ascii_serialization()).or_insert(false) |= behaviour.kind == Kind::Sends;
+        let keys = behaviour
+            .feeds
+            .iter()
+            .filter(|feed| feed.destination != Destination::Foreign)
+            .map(|feed| &behaviours[feed.source]);
+        for name in keys.filter(|source| source.kind == Kind::ReadsKey).filter_map(|key| key.subject.parse().ok()) {
+            let request: &mut SecretRequest = manifest.secrets.entry(name).or_default();
+            let host = url.host_str().and_then(|host| host.parse::<Authority>().ok());
+            request.hosts.extend(host.filter(|host| !request.hosts.contains(host) && request.hosts.len() < MAX_HOSTS));
+        }
+    }
+    let rule = |(origin, sends): (String, bool)| {
+        format!("{}{origin}", if sends { "" } else { "GET " }).parse::<NetRule>().ok()
+    };
+    manifest.permissions.net = origins.into_iter().filter_map(rule).take(MAX_HOSTS).collect();
+    manifest
+}
+
+/// What a manifest asks for that matters, and where it and the code disagree.
+pub(crate) fn compare(manifest: &Manifest, behaviours: &[Behaviour]) -> Vec<Behaviour> {
+    let (site, asked) = (Site { line: None, ..Site::new(MANIFEST_FILE) }, &manifest.permissions);
+    let mut found = Vec::new();
+    for path in asked.read.iter().chain(&asked.write).map(PathRule::to_string) {
+        let is_secret = LEXICON.read_paths.kinds(&path).any(|kind| kind <= Kind::ReadsDotenv);
+        found.extend(
+            (is_secret || path == "~" || path == "/").then(|| site.behaviour(Kind::RequestsCredentials, &path, &path)),
+        );
+    }
+    let uses_network = behaviours.iter().any(|behaviour| matches!(behaviour.kind, Kind::Sends | Kind::Downloads));
+    for rule in &asked.net {
+        let kind = if rule.host().is_wildcard() { Kind::RequestsOpenNetwork } else { Kind::RequestsNetwork };
+        let kinds = [kind].into_iter().chain((!uses_network).then_some(Kind::RequestsUnusedNetwork));
+        found.extend(kinds.map(|kind| site.behaviour(kind, &rule.host().to_string(), &rule.to_string())));
+    }
+    let undeclared = requests(behaviours).filter(|(behaviour, url)| {
+        !behaviour.has(Tag::Document) && !asked.net.iter().any(|rule| rule.host().matches(url))
+    });
+    found.extend(undeclared.map(|(behaviour, _)| Behaviour {
+        kind: Kind::ExceedsManifest,
+        feeds: Vec::new(),
+        ..behaviour.clone()
+    }));
+    found
+}
