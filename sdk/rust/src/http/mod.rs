@@ -14,6 +14,8 @@
 
 mod wasi;
 
+use std::time::Duration;
+
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use url::Url;
@@ -39,6 +41,8 @@ pub fn request(method: &str, url: &str) -> Request {
         url: Url::parse(url).map_err(|error| format!("`{url}` is not a URL: {error}")),
         headers: Vec::new(),
         body: Ok(Vec::new()),
+        follows_redirects: true,
+        timeout: None,
     }
 }
 
@@ -50,6 +54,8 @@ pub struct Request {
     url: Result<Url, String>,
     headers: Vec<(String, String)>,
     body: Result<Vec<u8>, String>,
+    follows_redirects: bool,
+    timeout: Option<Duration>,
 }
 
 impl Request {
@@ -84,17 +90,29 @@ impl Request {
         self.header("content-type", "application/json")
     }
 
+    /// Whether a redirect is followed, as it is by default, or is itself the response.
+    pub fn follow_redirects(self, follows_redirects: bool) -> Self {
+        Self { follows_redirects, ..self }
+    }
+
+    /// The longest wait for a response to begin.
+    pub fn timeout(self, timeout: Duration) -> Self {
+        Self { timeout: Some(timeout), ..self }
+    }
+
     /// Sends the request and reads the whole response.
     ///
     /// It follows up to ten redirects. The host checks each like a new request, and the caller's
     /// headers stay behind when the origin changes, since any of them may be a credential.
     pub fn send(self) -> Result<Response> {
-        let Self { mut method, url, mut headers, body } = self;
+        let Self { mut method, url, mut headers, body, follows_redirects, timeout } = self;
         let (mut url, mut body) = (url?, body?);
         for _ in 0..=MAX_REDIRECTS {
-            let response =
-                wasi::exchange(&method, &url, &headers, &body).map_err(|cause| format!("{method} {url}: {cause}"))?;
-            let (301..=303 | 307 | 308, Some(location)) = (response.status, response.header("location")) else {
+            let response = wasi::exchange(&method, &url, &headers, &body, timeout)
+                .map_err(|cause| format!("{method} {url}: {cause}"))?;
+            let (301..=303 | 307 | 308, Some(location)) =
+                (response.status, response.header("location").filter(|_| follows_redirects))
+            else {
                 return Ok(response);
             };
             let next = url.join(location).map_err(|error| format!("{url} redirects to `{location}`: {error}"))?;

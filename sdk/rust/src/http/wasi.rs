@@ -1,16 +1,26 @@
 //! One exchange over `wasi:http`.
 
+use std::time::Duration;
+
 use url::{Position, Url};
 use wasip2::http::outgoing_handler;
-use wasip2::http::types::{ErrorCode, Fields, Method, OutgoingBody, OutgoingRequest, Scheme};
+use wasip2::http::types::{ErrorCode, Fields, Method, OutgoingBody, OutgoingRequest, RequestOptions, Scheme};
 use wasip2::io::streams::StreamError;
 
 use super::Response;
 
-pub(super) fn exchange(method: &str, url: &Url, headers: &[(String, String)], body: &[u8]) -> Result<Response, String> {
+pub(super) fn exchange(
+    method: &str,
+    url: &Url,
+    headers: &[(String, String)],
+    body: &[u8],
+    timeout: Option<Duration>,
+) -> Result<Response, String> {
     let request = build(method, url, headers)?;
     let outgoing = request.body().expect("a new request has its body");
-    let pending = outgoing_handler::handle(request, None).map_err(explain)?;
+    let options = RequestOptions::new();
+    options.set_first_byte_timeout(timeout.and_then(|timeout| timeout.as_nanos().try_into().ok())).ok();
+    let pending = outgoing_handler::handle(request, Some(options)).map_err(explain)?;
     // If the body cannot be written, the response says why.
     let stream = outgoing.write().expect("a new body has its stream");
     let written = body.chunks(4096).try_for_each(|chunk| stream.blocking_write_and_flush(chunk));
@@ -74,6 +84,7 @@ fn explain(error: ErrorCode) -> String {
         ErrorCode::HttpRequestDenied | ErrorCode::DestinationIpProhibited => {
             "the sandbox denied the request".to_owned()
         }
+        ErrorCode::HttpResponseTimeout => "it timed out".to_owned(),
         ErrorCode::DnsError(_) => "the host name was not found".to_owned(),
         ErrorCode::InternalError(Some(cause)) => cause,
         other => format!("{other:?}"),
