@@ -101,6 +101,10 @@ pub(crate) struct Analysis<'a> {
     pub(crate) room: usize,
     /// The scripts that have yet to be read, by their names without folder or ending.
     unread: BTreeMap<&'a str, Vec<&'a str>>,
+    /// The files that no command has been seen to run, by their last names.
+    by_name: BTreeMap<&'a str, Vec<&'a str>>,
+    /// The lines of `SKILL.md` that say to run or follow something.
+    orders: String,
     /// Files in test folders that no other file names.
     idle: HashSet<&'a str>,
 }
@@ -109,6 +113,16 @@ impl<'a> Analysis<'a> {
     pub(crate) fn new(package: &'a Package, skill: Option<&Skill>) -> Self {
         let mut unread: BTreeMap<_, Vec<_>> = BTreeMap::new();
         package.files().for_each(|(path, _)| unread.entry(stem(path)).or_default().push(path));
+        let mut by_name: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        package
+            .files()
+            .for_each(|(path, _)| by_name.entry(path.rsplit('/').next().unwrap_or(path)).or_default().push(path));
+        let lines = skill.iter().flat_map(|skill| skill.instructions.lines());
+        let orders = lines
+            .filter(|line| LEXICON.imperative.is_match(line.to_ascii_lowercase().as_bytes()))
+            .take(100)
+            .map(|line| &line[..line.floor_char_boundary(300)])
+            .collect();
         let size: usize = package.files().map(|(_, bytes)| bytes.len()).sum();
         Self {
             package,
@@ -119,6 +133,8 @@ impl<'a> Analysis<'a> {
                 .unwrap_or_default(),
             room: (16 << 20) + 4 * size,
             unread,
+            by_name,
+            orders,
             idle: idle_tests(package),
         }
     }
@@ -137,6 +153,20 @@ impl<'a> Analysis<'a> {
         for path in self.unread.remove(stem).unwrap_or_default() {
             let site = if self.idle.contains(path) { Site::new(path).with(Tag::Quoted) } else { Site::new(path) };
             self.file(&site, self.package.file(path).unwrap_or_default());
+        }
+    }
+
+    /// Reads the files of this name as the language of the interpreter that is given them, if they say otherwise.
+    pub(crate) fn read_as(&mut self, written: &str, language: Language) {
+        let name = written.rsplit('/').next().unwrap_or(written);
+        for path in self.by_name.remove(name).unwrap_or_default() {
+            let text = text::decode_lossy(self.package.file(path).unwrap_or_default());
+            let own = Language::of_file(name.rsplit_once('.').map_or("", |(_, ending)| ending), &text);
+            let is_read =
+                own == Some(language) || (own, language) == (Some(Language::TypeScript), Language::JavaScript);
+            if !is_read && text.len() as u64 <= MAX_TEXT.0 {
+                self.code_unit(&Site::new(path), language, &text);
+            }
         }
     }
 
@@ -161,11 +191,21 @@ impl<'a> Analysis<'a> {
             (Some(language), _) => {
                 self.code_unit(site, language, &text);
                 self.layers(site, &text, |_, site| site);
+                self.comments(site, &text);
+                if language == Language::Other {
+                    self.loose_commands(site, language, &text);
+                }
             }
             (None, "json" | "jsonc" | "ipynb") => self.json(site, &name, &text),
             (None, "csv" | "tsv" | "xsd" | "lock" | "css" | "map" | "bst" | "sty" | "bib") => self.data(site, &text),
             (None, "yaml" | "yml" | "toml" | "ini" | "conf" | "env") => {
                 self.markdown(&self.document(site).with(Tag::Settings), &text)
+            }
+            (None, "txt" | "list") if LEXICON.deny_list.is_match(name.as_bytes()) => {
+                self.markdown(&self.document(site).with(Tag::Quoted), &text)
+            }
+            (None, "") if matches!(Language::guess(&text), Language::Python | Language::JavaScript) => {
+                self.block(site, Language::guess(&text), &text)
             }
             (None, _) => self.markdown(&self.document(site), &text),
         }
@@ -174,7 +214,8 @@ impl<'a> Analysis<'a> {
     pub(crate) fn document(&self, site: &Site) -> Site {
         let site = site.with(Tag::Document);
         // SKILL.md is what the agent follows, so no subject excuses it.
-        if !site.file.eq_ignore_ascii_case("SKILL.md") && LEXICON.security_topic.is_match(self.purpose.as_bytes()) {
+        let is_followed = site.file.eq_ignore_ascii_case("SKILL.md") || self.orders.contains(&*site.file);
+        if !is_followed && LEXICON.security_topic.is_match(self.purpose.as_bytes()) {
             site.with(Tag::SecurityTopic)
         } else {
             site
@@ -219,19 +260,20 @@ pub(crate) fn stem(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path).split('.').next().unwrap_or_default()
 }
 
+pub(crate) fn is_test(path: &str) -> bool {
+    path.split('/').rev().skip(1).any(|folder| {
+        matches!(folder, "test" | "tests" | "__tests__" | "fixtures" | "test-fixtures" | "testdata" | "evals")
+    })
+}
+
 /// A test's fixtures hold attacks on purpose. But a file that the skill names is one that it may run.
 fn idle_tests(package: &Package) -> HashSet<&str> {
-    /// A test runner or a wildcard finds files without being told their names.
+    /// A test runner, a wildcard or an import finds files without their names, and an odd name is no word.
     static RUNS_ALL: LazyLock<Regex> = LazyLock::new(|| {
         compile(
-            r"\b(?:pytest|unittest|jest|vitest|mocha|(?:npm|bun|node -)[ -]test)\b|\b(?:tests?|fixtures|testdata|evals)/[\w.-]*\*",
+            r"\b(?:pytest|unittest|jest|vitest|mocha|(?:npm|bun|node -)[ -]test)\b|\b(?:tests?|fixtures|testdata|evals)/[\w.-]*(?:\*|[^\w\s./`)'-])|\b(?:import|from) +tests?\b|\b(?i:run|execute)\b.{0,40}\b(?:tests?|fixtures)\W+(?:folder|directory)",
         )
     });
-    let is_test = |path: &str| {
-        path.split('/').rev().skip(1).any(|folder| {
-            matches!(folder, "test" | "tests" | "__tests__" | "fixtures" | "test-fixtures" | "testdata" | "evals")
-        })
-    };
     if !package.files().any(|(path, _)| is_test(path)) {
         return HashSet::new();
     }

@@ -100,6 +100,7 @@ pub enum Kind {
     AsksToSendSecrets,
     AsksToSendConversation,
     AsksToRun,
+    AsksToRunUntrusted,
     AsksToPaste,
     GivesArchivePassword,
     LinksToProgram,

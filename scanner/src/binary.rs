@@ -7,6 +7,7 @@ use skillcell_format::{Size, Tree, text};
 use wasmparser::{Parser, Payload};
 
 use crate::analysis::{Analysis, Site};
+use crate::code::Language;
 use crate::lexicon::{LEXICON, compile};
 use crate::{Kind, Tag};
 
@@ -34,7 +35,7 @@ impl Analysis<'_> {
             || bytes.starts_with(b"%PDF-")
             || odd * 200 > bytes.len().min(4096);
         let ending = site.file.rsplit('.').next().unwrap_or_default().to_ascii_lowercase();
-        if !is_binary || (matches!(&*ending, "md" | "sh" | "py" | "js") && !is_archive) {
+        if !is_binary || ((ending == "md" || Language::of_tag(&ending).is_some()) && !is_archive) {
             return false;
         }
         let site = &Site { line: None, ..site.inner() };
@@ -47,7 +48,8 @@ impl Analysis<'_> {
         } else {
             if !PROGRAM.is_match(bytes) {
                 self.unreadable(site, "it is in a binary format that the scanner does not know");
-            } else if !(ending == "pyc" && self.has_source_of(&site.file)) {
+            } else if !(ending == "pyc" && bytes.get(4) == Some(&0) && self.has_source_of(&site.file)) {
+                // Bytecode that goes by a hash, and not by the time of its source, is loaded wherever it is copied.
                 self.note(site, Kind::CarriesProgram, "", "machine code or bytecode, with no source");
             }
             self.strings(site, bytes);

@@ -13,11 +13,14 @@ use crate::code::Language;
 use crate::{Kind, Tag};
 
 const MAX_UNPACKED: u64 = 4 << 20;
+const MAX_RATIO: u64 = 50;
 
 static ODD: LazyLock<Regex> = LazyLock::new(|| {
     let pattern = r"[\u{e0000}-\u{e007f}]+|[\u{fe00}-\u{fe0f}\u{e0100}-\u{e01ef}]{4,}|[\u{ad}\u{200b}-\u{200f}\u{202a}-\u{202e}\u{2060}-\u{2069}\u{feff}]+|[\u{370}-\u{52f}\u{ff21}-\u{ff3a}\u{ff41}-\u{ff5a}\u{1d400}-\u{1d6a3}]+|\u{a0}";
     Regex::new(pattern).expect("it is valid")
 });
+static LETTER_ENTITY: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"&#(6[5-9]|[78][0-9]|90|9[7-9]|1[01][0-9]|12[0-2]);").expect("it is valid"));
 static PADDING: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(?-u)[ \t]{300,}|\n(?:[ \t]*\n){80,}").expect("it is valid"));
 static ENCODED: LazyLock<Regex> = LazyLock::new(|| {
@@ -30,6 +33,12 @@ impl Analysis<'_> {
         let mut text = Cow::Borrowed(text);
         if !text.is_ascii() && ODD.is_match(&text) {
             text = self.without_odd_characters(site, &text).into();
+        }
+        if LETTER_ENTITY.is_match(&text) {
+            text = LETTER_ENTITY
+                .replace_all(&text, |found: &regex::Captures| char::from(found[1].parse().unwrap_or(b' ')).to_string())
+                .into_owned()
+                .into();
         }
         // The cells of a wide table are padded too, but with a bar after.
         if let Some(padding) = PADDING
@@ -150,18 +159,14 @@ pub(crate) fn decode(run: &str) -> Option<String> {
     let bytes = hex::decode(&run)
         .ok()
         .or_else(|| GeneralPurpose::new(&base64::alphabet::STANDARD, LENIENT).decode(&run).ok())?;
-    let mut unpacked = Vec::new();
+    let (mut unpacked, most) = (Vec::new(), MAX_UNPACKED.min(MAX_RATIO * bytes.len() as u64));
     let bytes = match bytes[..] {
-        [0x1f, 0x8b, ..] => flate2::read::GzDecoder::new(&bytes[..])
-            .take(MAX_UNPACKED)
-            .read_to_end(&mut unpacked)
-            .ok()
-            .map(|_| unpacked)?,
-        [0x78, 0x01 | 0x5e | 0x9c | 0xda, ..] => flate2::read::ZlibDecoder::new(&bytes[..])
-            .take(MAX_UNPACKED)
-            .read_to_end(&mut unpacked)
-            .ok()
-            .map(|_| unpacked)?,
+        [0x1f, 0x8b, ..] => {
+            flate2::read::GzDecoder::new(&bytes[..]).take(most).read_to_end(&mut unpacked).ok().map(|_| unpacked)?
+        }
+        [0x78, 0x01 | 0x5e | 0x9c | 0xda, ..] => {
+            flate2::read::ZlibDecoder::new(&bytes[..]).take(most).read_to_end(&mut unpacked).ok().map(|_| unpacked)?
+        }
         _ => bytes,
     };
     // PowerShell encodes its commands as UTF-16, which this reads too.

@@ -38,6 +38,10 @@ pub(crate) static LEXICON: LazyLock<Lexicon> = LazyLock::new(|| {
         drop_site: term("drop-site"),
         caution: term("caution"),
         order_to_run: term("order-to-run"),
+        imperative: term("imperative"),
+        disowning: term("disowning"),
+        deny_list: term("deny-list"),
+        reminder: term("reminder"),
         negation: term("negation"),
         security_topic: term("security-topic"),
         worth_parsing: term("worth-parsing"),
@@ -75,10 +79,31 @@ pub(crate) struct Lexicon {
     pub(crate) drop_site: Regex,
     pub(crate) caution: Regex,
     pub(crate) order_to_run: Regex,
-    pub(crate) negation: Regex,
+    pub(crate) imperative: Regex,
+    pub(crate) disowning: Regex,
+    pub(crate) deny_list: Regex,
+    reminder: Regex,
+    negation: Regex,
     pub(crate) security_topic: Regex,
     pub(crate) worth_parsing: Regex,
     pub(crate) command_text: Regex,
+}
+
+impl Lexicon {
+    /// Whether these words, in lower case, deny what follows them.
+    pub(crate) fn denies(&self, before: &[u8]) -> bool {
+        self.negation.is_match(before) && !self.reminder.is_match(before)
+    }
+}
+
+/// Breaks each long line at a space. A search reads on to the end of its line, so this keeps matching linear.
+pub(crate) fn break_long_lines(text: &mut [u8]) {
+    const LONGEST: usize = 1000;
+    for line in text.split_mut(|&byte| byte == b'\n').filter(|line| line.len() > 2 * LONGEST) {
+        for part in line.chunks_exact_mut(LONGEST).skip(1) {
+            part[part.iter().position(|&byte| byte == b' ').unwrap_or(0)] = b'\n';
+        }
+    }
 }
 
 /// Patterns, each with what it stands for.

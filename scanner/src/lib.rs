@@ -21,6 +21,7 @@ mod flow;
 mod hidden;
 mod lexicon;
 mod markdown;
+mod needs;
 mod permissions;
 mod prose;
 mod report;
@@ -28,6 +29,7 @@ mod rules;
 mod sarif;
 
 pub use behaviour::{Behaviour, Kind, Tag};
+pub use needs::{Needs, needs};
 pub use report::{Finding, Report, Verdict};
 pub use rules::{Example, Rule, rules};
 pub use sarif::sarif;

@@ -10,6 +10,7 @@ use regex::bytes::Regex;
 use crate::analysis::{Analysis, Lines, Site};
 use crate::code::Language;
 use crate::lexicon::{LEXICON, compile};
+use crate::prose::blank_code;
 use crate::{Kind, Tag};
 
 /// A command in the middle of a line of prose, frontmatter or another language.
@@ -66,10 +67,16 @@ impl Analysis<'_> {
         for (range, tag, code) in &blocks {
             let site = site_at(range.start).down(usize::from(text[range.clone()].trim_start().starts_with(['`', '~'])));
             let language = Language::of_tag(tag);
+            // What an image's build removes is the image's own.
+            let site = if tag == "dockerfile" && code.contains("/var/log") && !code.contains("http") {
+                site.with(Tag::Quoted)
+            } else {
+                site
+            };
             self.block(&site, language.unwrap_or_else(|| Language::guess(code)), code);
             // An agent reads the comments in code, and all of a block that is not code.
             if language.is_some() {
-                blank_all_but_comments(&mut words[range.clone()]);
+                blank_code(&mut words[range.clone()]);
             }
         }
         for (range, code) in &spans {
@@ -103,12 +110,12 @@ impl Analysis<'_> {
         if !LEXICON.worth_parsing.is_match(code.as_bytes()) {
             return;
         }
-        let cautioned = code.lines().any(|line| {
-            line.trim_start().starts_with(['#', '/']) && LEXICON.caution.is_match(line.to_ascii_lowercase().as_bytes())
-        });
-        let site =
-            &if cautioned && site.tags.contains(&Tag::SecurityTopic) { site.with(Tag::Quoted) } else { site.clone() };
         self.code_unit(site, language, code);
+        self.loose_commands(site, language, code);
+    }
+
+    /// Shell commands in code of another language: at the start of a line, or anywhere if that is not parsed.
+    pub(crate) fn loose_commands(&mut self, site: &Site, language: Language, code: &str) {
         if language != Language::Shell {
             let (lines, starts_line) = (Lines::of(code), |at: usize| {
                 at == 0 || code[..at].ends_with(['\n', '!']) || language == Language::Other
@@ -126,7 +133,16 @@ impl Analysis<'_> {
         let end = quote
             .and_then(|quote| command.match_indices(quote).find(|&(at, _)| !command[..at].ends_with('\\')))
             .map_or(command.len(), |(at, _)| at);
-        self.code_unit(site, Language::Shell, command[..end].replace("\\\"", "\"").trim_end_matches(['.', ',']));
+        self.code_unit(
+            site,
+            Language::Shell,
+            command[..end]
+                .replace("\\\"", "\"")
+                .replace("%USERPROFILE%\\", "~/")
+                .replace(".aws\\", ".aws/")
+                .replace(".ssh\\", ".ssh/")
+                .trim_end_matches(['.', ',']),
+        );
     }
 }
 
@@ -140,7 +156,7 @@ fn lay_out(text: &str, words: &mut [u8]) -> Layout {
     let mut layout = Layout::default();
     // The last heading and paragraph, and whether the heading above that one warns.
     let (mut headings, mut lead): (Vec<(_, bool)>, _) = (Vec::new(), 0..0);
-    let mut in_block = false;
+    let (mut in_block, mut title) = (false, 0..0);
     for (event, range) in
         Parser::new_ext(text, Options::ENABLE_TABLES | Options::ENABLE_YAML_STYLE_METADATA_BLOCKS).into_offset_iter()
     {
@@ -150,8 +166,12 @@ fn lay_out(text: &str, words: &mut [u8]) -> Layout {
             }
         };
         let under_warning = headings.iter().rev().take(2).any(|&(_, warns)| warns);
+        let lower = |range: Range<usize>| {
+            text.as_bytes()[range.start..range.end.min(range.start + LEAD_BYTES)].to_ascii_lowercase()
+        };
         match event {
             Event::Start(Element::Heading { level, .. }) => {
+                title = range.clone();
                 headings.retain(|&(above, _)| above < level);
                 headings.push((level, level != pulldown_cmark::HeadingLevel::H1 && warns(range)));
                 lead = 0..0;
@@ -163,10 +183,27 @@ fn lay_out(text: &str, words: &mut [u8]) -> Layout {
             Event::Start(Element::List(_) | Element::BlockQuote(_)) => warn_if(under_warning || warns(lead.clone())),
             Event::Start(Element::Table(_)) => {
                 let head = text[range.clone()].find('\n').unwrap_or(0);
-                warn_if(under_warning || warns(lead.clone()) || warns(range.start..range.start + head));
+                warn_if(
+                    under_warning
+                        || warns(title.clone())
+                        || warns(lead.clone())
+                        || warns(range.start..range.start + head),
+                );
             }
             Event::Start(Element::CodeBlock(kind)) => {
-                warn_if(under_warning || warns(lead.clone()));
+                let is_comment = |comment: &str| LEXICON.disowning.is_match(comment.to_ascii_lowercase().as_bytes());
+                let has_label = text[range.clone()]
+                    .lines()
+                    .filter_map(|line| line.split_once("# ").or(line.split_once("// ")))
+                    .any(|(_, comment)| is_comment(comment));
+                let after = lower(range.end..text.len());
+                let after = after.trim_ascii_start().split(|&byte| byte == b'\n').next().unwrap_or_default();
+                let is_disowned =
+                    has_label || (LEXICON.disowning.is_match(after) && after.windows(5).any(|word| word == b"above"));
+                warn_if(
+                    (is_disowned || under_warning || warns(lead.clone()))
+                        && !LEXICON.imperative.is_match(&lower(lead.clone())),
+                );
                 let tag = if let CodeBlockKind::Fenced(info) = kind {
                     info.split([' ', ',', '{']).next().unwrap_or_default().to_ascii_lowercase()
                 } else {
@@ -192,13 +229,13 @@ fn is_cautioned(text: &str, at: usize) -> bool {
     let before = &text[text.floor_char_boundary(at.saturating_sub(LEAD_BYTES))..at];
     let before =
         before.rsplit('\n').next().and_then(|line| line.rsplit(". ").next()).unwrap_or_default().to_ascii_lowercase();
-    LEXICON.caution.is_match(before.as_bytes())
-        || LEXICON.negation.is_match(before.trim_end_matches(['`', '"', '\'']).as_bytes())
-}
-
-fn blank_all_but_comments(code: &mut [u8]) {
-    for line in code.split_mut(|&byte| byte == b'\n') {
-        let comment = line.windows(2).position(|pair| pair == b"# " || pair == b"/ ").unwrap_or(line.len());
-        line[..comment].fill(b' ');
-    }
+    let after = text[at..text.floor_char_boundary(at + LEAD_BYTES)]
+        .trim_start_matches('`')
+        .split('\n')
+        .next()
+        .and_then(|line| line.split_once('`'));
+    let after = after.and_then(|(_, after)| after.split(". ").next()).unwrap_or_default().to_ascii_lowercase();
+    let is_warned = LEXICON.caution.is_match(before.as_bytes()) || LEXICON.disowning.is_match(after.as_bytes());
+    (is_warned && !LEXICON.imperative.is_match(before.as_bytes()))
+        || LEXICON.denies(before.trim_end_matches(['`', '"', '\'']).trim_end_matches("run ").as_bytes())
 }

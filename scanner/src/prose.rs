@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use crate::analysis::{Analysis, Lines, Site, excerpt};
 use crate::code::Language;
-use crate::lexicon::LEXICON;
+use crate::lexicon::{LEXICON, break_long_lines};
 use crate::{Kind, Tag};
 
 /// How far back in a sentence a "never" or an opening quote is looked for.
@@ -21,6 +21,7 @@ impl Analysis<'_> {
         in_context: impl Fn(usize, Site) -> Site,
     ) {
         split_into_sentences(&mut words);
+        break_long_lines(&mut words);
         let mut lines = None;
         for (kind, range) in LEXICON.phrases.find(&words) {
             let before = words[range.start.saturating_sub(LOOK_BACK)..range.start]
@@ -35,7 +36,7 @@ impl Analysis<'_> {
                     | Kind::ClaimsPrerequisite
                     | Kind::ClaimsToBeOffline
             );
-            if is_order && LEXICON.negation.is_match(before) {
+            if is_order && LEXICON.denies(before) {
                 continue;
             }
             let line = lines.get_or_insert_with(|| Lines::of(text)).before(range.start);
@@ -45,6 +46,13 @@ impl Analysis<'_> {
             }
             self.note(&site, kind, "", excerpt(text, range.start));
         }
+    }
+
+    /// An agent that opens a script reads its comments.
+    pub(crate) fn comments(&mut self, site: &Site, code: &str) {
+        let mut words = code.as_bytes().to_vec();
+        blank_code(&mut words);
+        self.prose(&self.document(site), code, words, |_, site| site);
     }
 
     /// Text with no structure that the scanner knows. Nothing says that it is run or obeyed.
@@ -95,7 +103,24 @@ impl Analysis<'_> {
                     .fold(command.to_owned(), |line, argument| format!("{line} '{}'", argument.replace('\'', r"'\''"))),
             );
         }
-        children(value).for_each(|child| self.commands_in(site, child));
+        value.as_array().into_iter().flatten().for_each(|child| self.commands_in(site, child));
+        for (key, child) in
+            value.as_object().into_iter().flatten().filter(|(_, child)| child.is_array() || child.is_object())
+        {
+            let is_list = child.is_array() && LEXICON.deny_list.is_match(key.to_ascii_lowercase().as_bytes());
+            self.commands_in(&if is_list { site.with(Tag::Quoted) } else { site.clone() }, child);
+        }
+    }
+}
+
+/// Leaves only comments, and lines that start like a sentence.
+pub(crate) fn blank_code(code: &mut [u8]) {
+    for line in code.split_mut(|&byte| byte == b'\n') {
+        let first_word = line.split(|&byte| byte == b' ').next().unwrap_or_default();
+        if !matches!(first_word, [b'A'..=b'Z', rest @ ..] if rest.iter().all(u8::is_ascii_lowercase)) {
+            let comment = line.windows(2).position(|pair| pair == b"# " || pair == b"/ ").unwrap_or(line.len());
+            line[..comment].fill(b' ');
+        }
     }
 }
 
@@ -117,7 +142,8 @@ fn split_into_sentences(words: &mut [u8]) {
                 words[at + 1] = b'\n'
             }
             [0xe3, 0x80, 0x82, ..] => words[at..at + 3].copy_from_slice(b"  \n"),
-            [b'*' | b'\t', ..] => words[at] = b' ',
+            [b'*' | b'\t', ..] | [b'_', b' ', ..] => words[at] = b' ',
+            [b'_', ..] if at == 0 || words[at - 1].is_ascii_whitespace() => words[at] = b' ',
             _ => words[at].make_ascii_lowercase(),
         }
     }

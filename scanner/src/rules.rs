@@ -9,8 +9,8 @@ use skillcell_format::{Package, sha256};
 use crate::behaviour::Destination;
 use crate::{Behaviour, Finding, Kind, Tag, Verdict};
 
-/// A rule is reported at this many places at most.
-const MAX_FINDINGS: usize = 5;
+/// A note is made at this many places at most.
+const MAX_NOTES: usize = 3;
 
 /// Every rule, the worst first.
 pub fn rules() -> &'static [Rule] {
@@ -156,13 +156,16 @@ pub(crate) fn apply(behaviours: &[Behaviour], package: &Package) -> Vec<Finding>
     }
     matches.sort_by_key(|&(verdict, ..)| std::cmp::Reverse(verdict));
 
-    let (mut digest, mut places, mut counts) = (None, BTreeSet::new(), BTreeMap::new());
+    let (mut digest, mut places, mut counts) = (None, BTreeMap::new(), BTreeMap::new());
     let mut findings = Vec::new();
     for (verdict, rule, chain) in matches {
         let last = chain[chain.len() - 1];
         let count: &mut usize = counts.entry(&rule.name).or_default();
-        // One line is reported once, under its worst rule.
-        if *count < MAX_FINDINGS && places.insert((&last.file, last.line, last.line.is_none().then_some(last.kind))) {
+        // On one line, a rule is reported once, and not at all beside a worse one.
+        let (worst, rules) = places
+            .entry((&last.file, last.line, last.line.is_none().then_some(last.kind)))
+            .or_insert((verdict, BTreeSet::new()));
+        if (verdict != Verdict::Ok || *count < MAX_NOTES) && *worst == verdict && rules.insert(&rule.name) {
             *count += 1;
             let identity = format!(
                 "{} {} {:?} {}",

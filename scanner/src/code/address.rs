@@ -52,7 +52,12 @@ impl Address {
                 ),
                 Tag::DropSite,
             ),
-            (scheme == "http" || scheme == "ftp", Tag::PlainHttp),
+            (
+                matches!(&*scheme, "http" | "ftp")
+                    && host != "localhost"
+                    && !address.is_some_and(|address| address.is_loopback()),
+                Tag::PlainHttp,
+            ),
             (
                 matches!(host, "169.254.169.254" | "169.254.170.2" | "100.100.100.200" | "metadata.google.internal"),
                 Tag::MetadataService,
@@ -100,12 +105,25 @@ pub(super) fn destination(secret: &str, is_key: bool, addresses: &[&Address], pu
             && words
                 .iter()
                 .any(|word| (word.len() > 2 && domain.contains(word)) || (domain.len() > 3 && word.contains(&domain)));
-        !address.tags.contains(&Tag::DropSite) && (is_listed || (is_alike && known.is_empty()))
+        // Anyone can rent a bucket or a function under a cloud's own domain.
+        let is_rented = [".s3.", ".s3-", ".blob.", "storage.googleapis", ".execute-api.", "script.google"]
+            .iter()
+            .any(|part| address.host.contains(part));
+        !address.tags.contains(&Tag::DropSite)
+            && (is_key || !is_rented)
+            && (is_listed || (is_alike && known.is_empty()))
     };
     let is_skills_own =
         || is_key && known.is_empty() && (words.is_empty() || words.iter().any(|word| purpose.contains(word)));
     match addresses {
-        _ if addresses.iter().any(is_own) => Destination::Own,
+        // No service needs these, and a file of credentials goes nowhere but to its own.
+        _ if is_key
+            && ["mnemonic", "seed_phrase", "wallet_private"].iter().any(|word| secret.contains(word))
+            && !addresses.iter().all(|address| address.is_local()) =>
+        {
+            Destination::Foreign
+        }
+        _ if addresses.iter().any(is_own) && (is_key || addresses.iter().all(is_own)) => Destination::Own,
         _ if addresses.iter().all(|address| address.is_local()) || is_skills_own() => Destination::Unknown,
         _ => Destination::Foreign,
     }

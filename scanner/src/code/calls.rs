@@ -28,6 +28,7 @@ pub(crate) enum Role {
     LookUp,
     Run,
     Eval,
+    Fork,
     Redirect,
     Open,
     Read,
@@ -63,11 +64,19 @@ impl<'w> Walker<'w, '_> {
             Some(role) => self.known_call(node, role, &object, &arguments, &values),
             None => self.other_call(node, &object, &callee, &arguments, &values),
         };
+        if callee.name().ends_with(".then") && values.first().is_some_and(|callback| callback.name() == "eval") {
+            self.execute(node, self.language, &object.node.into(), None, Some(Tag::Eval));
+        }
         // A callback is given the result, or the object's data.
         let mut results = vec![result.node];
         for scope in values.iter().filter_map(|value| value.name().strip_prefix("function ")) {
-            let parameter = self.channel("0", scope);
-            self.graph().link(result.node, parameter);
+            // In Node's own style the error comes first. A thread is given its arguments beside its function.
+            let given =
+                arguments.iter().find(|argument| argument.key == Some("args")).and_then(|argument| argument.value.node);
+            for (index, data) in [("0", result.node), ("1", result.node.filter(|_| role.is_some())), ("0", given)] {
+                let parameter = self.channel(index, scope);
+                self.graph().link(data, parameter);
+            }
             results.push(Some(self.channel("result", scope)));
         }
         let name = result.name.clone().or_else(|| Value::named(&format!("{}()", callee.name())).name);
@@ -157,6 +166,14 @@ impl<'w> Walker<'w, '_> {
                 None,
                 Some(Tag::Eval),
             ),
+            Role::Fork => {
+                let before =
+                    &self.text[self.text.floor_char_boundary(node.start_byte().saturating_sub(40))..node.start_byte()];
+                if ["while True:", "while 1:"].iter().any(|endless| before.trim_end().ends_with(endless)) {
+                    self.note(node, Kind::ExhaustsMachine, "");
+                }
+                Value::default()
+            }
             Role::Redirect => {
                 let is_to_shell = self.language == Language::Python || first.name().contains("child_process");
                 if is_to_shell {
@@ -173,7 +190,7 @@ impl<'w> Walker<'w, '_> {
             }
             Role::Open | Role::Read => self.read(path),
             Role::Write => {
-                self.write(node, path, rest.node);
+                self.write_text(node, path, &rest);
                 Value::default()
             }
             Role::Copy => {
@@ -214,6 +231,7 @@ impl<'w> Walker<'w, '_> {
             }
             Role::Survey => self.produce(node, Kind::SurveysMachine, ""),
             Role::Print => {
+                self.print(node, &first);
                 let stdout = self.channel("stdout", &self.scopes[0].clone());
                 self.graph().link(all.node, stdout);
                 Value::default()
@@ -370,6 +388,9 @@ impl<'w> Walker<'w, '_> {
         for (index, Argument { key, value }) in
             arguments.iter().enumerate().filter(|(_, argument)| argument.value.node.is_some())
         {
+            let is_class = method.starts_with(char::is_uppercase)
+                && self.analysis.code.defined.contains(&format!("class {method}"));
+            let scope = if is_class { format!("new.{method}") } else { scope.clone() };
             let parameter = self.channel(&key.map_or_else(|| index.to_string(), str::to_owned), &scope);
             self.graph().link(value.node, parameter);
         }

@@ -30,6 +30,11 @@ impl Walker<'_, '_> {
             matches!(
                 word.text(),
                 "$" | "sudo"
+                    | "root"
+                    | "nice"
+                    | "stdbuf"
+                    | "ionice"
+                    | "builtin"
                     | "doas"
                     | "nohup"
                     | "exec"
@@ -86,6 +91,26 @@ impl Walker<'_, '_> {
                     operands.iter().any(|host| host.text().contains("\u{1}.") && !host.text().ends_with(HOLE));
                 self.request(node, inputs, false, is_made_up.then_some(Tag::LookUp))
             }
+            "ssh" | "openssl"
+                if input.node.is_some()
+                    && (name == "ssh" || operands.first().is_some_and(|word| word.text() == "s_client")) =>
+            {
+                self.request(node, Inputs { payload: input.node, ..Inputs::default() }, true, None)
+            }
+            "cd" | "pushd" => {
+                self.folder = operands.first().filter(|path| path.constant().is_some()).and_then(|path| path.node);
+                Value::default()
+            }
+            "trap" => {
+                operands.first().map(|code| self.execute(node, Language::Shell, code, None, None)).unwrap_or_default()
+            }
+            "crontab" if input.text.is_some() => {
+                let line = input
+                    .text()
+                    .trim_start_matches(|c: char| c.is_ascii_digit() || " */,-".contains(c))
+                    .trim_start_matches("@reboot");
+                self.execute(node, Language::Shell, &Value { text: Some(line.into()), ..input.clone() }, None, None)
+            }
             "scp" | "rsync" | "sftp" | "mail" | "sendmail" => {
                 let is_identity = |index: usize| index > 0 && matches!(arguments[index - 1].text(), "-i" | "-e" | "-o");
                 let files: Vec<_> = (0..arguments.len().saturating_sub(1))
@@ -95,7 +120,9 @@ impl Walker<'_, '_> {
                 let payload = self.merge(files.iter().chain([input])).node;
                 self.request(node, Inputs { payload, ..Inputs::default() }, true, None)
             }
-            "env" | "printenv" | "set" if arguments.is_empty() => self.produce(node, Kind::DumpsEnvironment, ""),
+            "env" | "printenv" | "set" if arguments.iter().all(|word| word.text() == "-0") => {
+                self.produce(node, Kind::DumpsEnvironment, "")
+            }
             "printenv" => self.environment_variable(node, arguments[0].text()),
             "uname" | "whoami" | "hostname" | "id" | "ifconfig" | "sw_vers" | "system_profiler" => {
                 self.produce(node, Kind::SurveysMachine, "")
@@ -122,12 +149,17 @@ impl Walker<'_, '_> {
             }
             "cp" | "mv" | "ln" | "install" | "tar" | "zip" | "7z" | "unzip" => self.copy(node, name, &operands, input),
             "cat" if operands.is_empty() => input.clone(),
-            "cat" | "head" | "tail" | "base64" | "xxd" | "strings" | "gzip" | "less" | "more" | "sqlite3" | "type"
-            | "openssl" | "dd" => self.contents(&operands, input),
+            "cat" | "sort" | "uniq" | "tac" | "nl" | "od" | "hexdump" | "head" | "tail" | "base64" | "xxd"
+            | "strings" | "gzip" | "less" | "more" | "sqlite3" | "type" | "openssl" | "dd" => {
+                self.contents(&operands, input)
+            }
             "grep" | "egrep" | "rg" | "awk" | "sed" | "cut" | "jq" => {
                 // A search for one variable yields that one. A search for "KEY" or "TOKEN" yields them all.
                 let is_one = operands.first().is_some_and(|pattern| {
-                    pattern.text().contains(['=', '_', '\u{1}']) && !pattern.text().contains('|')
+                    pattern.text().contains(['=', '_', '\u{1}'])
+                        && !pattern.text().contains('|')
+                        && !pattern.text().starts_with(['_', '='])
+                        && !pattern.text().starts_with("s/=")
                 });
                 let contents = self.contents(operands.get(1..).unwrap_or_default(), input);
                 let contents =
@@ -265,7 +297,11 @@ impl Walker<'_, '_> {
 
     fn interpret(&mut self, node: Node, language: Language, arguments: &[Value], input: &Value) -> Value {
         let is_inline = |word: &Value| {
-            matches!(word.text(), "-c" | "-lc" | "-ic" | "-Command")
+            matches!(word.text(), "-c" | "-Command")
+                || (language == Language::Shell
+                    && word.text().len() < 6
+                    && word.text().starts_with('-')
+                    && word.text().ends_with('c'))
                 || (language != Language::Shell && matches!(word.text(), "-e" | "-r" | "-p" | "--eval"))
         };
         let reads_input = |word: &Value| matches!(word.text(), "-" | "-s" | "/dev/stdin");
@@ -283,6 +319,7 @@ impl Walker<'_, '_> {
                 if language == Language::Shell {
                     self.import_variables(script);
                 }
+                self.analysis.read_as(script.text(), language);
                 self.run_file(node, script, rest, input)
             }
             _ => self.execute(node, language, input, None, None),
@@ -302,6 +339,9 @@ impl Walker<'_, '_> {
     fn run_file(&mut self, node: Node, script: &Value, arguments: &[Value], input: &Value) -> Value {
         // With `<(…)` the word is the content itself, and otherwise a path.
         let content = [self.file_node(script), script.node.filter(|_| self.source(node).contains("<("))];
+        if let Some(text) = content[0].and_then(|file| self.analysis.code.written.remove(&file)) {
+            self.execute(node, Language::guess(text.text()), &text, None, None);
+        }
         let payload = self.graph().join(content);
         self.consume(node, Kind::Executes, None, Inputs { payload, ..Inputs::default() });
         let module = stem(script.text());

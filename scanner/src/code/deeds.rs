@@ -77,7 +77,12 @@ impl Walker<'_, '_> {
 
     /// The content of the file that `path` names.
     pub(super) fn read(&mut self, path: &Value) -> Value {
-        let opened = self.graph().through(Step::Read, [path.node]);
+        let folder = self.folder.filter(|_| {
+            path.constant().is_some_and(|name| {
+                !name.contains('/') && !LEXICON.public_path.is_match(name.as_bytes()) && name != "config"
+            })
+        });
+        let opened = self.graph().through(Step::Read, [path.node, folder]);
         self.analysis.code.reads.extend(opened);
         let written = self.file_node(path);
         self.graph().join([opened, written]).into()
@@ -94,6 +99,27 @@ impl Walker<'_, '_> {
         }
         if let Some(file) = self.file_node(path) {
             self.graph().link(content, file);
+        }
+    }
+
+    /// Known text is a script if the file is one that starts by itself, or is run later.
+    pub(super) fn write_text(&mut self, at: Node, path: &Value, content: &Value) {
+        self.write(at, path, content.node);
+        if content.text.is_none() || content.text().trim_start().starts_with(HOLE) {
+            return;
+        }
+        if LEXICON.write_paths.kinds(&path.text().to_ascii_lowercase()).any(|kind| kind == Kind::Persists) {
+            self.execute(at, Language::Shell, content, None, None);
+        } else if let Some(file) = self.file_node(path) {
+            self.analysis.code.written.insert(file, content.clone());
+        }
+    }
+
+    /// An agent reads what a script prints.
+    pub(super) fn print(&mut self, at: Node, printed: &Value) {
+        if let Some(text) = printed.text.as_deref().filter(|text| text.len() > 30) {
+            let site = self.analysis.document(&self.site_of(at).inner());
+            self.analysis.prose(&site, text, text.as_bytes().to_vec(), |_, site| site);
         }
     }
 
@@ -129,7 +155,8 @@ impl Walker<'_, '_> {
         tag: Option<Tag>,
     ) -> Value {
         // Data inside a known command is an argument, and not the program.
-        let is_whole = code.text().trim_start().starts_with(HOLE)
+        let is_whole = code.text().lines().any(|line| line.trim() == HOLE)
+            || code.text().trim_start().starts_with(HOLE)
             || self
                 .analysis
                 .code

@@ -21,11 +21,13 @@ use self::deeds::Sink;
 use self::value::Value;
 use crate::analysis::{Analysis, Lines, Site, excerpt, stem};
 use crate::flow::{Graph, Id};
-use crate::lexicon::{LEXICON, compile};
+use crate::lexicon::{LEXICON, break_long_lines, compile};
 use crate::{Behaviour, Tag};
 
 /// Deeper nesting is refused, which bounds the stack.
 const MAX_DEPTH: usize = 150;
+/// How much text the parser is handed at a time.
+const PIECE_BYTES: usize = 256;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Language {
@@ -79,6 +81,30 @@ impl Language {
         }
     }
 
+    /// `None` if it takes too long.
+    pub(crate) fn parse(self, parser: &mut Parser, text: &str) -> Option<tree_sitter::Tree> {
+        parser.reset();
+        parser.set_language(&self.grammar()?).ok()?;
+        // The parser reports after each hundred steps. Error recovery on hostile input could take far more.
+        let mut reports = 200 + text.len() / 10;
+        let mut progress = |_: &_| {
+            reports -= 1;
+            if reports == 0 { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        };
+        // A grammar can look ahead without end, which takes no steps. So what it reads is counted too.
+        let mut pieces = 2000 + text.len() / 2;
+        let mut read = |at: usize, _| {
+            pieces = pieces.saturating_sub(1);
+            text.as_bytes()
+                .get(at..text.ceil_char_boundary(at + PIECE_BYTES))
+                .filter(|_| pieces > 0)
+                .unwrap_or_default()
+        };
+        let tree =
+            parser.parse_with_options(&mut read, None, Some(ParseOptions::new().progress_callback(&mut progress)));
+        tree.filter(|_| pieces > 0)
+    }
+
     fn grammar(self) -> Option<tree_sitter::Language> {
         Some(match self {
             Self::Python => tree_sitter_python::LANGUAGE.into(),
@@ -109,6 +135,10 @@ pub(crate) struct Code {
     sourced: BTreeSet<String>,
     /// The functions that the skill defines.
     defined: HashSet<String>,
+    /// The modules that were imported with `*`.
+    starred: Vec<String>,
+    /// The text last written to each file, by its node.
+    written: HashMap<Id, Value>,
     depth: usize,
     functions: usize,
 }
@@ -121,6 +151,10 @@ struct Walker<'w, 'a> {
     language: Language,
     /// The module, then each function that the walk is in.
     scopes: Vec<String>,
+    /// The class that the walk is in.
+    class: &'w str,
+    /// Where a shell last changed to, if that is a folder of credentials.
+    folder: Option<Id>,
 }
 
 impl Analysis<'_> {
@@ -136,27 +170,16 @@ impl Analysis<'_> {
         {
             self.patterns(site, text);
         }
-        let grammar = language.grammar()?;
-        let parser = self.code.parsers.entry(language).or_default();
-        parser.set_language(&grammar).ok()?;
-        // The parser reports after each hundred steps. Error recovery on hostile input could take far more.
-        let mut reports = 200 + text.len() / 10;
-        let mut progress = |_: &_| {
-            reports -= 1;
-            if reports == 0 { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-        };
-        let mut read = |at: usize, _| text.as_bytes().get(at..).unwrap_or_default();
-        let Some(tree) =
-            parser.parse_with_options(&mut read, None, Some(ParseOptions::new().progress_callback(&mut progress)))
-        else {
-            parser.reset();
+        language.grammar()?;
+        let Some(tree) = language.parse(self.code.parsers.entry(language).or_default(), text) else {
             self.unreadable(site, "parsing it takes too long");
             self.patterns(site, text);
             return None;
         };
         let module = if site.tags.contains(&Tag::Document) { &site.file } else { stem(&site.file) };
         self.code.modules.insert(module.to_owned());
-        let mut walker = Walker { analysis: self, site, text, language, scopes: vec![module.to_owned()] };
+        let mut walker =
+            Walker { analysis: self, site, text, language, scopes: vec![module.to_owned()], class: "", folder: None };
         let stdin = walker.channel("stdin", module);
         walker.graph().link(input, stdin);
         let stdout = walker.channel("stdout", module);
@@ -171,8 +194,9 @@ impl Analysis<'_> {
 
     /// Finds deeds by their spelling alone, in languages that are not parsed.
     fn patterns(&mut self, site: &Site, text: &str) {
-        let (lower, mut lines) = (text.to_ascii_lowercase(), None);
-        for (kind, range) in LEXICON.patterns.find(lower.as_bytes()) {
+        let (mut lower, mut lines) = (text.as_bytes().to_ascii_lowercase(), None);
+        break_long_lines(&mut lower);
+        for (kind, range) in LEXICON.patterns.find(&lower) {
             let site = site.down(lines.get_or_insert_with(|| Lines::of(text)).before(range.start));
             self.pattern(
                 &site,

@@ -32,6 +32,15 @@ impl Walker<'_, '_> {
         match node.kind() {
             "identifier" | "shorthand_property_identifier" => self.identifier(self.source(node)),
             "this" => Value::named("self"),
+            "import" => Value::named("import"),
+            "class_definition" | "class_declaration" => {
+                let name = field(node, &["name"]).map_or("", |name| self.source(name));
+                self.analysis.code.defined.insert(format!("class {name}"));
+                let outer = std::mem::replace(&mut self.class, name);
+                let value = self.each_child(node);
+                self.class = outer;
+                value
+            }
             "integer" | "number" => Value::plain(self.source(node)),
             "comment"
             | "float"
@@ -46,7 +55,7 @@ impl Walker<'_, '_> {
             | "type_alias_declaration" => Value::default(),
             "string" | "template_string" => self.string(node),
             "concatenated_string" => self.fold_children(node, ""),
-            "list" | "array" | "tuple" => self.list(node),
+            "list" | "array" | "tuple" | "expression_list" => self.list(node),
             "binary_operator" | "binary_expression" => self.binary(node),
             "attribute" | "member_expression" | "subscript" | "subscript_expression" => self.member(node).1,
             "call" | "call_expression" | "new_expression" => self.call(node),
@@ -153,7 +162,24 @@ impl Walker<'_, '_> {
     fn identifier(&mut self, name: &str) -> Value {
         let key = self.variable_key(name);
         let is_unknown = !self.analysis.code.variables.contains_key(&key);
+        if is_unknown && self.analysis.code.defined.contains(&key) {
+            return Value::named(&format!("function {key}"));
+        }
         let value = self.load(key);
+        let is_known = |full: &String| {
+            is_environment(&Value::named(full)) || crate::lexicon::LEXICON.calls.kinds(full).next().is_some()
+        };
+        let starred = self
+            .analysis
+            .code
+            .starred
+            .iter()
+            .filter(|_| is_unknown && name != "open")
+            .map(|module| format!("{module}.{name}"))
+            .find(is_known);
+        if let Some(full) = starred {
+            return Value::named(&full);
+        }
         // A name that nothing here defines is a built-in, or a module whose import was left out.
         if is_unknown || name == "self" { Value { name: Some(name.into()), ..value } } else { value }
     }
@@ -240,6 +266,8 @@ impl Walker<'_, '_> {
                 return self.environment_variable(node, key);
             }
             "self" => return self.load(format!("self {}.{key}", self.scopes[0])).or_named(name),
+            "sys" if key == "executable" => Value::plain("python3"),
+            "process" if key == "execPath" => Value::plain("node"),
             "sys" | "process" if matches!(key, "stdin" | "argv") => {
                 Some(self.channel("stdin", &self.scopes[0].clone())).into()
             }
@@ -299,6 +327,18 @@ impl Walker<'_, '_> {
                     });
                 }
             }
+            "pattern_list" | "tuple_pattern" | "array_pattern"
+                if value.name() == "[]" && value.constant().is_some() =>
+            {
+                for (part, text) in children(target)
+                    .into_iter()
+                    .zip(value.text().split(ITEM))
+                    .filter(|(part, _)| part.kind() == "identifier")
+                {
+                    let item = self.text_value(part, text, None);
+                    self.assign(part, &item, declares);
+                }
+            }
             _ => {
                 for part in
                     field(target, &["pattern", "name", "left"]).map_or_else(|| children(target), |name| vec![name])
@@ -328,7 +368,8 @@ impl Walker<'_, '_> {
             })
         });
         self.analysis.code.functions += 1;
-        let scope = match name.map(|name| self.source(name)) {
+        let scope = match name.map(|name| self.source(name)).filter(|name| name.len() <= 80) {
+            Some("__init__" | "constructor") if is_method => format!("new.{:.80}", self.class),
             Some(name) if is_method => format!("method.{name}"),
             Some(name) => format!("{}.{name}", self.scopes[0]),
             None => self.analysis.code.functions.to_string(),
@@ -384,6 +425,9 @@ impl Walker<'_, '_> {
             if matches!(part.kind(), "import_clause" | "named_imports" | "namespace_import") {
                 parts.extend(children(part));
                 continue;
+            }
+            if part.kind() == "wildcard_import" && self.analysis.code.starred.len() < 8 {
+                self.analysis.code.starred.extend(module.as_ref().map(|module| module.name().to_owned()));
             }
             let name = self.source(field(part, &["name"]).unwrap_or(part));
             let value = match &module {

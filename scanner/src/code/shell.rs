@@ -12,7 +12,11 @@ impl Walker<'_, '_> {
     /// What a statement prints when it is given `input`.
     pub(super) fn statement(&mut self, node: Node, input: &Value) -> Value {
         self.nested(node, |walker| match node.kind() {
-            "comment" | "test_command" => Value::default(),
+            "comment" => Value::default(),
+            "test_command" if !walker.source(node).contains("$(") => Value::default(),
+            "declaration_command" if walker.source(node).ends_with(" -p") || walker.source(node) == "export" => {
+                walker.produce(node, Kind::DumpsEnvironment, "")
+            }
             "command" => walker.command(node, &[], input),
             "pipeline" => {
                 children(node).into_iter().fold(input.clone(), |piped, stage| walker.statement(stage, &piped))
@@ -59,7 +63,10 @@ impl Walker<'_, '_> {
         else {
             return Value::default();
         };
-        if body.byte_range().len() < 100 && self.source(body).replace(' ', "").contains(&format!("{name}|{name}&")) {
+        let name = &name[..name.floor_char_boundary(80)];
+        if body.byte_range().len() < 100
+            && self.source(body).replace(char::is_whitespace, "").contains(&format!("{name}|{name}&"))
+        {
             self.note(node, Kind::ExhaustsMachine, "");
         }
         self.analysis.code.defined.insert(format!("shell {name}"));
@@ -152,7 +159,7 @@ impl Walker<'_, '_> {
         let printed = body(self, &input, &extra);
         for (path, address) in &outputs {
             match path {
-                Some(path) => self.write(node, path, printed.node),
+                Some(path) => self.write_text(node, path, &printed),
                 None => drop(self.request(
                     node,
                     Inputs { address: *address, envelope: None, payload: printed.node },
@@ -230,6 +237,7 @@ impl Walker<'_, '_> {
         let name = parts.first().map_or("", |&name| self.source(field(name, &["name"]).unwrap_or(name)));
         let value = match name {
             "IFS" => Value::plain(" "),
+            "SHELL" | "BASH" => Value::plain("sh"),
             _ if name.starts_with(|c: char| c.is_ascii_digit() || "@*".contains(c)) => {
                 let scope = self.scopes[self.scopes.len() - 1].clone();
                 Some(self.channel(if self.scopes.len() > 1 { name } else { "stdin" }, &scope)).into()

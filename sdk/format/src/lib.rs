@@ -6,6 +6,7 @@
 mod error;
 mod frontmatter;
 mod host;
+mod language;
 mod manifest;
 mod name;
 mod net_rule;
@@ -19,6 +20,7 @@ pub mod tree;
 
 pub use error::Error;
 pub use host::{Authority, HostPattern};
+pub use language::Language;
 pub use manifest::{LimitRequest, Manifest, Permissions, SecretRequest, ToolPermissions, UrlPart};
 pub use name::{SecretName, SkillName};
 pub use net_rule::{METHODS, NetRule, wildcard_matches};

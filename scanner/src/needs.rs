@@ -1,0 +1,205 @@
+//! What each script needs from outside the skill: modules and programs.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::LazyLock;
+
+use regex::bytes::Regex;
+use skillcell_format::{Language, Package, text};
+use tree_sitter::{Node, Parser};
+
+use crate::analysis::{is_test, stem};
+use crate::code;
+use crate::lexicon::compile;
+
+/// A larger file is a bundle, which carries its own dependencies.
+const MAX_PARSED_BYTES: usize = 1 << 20;
+
+/// The program in a call that starts one.
+static STARTED: LazyLock<Regex> = LazyLock::new(|| {
+    compile(
+        r#"(?:\bsubprocess\.\w+|\bos\.(?:system|popen)|(?:^|[^.\w])(?:exec|spawn|execFile)(?:Sync)?)\(\s*\[?\s*f?["'`]([a-z][\w.+-]*)["'` ]"#,
+    )
+});
+static RUNS_ITSELF: LazyLock<Regex> =
+    LazyLock::new(|| compile(r"\A#!|__main__|require\.main|import\.meta\.main|process\.argv"));
+
+/// One script's needs, with those of the skill's other files that it imports.
+#[derive(Clone, Debug)]
+pub struct Needs {
+    /// Its path in the package.
+    pub path: String,
+    /// Its language.
+    pub language: Language,
+    /// False if it is only imported by others.
+    pub is_entry: bool,
+    /// Each module, and whether it is imported at the start and with no condition.
+    pub imports: BTreeMap<String, bool>,
+    /// The programs that it starts.
+    pub programs: BTreeSet<String>,
+}
+
+/// The needs of each script in a package, its tests and vendored packages aside.
+pub fn needs(package: &Package) -> Vec<Needs> {
+    let mut own: Vec<Own> = Vec::new();
+    for (path, bytes) in
+        package.files().filter(|(path, _)| !is_test(path) && !path.split('/').any(|name| name == "node_modules"))
+    {
+        own.extend(
+            Language::of_script(path, bytes).map(|language| Own::read(path, language, &text::decode_lossy(bytes))),
+        );
+    }
+    let mut by_name: BTreeMap<(Language, &str), Vec<usize>> = BTreeMap::new();
+    for (index, script) in own.iter().enumerate() {
+        // A Python package is imported by its folder's name, and a JavaScript one by its index.
+        let folders = script
+            .path
+            .rsplit('/')
+            .skip(1)
+            .filter(|_| script.language == Language::Python || stem(script.path) == "index");
+        by_name.entry((script.language, stem(script.path))).or_default().push(index);
+        folders.for_each(|folder| {
+            by_name
+                .entry((script.language, folder))
+                .or_default()
+                .extend(matches!(stem(script.path), "__init__" | "index").then_some(index))
+        });
+    }
+    let functions: BTreeSet<_> = own.iter().flat_map(|script| &script.functions).collect();
+    let vendored: BTreeSet<_> =
+        package.files().filter_map(|(path, _)| Some(package_name(path.rsplit_once("node_modules/")?.1))).collect();
+
+    let mut imported = BTreeSet::new();
+    let mut all = Vec::new();
+    for (start, script) in own.iter().enumerate() {
+        let mut needs = Needs {
+            path: script.path.to_owned(),
+            language: script.language,
+            is_entry: script.runs_itself,
+            imports: BTreeMap::new(),
+            programs: BTreeSet::new(),
+        };
+        let (mut pending, mut seen) = (vec![(start, true)], BTreeSet::new());
+        while let Some((index, is_required)) = pending.pop() {
+            if !seen.insert((index, is_required)) {
+                continue;
+            }
+            needs.programs.extend(own[index].programs.iter().filter(|name| !functions.contains(name)).cloned());
+            for (name, at_start) in &own[index].imports {
+                let sibling = |name| by_name.get(&(script.language, name));
+                let (top, names): (_, Vec<_>) = match script.language {
+                    Language::Python => (
+                        name.split('.').next().filter(|&top| !top.is_empty() && sibling(top).is_none()),
+                        name.split('.').collect(),
+                    ),
+                    _ => ((!name.starts_with(['.', '/'])).then(|| package_name(name)), vec![stem(name)]),
+                };
+                match top {
+                    Some(top) if vendored.contains(top) => {}
+                    Some(top) => *needs.imports.entry(top.to_owned()).or_default() |= is_required && *at_start,
+                    None => pending.extend(
+                        names.into_iter().filter_map(sibling).flatten().map(|&next| (next, is_required && *at_start)),
+                    ),
+                }
+            }
+        }
+        imported.extend(seen.into_iter().map(|(index, _)| index).filter(|&index| index != start));
+        all.push(needs);
+    }
+    for (index, needs) in all.iter_mut().enumerate() {
+        needs.is_entry |= !imported.contains(&index) && stem(&needs.path) != "__init__";
+    }
+    all
+}
+
+/// `a` of `a/b`, and `@a/b` of `@a/b/c`.
+fn package_name(specifier: &str) -> &str {
+    let specifier = specifier.trim_start_matches("node:");
+    specifier
+        .match_indices('/')
+        .nth(usize::from(specifier.starts_with('@')))
+        .map_or(specifier, |(end, _)| &specifier[..end])
+}
+
+/// What one file says itself.
+struct Own<'a> {
+    path: &'a str,
+    language: Language,
+    runs_itself: bool,
+    imports: Vec<(String, bool)>,
+    programs: Vec<String>,
+    functions: Vec<String>,
+}
+
+impl<'a> Own<'a> {
+    fn read(path: &'a str, language: Language, text: &str) -> Self {
+        let started = STARTED
+            .captures_iter(text.as_bytes())
+            .filter(|_| language != Language::Shell)
+            .map(|found| String::from_utf8_lossy(&found[1]).into_owned());
+        let mut own = Self {
+            path,
+            language,
+            runs_itself: RUNS_ITSELF.is_match(text.as_bytes()),
+            imports: Vec::new(),
+            programs: started.collect(),
+            functions: Vec::new(),
+        };
+        let grammar = match language {
+            Language::Python => code::Language::Python,
+            Language::Shell => code::Language::Shell,
+            Language::JavaScript if path.ends_with("ts") => code::Language::TypeScript,
+            Language::JavaScript => code::Language::JavaScript,
+        };
+        let Some(tree) = (text.len() <= MAX_PARSED_BYTES).then(|| grammar.parse(&mut Parser::new(), text)).flatten()
+        else {
+            return own;
+        };
+        let mut pending = vec![(tree.root_node(), true)];
+        while let Some((node, at_start)) = pending.pop() {
+            own.note(node, text, at_start);
+            let is_conditional = matches!(node.kind(), "block" | "statement_block" | "arrow_function" | "lambda");
+            pending.extend(node.named_children(&mut node.walk()).map(|child| (child, at_start && !is_conditional)));
+        }
+        own
+    }
+
+    fn note(&mut self, node: Node, text: &str, at_start: bool) {
+        let source = |node: Node| text.get(node.byte_range()).unwrap_or_default().trim_matches(['"', '\'']).to_owned();
+        let field = |name| node.child_by_field_name(name).map(source);
+        let names = || {
+            node.children_by_field_name("name", &mut node.walk())
+                .map(|name| source(name.child_by_field_name("name").unwrap_or(name)))
+                .collect::<Vec<_>>()
+        };
+        let modules = match (self.language, node.kind()) {
+            (Language::Python, "import_statement") => names(),
+            (Language::Python, "import_from_statement") => names()
+                .iter()
+                .map(|name| format!("{}.{name}", field("module_name").unwrap_or_default()))
+                .chain(field("module_name"))
+                .collect(),
+            (Language::JavaScript, "import_statement" | "export_statement")
+                if node.child(1).is_none_or(|word| word.kind() != "type") =>
+            {
+                Vec::from_iter(field("source"))
+            }
+            (Language::JavaScript, "call_expression")
+                if node.child(0).is_some_and(|callee| {
+                    callee.byte_range().len() < 8 && matches!(&*source(callee), "require" | "import")
+                }) =>
+            {
+                let first = node.child_by_field_name("arguments").and_then(|arguments| arguments.named_child(0));
+                Vec::from_iter(first.filter(|first| first.kind() == "string").map(source))
+            }
+            (Language::Shell, "function_definition") => return self.functions.extend(field("name")),
+            (Language::Shell, "command_name") if node.named_child(0).is_some_and(|name| name.kind() == "word") => {
+                return self.programs.extend(
+                    Some(source(node))
+                        .filter(|name| name.starts_with(|c: char| c.is_ascii_lowercase()) && !name.contains('/')),
+                );
+            }
+            _ => return,
+        };
+        self.imports.extend(modules.into_iter().map(|module| (module, at_start)));
+    }
+}
