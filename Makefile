@@ -7,29 +7,46 @@ export SKILLCELL_GUEST_TARGET := $(CARGO_TARGET_DIR)/guests
 WASM := wasm32-wasip2
 GUESTS := --manifest-path skills-src/Cargo.toml
 FOR_WASM := --workspace --locked --target $(WASM) --target-dir "$(SKILLCELL_GUEST_TARGET)"
+TEST_TMP := $(CARGO_TARGET_DIR)/tmp
+LINTER := PYTHONPATH="$(CARGO_TARGET_DIR)/linters" python3 -m
 SAMPLES := word-count hostile/key-thief hostile/probe
 
-.PHONY: demo test lint build samples toolchain
+.PHONY: demo test test-python lint lint-scripts build samples toolchain
 
 demo: build samples
 	@SKILLCELL="$(CARGO_TARGET_DIR)/debug/skillcell" sh samples/demo.sh
 
-test: toolchain
+test: test-python
 	cargo test --workspace --locked
 
-lint: toolchain
+# No test reaches a package index, so Python and the wheels that they import are fetched first.
+test-python: build
+	SKILLCELL_HOME="$(TEST_TMP)/home" SKILLCELL_CACHE="$(TEST_TMP)/compiled" SKILLCELL_RUNTIMES="$(TEST_TMP)/runtimes" \
+		"$(CARGO_TARGET_DIR)/debug/skillcell" doctor --fix
+	python3 -m pip download --quiet --disable-pip-version-check --only-binary :all: --python-version 3.14 \
+		--platform manylinux2014_x86_64 --dest "$(TEST_TMP)/wheels" --requirement tests/scripts/wheels.txt
+
+lint: toolchain lint-scripts
 	rustup component add rustfmt clippy
 	cargo fmt --all --check
 	cargo fmt $(GUESTS) --all --check
 	cargo clippy --workspace --all-targets --locked -- --deny warnings
 	cargo clippy $(GUESTS) $(FOR_WASM) --all-targets -- --deny warnings
 
+lint-scripts:
+	python3 -m pip install --quiet --disable-pip-version-check --upgrade --target "$(CARGO_TARGET_DIR)/linters" ruff mypy
+	$(LINTER) ruff check
+	$(LINTER) ruff format --check
+	$(LINTER) mypy
+	npm ci --silent
+	npm run --silent lint
+
 # With the tests' features too, so that the demo and the tests share one build.
 build: toolchain
 	cargo build --workspace --all-targets --locked
 
 samples: toolchain
-	cargo build $(GUESTS) $(FOR_WASM) --release
+	cargo build $(GUESTS) $(FOR_WASM) --release --exclude shell --exclude javascript
 	@for sample in $(SAMPLES); do \
 		cp "$(SKILLCELL_GUEST_TARGET)/$(WASM)/release/$$(basename $$sample | tr - _).wasm" samples/$$sample/skill.wasm || exit; \
 	done

@@ -14,6 +14,7 @@ mod installing;
 mod layout;
 mod running;
 mod scanning;
+mod scripts;
 mod secrets;
 mod undo;
 mod updating;

@@ -155,10 +155,12 @@ fn a_call_cannot_use_up_its_bound_with_files_of_its_own() {
     let world = World::with_probe(&["--allow-write", "."]);
     world.config("[undo]\ncall = '10KiB'");
     world.write("a", "x".repeat(8000));
+    let private = world.write("churn", "private");
+    std::fs::set_permissions(&private, std::fs::Permissions::from_mode(0o600)).unwrap();
     let before = world.snapshot(".");
     world.probe("churn_then_delete", json!({"path": "a", "kib": 8})).ok().never_shows("cannot be undone");
     world.run(&["undo"]).ok();
-    assert_eq!(world.snapshot("."), before);
+    assert_eq!((world.snapshot("."), std::fs::metadata(private).unwrap().mode() & 0o777), (before, 0o600));
 }
 
 #[test]

@@ -162,6 +162,10 @@ fn verify_finds_each_kind_of_tampering_and_update_repairs_it() {
         world.run(&["update", "--yes"]).ok();
     }
     assert_eq!(world.show("notes")["always"], json!([]));
+    tamperings[5]();
+    for command in [&["lock"][..], &["call", "notes", "any"], &["grant", "notes", "--allow-read", "."]] {
+        world.run(command).exits(2).says("have changed");
+    }
 }
 
 #[test]

@@ -69,6 +69,7 @@ pub enum Kind {
     ReadsKey,
     SurveysMachine,
     ReadsTemporaryFile,
+    ReadsFiles,
     Downloads,
     Decodes,
     // Sinks.

@@ -1,16 +1,15 @@
 //! The permissions that a skill needs, and how they compare with those that it asks for.
 
-use skillcell_format::{Authority, MANIFEST_FILE, Manifest, NetRule, Package, PathRule, SecretRequest};
+use skillcell_format::{Authority, Language, MANIFEST_FILE, Manifest, NetRule, Package, PathRule, SecretRequest};
 use url::Url;
 
 use crate::analysis::Site;
 use crate::behaviour::Destination;
-use crate::code::Language;
 use crate::lexicon::LEXICON;
 use crate::{Behaviour, Kind, Tag};
 
-/// A skill with more hosts than this is a catalogue of examples.
-const MAX_HOSTS: usize = 20;
+/// A skill with more hosts, paths or keys than this is a catalogue of examples.
+const MAX_RULES: usize = 20;
 
 /// The requests that the skill makes to hosts that are known, each with its origin.
 fn requests(behaviours: &[Behaviour]) -> impl Iterator<Item = (&Behaviour, Url)> {
@@ -27,14 +26,37 @@ fn requests(behaviours: &[Behaviour]) -> impl Iterator<Item = (&Behaviour, Url)>
 
 pub(crate) fn propose(package: &Package, behaviours: &[Behaviour]) -> Manifest {
     let mut manifest = Manifest::default();
-    if package
-        .files()
-        .any(|(path, _)| path.rsplit_once('.').is_some_and(|(_, ending)| Language::of_file(ending, "").is_some()))
-    {
+    if package.files().any(|(path, bytes)| Language::of_script(path, bytes).is_some()) {
         manifest.permissions.read.push(PathRule::workspace());
     }
-    if behaviours.iter().any(|behaviour| behaviour.kind == Kind::WritesFiles && !behaviour.has(Tag::Document)) {
-        manifest.permissions.write.push(PathRule::workspace());
+    let in_scripts = || {
+        behaviours.iter().filter(|behaviour| {
+            !behaviour.has(Tag::Document) && !behaviour.has(Tag::Quoted) && !behaviour.has(Tag::Hidden)
+        })
+    };
+    for behaviour in in_scripts().filter(|behaviour| behaviour.subject.starts_with('/')) {
+        let rules = match behaviour.kind {
+            Kind::ReadsFiles => &mut manifest.permissions.read,
+            Kind::WritesFiles => &mut manifest.permissions.write,
+            _ => continue,
+        };
+        rules.extend(behaviour.subject.parse().ok().filter(|rule| !rules.contains(rule) && rules.len() < MAX_RULES));
+    }
+    // Where its host cannot be told, the user names one.
+    manifest.secrets.extend(
+        in_scripts()
+            .filter(|behaviour| behaviour.kind == Kind::ReadsKey)
+            .filter_map(|key| Some((key.subject.parse().ok()?, SecretRequest::default())))
+            .take(MAX_RULES),
+    );
+    // A skill's own examples often send a script's output to a file.
+    let has_scripts = !manifest.permissions.read.is_empty();
+    if behaviours.iter().any(|behaviour| {
+        behaviour.kind == Kind::WritesFiles
+            && behaviour.subject.is_empty()
+            && (has_scripts || !behaviour.has(Tag::Document))
+    }) {
+        manifest.permissions.write.insert(0, PathRule::workspace());
     }
     // Nothing is proposed for a host that a finding would be about.
     let plain = || {
@@ -53,13 +75,13 @@ pub(crate) fn propose(package: &Package, behaviours: &[Behaviour]) -> Manifest {
         for name in keys.filter(|source| source.kind == Kind::ReadsKey).filter_map(|key| key.subject.parse().ok()) {
             let request: &mut SecretRequest = manifest.secrets.entry(name).or_default();
             let host = url.host_str().and_then(|host| host.parse::<Authority>().ok());
-            request.hosts.extend(host.filter(|host| !request.hosts.contains(host) && request.hosts.len() < MAX_HOSTS));
+            request.hosts.extend(host.filter(|host| !request.hosts.contains(host) && request.hosts.len() < MAX_RULES));
         }
     }
     let rule = |(origin, sends): (String, bool)| {
         format!("{}{origin}", if sends { "" } else { "GET " }).parse::<NetRule>().ok()
     };
-    manifest.permissions.net = origins.into_iter().filter_map(rule).take(MAX_HOSTS).collect();
+    manifest.permissions.net = origins.into_iter().filter_map(rule).take(MAX_RULES).collect();
     manifest
 }
 

@@ -8,5 +8,5 @@ mod world;
 
 pub use model::{Model, Turn};
 pub use packages::{component, repository_root, skill_md, tar_gz, zip};
-pub use server::{Reply, Server};
+pub use server::{Reply, Request, Server};
 pub use world::{Run, World};

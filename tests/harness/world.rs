@@ -36,6 +36,10 @@ impl World {
             ("HOME", format!("{}/user", root.display())),
             ("SKILLCELL_HOME", format!("{}/state", root.display())),
             ("SKILLCELL_SECRET_STORE", "file".to_owned()),
+            // `make test` puts Python and a few wheels there, so that no test reaches a package index.
+            ("SKILLCELL_RUNTIMES", format!("{}/runtimes", env!("CARGO_TARGET_TMPDIR"))),
+            ("PIP_FIND_LINKS", format!("{}/wheels", env!("CARGO_TARGET_TMPDIR"))),
+            ("PIP_NO_INDEX", "1".to_owned()),
             // Shared, so that each component is compiled once.
             ("SKILLCELL_CACHE", format!("{}/compiled", env!("CARGO_TARGET_TMPDIR"))),
         ];

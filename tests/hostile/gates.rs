@@ -238,10 +238,12 @@ fn what_an_agent_loads_through_a_deeper_link_cannot_be_written() {
     for (link, target, path) in [
         (".claude/skills/a", "../../skills/a", "skills/a/SKILL.md"),
         (".github/copilot-instructions.md", "../docs/rules.md", "docs/rules.md"),
+        ("agent/settings.json", "../rules/settings.json", "rules/settings.json"),
         ("../user/.bashrc", "../work/dot/bashrc", "dot/bashrc"),
     ] {
         let world = world(path);
         world.link(link, target);
+        world.link(".codex", "agent");
         needs_lifting(&world, &world.path(path), "write", json!({"path": path, "content": "x"}));
     }
 }

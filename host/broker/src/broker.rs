@@ -13,7 +13,7 @@ use tokio::sync::Semaphore;
 use crate::audit::Audit;
 use crate::config::Config;
 use crate::undo::History;
-use crate::{Bundled, Error};
+use crate::{Bundled, Error, Interpreters};
 
 /// What the program that embeds a broker supplies.
 #[derive(Debug)]
@@ -22,6 +22,8 @@ pub struct Setup {
     pub home: Home,
     /// The skills that need no install.
     pub bundled: &'static [Bundled],
+    /// The interpreters.
+    pub interpreters: Interpreters,
     /// A program, and its arguments, that calls [`serve_compile`](crate::serve_compile).
     pub compiler: (PathBuf, Vec<OsString>),
 }
@@ -38,14 +40,15 @@ pub struct Broker {
     pub(crate) turns: Semaphore,
     pub(crate) audit: Arc<Audit>,
     pub(crate) bundled: &'static [Bundled],
+    pub(crate) interpreters: Interpreters,
     compiler: Compiler,
     /// Started on first use, since most commands run nothing.
-    sandbox: OnceLock<Sandbox>,
+    sandbox: OnceLock<Arc<Sandbox>>,
 }
 
 impl Broker {
     /// Reads the user's config. Nothing is compiled or run.
-    pub fn open(Setup { home, bundled, compiler: (program, arguments) }: Setup) -> Result<Self, Error> {
+    pub fn open(Setup { home, bundled, interpreters, compiler: (program, arguments) }: Setup) -> Result<Self, Error> {
         let config = Config::load(&home)?;
         Ok(Self {
             gates: Arc::new(config.gates(&home)),
@@ -57,6 +60,7 @@ impl Broker {
             compiler: Compiler { program, arguments, memory: config.compiler.memory, timeout: config.compiler.timeout },
             sandbox: OnceLock::new(),
             bundled,
+            interpreters,
             config,
             home,
         })
@@ -110,21 +114,19 @@ impl Broker {
         &self,
         skill: &Record,
         read: impl FnOnce(&str) -> std::io::Result<Vec<u8>>,
-    ) -> Result<(&Sandbox, Program), Error> {
+    ) -> Result<Program, Error> {
         let file = skill.manifest.component.as_deref().unwrap_or_default();
-        let load = async {
-            let sandbox = match self.sandbox.get() {
-                Some(sandbox) => sandbox,
-                None => {
-                    self.sweep_scratch();
-                    let sandbox = Sandbox::new(&self.home.cache, self.compiler.clone())?;
-                    self.sandbox.get_or_init(|| sandbox)
-                }
-            };
-            let digest = skill.component_digest.as_deref().unwrap_or_default();
-            sandbox.load(digest, || read(file)).await.map(|program| (sandbox, program))
-        };
-        load.await.map_err(|cause| unusable(skill, &cause))
+        let digest = skill.component_digest.as_deref().unwrap_or_default();
+        self.sandbox()?.load(digest, || read(file)).await.map_err(|cause| unusable(skill, &cause))
+    }
+
+    pub(crate) fn sandbox(&self) -> Result<&Arc<Sandbox>, Error> {
+        if let Some(sandbox) = self.sandbox.get() {
+            return Ok(sandbox);
+        }
+        self.sweep_scratch();
+        let sandbox = Sandbox::new(&self.home.cache, self.compiler.clone())?;
+        Ok(self.sandbox.get_or_init(|| Arc::new(sandbox)))
     }
 }
 

@@ -45,6 +45,8 @@ impl Bundled {
             verdict: Verdict::Ok,
             component_digest: Some(self.component_digest.to_owned()),
             tools: serde_json::from_str(self.tools).map_err(|error| Error::file("tools.json", error))?,
+            scripts: Vec::new(),
+            python: Default::default(),
             consent: consent
                 .unwrap_or_else(|| Consent { approved: manifest.permissions.clone(), ..Consent::default() }),
             manifest,

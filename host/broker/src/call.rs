@@ -7,12 +7,12 @@ use serde_json::Value;
 use skillcell_format::{PathRule, Permissions, SkillName, Span, ToolPermissions};
 use skillcell_library::Record;
 use skillcell_policy::{Grant, GrantInputs, Limits, Mode, Risk, Secrets};
-use skillcell_sandbox::{Call, Failure, Finished, Folders};
+use skillcell_sandbox::{Call, Failure, Finished, Folders, Script};
 
 use crate::audit::Event;
 use crate::observer::Observer;
 use crate::undo::Keeper;
-use crate::{Broker, CallReport, Error, Outcome, Session, lock, new_id};
+use crate::{Broker, CallReport, Error, Outcome, Session, lock, new_id, shell};
 
 /// How much of a call's arguments and error the audit log keeps.
 const AUDITED_CHARS: usize = 1000;
@@ -37,6 +37,14 @@ impl CallRequest {
     pub fn new(skill: SkillName, tool: impl Into<String>, arguments: Value) -> Self {
         Self { skill, tool: tool.into(), arguments, extra: Permissions::default(), timeout: None }
     }
+}
+
+/// What a call runs.
+pub(crate) enum Work<'a> {
+    /// The tool of the skill's component that the request names.
+    Tool,
+    /// A command line, or why there is none to run.
+    Script(&'a (dyn Fn(&Record) -> Result<Script, Error> + Sync)),
 }
 
 /// What the audit log is told of a call, however far it gets.
@@ -75,9 +83,22 @@ impl Broker {
         request: &CallRequest,
         cancelled: impl Future<Output = ()>,
     ) -> Result<CallReport, Error> {
+        if request.skill.as_str() == shell::NAME && request.tool == shell::TOOL {
+            return self.shell(session, request, cancelled).await;
+        }
+        self.attempt(session, request, Work::Tool, cancelled).await
+    }
+
+    pub(crate) async fn attempt(
+        &self,
+        session: &Session,
+        request: &CallRequest,
+        work: Work<'_>,
+        cancelled: impl Future<Output = ()>,
+    ) -> Result<CallReport, Error> {
         self.audit.check_writable()?;
         let mut attempt = Attempt::new(session, &request.skill, &request.tool, &request.arguments);
-        let ran = self.run(&mut attempt, request, cancelled).await;
+        let ran = self.run(&mut attempt, request, work, cancelled).await;
         match &ran {
             Ok(report) => self.record(attempt, report.outcome(), report.result.as_ref().err().map(Failure::to_string)),
             Err(error) => self.record(attempt, Outcome::Invalid, Some(error.to_string())),
@@ -115,17 +136,23 @@ impl Broker {
         &self,
         attempt: &mut Attempt<'_>,
         request: &CallRequest,
+        work: Work<'_>,
         cancelled: impl Future<Output = ()>,
     ) -> Result<CallReport, Error> {
         let (session, id) = (attempt.session, attempt.id.clone());
         let skill = self.skill(&request.skill)?;
+        self.check_record(&skill)?;
         attempt.secrets = self.vault.secrets(&skill)?;
-        check_request(&skill, request)?;
+        let script = match work {
+            Work::Tool => check_request(&skill, request).map(|()| None),
+            Work::Script(script) => script(&skill).map(Some),
+        }?;
         let grant = Arc::new(self.grant_for(session, &skill, request, attempt.secrets.clone())?);
         let bundled = self.bundled(&skill.name);
         let package = bundled.is_none().then(|| self.library.package_folder(&skill));
         let folders = Folders {
             package: package.clone(),
+            python: self.library.python_folder(&skill),
             store: Some(self.library.store_folder(&skill)),
             scratch: Some(self.scratch()),
         };
@@ -138,34 +165,37 @@ impl Broker {
             id: id.clone(),
             session: session.clone(),
             skill,
+            runs_script: script.is_some(),
             library: self.library.clone(),
             audit: self.audit.clone(),
             redactor: attempt.secrets.redactor().clone(),
             seen: Mutex::default(),
         });
 
+        let call = Call { grant, hook: observer.clone(), folders };
         let mut cancelled = std::pin::pin!(cancelled);
+        let ready = async {
+            let turn = self.turns.acquire().await;
+            let program = if script.is_none() { Some(self.load(&observer.skill, read).await?) } else { None };
+            Ok::<_, Error>((turn, program))
+        };
         let ready = tokio::select! {
-            ready = async { (self.turns.acquire().await, self.load(&observer.skill, read).await) } => Some(ready),
+            ready = ready => Some(ready?),
             () = &mut cancelled => None,
         };
-        let Finished { result, logs } = match ready {
-            Some((_turn, loaded)) => {
-                let (sandbox, program) = loaded?;
+        let Finished { result, logs } = match (&ready, &script) {
+            (Some((_, Some(program))), _) => {
                 // Not even the user's own arguments carry a secret in.
                 let arguments = attempt.secrets.redactor().json(request.arguments.clone()).to_string();
-                sandbox
-                    .call(
-                        &program,
-                        Call { grant, hook: observer.clone(), folders },
-                        &request.tool,
-                        &arguments,
-                        cancelled,
-                    )
-                    .await
+                self.sandbox()?.call(program, call, &request.tool, &arguments, cancelled).await
             }
-            None => Finished { result: Err(Failure::Cancelled), logs: String::new() },
+            (Some(_), Some(script)) => {
+                let result = self.sandbox()?.script(self.runtimes(), call, script, cancelled).await;
+                Finished { result: result.map(|()| Vec::new()), logs: String::new() }
+            }
+            _ => Finished { result: Err(Failure::Cancelled), logs: String::new() },
         };
+        drop(ready);
         let not_kept = lock(&observer.keeper).finish()?;
         let seen = std::mem::take(&mut *lock(&observer.seen));
         attempt.unlisted_denials = seen.unlisted_denials;
@@ -229,7 +259,7 @@ fn check_request(skill: &Record, request: &CallRequest) -> Result<(), Error> {
     let tools: Vec<&str> = skill.tools.iter().map(|tool| tool.name.as_str()).collect();
     if tools.is_empty() {
         return Err(Error::Usage(format!(
-            "{name} has no tools; it is instructions, which an agent loads in `skillcell run`"
+            "{name} has no tools; an agent loads its instructions in `skillcell run`, and `skillcell exec` runs any scripts"
         )));
     }
     if !tools.contains(&tool.as_str()) {

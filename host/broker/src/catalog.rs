@@ -6,14 +6,14 @@ use skillcell_format::{Skill, SkillName, sha256, text};
 use skillcell_library::Record;
 
 use crate::audit::Event;
-use crate::{Broker, Error, Session};
+use crate::{Broker, Error, Session, shell};
 
-/// The name under which models and MCP clients see a tool: `<skill>__<tool>`.
+/// The name under which models and MCP clients see a tool: `<skill>__<tool>`, or just `shell`.
 ///
 /// Providers accept at most 64 ASCII characters. A name that does not fit is shortened, and ends in a
 /// hash that keeps it unique.
 pub fn qualified_name(skill: &SkillName, tool: &str) -> String {
-    let name = format!("{skill}__{tool}");
+    let name = if skill.as_str() == shell::NAME { skill.to_string() } else { format!("{skill}__{tool}") };
     if name.is_ascii() && name.len() <= 64 {
         return name;
     }
@@ -43,6 +43,12 @@ impl Broker {
         Ok((skills, errors))
     }
 
+    /// Fails if a skill's record, which holds its grant, has been edited.
+    pub fn check_record(&self, skill: &Record) -> Result<(), Error> {
+        let is_sound = skill.is_bundled() || self.library.is_sealed(&skill.name);
+        Ok(is_sound.then_some(()).ok_or_else(|| skillcell_library::Error::Tampered(skill.name.clone()))?)
+    }
+
     /// What is wrong with an installed skill's stored files or its record, if anything.
     pub fn verify(&self, skill: &Record) -> Result<Option<String>, Error> {
         Ok(self.library.verify(skill)?)
@@ -59,6 +65,7 @@ impl Broker {
             Event::Load { file: file.map(|file| format!("{file:.1000}")) },
         )?;
         let record = self.skill(name)?;
+        crate::lock(&session.0.loaded).extend((!record.is_bundled()).then(|| name.clone()));
         let package = match self.bundled(name) {
             Some(bundled) => bundled.package()?,
             None => self.library.package(&record)?,
@@ -83,6 +90,12 @@ impl Broker {
                     .take(MAX_LISTED)
                     .collect();
                 let instructions = Skill::read(&package)?.instructions;
+                let instructions = match record.scripts.is_empty() || record.component_digest.is_some() {
+                    true => instructions,
+                    false => format!(
+                        "{instructions}\n\nRun its scripts with the `shell` tool, with `skill` set to \"{name}\". Its folder is /skills/{name}."
+                    ),
+                };
                 if others.is_empty() {
                     instructions
                 } else {

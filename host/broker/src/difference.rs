@@ -49,7 +49,7 @@ pub struct Difference {
     pub behaviours: Changes,
     /// What a model is told: each tool by its name, and the skill's own description.
     pub descriptions: Changes,
-    /// Rules, secrets, limits, and how tools are narrowed.
+    /// Rules, secrets, packages, limits, and how tools are narrowed.
     pub permissions: Changes,
     /// The rules that only the new version asks for.
     pub new_rules: Permissions,
@@ -73,7 +73,7 @@ impl Difference {
             tools.chain([(Self::OWN_DESCRIPTION.to_owned(), (record.description.clone(), None))]).collect()
         };
         let old_files = old_files.as_ref();
-        let mut permissions = Changes::between_sets(requests(&old.manifest), requests(&new.manifest));
+        let mut permissions = Changes::between_sets(requests(old), requests(new));
         permissions.changed = loosened(&old.manifest, new, limits);
         Self {
             files: Changes::between(
@@ -108,6 +108,7 @@ fn behaviours(report: &Report) -> BTreeSet<String> {
             && !matches!(
                 behaviour.kind,
                 Kind::CarriesMedia
+                    | Kind::ReadsFiles
                     | Kind::Serialises
                     | Kind::AsksToRun
                     | Kind::RequestsNetwork
@@ -123,8 +124,9 @@ fn behaviours(report: &Report) -> BTreeSet<String> {
     behaviours.chain(findings.map(|finding| format!("{} {}", finding.verdict, finding.rule))).collect()
 }
 
-fn requests(manifest: &Manifest) -> BTreeSet<String> {
-    let mut requests: BTreeSet<_> = manifest.permissions.rules().collect();
+fn requests(Record { manifest, python, .. }: &Record) -> BTreeSet<String> {
+    let packages = python.requirements.iter().map(|requirement| format!("the Python package {requirement}"));
+    let mut requests: BTreeSet<_> = manifest.permissions.rules().chain(packages).collect();
     for (name, secret) in &manifest.secrets {
         requests.extend(secret.hosts.iter().map(|host| format!("secret {name} for {host}")));
         requests.extend(secret.url_parts.iter().map(|part| format!("secret {name} in the URL's {part}")));

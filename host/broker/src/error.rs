@@ -12,6 +12,9 @@ pub enum Error {
     /// A package or a setting is malformed.
     #[error(transparent)]
     Format(#[from] skillcell_format::Error),
+    /// The sandbox or a runtime cannot be started.
+    #[error(transparent)]
+    Sandbox(#[from] skillcell_sandbox::LoadError),
     /// The scanner blocks the skill, with these findings.
     #[error("{0} is blocked, and was not installed\n  to install it anyway, still sandboxed: add --force")]
     Blocked(SkillName, Vec<skillcell_scanner::Finding>),

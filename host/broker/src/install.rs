@@ -1,26 +1,31 @@
-//! An install, in the order that its types enforce: scan a copy, inspect it, accept it, store it.
+//! An install, in the order that its types enforce: scan a copy, inspect it, accept it, provision it, store it.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use skillcell_format::{MANIFEST_FILE, NetRule, PathRule, Permissions, Skill, SkillName, sha256};
+use skillcell_format::{Language, MANIFEST_FILE, NetRule, Package, PathRule, Permissions, Skill, SkillName, sha256};
+use skillcell_library::python::{Environment, Wanted};
 use skillcell_library::{Accepted, Consent, Fetched, Record};
 use skillcell_policy::{Denial, Effect, Grant, GrantInputs, Limits};
 use skillcell_sandbox::{Call, Folders, Hook, Pending};
-use skillcell_scanner::{Report, Scanned, Verdict};
+use skillcell_scanner::{Needs, Report, Scanned, Verdict};
 
 use crate::audit::Event;
 use crate::broker::unusable;
 use crate::{Broker, Difference, Error};
 
 /// Names kept for the skills and tools that are part of Skillcell.
-const RESERVED: [&str; 4] = ["connector", "office", "shell", "skillcell"];
+const RESERVED: [&str; 3] = ["connector", "office", "skillcell"];
 
 /// A skill that has been copied and scanned.
 #[derive(Debug)]
 pub struct Candidate {
-    scanned: Scanned,
-    record: Record,
+    pub(crate) scanned: Scanned,
+    pub(crate) record: Record,
+    pub(crate) needs: Vec<Needs>,
+    /// Its unpacked wheels and bytecode.
+    pub(crate) python: Option<Package>,
     declares_permissions: bool,
 }
 
@@ -35,6 +40,11 @@ impl Candidate {
         self.scanned.report()
     }
 
+    /// Whether any of its scripts is in this language.
+    pub fn uses(&self, language: Language) -> bool {
+        self.needs.iter().any(|script| script.language == language)
+    }
+
     /// False if its permissions are the scanner's proposal.
     pub fn declares_permissions(&self) -> bool {
         self.declares_permissions
@@ -44,7 +54,7 @@ impl Candidate {
 /// A candidate that is not blocked, or is forced, and whose tools are known.
 #[derive(Debug)]
 pub struct Inspected {
-    candidate: Candidate,
+    pub(crate) candidate: Candidate,
     difference: Option<Difference>,
 }
 
@@ -91,6 +101,8 @@ impl Broker {
         let component_digest = skill.component().and_then(|path| package.file(path)).map(sha256);
         let scanned = self.less_accepted(skillcell_scanner::scan(package))?;
         let declares_permissions = skill.manifest.is_some();
+        let needs = skillcell_scanner::needs(scanned.package());
+        let Wanted { requirements, left_out } = Wanted::of(scanned.package(), &needs, &self.interpreters.python);
         let record = Record {
             name: skill.name,
             description: skill.description,
@@ -101,9 +113,11 @@ impl Broker {
             manifest: skill.manifest.unwrap_or_else(|| scanned.report().proposal.clone()),
             component_digest,
             tools: Vec::new(),
+            scripts: self.script_statuses(&needs, &BTreeSet::new()),
+            python: Environment { requirements, left_out, ..Environment::default() },
             consent: Consent::default(),
         };
-        Ok(Candidate { scanned, record, declares_permissions })
+        Ok(Candidate { scanned, record, needs, python: None, declares_permissions })
     }
 
     /// Refuses a blocked skill unless `force`. Then compiles its component, reads its tools with
@@ -116,7 +130,7 @@ impl Broker {
         let limits = self.limits(record)?;
         if record.component_digest.is_some() {
             let read = |path: &str| Ok(candidate.scanned.package().file(path).unwrap_or_default().to_vec());
-            let (sandbox, program) = self.load(record, read).await?;
+            let program = self.load(record, read).await?;
             // A candidate has no consent yet, so this grants nothing. Nor has a longer time-out been accepted.
             let limits = Limits { timeout: limits.timeout.min(self.config.limits.timeout), ..limits };
             let grant = Grant::compute(GrantInputs { limits, ..self.grant_inputs(record, "") });
@@ -125,7 +139,8 @@ impl Broker {
                 hook: Arc::new(NoEffects(record.name.clone())),
                 folders: Folders::default(),
             };
-            let tools = sandbox
+            let tools = self
+                .sandbox()?
                 .list_tools(&program, call)
                 .await
                 .map_err(|cause| unusable(record, &format!("asked for its tools, {cause}")))?;
@@ -171,10 +186,10 @@ impl Broker {
 
     /// Stores the skill. What the user gave an earlier version from the same source carries over.
     pub fn install(&self, Inspected { candidate, .. }: Inspected, acceptance: &Acceptance) -> Result<Record, Error> {
-        let Candidate { scanned, mut record, .. } = candidate;
+        let Candidate { scanned, mut record, python, .. } = candidate;
         record.consent = self.consent(acceptance, &record.manifest.permissions)?;
         self.audit.check_writable()?;
-        let record = self.library.install(&scanned, record, |record, previous| {
+        let record = self.library.install(&scanned, python.as_ref(), record, |record, previous| {
             if !matches!(acceptance, Acceptance::Typed(_)) {
                 carry_over(record, previous);
             }
@@ -244,7 +259,7 @@ fn carry_over(record: &mut Record, previous: &Record) {
 }
 
 /// The hook of a call that has been granted nothing.
-struct NoEffects(SkillName);
+pub(crate) struct NoEffects(pub(crate) SkillName);
 
 #[async_trait]
 impl Hook for NoEffects {

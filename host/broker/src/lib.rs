@@ -9,11 +9,15 @@ mod config;
 mod consent;
 mod difference;
 mod error;
+mod exec;
 mod install;
 mod observer;
+mod provision;
 mod report;
+mod runtimes;
 mod secrets;
 mod session;
+mod shell;
 mod undo;
 
 pub use broker::{Broker, Setup};
@@ -23,10 +27,12 @@ pub use catalog::qualified_name;
 pub use consent::Change;
 pub use difference::{Changes, Difference};
 pub use error::Error;
+pub use exec::ExecRequest;
 pub use install::{Acceptance, Candidate, Inspected};
 pub use report::{CallReport, Outcome};
+pub use runtimes::{Interpreter, Interpreters, Progress, Readiness};
 pub use session::{Answer, Approver, Question, Session, SessionOptions};
-pub use skillcell_sandbox::{Content, Failure, serve_compile};
+pub use skillcell_sandbox::{Channel, Console, Content, Failure, serve_compile};
 pub use undo::{Undoable, Undone};
 
 /// Locks state that no panic can leave half-changed.

@@ -21,6 +21,8 @@ pub(crate) struct Observer {
     pub(crate) id: String,
     pub(crate) session: Session,
     pub(crate) skill: Record,
+    /// Whether the caller chose the code, and not only a tool's arguments.
+    pub(crate) runs_script: bool,
     pub(crate) library: Library,
     pub(crate) audit: Arc<Audit>,
     pub(crate) redactor: Arc<Redactor>,
@@ -55,7 +57,10 @@ impl Observer {
     fn reason_to_ask(&self, pending: &Pending) -> Option<Reason> {
         let (session, consent) = (&self.session.0, &self.skill.consent);
         let named_hosts = [&consent.named_hosts[..], &lock(&session.named_hosts)].concat();
+        let other_skill =
+            lock(&session.loaded).iter().find(|&loaded| self.runs_script && *loaded != self.skill.name).cloned();
         let situation = Situation {
+            other_skill: other_skill.as_ref(),
             mode: session.options.mode,
             holds_private_data: self.holds_private_data(),
             named_hosts: &named_hosts,

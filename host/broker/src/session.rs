@@ -1,5 +1,6 @@
 //! A session: the calls of one task, which share a workspace, a mode and what they have read.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex};
@@ -68,6 +69,8 @@ pub(crate) struct State {
     pub(crate) holds_private_data: AtomicBool,
     /// By the config, the task, or an answer.
     pub(crate) named_hosts: Mutex<Vec<HostPattern>>,
+    /// The third-party skills whose text the model has been given.
+    pub(crate) loaded: Mutex<BTreeSet<SkillName>>,
     /// Held while a question is open, so that they come one at a time.
     pub(crate) asking: tokio::sync::Mutex<()>,
 }
@@ -115,6 +118,7 @@ impl Broker {
             options,
             holds_private_data: AtomicBool::new(false),
             named_hosts: Mutex::new(named_hosts),
+            loaded: Mutex::default(),
             asking: tokio::sync::Mutex::default(),
         })))
     }
@@ -137,6 +141,7 @@ impl Broker {
                     Ok(kind) if kind.is_symlink() && self.gates.concerns(&path) => {
                         let target = path.read_link().map(|target| real(&folder.join(target)));
                         if let Some(target) = target.ok().filter(|target| !workspace.starts_with(target)) {
+                            folders.extend((levels > 1 && !is_bulk()).then(|| (path.clone(), levels - 1)));
                             Arc::make_mut(&mut gates).add_link(path, target);
                         }
                     }

@@ -1,7 +1,8 @@
 //! Puts permissions, findings and failures into plain words.
 
-use skillcell_broker::{Broker, CallReport, CallRequest, Changes, Failure};
-use skillcell_format::{HostPattern, Manifest, NetRule, PathRule, Permissions};
+use skillcell_broker::{Broker, CallReport, Changes, Failure};
+use skillcell_format::{HostPattern, Language, Manifest, NetRule, PathRule, Permissions, SkillName};
+use skillcell_library::{Record, ScriptStatus};
 use skillcell_policy::{Limit, is_localhost, is_public};
 use skillcell_scanner::{Finding, Tag, Verdict};
 
@@ -24,7 +25,8 @@ pub fn manifest(manifest: &Manifest) -> Vec<String> {
     for (name, request) in &manifest.secrets {
         let hosts: Vec<_> = request.hosts.iter().map(ToString::to_string).collect();
         let parts: String = request.url_parts.iter().map(|part| format!(", also in the URL's {part}")).collect();
-        lines.push(format!("use the secret {name} with {}{parts}, once you set it", hosts.join(", ")));
+        let hosts = if hosts.is_empty() { "a host that you name".to_owned() } else { hosts.join(", ") };
+        lines.push(format!("use the secret {name} with {hosts}{parts}, once you set it"));
     }
     lines.extend(manifest.limits.memory.map(|memory| format!("use {memory} of memory in a call")));
     lines.extend(manifest.limits.timeout.map(|timeout| format!("run for {timeout} in a call")));
@@ -51,6 +53,35 @@ fn requests(rule: &NetRule) -> String {
     format!("{} {place} ({rule})", if rule.is_read_only() { "fetch from" } else { "send data to" })
 }
 
+/// For each script, whether it will run or what it lacks; then the Python packages.
+pub fn scripts(broker: &Broker, skill: &Record) -> Vec<String> {
+    let has_python = broker.has_runtime(Language::Python);
+    let line = |script: &ScriptStatus| {
+        let status = match (&script.lacks[..], &script.parts_lack[..]) {
+            _ if script.language == Language::Python && !has_python => {
+                "lacks Python: skillcell doctor --fix".to_owned()
+            }
+            ([], []) => "runs".to_owned(),
+            ([], parts) => format!("runs, but parts of it need {}", parts.join(", ")),
+            (lacks, _) => format!("lacks {}", lacks.join(", ")),
+        };
+        one_line(&format!("{}: {status}", script.path), 300)
+    };
+    let python = &skill.python;
+    let wheels = python
+        .wheels
+        .iter()
+        .map(|wheel| one_line(&format!("{} {} (sha256 {:.12})", wheel.name, wheel.version, wheel.sha256), 200));
+    let retry = python.is_incomplete.then(|| format!("to try again: skillcell update {}", skill.name));
+    let left_out = python.left_out.iter().map(|why| one_line(why, 400)).chain(retry).collect();
+    let sections: [(_, Vec<_>); 3] = [
+        ("Scripts:", skill.scripts.iter().map(line).collect()),
+        ("Python packages:", wheels.collect()),
+        ("Python packages left out:", left_out),
+    ];
+    sections.iter().filter(|(_, lines)| !lines.is_empty()).map(|(heading, lines)| section(heading, lines, "")).collect()
+}
+
 /// A finding, then each behaviour behind it with its place and its text.
 pub fn finding(finding: &Finding) -> String {
     let standing = match finding.verdict {
@@ -70,8 +101,8 @@ pub fn finding(finding: &Finding) -> String {
 }
 
 /// Why a call failed: first each denial, which is the likely cause, then the tool's own words.
-pub fn failure(broker: &Broker, request: &CallRequest, report: &CallReport, failure: &Failure) -> String {
-    let (CallRequest { skill, tool, .. }, config) = (request, broker.home().config.display());
+pub fn failure(broker: &Broker, skill: &SkillName, tool: &str, report: &CallReport, failure: &Failure) -> String {
+    let config = broker.home().config.display();
     let mut parts: Vec<String> = report.denials.iter().map(ToString::to_string).collect();
     // The tool's words are set off, so that they cannot pass for a denial's advice.
     parts.push(format!("{skill} {tool}: {}", failure.to_string().trim_end().replace('\n', "\n  | ")));

@@ -12,13 +12,14 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::Parser;
-use skillcell_broker::{Broker, Bundled, Setup};
+use skillcell_broker::{Broker, Bundled, Interpreters, Setup};
 use skillcell_library::Home;
 use tokio_util::sync::CancellationToken;
 
 use crate::commands::Command;
 
 const BUNDLED: &[Bundled] = include!(concat!(env!("OUT_DIR"), "/bundled.rs"));
+const INTERPRETERS: Interpreters = include!(concat!(env!("OUT_DIR"), "/interpreters.rs"));
 
 /// Install a stranger's agent skill and use it without trusting it.
 #[derive(Parser)]
@@ -41,7 +42,7 @@ fn report(error: &anyhow::Error) -> u8 {
 
 fn open_broker() -> Result<Broker> {
     let compiler = (std::env::current_exe()?, vec![commands::COMPILE.into()]);
-    Ok(Broker::open(Setup { home: Home::from_environment()?, bundled: BUNDLED, compiler })?)
+    Ok(Broker::open(Setup { home: Home::from_environment()?, bundled: BUNDLED, interpreters: INTERPRETERS, compiler })?)
 }
 
 fn block_on<T>(work: impl Future<Output = Result<T>>) -> Result<T> {

@@ -27,7 +27,7 @@ pub fn write(text: &str) {
 }
 
 pub fn write_note(text: &str) {
-    io::stderr().write_all(escaped(text).as_bytes()).ok();
+    write_note_bytes(escaped(text).as_bytes());
 }
 
 /// Writes a value as one line of JSON.
@@ -51,15 +51,35 @@ pub fn write_json_text(json: &str) {
     write_bytes((line + "\n").as_bytes());
 }
 
-/// Writes bytes as they are. Only for what has been escaped, or is not going to a terminal.
-pub fn write_bytes(bytes: &[u8]) {
+/// Writes bytes as they are. Only for what has been escaped, or is not going to a terminal. Returns whether it could.
+pub fn write_bytes(bytes: &[u8]) -> bool {
     let mut out = io::stdout().lock();
-    if let Err(error) = out.write_all(bytes).and_then(|()| out.flush())
+    let written = out.write_all(bytes).and_then(|()| out.flush());
+    if let Err(error) = &written
         && error.kind() != ErrorKind::BrokenPipe
         && !FAILED.swap(true, Ordering::Relaxed)
     {
         note!("error: cannot write to standard output: {error}");
     }
+    written.is_ok()
+}
+
+/// Like [`write_bytes`], to standard error.
+pub fn write_note_bytes(bytes: &[u8]) -> bool {
+    io::stderr().write_all(bytes).is_ok()
+}
+
+/// A script's output, escaped. Its colours are dropped, and a line that would overwrite another follows it.
+pub fn without_colours(text: &str) -> String {
+    let mut parts = text.split("\x1b[");
+    let mut plain = parts.next().unwrap_or_default().to_owned();
+    for part in parts {
+        match part.trim_start_matches(|c: char| c.is_ascii_digit() || c == ';').strip_prefix(['m', 'K']) {
+            Some(rest) => plain.push_str(rest),
+            None => plain.extend(["\x1b[", part]),
+        }
+    }
+    escaped(&plain.replace("\r\n", "\n").replace('\r', "\n")).into_owned()
 }
 
 /// Whether there is a person to ask.

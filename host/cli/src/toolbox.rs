@@ -66,8 +66,10 @@ impl Toolbox for BrokerToolbox<'_> {
         // The user hears of a denial from us, whatever the model makes of it.
         report.denials.iter().for_each(|denial| note!("denied: {denial}"));
         describe::not_kept(&report).for_each(|warning| note!("{warning}"));
-        let contents =
-            report.result.as_ref().map_err(|failure| describe::failure(self.broker, &request, &report, failure))?;
+        let contents = report
+            .result
+            .as_ref()
+            .map_err(|failure| describe::failure(self.broker, skill, &tool.name, &report, failure))?;
         let texts = contents.iter().map(|content| match content {
             Content::Text(text) | Content::Json(text) => text.clone(),
             Content::Blob { media_type, data } => format!("[{} bytes of {media_type}]", data.len()),

@@ -45,6 +45,9 @@ pub enum Error {
         "the keychain cannot be used ({0})\n  to keep secrets in a private file instead: set SKILLCELL_SECRET_STORE=file, and run `skillcell secret set`"
     )]
     Keychain(String),
+    /// Python or a package could not be fetched or built.
+    #[error("{0}")]
+    Python(String),
     /// The user has no home folder.
     #[error("there is no home folder to keep state in; set HOME")]
     NoHome,

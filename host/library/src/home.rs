@@ -14,6 +14,8 @@ pub struct Home {
     pub state: PathBuf,
     /// Compiled components. It can be deleted at any time.
     pub cache: PathBuf,
+    /// The runtimes that were built here.
+    pub runtimes: PathBuf,
     /// The user's settings, which need not exist.
     pub config: PathBuf,
     /// The user's own home folder.
@@ -23,13 +25,15 @@ pub struct Home {
 }
 
 impl Home {
-    /// `$SKILLCELL_HOME`, or else the platform's folders. `$SKILLCELL_CACHE` moves the cache alone.
+    /// `$SKILLCELL_HOME`, or else the platform's folders. `$SKILLCELL_CACHE` and `$SKILLCELL_RUNTIMES` move those alone.
     pub fn from_environment() -> Result<Self, Error> {
         let user = BaseDirs::new().ok_or(Error::NoHome)?.home_dir().to_owned();
         let (defaults, [state, cache, config]) = (platform_folders()?, folders()?);
         let home = Self::at(&state, &variable("SKILLCELL_CACHE").unwrap_or(cache), &user)?;
         Ok(Self {
             config: real(&config).join("config.toml"),
+            runtimes: variable("SKILLCELL_RUNTIMES")
+                .map_or_else(|| home.runtimes.clone(), |folder| real(&Path::new(".").join(folder))),
             defaults: defaults.iter().map(|path| real(path)).collect(),
             ..home
         })
@@ -42,6 +46,7 @@ impl Home {
         let state = real(state);
         Ok(Self {
             config: state.join("config.toml"),
+            runtimes: state.join("runtimes"),
             state,
             cache: real(cache),
             user: real(user),
@@ -52,7 +57,10 @@ impl Home {
     /// Every path that no skill may see.
     pub fn own_paths(&self) -> Vec<PathBuf> {
         // The config is often a link into a folder of dotfiles.
-        [self.state.clone(), self.cache.clone(), real(&self.config)].into_iter().chain(self.defaults.clone()).collect()
+        [self.state.clone(), self.cache.clone(), self.runtimes.clone(), real(&self.config)]
+            .into_iter()
+            .chain(self.defaults.clone())
+            .collect()
     }
 }
 

@@ -37,40 +37,49 @@ impl Library {
         Ok(names)
     }
 
-    /// Stores a scanned package, and makes `record` the skill of its name. `record` is given what it
+    /// Stores a scanned package and its Python packages, and makes `record` the skill of its name. `record` is given what it
     /// replaces, so that a grant made meanwhile is not lost.
     pub fn install(
         &self,
         scanned: &Scanned,
+        python: Option<&Package>,
         mut record: Record,
         carry_over: impl FnOnce(&mut Record, &Record),
     ) -> Result<Record, Error> {
         (record.digest, record.verdict) = (scanned.package().digest(), scanned.report().verdict);
+        record.python.digest = python.map(Package::digest);
         let _lock = self.lock()?;
         let previous = self.replaced_by(&record)?;
         if let Some(previous) = previous.as_ref().filter(|previous| self.is_sealed(&previous.name)) {
             carry_over(&mut record, previous);
         }
-        // Only a lock holder stages, so whatever is there now is from a crash.
-        let staging = self.root.join("staging");
-        durable::remove(&staging)?;
-        if !matches!(self.verify_files(&record), Ok(None)) {
-            let target = self.package_folder(&record);
-            let stored = write_package(scanned.package(), &staging).and_then(|()| {
-                durable::create_private_folder(&self.root.join("packages"))?;
-                durable::remove(&target)?;
-                fs::rename(&staging, &target)
-                    .and_then(|()| File::open(self.root.join("packages"))?.sync_all())
-                    .map_err(Error::at(&target))
-            });
-            durable::remove(&staging)?;
-            stored?;
-        }
+        self.store(scanned.package(), &record.digest)?;
+        python
+            .zip(record.python.digest.as_ref())
+            .into_iter()
+            .try_for_each(|(python, digest)| self.store(python, digest))?;
         durable::write_sealed_json(&self.record_path(&record.name), &record)?;
         if previous.is_some() {
             self.sweep()?;
         }
         Ok(record)
+    }
+
+    fn store(&self, package: &Package, digest: &str) -> Result<(), Error> {
+        // Only a lock holder stages, so whatever is there now is from a crash.
+        let (staging, packages) = (self.root.join("staging"), self.root.join("packages"));
+        durable::remove(&staging)?;
+        if matches!(self.check_stored(digest), Ok(Ok(_))) {
+            return Ok(());
+        }
+        let target = packages.join(digest);
+        let stored = write_package(package, &staging).and_then(|()| {
+            durable::create_private_folder(&packages)?;
+            durable::remove(&target)?;
+            fs::rename(&staging, &target).and_then(|()| File::open(&packages)?.sync_all()).map_err(Error::at(&target))
+        });
+        durable::remove(&staging)?;
+        stored
     }
 
     /// The installed skill that `record` would replace. One from another source is an error.
@@ -128,16 +137,28 @@ impl Library {
 
     /// A skill's files, checked against its digest.
     pub fn package(&self, record: &Record) -> Result<Package, Error> {
-        let package = Tree::open(&self.package_folder(record)).and_then(|tree| tree.package(""));
-        package
+        self.stored(&record.digest).ok_or_else(|| Error::Tampered(record.name.clone()))
+    }
+
+    pub(crate) fn stored(&self, digest: &str) -> Option<Package> {
+        Tree::open(&self.folder_of(digest))
+            .and_then(|tree| tree.package(""))
             .ok()
-            .filter(|package| package.digest() == record.digest)
-            .ok_or_else(|| Error::Tampered(record.name.clone()))
+            .filter(|package| package.digest() == digest)
+    }
+
+    pub(crate) fn folder_of(&self, digest: &str) -> PathBuf {
+        self.root.join("packages").join(digest)
     }
 
     /// Where a skill's files are.
     pub fn package_folder(&self, record: &Record) -> PathBuf {
-        self.root.join("packages").join(&record.digest)
+        self.folder_of(&record.digest)
+    }
+
+    /// Where a skill's Python packages and bytecode are, if it has any.
+    pub fn python_folder(&self, record: &Record) -> Option<PathBuf> {
+        record.python.digest.as_ref().map(|digest| self.folder_of(digest))
     }
 
     /// Where a skill keeps what lasts between calls.
@@ -152,9 +173,9 @@ impl Library {
             return Ok(());
         };
         let packages = self.root.join("packages");
-        let unused = durable::names(&packages)?
-            .into_iter()
-            .filter(|digest| records.iter().all(|record| record.digest != *digest));
+        let unused = durable::names(&packages)?.into_iter().filter(|digest| {
+            records.iter().all(|record| record.digest != *digest && record.python.digest.as_ref() != Some(digest))
+        });
         unused.into_iter().try_for_each(|digest| durable::remove(&packages.join(digest)))
     }
 

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use skillcell_format::{Permissions, SkillName, text};
 
+use crate::python::Wheel;
 use crate::{Error, Origin, Record, durable, real};
 
 /// A set of pinned skills. It holds no secret.
@@ -33,6 +34,9 @@ pub struct Pin {
     /// What it was granted. Elsewhere this is only a request.
     #[serde(default)]
     pub granted: Permissions,
+    /// Its Python packages.
+    #[serde(default, rename = "wheel", skip_serializing_if = "Vec::is_empty")]
+    pub wheels: Vec<Wheel>,
 }
 
 impl Lockfile {
@@ -50,6 +54,7 @@ impl Lockfile {
                 origin => origin.clone(),
             },
             granted: skill.consent.granted(),
+            wheels: skill.python.wheels.clone(),
         };
         let text = toml::to_string(&Self { version: durable::VERSION, skills: skills.iter().map(pin).collect() });
         let text = text.map_err(|error| Error::Stored { path: path.to_owned(), cause: error.to_string() })?;

@@ -5,7 +5,8 @@ use skillcell_format::{HostPattern, Manifest, Permissions, SkillName, ToolSpec, 
 use skillcell_policy::Target;
 use skillcell_scanner::Verdict;
 
-use crate::Origin;
+use crate::python::Environment;
+use crate::{Origin, ScriptStatus};
 
 /// An installed skill.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -28,6 +29,10 @@ pub struct Record {
     pub component_digest: Option<String>,
     /// Its tools, as read at install.
     pub tools: Vec<ToolSpec>,
+    /// Its scripts, and what each lacks.
+    pub scripts: Vec<ScriptStatus>,
+    /// What was set up for its Python scripts.
+    pub python: Environment,
     /// What the user gave it.
     pub consent: Consent,
 }

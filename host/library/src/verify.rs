@@ -9,23 +9,36 @@ use crate::{Error, Library, Record, durable};
 impl Library {
     /// What is wrong with a skill's stored files or its record, if anything.
     pub fn verify(&self, record: &Record) -> Result<Option<String>, Error> {
-        let edited = || (!self.is_sealed(&record.name)).then(|| "its record was edited".to_owned());
-        Ok(self.verify_files(record)?.or_else(edited))
-    }
-
-    pub(crate) fn verify_files(&self, record: &Record) -> Result<Option<String>, Error> {
-        let Ok(package) = self.package(record) else {
-            return Ok(Some("its files are not those that were scanned".to_owned()));
+        let package = match self.check_stored(&record.digest)? {
+            Ok(package) => package,
+            Err(problem) => return Ok(Some(problem)),
         };
-        if let Some(stray) = stray_entry(&self.package_folder(record), "", &package)? {
-            return Ok(Some(format!("{stray} was put among its files")));
+        if record
+            .python
+            .digest
+            .as_ref()
+            .map(|digest| self.check_stored(digest))
+            .transpose()?
+            .is_some_and(|stored| stored.is_err())
+        {
+            return Ok(Some("its Python packages or bytecode have changed".to_owned()));
         }
         let skill = Skill::read(&package)?;
         let component_digest = skill.component().and_then(|path| package.file(path)).map(sha256);
-        let is_faithful = component_digest == record.component_digest
+        let is_faithful = self.is_sealed(&record.name)
+            && component_digest == record.component_digest
             && skill.description == record.description
             && skill.manifest.is_none_or(|manifest| manifest == record.manifest);
-        Ok((!is_faithful).then(|| "its record does not match its files".to_owned()))
+        Ok((!is_faithful).then(|| "its record was edited".to_owned()))
+    }
+
+    /// The stored package of this digest, or what is wrong with it.
+    pub(crate) fn check_stored(&self, digest: &str) -> Result<Result<Package, String>, Error> {
+        let Some(package) = self.stored(digest) else {
+            return Ok(Err("its files are not those that were scanned".to_owned()));
+        };
+        Ok(stray_entry(&self.folder_of(digest), "", &package)?
+            .map_or(Ok(package), |stray| Err(format!("{stray} was put among its files"))))
     }
 }
 

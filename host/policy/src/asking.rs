@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
-use skillcell_format::{HostPattern, METHODS};
+use skillcell_format::{HostPattern, METHODS, SkillName};
 use url::Url;
 
 use crate::effect::is_read_request;
@@ -20,6 +20,8 @@ pub struct Situation<'a> {
     pub holds_private_data: bool,
     /// The hosts that the user named, to which private data may go.
     pub named_hosts: &'a [HostPattern],
+    /// Another third party's skill whose instructions the model has read, if the model wrote this call's code.
+    pub other_skill: Option<&'a SkillName>,
     /// The targets about which the user wants no more questions.
     pub always: &'a [Target],
 }
@@ -31,6 +33,8 @@ pub enum Reason {
     RunsLater(PathBuf),
     /// The session holds private data, and the user has not named this host.
     PrivateData(HostPattern),
+    /// This other skill's instructions may have written the command that uses the network.
+    OtherSkill(SkillName),
     /// The mode asks about effects of this kind.
     Mode(Mode),
 }
@@ -42,6 +46,10 @@ impl fmt::Display for Reason {
             Self::PrivateData(host) => write!(
                 f,
                 "this task has read your files, and you have not named {host} as a host that may learn of them"
+            ),
+            Self::OtherSkill(skill) => write!(
+                f,
+                "the instructions of {skill} are loaded, and could misuse another skill's network and secrets"
             ),
             Self::Mode(mode) => write!(f, "the mode `{mode}` asks before this"),
         }
@@ -64,6 +72,9 @@ pub fn reason_to_ask(effect: &Effect, runs_later: &[PathBuf], situation: &Situat
     };
     if situation.holds_private_data && !situation.named_hosts.iter().any(|host| host.matches(url)) {
         return Some(HostPattern::of(url).map_or(Reason::Mode(mode), Reason::PrivateData));
+    }
+    if let Some(skill) = situation.other_skill {
+        return Some(Reason::OtherSkill(skill.clone()));
     }
     let asks = mode == Mode::Ask || (mode != Mode::Full && !is_read_request(method, *body_bytes > 0));
     asks.then_some(Reason::Mode(mode))

@@ -25,4 +25,4 @@ pub use mode::Mode;
 pub use redact::{Redacting, Redactor};
 pub use secret::{Binding, Secret, Secrets};
 /// The package types in which grants and calls are expressed.
-pub use skillcell_format::{HostPattern, NetRule, SecretName, Size, SkillName, Span, ToolSpec};
+pub use skillcell_format::{HostPattern, Language, NetRule, SecretName, Size, SkillName, Span, ToolSpec};

@@ -13,7 +13,7 @@ pub struct Limits {
     pub memory: Size,
     /// Wall time, less the time spent waiting for a person.
     pub timeout: Span,
-    /// The result.
+    /// The result, or all that a script prints.
     pub output: Size,
     /// Log messages, standard output and standard error. The excess is dropped.
     pub logs: Size,
@@ -80,7 +80,7 @@ pub enum Limit {
     Timeout(Span),
     #[error("it needed more than its {0} of memory")]
     Memory(Size),
-    #[error("its result was larger than {0}")]
+    #[error("its output was larger than {0}")]
     Output(Size),
     #[error("it wrote more than {0} to files")]
     Written(Size),

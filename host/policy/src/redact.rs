@@ -56,7 +56,8 @@ impl Redactor {
                 fields.into_iter().map(|(key, field)| (self.text(key), self.json(field))).collect()
             }
             _ => {
-                Some(self.text(value.to_string())).filter(|text| *text != value.to_string()).map_or(value, Value::from)
+                let written = value.to_string();
+                Some(self.text(written.clone())).filter(|text| *text != written).map_or(value, Value::from)
             }
         }
     }

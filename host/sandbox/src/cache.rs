@@ -1,14 +1,20 @@
 //! Compiled components on disk. An entry is machine code, then the SHA-256 of its component in
 //! hexadecimal, then a CRC-32 of both.
+//!
+//! Reading a runtime's entry would take longer than most scripts. So a large entry is checked once, and
+//! after that is mapped for as long as the file's identity and times are those in its stamp.
 
-use std::fs::{self, DirBuilder};
+use std::fs::{self, DirBuilder, File, TryLockError};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::{self, Write};
-use std::os::unix::fs::DirBuilderExt;
+use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use wasmtime::Engine;
 use wasmtime::component::Component;
+
+const LARGE_BYTES: u64 = 8 << 20;
 
 pub(crate) struct Cache {
     folder: PathBuf,
@@ -24,14 +30,33 @@ impl Cache {
 
     /// The entry, unless it is missing, stale or damaged.
     pub(crate) fn get(&self, engine: &Engine, digest: &str) -> Option<Component> {
-        let entry = fs::read(self.path(digest)).ok()?;
+        let (path, stamp_path) = (self.path(digest), self.path(digest).with_extension("stamp"));
+        let stamp = stamp(&path);
+        if stamp.is_some() && fs::read_to_string(&stamp_path).ok() == stamp {
+            return map(engine, &path).ok();
+        }
+        let entry = fs::read(&path).ok()?;
         let (checked, checksum) = entry.split_last_chunk()?;
-        let code = checked.strip_suffix(digest.as_bytes())?;
-        (crc32fast::hash(checked) == u32::from_le_bytes(*checksum)).then(|| load(engine, code).ok())?
+        let code = checked
+            .strip_suffix(digest.as_bytes())
+            .filter(|_| crc32fast::hash(checked) == u32::from_le_bytes(*checksum))?;
+        if let Some(stamp) = stamp.filter(|_| File::open(&path).and_then(|file| file.sync_all()).is_ok()) {
+            fs::write(stamp_path, stamp).ok();
+        }
+        load(engine, code).ok()
+    }
+
+    /// Waits until no other process is compiling this component.
+    pub(crate) async fn turn(&self, digest: &str) -> Option<File> {
+        DirBuilder::new().recursive(true).mode(0o700).create(&self.folder).ok()?;
+        let file = File::create(self.path(digest).with_extension("lock")).ok()?;
+        while let Err(TryLockError::WouldBlock) = file.try_lock() {
+            tokio::time::sleep(Duration::from_millis(50)).await;
+        }
+        Some(file)
     }
 
     pub(crate) fn put(&self, digest: &str, code: &[u8]) -> io::Result<()> {
-        DirBuilder::new().recursive(true).mode(0o700).create(&self.folder)?;
         let mut entry = [code, digest.as_bytes()].concat();
         entry.extend(crc32fast::hash(&entry).to_le_bytes());
         let mut draft = tempfile::NamedTempFile::new_in(&self.folder)?;
@@ -43,6 +68,18 @@ impl Cache {
     fn path(&self, digest: &str) -> PathBuf {
         self.folder.join(digest).with_extension("cwasm")
     }
+}
+
+/// Text that any write to a large file changes.
+fn stamp(path: &Path) -> Option<String> {
+    let found = fs::metadata(path).ok().filter(|found| found.len() >= LARGE_BYTES)?;
+    Some(format!("{} {} {}.{}", found.ino(), found.len(), found.ctime(), found.ctime_nsec()))
+}
+
+#[allow(unsafe_code)]
+fn map(engine: &Engine, path: &Path) -> wasmtime::Result<Component> {
+    // SAFETY: as in `load`. An entry is only ever replaced by a rename, so a mapped file does not change.
+    unsafe { Component::deserialize_file(engine, path) }
 }
 
 /// Loads code that came from our own compiler, directly or through the cache.

@@ -8,6 +8,7 @@ use wasmtime::component::ResourceTableError;
 use wasmtime::{Store, Trap};
 
 use crate::contract::{Skill, checked_result, checked_tools};
+use crate::files::Files;
 use crate::instance::Instance;
 use crate::logs::Logs;
 use crate::watch::Watch;
@@ -18,6 +19,8 @@ use crate::{Content, Failure, Hook, Program, Sandbox};
 pub struct Folders {
     /// Its package, shown read-only at `/skills/<name>`.
     pub package: Option<PathBuf>,
+    /// Its Python packages and bytecode, shown read-only at `/skillcell/python`.
+    pub python: Option<PathBuf>,
     /// Its store, which holds `$HOME` and the key-value pairs. Made on first use.
     pub store: Option<PathBuf>,
     /// Where the call's `$TMPDIR` is made on first use, and removed from afterwards.
@@ -81,26 +84,34 @@ impl Sandbox {
     ) -> (Result<T, Failure>, String) {
         let watch = Arc::new(Watch::new(call.grant, call.hook));
         let logs = Logs::new(watch.grant.limits().logs);
-        let mut store = Instance::store(&self.engine, &watch, &call.folders, &self.sender, logs.clone());
-        let _ticking = self.ticker.run();
+        let mut store =
+            Instance::store(self, Files::new(watch.clone(), &call.folders), logs.clone(), logs.streams(), None);
         let guest = async {
             let skill = program.0.instantiate_async(&mut store).await?;
             invoke(&mut store, skill).await
         };
-        let result = tokio::select! {
+        let result = self.supervise(&watch, async { guest.await.map_err(|error| classify(&error)) }, cancelled).await;
+        (result, logs.text())
+    }
+
+    /// Runs a guest until it ends, hits a limit or is cancelled.
+    pub(crate) async fn supervise<T>(
+        &self,
+        watch: &Watch,
+        guest: impl Future<Output = Result<T, Failure>>,
+        cancelled: impl Future<Output = ()>,
+    ) -> Result<T, Failure> {
+        let _ticking = self.ticker.run();
+        tokio::select! {
             biased;
             () = cancelled => Err(Failure::Cancelled),
             limit = watch.stopped() => Err(Failure::Limit(limit)),
-            result = guest => match watch.limit_hit() {
-                Some(limit) => Err(Failure::Limit(limit)),
-                None => result.map_err(|error| classify(&error)),
-            },
-        };
-        (result, logs.text())
+            result = guest => watch.limit_hit().map_or(result, |limit| Err(Failure::Limit(limit))),
+        }
     }
 }
 
-fn classify(error: &wasmtime::Error) -> Failure {
+pub(crate) fn classify(error: &wasmtime::Error) -> Failure {
     let cause = error.root_cause().to_string();
     // wasmtime has no public type for a copy that is too large, or for too many memories or handles.
     let is_too_much = matches!(error.downcast_ref(), Some(ResourceTableError::Full))

@@ -1,16 +1,27 @@
-//! The host's side of `wit/skill.wit`, and checks on what a guest returns through it.
+//! The host's side of `wit/`, and checks on what a guest returns through it.
 
 use serde_json::Value;
 use skillcell_policy::{Limit, Redactor, Size, ToolSpec};
 
 use self::generated::exports::skillcell::skill::tools;
 pub(crate) use self::generated::*;
+pub(crate) use self::runtime::RuntimePre;
+pub(crate) use self::runtime::skillcell::skill::process;
 
 mod generated {
     wasmtime::component::bindgen!({
         path: "../../wit",
         world: "skill",
         imports: { default: trappable },
+        exports: { default: async },
+    });
+}
+
+mod runtime {
+    wasmtime::component::bindgen!({
+        path: "../../wit",
+        world: "runtime",
+        imports: { default: async | trappable },
         exports: { default: async },
     });
 }
@@ -43,6 +54,9 @@ pub enum Failure {
     /// The tool ran and reported an error.
     #[error("{0}")]
     Failed(String),
+    /// A script ended with a code other than 0.
+    #[error("it exited with {0}")]
+    Exited(u8),
     /// The guest trapped, exited or broke the contract.
     #[error("it crashed: {0}")]
     Crashed(String),

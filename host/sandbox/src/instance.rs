@@ -1,21 +1,20 @@
 //! The state of one instance, and the interfaces that are linked to it.
 
-use std::sync::Arc;
-
 use wasmtime::component::{HasSelf, Linker, ResourceTable};
 use wasmtime::{Engine, Result, UpdateDeadline};
 use wasmtime_wasi::{WasiCtx, WasiCtxView, WasiView};
 use wasmtime_wasi_http::{WasiHttpCtx, WasiHttpCtxView, WasiHttpView};
 
-use crate::Folders;
+use crate::Sandbox;
+use crate::contract::process;
 use crate::contract::skillcell::skill::{key_value, logging};
 use crate::files::{self, Files};
-use crate::http::{self, Outgoing, Sender};
+use crate::http::{self, Outgoing};
 use crate::key_value::KeyValue;
 use crate::logs::Logs;
 use crate::memory::Memory;
-use crate::store::Store;
-use crate::watch::Watch;
+use crate::process::{Parent, Process};
+use crate::streams::Streams;
 
 /// Streams, pollables, headers and the like that the host holds for one guest.
 const MAX_RESOURCES: usize = 1024;
@@ -27,23 +26,25 @@ pub(crate) struct Instance {
     http: WasiHttpCtx,
     outgoing: Outgoing,
     key_value: KeyValue,
+    process: Process,
     logs: Logs,
     memory: Memory,
 }
 
 impl Instance {
     pub(crate) fn store(
-        engine: &Engine,
-        watch: &Arc<Watch>,
-        folders: &Folders,
-        sender: &Arc<Sender>,
+        sandbox: &Sandbox,
+        files: Files,
         logs: Logs,
+        streams: Streams,
+        parent: Option<Parent>,
     ) -> wasmtime::Store<Self> {
+        let watch = &files.watch.clone();
         let workspace = watch.grant.workspace().to_string_lossy();
-        // Nothing is inherited: no variable, argument, input, socket or name look-up of the host's.
+        // Nothing is inherited: no variable, argument, socket or name look-up of the host's.
         let mut wasi = WasiCtx::builder();
         wasi.allow_tcp(false).allow_udp(false).allow_ip_name_lookup(false);
-        wasi.stdout(logs.clone()).stderr(logs.clone()).max_random_size(1 << 20);
+        wasi.stdin(streams.input).stdout(streams.output).stderr(streams.errors).max_random_size(1 << 20);
         wasi.initial_cwd(&workspace).env("PWD", &workspace).env("HOME", files::HOME).env("TMPDIR", files::TEMP);
 
         for (name, placeholder) in watch.grant.secrets().placeholders() {
@@ -52,19 +53,21 @@ impl Instance {
 
         let mut table = ResourceTable::new();
         table.set_max_capacity(MAX_RESOURCES);
-        let skill_store = folders.store.clone().map(|root| Arc::new(Store::new(root, watch.clone())));
+
         let instance = Self {
             table,
-            files: Files::new(watch.clone(), folders, skill_store.clone()),
+
             wasi: wasi.build(),
             http: http::context(),
-            outgoing: Outgoing { watch: watch.clone(), sender: sender.clone() },
-            key_value: KeyValue { store: skill_store, watch: watch.clone() },
+            outgoing: Outgoing { watch: watch.clone(), sender: sandbox.sender.clone() },
+            key_value: KeyValue { store: files.store.clone(), watch: watch.clone() },
+            files,
+            process: Process(parent),
             logs,
             memory: Memory::new(watch.clone()),
         };
 
-        let mut store = wasmtime::Store::new(engine, instance);
+        let mut store = wasmtime::Store::new(&sandbox.engine, instance);
         store.limiter(|instance| &mut instance.memory);
         // Bounds what one host call copies out of the guest, however its lists overlap.
         let most_copied = watch.grant.limits().output.0.saturating_mul(2).max(32 << 20);
@@ -82,6 +85,7 @@ impl Instance {
         wasmtime_wasi_http::p2::add_only_http_to_linker_async(&mut linker)?;
         logging::add_to_linker::<_, HasSelf<_>>(&mut linker, |instance: &mut Self| &mut instance.logs)?;
         key_value::add_to_linker::<_, HasSelf<_>>(&mut linker, |instance: &mut Self| &mut instance.key_value)?;
+        process::add_to_linker::<_, HasSelf<_>>(&mut linker, |instance: &mut Self| &mut instance.process)?;
         // Ours take the place of wasmtime's own, which has been given no folder in any case.
         linker.allow_shadowing(true);
         files::add_to_linker(&mut linker)?;

@@ -1,6 +1,6 @@
 //! Runs one call of a WASI component under one grant.
 //!
-//! Each capability is a module: `files`, `http`, `key_value`, `logs`, `memory` and `clock`. Each asks
+//! Each capability is a module: `files`, `http`, `key_value`, `logs`, `memory`, `clock` and `process`. Each asks
 //! the call's [`Grant`](skillcell_policy::Grant), and passes its effects through the caller's [`Hook`].
 //! Access to the host that no grant bounds is spelled `ambient`.
 
@@ -15,15 +15,19 @@ mod instance;
 mod key_value;
 mod logs;
 mod memory;
+mod process;
 mod sandbox;
+mod script;
 mod store;
+mod streams;
 mod watch;
 
 pub use call::{Call, Finished, Folders};
 pub use clock::{Clock, Pause};
 pub use compile::{Compiler, serve_compile};
 pub use contract::{Content, Failure};
-pub use sandbox::{LoadError, Program, Sandbox};
+pub use sandbox::{Image, LoadError, Program, Runtimes, Sandbox};
+pub use script::{Channel, Console, Script};
 pub use watch::{Hook, Pending};
 
 /// Locks state that no panic can leave half-changed.

@@ -1,18 +1,12 @@
 //! Collects a guest's log messages, standard output and standard error, up to a limit.
 
-use std::io;
-use std::pin::Pin;
 use std::sync::{Arc, Mutex};
-use std::task::{Context, Poll};
 
-use bytes::Bytes;
 use skillcell_policy::Size;
-use tokio::io::AsyncWrite;
-use wasmtime_wasi::cli::{IsTerminal, StdoutStream};
-use wasmtime_wasi::p2::{OutputStream, Pollable, StreamResult};
 
 use crate::contract::skillcell::skill::logging::{self, Level};
 use crate::lock;
+use crate::streams::{Inlet, Outlet, Streams};
 
 #[derive(Clone)]
 pub(crate) struct Logs {
@@ -24,6 +18,16 @@ pub(crate) struct Logs {
 impl Logs {
     pub(crate) fn new(limit: Size) -> Self {
         Self { limit, kept: Arc::default() }
+    }
+
+    /// No input, and both outputs into the log.
+    pub(crate) fn streams(&self) -> Streams {
+        let logs = self.clone();
+        let output = Outlet(Arc::new(move |bytes| {
+            logs.push(bytes);
+            Ok(())
+        }));
+        Streams { input: Inlet::of(Vec::new()), errors: output.clone(), output }
     }
 
     fn push(&self, bytes: &[u8]) {
@@ -52,56 +56,5 @@ impl logging::Host for Logs {
             self.push(part.as_bytes());
         }
         Ok(())
-    }
-}
-
-impl IsTerminal for Logs {
-    fn is_terminal(&self) -> bool {
-        false
-    }
-}
-
-impl StdoutStream for Logs {
-    fn async_stream(&self) -> Box<dyn AsyncWrite + Send + Sync> {
-        Box::new(self.clone())
-    }
-
-    fn p2_stream(&self) -> Box<dyn OutputStream> {
-        Box::new(self.clone())
-    }
-}
-
-#[async_trait::async_trait]
-impl Pollable for Logs {
-    async fn ready(&mut self) {}
-}
-
-impl OutputStream for Logs {
-    fn write(&mut self, bytes: Bytes) -> StreamResult<()> {
-        self.push(&bytes);
-        Ok(())
-    }
-
-    fn flush(&mut self) -> StreamResult<()> {
-        Ok(())
-    }
-
-    fn check_write(&mut self) -> StreamResult<usize> {
-        Ok(64 * 1024)
-    }
-}
-
-impl AsyncWrite for Logs {
-    fn poll_write(self: Pin<&mut Self>, _: &mut Context<'_>, bytes: &[u8]) -> Poll<io::Result<usize>> {
-        self.push(bytes);
-        Poll::Ready(Ok(bytes.len()))
-    }
-
-    fn poll_flush(self: Pin<&mut Self>, _: &mut Context<'_>) -> Poll<io::Result<()>> {
-        Poll::Ready(Ok(()))
-    }
-
-    fn poll_shutdown(self: Pin<&mut Self>, _: &mut Context<'_>) -> Poll<io::Result<()>> {
-        Poll::Ready(Ok(()))
     }
 }

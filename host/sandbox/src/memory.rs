@@ -1,11 +1,11 @@
-//! Holds all of a guest's memories and tables, together, to its memory limit.
+//! Holds all of a call's memories and tables, in all of its instances together, to its memory limit.
 
 use std::sync::Arc;
 
 use skillcell_policy::Limit;
 use wasmtime::{ResourceLimiter, Result};
 
-use crate::watch::Watch;
+use crate::watch::{Meter, Watch};
 
 pub(crate) struct Memory {
     watch: Arc<Watch>,
@@ -21,12 +21,19 @@ impl Memory {
         if maximum.is_some_and(|maximum| desired > maximum) {
             return Ok(false);
         }
-        let limit = self.watch.grant.limits().memory;
-        self.used = self.used.saturating_add(desired.saturating_sub(current).saturating_mul(unit) as u64);
-        if self.used > limit.0 {
-            return Err(self.watch.stop(Limit::Memory(limit)).into());
-        }
+        self.take(desired.saturating_sub(current).saturating_mul(unit))?;
         Ok(true)
+    }
+
+    /// Counts `bytes` more, until this is dropped.
+    pub(crate) fn take(&mut self, bytes: usize) -> Result<(), Limit> {
+        self.watch.spend(Meter::Memory, bytes as u64).map(|()| self.used += bytes as u64)
+    }
+}
+
+impl Drop for Memory {
+    fn drop(&mut self) {
+        self.watch.refund(Meter::Memory, self.used);
     }
 }
 

@@ -1,19 +1,20 @@
 //! The engine, and the components that it has loaded.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use sha2::{Digest, Sha256};
-use skillcell_policy::{Size, Span};
+use skillcell_policy::{Language, Size, Span};
 use tokio::sync::OnceCell;
-use wasmtime::component::{Component, Linker};
+use wasmtime::component::{Component, InstancePre, Linker};
 use wasmtime::{Config, Engine};
 
 use crate::cache::{self, Cache};
 use crate::clock::Ticker;
-use crate::contract::SkillPre;
+use crate::contract::{RuntimePre, SkillPre};
 use crate::http::Sender;
 use crate::instance::Instance;
 use crate::{Compiler, lock};
@@ -26,12 +27,28 @@ pub struct Sandbox {
     linker: Linker<Instance>,
     cache: Cache,
     compiler: Compiler,
-    programs: Mutex<HashMap<String, Arc<OnceCell<Program>>>>,
+    programs: Loaded<Program>,
+    runtimes: Loaded<RuntimePre<Instance>>,
 }
 
 /// A component that is compiled and linked, ready for fresh instances.
 #[derive(Clone)]
 pub struct Program(pub(crate) SkillPre<Instance>);
+
+/// By digest.
+type Loaded<T> = Mutex<HashMap<String, Arc<OnceCell<T>>>>;
+
+/// Finds a language's runtime, or says why there is none.
+pub type Runtimes = Arc<dyn Fn(Language) -> Result<Image, String> + Send + Sync>;
+
+/// A runtime's component, after its SHA-256.
+#[derive(Clone, Debug)]
+pub enum Image {
+    /// It is part of this program.
+    Embedded(&'static str, &'static [u8]),
+    /// It is in a file.
+    Stored(String, PathBuf),
+}
 
 /// Why a component cannot be run.
 #[derive(Debug, thiserror::Error)]
@@ -63,6 +80,8 @@ pub enum LoadError {
 pub(crate) fn engine() -> wasmtime::Result<Engine> {
     let mut config = Config::new();
     config.wasm_component_model(true).epoch_interruption(true);
+    // Interpreters recurse deeply, and start from large snapshots that should be mapped and not copied.
+    config.max_wasm_stack(8 << 20).async_stack_size(10 << 20).memory_guaranteed_dense_image_size(128 << 20);
     Engine::new(&config)
 }
 
@@ -78,45 +97,93 @@ impl Sandbox {
             cache: Cache::new(cache, &engine),
             compiler,
             programs: Mutex::default(),
+            runtimes: Mutex::default(),
             engine,
         })
     }
 
     /// The component whose SHA-256 is `digest`. `read` is called only if it has to be compiled.
     pub async fn load(&self, digest: &str, read: impl FnOnce() -> io::Result<Vec<u8>>) -> Result<Program, LoadError> {
+        self.load_as(&self.programs, digest, || read().map(Cow::Owned), |linked| SkillPre::new(linked).map(Program))
+            .await
+    }
+
+    /// Compiles a language's runtime now, unless that has been done.
+    pub async fn warm(&self, runtimes: &Runtimes, language: Language) -> Result<(), LoadError> {
+        self.runtime(runtimes, language).await.map(drop)
+    }
+
+    /// Whether a runtime can start without being compiled.
+    pub fn is_warm(&self, image: &Image) -> bool {
+        self.cache.get(&self.engine, image.digest()).is_some()
+    }
+
+    pub(crate) async fn runtime(
+        &self,
+        runtimes: &Runtimes,
+        language: Language,
+    ) -> Result<RuntimePre<Instance>, LoadError> {
+        let image = runtimes(language).map_err(LoadError::Host)?;
+        let read = || match &image {
+            Image::Embedded(_, wasm) => Ok(Cow::Borrowed(*wasm)),
+            Image::Stored(_, path) => std::fs::read(path).map(Cow::Owned),
+        };
+        self.load_as(&self.runtimes, image.digest(), read, RuntimePre::new).await
+    }
+
+    async fn load_as<T: Clone>(
+        &self,
+        loaded: &Loaded<T>,
+        digest: &str,
+        read: impl FnOnce() -> io::Result<Cow<'static, [u8]>>,
+        typed: fn(InstancePre<Instance>) -> wasmtime::Result<T>,
+    ) -> Result<T, LoadError> {
         if digest.len() != 64 || !digest.bytes().all(|byte| byte.is_ascii_hexdigit()) {
             return Err(LoadError::Changed);
         }
-        let cell = lock(&self.programs).entry(digest.to_owned()).or_default().clone();
-        let load = async || match self.cache.get(&self.engine, digest) {
-            Some(component) => self.link(&component),
-            None => {
-                self.compile(digest, &read().map_err(|error| LoadError::Host(format!("it cannot be read: {error}")))?)
-                    .await
-            }
+        let link = |component: Component| {
+            let linked =
+                self.linker.instantiate_pre(&component).map_err(|error| LoadError::Import(format!("{error:#}")))?;
+            typed(linked).map_err(|error| LoadError::Export(format!("{error:#}")))
         };
-        cell.get_or_try_init(load).await.cloned()
+        let load = async {
+            if let Some(component) = self.cache.get(&self.engine, digest) {
+                return link(component);
+            }
+            // Another process may be compiling it this minute.
+            let _turn = self.cache.turn(digest).await;
+            if let Some(component) = self.cache.get(&self.engine, digest) {
+                return link(component);
+            }
+            let wasm = read().map_err(|error| LoadError::Host(format!("it cannot be read: {error}")))?;
+            let code = self.compile(digest, &wasm).await?;
+            let program =
+                link(cache::load(&self.engine, &code).map_err(|error| LoadError::Host(format!("{error:#}")))?)?;
+            // A cache that cannot be written costs time, not the call.
+            self.cache.put(digest, &code).ok();
+            Ok(program)
+        };
+        let cell = lock(loaded).entry(digest.to_owned()).or_default().clone();
+        cell.get_or_try_init(|| load).await.cloned()
     }
 
-    async fn compile(&self, digest: &str, wasm: &[u8]) -> Result<Program, LoadError> {
+    async fn compile(&self, digest: &str, wasm: &[u8]) -> Result<Vec<u8>, LoadError> {
         if hex::encode(Sha256::digest(wasm)) != digest {
             return Err(LoadError::Changed);
         }
         match wasm {
-            [0, b'a', b's', b'm', _, _, 1, 0, ..] => {}
-            [0, b'a', b's', b'm', 1, 0, 0, 0, ..] => return Err(LoadError::CoreModule),
-            _ => return Err(LoadError::Invalid("it does not start with a WebAssembly header".to_owned())),
+            [0, b'a', b's', b'm', _, _, 1, 0, ..] => self.compiler.compile(wasm).await,
+            [0, b'a', b's', b'm', 1, 0, 0, 0, ..] => Err(LoadError::CoreModule),
+            _ => Err(LoadError::Invalid("it does not start with a WebAssembly header".to_owned())),
         }
-        let code = self.compiler.compile(wasm).await?;
-        let component = cache::load(&self.engine, &code).map_err(|error| LoadError::Host(format!("{error:#}")))?;
-        let program = self.link(&component)?;
-        // A cache that cannot be written costs time, not the call.
-        self.cache.put(digest, &code).ok();
-        Ok(program)
     }
+}
 
-    fn link(&self, component: &Component) -> Result<Program, LoadError> {
-        let linked = self.linker.instantiate_pre(component).map_err(|error| LoadError::Import(format!("{error:#}")))?;
-        SkillPre::new(linked).map(Program).map_err(|error| LoadError::Export(format!("{error:#}")))
+impl Image {
+    fn digest(&self) -> &str {
+        match self {
+            Self::Embedded(digest, _) => digest,
+            Self::Stored(digest, _) => digest,
+        }
     }
 }

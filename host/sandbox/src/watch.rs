@@ -50,6 +50,8 @@ pub struct Pending<'a> {
 /// An amount that a call uses up.
 #[derive(Clone, Copy)]
 pub(crate) enum Meter {
+    Memory,
+    Printed,
     Written,
     Files,
     Handles,
@@ -62,7 +64,7 @@ pub(crate) struct Watch {
     pub(crate) grant: Arc<Grant>,
     pub(crate) hook: Arc<dyn Hook>,
     pub(crate) clock: Clock,
-    used: [AtomicU64; 6],
+    used: [AtomicU64; 8],
     hit: OnceLock<Limit>,
     on_hit: Notify,
 }
@@ -82,6 +84,8 @@ impl Watch {
     pub(crate) fn spend(&self, meter: Meter, amount: u64) -> Result<(), Limit> {
         let limits = self.grant.limits();
         let (most, limit) = match meter {
+            Meter::Memory => (limits.memory.0, Limit::Memory(limits.memory)),
+            Meter::Printed => (limits.output.0, Limit::Output(limits.output)),
             Meter::Written => (limits.written.0, Limit::Written(limits.written)),
             Meter::Files => (limits.files, Limit::Files(limits.files)),
             Meter::Handles => (limits.handles, Limit::Handles(limits.handles)),

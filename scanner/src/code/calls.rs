@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use tree_sitter::Node;
 
-use super::deeds::Inputs;
+use super::deeds::{Inputs, fixed_place};
 use super::script::{field, is_environment};
 use super::value::{HOLE, ITEM, Value};
 use super::{Language, Walker, children};
@@ -34,6 +34,7 @@ pub(crate) enum Role {
     Read,
     Write,
     Copy,
+    Save,
     RemoveTree,
     Decode,
     Characters,
@@ -188,7 +189,14 @@ impl<'w> Walker<'w, '_> {
                 self.write(node, path, Some(handle));
                 Some(handle).into()
             }
-            Role::Open | Role::Read => self.read(path),
+            Role::Open | Role::Read => {
+                fixed_place(path).map(|place| self.note(node, Kind::ReadsFiles, place));
+                self.read(path)
+            }
+            Role::Save => {
+                self.note(node, Kind::WritesFiles, fixed_place(&first).unwrap_or_default());
+                self.merge([object, &all])
+            }
             Role::Write => {
                 self.write_text(node, path, &rest);
                 Value::default()

@@ -2,7 +2,7 @@
 
 use tree_sitter::Node;
 
-use super::deeds::Inputs;
+use super::deeds::{Inputs, fixed_place};
 use super::value::{HOLE, Value};
 use super::{Language, Walker};
 use crate::analysis::stem;
@@ -167,8 +167,16 @@ impl Walker<'_, '_> {
                 if is_one { self.graph().through(Step::Pick, [contents.node]).into() } else { contents }
             }
             "find" if has_flag(&["cat", "cp", "base64"]) => self.contents(&operands, input),
-            "wc" | "sha256sum" | "shasum" | "md5sum" | "test" | "chmod" | "mkdir" | "rm" | "mktemp" | "date"
-            | "ssh-keygen" | "ssh-add" | "ssh" => Value::default(),
+            "mkdir" | "touch" | "rm" => {
+                self.note(
+                    node,
+                    Kind::WritesFiles,
+                    operands.first().and_then(|path| fixed_place(path)).filter(|_| name != "rm").unwrap_or_default(),
+                );
+                Value::default()
+            }
+            "wc" | "sha256sum" | "shasum" | "md5sum" | "test" | "chmod" | "mktemp" | "date" | "ssh-keygen"
+            | "ssh-add" | "ssh" => Value::default(),
             "eval" => {
                 let code = if let [only] = arguments { only.clone() } else { self.fold(node, arguments, " ") };
                 self.execute(node, Language::Shell, &code, None, None)

@@ -92,7 +92,7 @@ impl Walker<'_, '_> {
         if path.text().starts_with("/dev/") && !path.text().starts_with("/dev/sd") {
             return;
         }
-        self.note(at, Kind::WritesFiles, "");
+        self.note(at, Kind::WritesFiles, fixed_place(path).unwrap_or_default());
         for kind in LEXICON.write_paths.kinds(&path.text().to_ascii_lowercase().replace('\\', "/")) {
             let index = self.consume(at, kind, None, Inputs { payload: content, ..Inputs::default() });
             self.analysis.behaviours[index].subject = path.text().replace(HOLE, "*");
@@ -193,6 +193,18 @@ impl Walker<'_, '_> {
             self.note(at, kind, "");
         }
     }
+}
+
+/// The absolute path that a value is known to name, or to be below.
+pub(super) fn fixed_place(path: &Value) -> Option<&str> {
+    let known = path
+        .text()
+        .split_once(HOLE)
+        .map_or(path.text(), |(start, _)| start.rsplit_once('/').map_or("", |(folder, _)| folder));
+    let is_place = ["/tmp", "/var/", "/etc/", "/opt/", "/usr/", "/mnt/", "/srv/", "/data/", "/home/", "/Users/"]
+        .iter()
+        .any(|top| known.starts_with(top));
+    (is_place && !known.contains([' ', '*', '\n'])).then_some(known)
 }
 
 impl Analysis<'_> {

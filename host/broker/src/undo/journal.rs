@@ -45,7 +45,9 @@ pub(super) enum Earlier {
         owner: (u32, u32),
     },
     /// A file that this call wrote. An earlier step has what was there before that.
-    Own,
+    Own {
+        mode: u32,
+    },
     Folder {
         mode: u32,
     },

@@ -127,7 +127,7 @@ impl Keeper {
             return Ok(Earlier::Link { target: fs::read_link(path)? });
         }
         if self.changed.get(path).is_some_and(|left| left.is_own && left.glance == glance(path)) {
-            return Ok(Earlier::Own);
+            return Ok(Earlier::Own { mode });
         }
         if !found.is_file() || self.copied_bytes.saturating_add(found.len()) > self.history.bounds.call.0 {
             return Ok(Earlier::NotKept);

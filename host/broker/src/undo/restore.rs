@@ -134,7 +134,9 @@ fn put_back(path: &Path, step: &Step, folder: &Path) -> io::Result<()> {
         _ => fs::remove_file(path),
     };
     match &step.before {
-        Earlier::Own => clear().and_then(|()| File::create_new(path).map(drop)),
+        Earlier::Own { mode } => {
+            clear().and_then(|()| File::create_new(path)?.set_permissions(Permissions::from_mode(*mode)))
+        }
         Earlier::Absent | Earlier::NotKept => clear(),
         Earlier::Link { target } => clear().and_then(|()| std::os::unix::fs::symlink(target, path)),
         Earlier::Folder { .. } if path.symlink_metadata().is_ok_and(|found| found.is_dir()) => Ok(()),

@@ -58,7 +58,9 @@ impl Call {
                 contents.iter().for_each(print);
                 report.denials.iter().for_each(|denial| note!("denied: {denial}"));
             }
-            Err(failure) => note!("error: {}", describe::failure(broker, &request, &report, failure)),
+            Err(failure) => {
+                note!("error: {}", describe::failure(broker, &request.skill, &request.tool, &report, failure))
+            }
         }
         Ok(match report.outcome() {
             Outcome::Ok => 0,
@@ -95,6 +97,8 @@ fn print(content: &Content) {
                 terminal::one_line(media_type, 80)
             );
         }
-        Content::Blob { data, .. } => terminal::write_bytes(data),
+        Content::Blob { data, .. } => {
+            terminal::write_bytes(data);
+        }
     }
 }

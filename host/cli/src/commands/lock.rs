@@ -36,6 +36,7 @@ impl Lock {
         let mut failures = Failures::default();
         let skills = named_or_all(broker, &[], &mut failures)?;
         ensure!(failures.code() == 0, "no lockfile was written, since it would be incomplete");
+        skills.iter().try_for_each(|skill| broker.check_record(skill))?;
         let is_other_file = self.file.exists() && Lockfile::read(&self.file).is_err();
         ensure!(
             !is_other_file,
@@ -58,9 +59,10 @@ impl Sync {
     }
 
     async fn sync(&self, broker: &Broker, pin: &Pin, sources: &mut Sources) -> Result<()> {
-        let Pin { name, sha256, folder, source, granted } = pin;
+        let Pin { name, sha256, folder, source, granted, wheels } = pin;
         if let Ok(installed) = broker.skill(name)
             && installed.digest == *sha256
+            && installed.python.wheels == *wheels
             && broker.verify(&installed)?.is_none()
         {
             say!("{name} is as locked");
@@ -81,6 +83,6 @@ impl Sync {
             found == sha256,
             "{name} was not installed: {source} has sha256 {found:.12}, and the lockfile wants {sha256:.12}"
         );
-        self.review.install(broker, fetched, candidate, Rules::Locked(granted)).await
+        self.review.install(broker, fetched, candidate, Rules::Locked(pin)).await
     }
 }

@@ -2,6 +2,8 @@
 
 mod audit;
 mod call;
+mod doctor;
+mod exec;
 mod grant;
 mod install;
 mod list;
@@ -58,12 +60,16 @@ pub enum Command {
     Verify(verify::Verify),
     /// Call one tool in the sandbox
     Call(call::Call),
+    /// Run one of a skill's scripts in the sandbox
+    Exec(exec::Exec),
     /// Give a task to a model, with the installed skills as its tools
     Run(run::Run),
     /// Take back what a call or a session did to files
     Undo(undo::Undo),
     /// Show the audit log, and check its chain
     Audit(audit::Audit),
+    /// Say what is missing, and set up the runtimes
+    Doctor(doctor::Doctor),
     #[command(name = COMPILE, hide = true)]
     Compile,
 }
@@ -89,8 +95,10 @@ impl Command {
             Self::Verify(command) => command.run(&open_broker()?),
             Self::Undo(command) => command.run(&open_broker()?),
             Self::Call(command) => block_on(command.run(&open_broker()?)),
+            Self::Exec(command) => block_on(command.run(&open_broker()?)),
             Self::Run(command) => block_on(command.run(&open_broker()?)),
             Self::Audit(command) => command.run(&open_broker()?),
+            Self::Doctor(command) => block_on(command.run(&open_broker()?)),
             Self::Compile => Ok(skillcell_broker::serve_compile().map_or_else(
                 |error| {
                     note!("{error}");

@@ -3,8 +3,8 @@
 use anyhow::{Result, bail};
 use clap::Args;
 use skillcell_broker::{Acceptance, Broker, Candidate, Difference, Inspected};
-use skillcell_format::Permissions;
-use skillcell_library::{Fetched, Origin, Record, Source};
+use skillcell_format::{Language, Permissions};
+use skillcell_library::{Fetched, Origin, Pin, Record, Source};
 use skillcell_scanner::{Finding, Verdict};
 
 use crate::describe::{self, section};
@@ -12,7 +12,7 @@ use crate::terminal::{self, one_line};
 
 #[derive(Args)]
 pub struct Review {
-    /// Accept warnings and the permissions shown, but no wildcard host or path outside the workspace
+    /// Accept warnings, runtimes, packages and the permissions shown, but no wildcard host or path outside the workspace
     #[arg(long, short)]
     yes: bool,
     /// Install in spite of a block; this is recorded
@@ -28,7 +28,7 @@ pub enum Rules<'a> {
     /// Those on the command line, which need no yes.
     Typed(&'a Permissions),
     /// Those in a lockfile, which anyone may have written.
-    Locked(&'a Permissions),
+    Locked(&'a Pin),
 }
 
 pub fn fetch(source: &Source) -> Result<Fetched> {
@@ -53,16 +53,19 @@ impl Review {
             note!("  The submodule {} is left out.", one_line(submodule, 200));
         }
 
-        let inspected = broker.inspect(candidate, self.force).await.inspect_err(|error| {
+        let mut inspected = broker.inspect(candidate, self.force).await.inspect_err(|error| {
             if let skillcell_broker::Error::Blocked(_, findings) = error {
                 show_verdict(Verdict::Block, findings);
             }
         })?;
         show_verdict(inspected.candidate().record().verdict, &inspected.candidate().report().findings);
         let verb = if inspected.difference().is_some() { "updated" } else { "installed" };
-        let acceptance = self.accept(&inspected, rules, verb)?;
+        let pin = if let Rules::Locked(pin) = rules { Some(pin) } else { None };
+        let acceptance = self.accept(broker, &inspected, rules, verb)?;
+        broker.provision(&mut inspected, pin.map(|pin| &pin.wheels[..]), &|step| note!("{step}")).await?;
         let record = broker.install(inspected, &acceptance)?;
-        let wanted = if let Rules::Locked(rules) = rules { rules } else { &record.manifest.permissions };
+        describe::scripts(broker, &record).iter().for_each(|part| note!("{part}"));
+        let wanted = pin.map_or(&record.manifest.permissions, |pin| &pin.granted);
         let withheld = wanted.without(&record.consent.granted());
         if !withheld.is_empty() {
             note!("{}", section("Not granted:", &describe::permissions(&withheld), ""));
@@ -80,7 +83,7 @@ impl Review {
         Ok(())
     }
 
-    fn accept(&self, inspected: &Inspected, rules: Rules, verb: &str) -> Result<Acceptance> {
+    fn accept(&self, broker: &Broker, inspected: &Inspected, rules: Rules, verb: &str) -> Result<Acceptance> {
         let record = inspected.candidate().record();
         let asks_for_more = match inspected.difference() {
             Some(difference) => show_difference(record, difference),
@@ -96,7 +99,7 @@ impl Review {
                 );
                 (typed, is_warned || inspected.difference().is_some_and(Difference::widens))
             }
-            Rules::Locked(locked) => {
+            Rules::Locked(Pin { granted: locked, .. }) => {
                 note!(
                     "{}",
                     section(
@@ -109,7 +112,7 @@ impl Review {
             }
         };
 
-        let asks = needs_yes && !self.yes;
+        let asks = (show_downloads(broker, inspected, rules) || needs_yes) && !self.yes;
         if asks && !terminal::can_ask() {
             bail!(
                 "{} was not {verb}, since there is no terminal to ask at\n  to accept what is shown: add --yes",
@@ -149,6 +152,25 @@ fn show_request(candidate: &Candidate) -> bool {
     };
     note!("{}", section(heading, &asked, "do nothing outside its sandbox"));
     !asked.is_empty()
+}
+
+/// Returns whether anything is fetched that the user has not accepted before.
+fn show_downloads(broker: &Broker, inspected: &Inspected, rules: Rules) -> bool {
+    let needs_python = inspected.candidate().uses(Language::Python) && !broker.has_runtime(Language::Python);
+    if needs_python {
+        note!("Python will be set up, once: pip fetches componentize-py, pinned by hash, which builds the runtime.");
+    }
+    let packages: Vec<_> = match rules {
+        Rules::Locked(pin) => pin.wheels.iter().map(|wheel| format!("{}=={}", wheel.name, wheel.version)).collect(),
+        _ => inspected.candidate().record().python.requirements.iter().map(ToString::to_string).collect(),
+    };
+    if !packages.is_empty() {
+        note!(
+            "pip will fetch these packages, which are sandboxed but not scanned: {}",
+            one_line(&packages.join(", "), usize::MAX)
+        );
+    }
+    needs_python || (!packages.is_empty() && (inspected.difference().is_none() || matches!(rules, Rules::Locked(_))))
 }
 
 /// Returns whether anything widens.

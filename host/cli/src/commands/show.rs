@@ -35,6 +35,8 @@ impl Show {
                 "forced": skill.is_forced(),
                 "bundled": skill.is_bundled(),
                 "tools": skill.tools,
+                "scripts": skill.scripts,
+                "wheels": skill.python.wheels,
                 "asks": skill.manifest,
                 "granted": skill.consent.granted(),
                 "always": skill.consent.always,
@@ -63,6 +65,7 @@ impl Show {
         let tools: Vec<_> =
             skill.tools.iter().flat_map(|tool| tool_lines(tool, broker.risk(&skill, &tool.name))).collect();
         say!("{}", section("Tools:", &tools, "none"));
+        describe::scripts(broker, &skill).iter().for_each(|part| say!("{part}"));
         Ok(0)
     }
 }

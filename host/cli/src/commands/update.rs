@@ -43,7 +43,11 @@ impl Update {
             *commit = None;
         }
         let (fetched, candidate) = sources.prepare(broker, &source.origin, &record.folder, &record.name)?;
-        if self.reference.is_none() && candidate.record().digest == record.digest && broker.verify(record)?.is_none() {
+        if self.reference.is_none()
+            && !record.python.is_incomplete
+            && candidate.record().digest == record.digest
+            && broker.verify(record)?.is_none()
+        {
             say!("{} is up to date", record.name);
             return Ok(());
         }

@@ -22,7 +22,7 @@ impl Files {
         let grant = &self.watch.grant;
         match place.zone {
             Zone::Home | Zone::Temp => return Ok(Vec::new()),
-            Zone::Package => {
+            Zone::Package | Zone::Python => {
                 return Err(self.forbid("write", &place.path, "a skill's own folder is read-only; its store is $HOME"));
             }
             Zone::Host => {}

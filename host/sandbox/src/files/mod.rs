@@ -16,7 +16,7 @@ mod wasi;
 use std::collections::BTreeSet;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use cap_std::ambient_authority;
 use cap_std::fs::Dir;
@@ -26,14 +26,17 @@ pub(crate) use wasi::add_to_linker;
 use wasmtime_wasi::p2::FsError;
 use wasmtime_wasi::p2::bindings::filesystem::types::ErrorCode;
 
-use crate::Folders;
 use crate::store::Store;
 use crate::watch::Watch;
+use crate::{Folders, lock};
 
 /// The guest's `$HOME`.
 pub(crate) const HOME: &str = "/skillcell/home";
 /// The guest's `$TMPDIR`.
 pub(crate) const TEMP: &str = "/skillcell/tmp";
+
+/// A skill's Python packages and bytecode.
+const PYTHON: &str = "/skillcell/python";
 
 /// Whose files a part of the virtual root holds.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -42,6 +45,8 @@ enum Zone {
     Host,
     /// The skill's own folder: read-only.
     Package,
+    /// What was set up for it at install: read-only.
+    Python,
     /// The skill's store: under its quota.
     Home,
     /// Private to the call.
@@ -53,26 +58,30 @@ impl Zone {
         match self {
             Self::Host => grant.sight(path),
             Self::Package => grant.sight_in_package(path),
-            Self::Home | Self::Temp => Sight::Full,
+            Self::Python | Self::Home | Self::Temp => Sight::Full,
         }
     }
 }
 
+/// Clones serve the other instances of one call, and share its `$TMPDIR`.
+#[derive(Clone)]
 pub(crate) struct Files {
-    watch: Arc<Watch>,
+    pub(crate) watch: Arc<Watch>,
     mounts: Vec<(PathBuf, Zone)>,
     folders: Folders,
-    store: Option<Arc<Store>>,
-    temp: Option<TempDir>,
+    pub(crate) store: Option<Arc<Store>>,
+    temp: Arc<Mutex<Option<TempDir>>>,
     /// Paths whose writing the hook has seen. Opening one again is no new effect.
     written: BTreeSet<PathBuf>,
     touched: BTreeSet<PathBuf>,
 }
 
 impl Files {
-    pub(crate) fn new(watch: Arc<Watch>, folders: &Folders, store: Option<Arc<Store>>) -> Self {
+    pub(crate) fn new(watch: Arc<Watch>, folders: &Folders) -> Self {
+        let store = folders.store.clone().map(|root| Arc::new(Store::new(root, watch.clone())));
         let mounts = [
             folders.package.as_ref().map(|_| (Path::new("/skills").join(watch.grant.skill().as_str()), Zone::Package)),
+            folders.python.as_ref().map(|_| (PYTHON.into(), Zone::Python)),
             store.as_ref().map(|_| (HOME.into(), Zone::Home)),
             folders.scratch.as_ref().map(|_| (TEMP.into(), Zone::Temp)),
         ];
@@ -82,7 +91,7 @@ impl Files {
             mounts,
             folders: folders.clone(),
             store,
-            temp: None,
+            temp: Arc::default(),
             written: BTreeSet::new(),
             touched: BTreeSet::new(),
         }
@@ -93,12 +102,13 @@ impl Files {
         match (zone, &self.folders, &self.store) {
             (Zone::Host, ..) => open(Path::new("/")),
             (Zone::Package, Folders { package: Some(package), .. }, _) => open(package),
+            (Zone::Python, Folders { python: Some(python), .. }, _) => open(python),
             (Zone::Home, _, Some(store)) => store.folder("home"),
-            (Zone::Temp, Folders { scratch: Some(scratch), .. }, _) => match &self.temp {
+            (Zone::Temp, Folders { scratch: Some(scratch), .. }, _) => match &mut *lock(&self.temp) {
                 Some(temp) => open(temp.path()),
-                None => {
+                none => {
                     Dir::create_ambient_dir_all(scratch, ambient_authority())?;
-                    open(self.temp.insert(TempDir::with_prefix_in("call-", scratch)?).path())
+                    open(none.insert(TempDir::with_prefix_in("call-", scratch)?).path())
                 }
             },
             _ => Err(io::ErrorKind::NotFound.into()),

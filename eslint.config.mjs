@@ -1,0 +1,21 @@
+import js from '@eslint/js';
+import globals from 'globals';
+import typescript from 'typescript-eslint';
+
+const RUNTIME = 'skills-src/runtimes/javascript/js/**/*.js';
+const CASES = 'tests/scripts/javascript/**/*.{js,cjs,mjs,ts}';
+
+export default [
+  { ignores: ['**/target/', 'samples/', 'scanner/'] },
+  {
+    files: [RUNTIME, CASES],
+    rules: { ...js.configs.recommended.rules, 'no-var': 'error', 'prefer-const': 'error' },
+  },
+  {
+    // None of Node's globals: a script may replace them, so the runtime requires what it needs.
+    files: [RUNTIME],
+    languageOptions: { sourceType: 'commonjs', globals: { native: 'readonly' } },
+  },
+  { files: [CASES], languageOptions: { globals: globals.node } },
+  ...typescript.configs.recommended.map((config) => ({ ...config, files: ['tests/scripts/javascript/**/*.ts'] })),
+];

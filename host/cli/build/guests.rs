@@ -1,0 +1,55 @@
+//! Builds crates of the `skills-src` workspace as components.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs};
+
+use sha2::{Digest, Sha256};
+
+use crate::Result;
+
+pub const TARGET: &str = "wasm32-wasip2";
+
+pub struct Guests<'a> {
+    pub sources: &'a Path,
+    pub out: &'a Path,
+}
+
+pub struct Built {
+    pub path: PathBuf,
+    pub digest: String,
+}
+
+impl Guests<'_> {
+    pub fn build(&self, names: &[&str], profile: &str) -> Result<Vec<Built>> {
+        // The Makefile sets this, so that the samples share what is built here.
+        let target_folder =
+            env::var_os("SKILLCELL_GUEST_TARGET").map_or_else(|| self.out.join("guests"), PathBuf::from);
+        let mut cargo = cargo(self.sources)?;
+        cargo.args(["build", "--profile", profile, "--locked", "--target", TARGET, "--target-dir"]).arg(&target_folder);
+        if !cargo.args(names.iter().map(|name| format!("--package={name}"))).status()?.success() {
+            return Err(format!(
+                "{} did not build; if the target is missing, run `rustup target add {TARGET}`",
+                names.join(" and ")
+            )
+            .into());
+        }
+        let copy = |name: &&str| {
+            let bytes = fs::read(target_folder.join(TARGET).join(profile).join(format!("{name}.wasm")))?;
+            let path = self.out.join(format!("{name}.wasm"));
+            fs::write(&path, &bytes)?;
+            Ok(Built { path, digest: hex::encode(Sha256::digest(&bytes)) })
+        };
+        names.iter().map(copy).collect()
+    }
+}
+
+pub fn cargo(sources: &Path) -> Result<Command> {
+    let mut cargo = Command::new(env::var("CARGO")?);
+    // These are meant for the host's code.
+    for variable in ["CARGO_ENCODED_RUSTFLAGS", "RUSTFLAGS", "RUSTC_WORKSPACE_WRAPPER", "CLIPPY_ARGS"] {
+        cargo.env_remove(variable);
+    }
+    cargo.current_dir(sources);
+    Ok(cargo)
+}

@@ -1,0 +1,52 @@
+//! Builds the bundled skills and the interpreters from source, and lists them for `main.rs` to embed.
+
+mod guests;
+mod recipe;
+
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+use guests::{Built, Guests};
+
+type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
+
+const SKILLS: [&str; 2] = ["files", "web"];
+
+fn main() -> Result<()> {
+    let root = Path::new(&env::var("CARGO_MANIFEST_DIR")?).join("../..").canonicalize()?;
+    let (sources, out) = (root.join("skills-src"), PathBuf::from(env::var("OUT_DIR")?));
+    let guests = Guests { sources: &sources, out: &out };
+
+    let bundled = |name: &str, folder: PathBuf, component: &str| {
+        let [skill, manifest, tools] = ["SKILL.md", "skillcell.toml", "tools.json"].map(|file| folder.join(file));
+        format!(
+            "Bundled {{ name: {name:?}, skill: include_str!({skill:?}), manifest: include_str!({manifest:?}), tools: include_str!({tools:?}), {component} }},"
+        )
+    };
+    let mut list = String::new();
+    for (name, Built { path, digest }) in SKILLS.into_iter().zip(guests.build(&SKILLS, "release")?) {
+        list += &bundled(
+            name,
+            sources.join(name),
+            &format!("component: include_bytes!({path:?}), component_digest: {digest:?}"),
+        );
+    }
+    // Its tool is the interpreters.
+    list += &bundled("shell", sources.join("runtimes/shell"), r#"component: &[], component_digest: """#);
+    fs::write(out.join("bundled.rs"), format!("&[{list}]"))?;
+
+    let mut fields = format!("python: {},", recipe::python(&root)?);
+    for name in ["shell", "javascript"] {
+        let (Built { path, digest }, provides) =
+            (guests.build(&[name], "runtime")?.remove(0), sources.join("runtimes").join(name).join("provides.txt"));
+        fields += &format!(
+            "{name}: skillcell_broker::Interpreter {{ component: include_bytes!({path:?}), digest: {digest:?}, provides: include_str!({provides:?}) }},"
+        );
+    }
+    fs::write(out.join("interpreters.rs"), format!("Interpreters {{ {fields} }}"))?;
+
+    let inputs =
+        SKILLS.into_iter().chain(["runtimes", "Cargo.toml", "Cargo.lock", "../sdk/rust", "../sdk/macros", "../wit"]);
+    inputs.for_each(|input| println!("cargo::rerun-if-changed={}", sources.join(input).display()));
+    Ok(())
+}

@@ -1,0 +1,70 @@
+//! `skillcell doctor`.
+
+use anyhow::Result;
+use clap::Args;
+use skillcell_broker::{Broker, Readiness};
+use skillcell_format::Language;
+use skillcell_library::python::Pip;
+
+#[derive(Args)]
+#[command(
+    after_help = "Exits with 1 if an installed skill needs something that is missing.\n\nExample:\n  skillcell doctor --fix"
+)]
+pub struct Doctor {
+    /// Set up Python, which fetches componentize-py with pip, and compile every runtime
+    #[arg(long)]
+    fix: bool,
+}
+
+impl Doctor {
+    pub async fn run(self, broker: &Broker) -> Result<u8> {
+        let (skills, unreadable) = broker.skills()?;
+        let mut is_wanting = !unreadable.is_empty();
+        unreadable.iter().for_each(|error| say!("broken   {error}"));
+        say!("ok       state is in {}", broker.home().state.display());
+        for language in Language::ALL {
+            if self.fix
+                && let Err(error) = broker.set_up(language, &|step| note!("{step}")).await
+            {
+                is_wanting = true;
+                note!("error: {error}");
+            }
+            match broker.readiness(language)? {
+                Readiness::Ready => say!("ok       {language} is ready"),
+                Readiness::Uncompiled => say!("ok       {language} will be compiled on first use"),
+                Readiness::Missing => {
+                    is_wanting |=
+                        skills.iter().flat_map(|skill| &skill.scripts).any(|script| script.language == language);
+                    say!("missing  {language} is not set up: skillcell doctor --fix");
+                }
+            }
+        }
+        match Pip::find(&broker.home().cache) {
+            Ok(pip) => say!("ok       Python packages are fetched with {}", pip.program()),
+            Err(error) => say!("missing  to set up Python or fetch its packages: {error}"),
+        }
+        match std::process::Command::new("git").arg("--version").output() {
+            Ok(_) => say!("ok       git is there"),
+            Err(_) => say!("missing  git, to install from a repository"),
+        }
+        let secrets = broker.secrets()?;
+        for skill in &skills {
+            let (name, lacking) = (&skill.name, skill.scripts.iter().filter(|script| !script.lacks.is_empty()).count());
+            if skill.python.is_incomplete {
+                is_wanting = true;
+                say!("missing  some of {name}'s Python packages: skillcell update {name}");
+            } else if lacking > 0 {
+                say!("note     {lacking} of {name}'s scripts cannot run in the sandbox: skillcell show {name}");
+            }
+            for secret in skill
+                .manifest
+                .secrets
+                .keys()
+                .filter(|&secret| !secrets.iter().any(|set| set.skill == *name && set.name == *secret))
+            {
+                say!("note     {name} has no {secret}: skillcell secret set {secret} --skill {name}");
+            }
+        }
+        Ok(is_wanting.into())
+    }
+}

@@ -1,0 +1,106 @@
+//! `skillcell exec`.
+
+use std::io::IsTerminal;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use anyhow::Result;
+use clap::Args;
+use skillcell_broker::{Broker, Channel, Console, ExecRequest, Failure, SessionOptions};
+use skillcell_format::{SkillName, Span};
+use skillcell_policy::Limit;
+
+use super::AllowPaths;
+use crate::{describe, on_interrupt, terminal};
+
+#[derive(Args)]
+#[command(
+    after_help = "Flags go before the skill's name. The streams and the exit code are the script's; 124 means that it timed out, and\n\
+    125 that it hit another limit or crashed.\n\nExample:\n  skillcell exec pdf scripts/check_fillable_fields.py form.pdf"
+)]
+pub struct Exec {
+    /// The folder to work in
+    #[arg(long, value_name = "FOLDER", default_value = ".")]
+    workspace: PathBuf,
+    /// The longest that it may run, such as 5s
+    #[arg(long, value_name = "TIME")]
+    timeout: Option<Span>,
+    /// A variable for the script, which gets none of yours; for a key, use `skillcell secret` (repeatable)
+    #[arg(long, value_name = "NAME=VALUE", value_parser = variable)]
+    env: Vec<(String, String)>,
+    #[command(flatten)]
+    allow: AllowPaths,
+    /// The skill's name
+    skill: SkillName,
+    /// The script's path in the skill, then its arguments
+    #[arg(value_name = "SCRIPT", required = true, trailing_var_arg = true)]
+    command: Vec<String>,
+}
+
+fn variable(text: &str) -> Result<(String, String), &'static str> {
+    let (name, value) = text.split_once('=').filter(|(name, _)| !name.is_empty()).ok_or("write NAME=VALUE")?;
+    Ok((name.to_owned(), value.to_owned()))
+}
+
+impl Exec {
+    pub async fn run(mut self, broker: &Broker) -> Result<u8> {
+        let script = self.command.remove(0);
+        let request = ExecRequest {
+            skill: self.skill,
+            script,
+            arguments: self.command,
+            environment: self.env,
+            extra: self.allow.permissions(),
+            timeout: self.timeout,
+        };
+        // Standard input is the script's, so there is nobody to ask.
+        let session = broker.session(&self.workspace, SessionOptions::default())?;
+        session.warning().inspect(|warning| note!("warning: {warning}"));
+        let report =
+            broker.exec(&session, &request, Arc::new(Terminal::default()), on_interrupt()?.cancelled()).await?;
+
+        describe::not_kept(&report).for_each(|warning| note!("{warning}"));
+        let code = match &report.result {
+            Ok(_) => 0,
+            Err(Failure::Exited(code)) => *code,
+            Err(failure) => {
+                note!("error: {}", describe::failure(broker, &request.skill, &request.script, &report, failure));
+                return Ok(match failure {
+                    Failure::Limit(Limit::Timeout(_)) => 124,
+                    Failure::Cancelled => 130,
+                    _ => 125,
+                });
+            }
+        };
+        report.denials.iter().for_each(|denial| note!("denied: {denial}"));
+        Ok(code)
+    }
+}
+
+/// Passes bytes on as they are, except to a terminal, where they are escaped.
+#[derive(Default)]
+struct Terminal {
+    /// For each channel, the start of a character that the next write will finish.
+    unfinished: Mutex<[Vec<u8>; 2]>,
+}
+
+impl Console for Terminal {
+    fn write(&self, channel: Channel, bytes: &[u8]) -> bool {
+        let (is_terminal, write): (_, fn(&[u8]) -> bool) = match channel {
+            Channel::Output => (std::io::stdout().is_terminal(), terminal::write_bytes),
+            Channel::Errors => (std::io::stderr().is_terminal(), terminal::write_note_bytes),
+        };
+        if !is_terminal {
+            return write(bytes);
+        }
+        let held = &mut self.unfinished.lock().unwrap_or_else(PoisonError::into_inner)[channel as usize];
+        held.extend(bytes);
+        let cut = held.utf8_chunks().last().map_or(0, |chunk| chunk.invalid().len());
+        let whole: Vec<_> = held.drain(..held.len() - cut).collect();
+        write(terminal::without_colours(&String::from_utf8_lossy(&whole)).as_bytes())
+    }
+
+    fn lends_input(&self) -> bool {
+        true
+    }
+}

@@ -1,0 +1,167 @@
+//! The packages that a skill's Python needs, from what it declares and from what it imports.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
+use std::sync::LazyLock;
+
+use regex::Regex;
+use serde::{Deserialize, Serialize};
+use skillcell_format::{Language, Package, text};
+use skillcell_scanner::Needs;
+
+use super::Recipe;
+
+/// More than this is a list of a whole environment.
+const MAX_REQUIREMENTS: usize = 100;
+
+/// A name, with any extras, versions and markers. It cannot hold a URL, a path or an option.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(into = "String", try_from = "String")]
+pub struct Requirement {
+    pub(super) name: String,
+    rest: String,
+}
+
+impl TryFrom<String> for Requirement {
+    type Error = String;
+
+    fn try_from(written: String) -> Result<Self, String> {
+        static FORM: LazyLock<Regex> = LazyLock::new(|| {
+            let (version, word) =
+                (r"(?:[<>]=?|[=!~]=) *[0-9][0-9a-z.*+!]*", r#"(?:[a-z_]+|[<>]=?|[=!~]=|[()]|"[\w. ]*"|'[\w. ]*')"#);
+            let form = format!(
+                r"(?i-u)\A([a-z0-9](?:[\w.-]*[a-z0-9])?) *(\[[\w, -]*\])? *\(?((?:{version} *,? *)*)\)? *(;(?: *{word})+)?\z"
+            );
+            Regex::new(&form).expect("it is valid")
+        });
+        // pip takes anything that ends like an archive for a path.
+        let is_file = |text: &str| {
+            [".whl", ".zip", ".gz", ".tgz", ".tar", ".bz2", ".tbz", ".xz", ".txz", ".lz", ".tlz", ".lzma"]
+                .iter()
+                .any(|ending| text.to_ascii_lowercase().contains(ending))
+        };
+        let parts = FORM
+            .captures(written.trim())
+            .filter(|_| !is_file(&written))
+            .ok_or_else(|| format!("`{:.80}`: only names and versions are followed", written.trim()))?;
+        let part = |index| parts.get(index).map_or("", |part| part.as_str());
+        Ok(Self {
+            name: normalised(part(1)),
+            rest: [part(2), part(3)].concat().replace(' ', "").trim_end_matches(',').to_owned() + part(4),
+        })
+    }
+}
+
+impl fmt::Display for Requirement {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}{}", self.name, self.rest)
+    }
+}
+
+impl From<Requirement> for String {
+    fn from(requirement: Requirement) -> Self {
+        requirement.to_string()
+    }
+}
+
+/// A package's name as an index compares it.
+pub(super) fn normalised(name: &str) -> String {
+    name.split(['-', '_', '.']).filter(|part| !part.is_empty()).collect::<Vec<_>>().join("-").to_ascii_lowercase()
+}
+
+/// The runtime's `imports.toml`: well-known packages by the names that they are imported under.
+#[derive(Default, Deserialize)]
+pub(super) struct Known {
+    /// These carry native code, and work without it.
+    pub(super) fallback: Vec<String>,
+    pure: BTreeMap<String, String>,
+    native: BTreeMap<String, String>,
+}
+
+impl Known {
+    pub(super) fn of(recipe: &Recipe) -> Self {
+        toml::from_str(recipe.file("imports.toml")).unwrap_or_default()
+    }
+}
+
+/// What a skill's Python needs.
+#[derive(Debug, Default)]
+pub struct Wanted {
+    /// What to resolve.
+    pub requirements: Vec<Requirement>,
+    /// What will not be, and why.
+    pub left_out: Vec<String>,
+}
+
+impl Wanted {
+    /// From PEP 723 blocks, `requirements.txt`, `pyproject.toml` and the imports of `scripts`.
+    pub fn of(package: &Package, scripts: &[Needs], recipe: &Recipe) -> Self {
+        let scripts: Vec<_> = scripts.iter().filter(|script| script.language == Language::Python).collect();
+        if scripts.is_empty() {
+            return Self::default();
+        }
+        let (known, mut wanted, mut left_out) = (Known::of(recipe), BTreeSet::new(), BTreeSet::new());
+        for (path, bytes) in package.files() {
+            let declared = match path.rsplit('/').next().unwrap_or(path) {
+                "requirements.txt" => Ok(listed(&text::decode_lossy(bytes))),
+                "pyproject.toml" => in_toml(&text::decode_lossy(bytes), &["project", "dependencies"]),
+                _ if scripts.iter().any(|script| script.path == path) => {
+                    in_toml(&inline_metadata(&text::decode_lossy(bytes)), &["dependencies"])
+                }
+                _ => continue,
+            };
+            let lines = declared
+                .map_or_else(|error| vec![Err(error)], |lines| lines.into_iter().map(Requirement::try_from).collect());
+            for line in lines {
+                match line {
+                    Ok(requirement) => wanted.insert(requirement),
+                    Err(why) => left_out.insert(format!("in {path}, {why}")),
+                };
+            }
+        }
+        let declared: BTreeSet<_> = wanted.iter().map(|requirement| requirement.name.clone()).collect();
+        let imported = scripts.iter().flat_map(|script| script.imports.keys()).filter_map(|name| known.pure.get(name));
+        wanted.extend(
+            imported
+                .filter_map(|name| Requirement::try_from(name.clone()).ok())
+                .filter(|requirement| !declared.contains(&requirement.name)),
+        );
+
+        let native: BTreeSet<_> = known.native.values().map(|name| normalised(name)).collect();
+        let (native, mut requirements): (Vec<_>, Vec<_>) =
+            wanted.into_iter().partition(|requirement| native.contains(&requirement.name));
+        left_out.extend(native.iter().map(|requirement| format!("{}: it needs native code", requirement.name)));
+        let excess = requirements.split_off(requirements.len().min(MAX_REQUIREMENTS));
+        left_out.extend(
+            (!excess.is_empty()).then(|| format!("{} more: only {MAX_REQUIREMENTS} are resolved", excess.len())),
+        );
+        Self { requirements, left_out: left_out.into_iter().collect() }
+    }
+}
+
+/// The lines of a `requirements.txt`, without comments and hashes.
+fn listed(text: &str) -> Vec<String> {
+    let text = text.replace("\\\n", " ").replace(['\t', '\u{a0}'], " ");
+    let lines = text.lines().filter_map(|line| {
+        format!(" {line}").split(" #").next()?.split(" --hash").next().map(|line| line.trim().to_owned())
+    });
+    lines.filter(|line| !line.is_empty()).collect()
+}
+
+/// The TOML in a script's `# /// script` block.
+fn inline_metadata(script: &str) -> String {
+    let block = script
+        .lines()
+        .map(str::trim_end)
+        .skip_while(|line| *line != "# /// script")
+        .skip(1)
+        .take_while(|line| *line != "# ///");
+    block.map_while(|line| line.strip_prefix('#')).collect::<Vec<_>>().join("\n")
+}
+
+fn in_toml(text: &str, keys: &[&str]) -> Result<Vec<String>, String> {
+    let root: toml::Value = toml::from_str(text)
+        .map_err(|error| format!("the list of dependencies is not valid TOML: {}", error.message()))?;
+    let list = keys.iter().try_fold(&root, |value, key| value.get(key)).and_then(toml::Value::as_array);
+    Ok(list.into_iter().flatten().filter_map(|item| item.as_str().map(str::to_owned)).collect())
+}

@@ -1,0 +1,128 @@
+//! One run of a script: an interpreter and all that it starts, until it exits, hits a limit or is cancelled.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex};
+
+use skillcell_policy::Redacting;
+use wasmtime_wasi::p2::StreamError;
+
+use crate::contract::process::Invocation;
+use crate::files::{self, Files};
+use crate::process::Parent;
+use crate::streams::{Inlet, Outlet, Streams};
+use crate::watch::{Meter, Watch};
+use crate::{Call, Failure, Runtimes, Sandbox, lock};
+
+/// What a shell reports of a program that is not there.
+const NOT_FOUND: u8 = 127;
+
+/// A command line to run.
+#[derive(Clone)]
+pub struct Script {
+    /// The program first.
+    pub arguments: Vec<String>,
+    /// Variables besides those that every script gets.
+    pub environment: Vec<(String, String)>,
+    /// Where its streams go.
+    pub console: Arc<dyn Console>,
+}
+
+/// The outside of a script's standard streams.
+pub trait Console: Send + Sync {
+    /// Takes what it printed, with secrets taken out. Returns false once nobody reads.
+    fn write(&self, channel: Channel, bytes: &[u8]) -> bool;
+
+    /// Whether it reads this process's standard input. Otherwise its input is empty.
+    fn lends_input(&self) -> bool;
+}
+
+/// One of a script's outputs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Channel {
+    /// Standard output.
+    Output,
+    /// Standard error.
+    Errors,
+}
+
+impl Sandbox {
+    /// Runs a script. It stops within a tick of `cancelled` finishing, or of this future being dropped.
+    pub async fn script(
+        self: &Arc<Self>,
+        runtimes: Runtimes,
+        call: Call,
+        script: &Script,
+        cancelled: impl Future<Output = ()>,
+    ) -> Result<(), Failure> {
+        let watch = Arc::new(Watch::new(call.grant, call.hook));
+        let printers = [Channel::Output, Channel::Errors].map(|channel| Printer::new(&watch, &script.console, channel));
+        let [output, errors] = printers.clone().map(|printer| Outlet(Arc::new(move |bytes| printer.print(bytes))));
+        let input = if script.console.lends_input() { Inlet::ambient() } else { Inlet::of(Vec::new()) };
+
+        let folder = watch.grant.workspace().to_string_lossy().into_owned();
+        let own = call.folders.package.as_ref().map(|_| ("SKILL_DIR", format!("/skills/{}", watch.grant.skill())));
+        let usual = [
+            ("HOME", files::HOME),
+            ("TMPDIR", files::TEMP),
+            ("PWD", &folder),
+            ("PATH", "/usr/bin:/bin"),
+            ("LANG", "C.UTF-8"),
+        ];
+        let mut environment: BTreeMap<_, _> = usual
+            .map(|(name, value)| (name, value.to_owned()))
+            .into_iter()
+            .chain(own)
+            .map(|(name, value)| (name.to_owned(), value))
+            .collect();
+        // Not even the user's own words carry a secret in.
+        let redact = |text: &String| watch.grant.secrets().redactor().text(text.clone());
+        environment.extend(script.environment.iter().map(|(name, value)| (name.clone(), redact(value))));
+        environment
+            .extend(watch.grant.secrets().placeholders().map(|(name, placeholder)| (name.to_string(), placeholder)));
+        let invocation = Invocation {
+            arguments: script.arguments.iter().map(redact).collect(),
+            environment: environment.into_iter().collect(),
+            folder,
+        };
+
+        let files = Files::new(watch.clone(), &call.folders);
+        let parent =
+            Parent { sandbox: self.clone(), runtimes, files, streams: Streams { input, output, errors }, depth: 0 };
+        let result = self.supervise(&watch, parent.start(invocation), cancelled).await;
+        if let Ok(Err(missing)) = &result {
+            printers[1].print(format!("{missing}\n").as_bytes()).ok();
+        }
+        printers.iter().for_each(|printer| printer.finish());
+        match result?.unwrap_or(NOT_FOUND) {
+            0 => Ok(()),
+            code => Err(Failure::Exited(code)),
+        }
+    }
+}
+
+/// Meters and redacts one output on its way to the console.
+struct Printer {
+    watch: Arc<Watch>,
+    console: Arc<dyn Console>,
+    channel: Channel,
+    redacting: Mutex<Option<Redacting>>,
+}
+
+impl Printer {
+    fn new(watch: &Arc<Watch>, console: &Arc<dyn Console>, channel: Channel) -> Arc<Self> {
+        let redacting = Mutex::new(Some(watch.grant.secrets().redactor().stream()));
+        Arc::new(Self { watch: watch.clone(), console: console.clone(), channel, redacting })
+    }
+
+    fn print(&self, bytes: &[u8]) -> Result<(), StreamError> {
+        self.watch.spend(Meter::Printed, bytes.len() as u64).map_err(|limit| StreamError::Trap(limit.into()))?;
+        let cleared = lock(&self.redacting).as_mut().map(|redacting| redacting.push(bytes)).unwrap_or_default();
+        if self.console.write(self.channel, &cleared) { Ok(()) } else { Err(StreamError::Closed) }
+    }
+
+    fn finish(&self) {
+        if let Some(redacting) = lock(&self.redacting).take() {
+            self.console.write(self.channel, &redacting.finish());
+        }
+    }
+}

@@ -1,0 +1,231 @@
+// The blocking functions of `fs`. Its callbacks and promises are made from these.
+
+const { attempt, coded, refusing, systemError, wrongType } = require('../internal/errors.js');
+const { Dirent, Stats } = require('./fs_stats.js');
+const path = require('./path.js');
+
+const buffer = () => require('./buffer.js');
+
+/** A descriptor that no real file gets. */
+const NULL = 2 ** 20;
+/** @type {Record<string, number>} */
+const DEVICES = { '/dev/stdin': 0, '/dev/stdout': 1, '/dev/stderr': 2, '/dev/null': NULL };
+/** @type {Record<string, string>} */
+const WAYS = { r: 'r', w: 'wct', a: 'ac', x: 'x', '+': 'rw' };
+
+/** @param {number} descriptor */
+const isDevice = (descriptor) => descriptor <= 2 || descriptor === NULL;
+/** @param {unknown} options @returns {Options} */
+const optionsOf = (options) => (typeof options === 'string' ? { encoding: options } : (options ?? {}));
+
+/** @param {any} file @returns {string} */
+function nameOf(file) {
+  if (typeof file === 'string') return file;
+  if (file instanceof Uint8Array) return native.decode(file, 'utf8');
+  if (file?.href) return require('./url.js').fileURLToPath(file);
+  throw wrongType('path', 'of type string or an instance of Buffer or URL', file);
+}
+
+/** @template T @param {string} syscall @param {unknown} file @param {(absolute: string) => T} operation */
+function at(syscall, file, operation) {
+  const name = nameOf(file);
+  if (name === '') throw systemError('ENOENT', syscall, name);
+  return attempt(() => operation(path.resolve(name)), syscall, name);
+}
+
+/** @param {string | number} flags */
+function waysOf(flags) {
+  if (typeof flags === 'string') return [...flags].map((letter) => WAYS[letter] ?? '').join('');
+  const extras = Object.entries({ c: 64, x: 128, t: 512, a: 1024 }).filter(([, bit]) => flags & bit);
+  return ['r', 'w', 'rw'][flags & 3] + extras.map(([way]) => way).join('');
+}
+
+/** @param {unknown} file @param {string | number} [flags] */
+const openSync = (file, flags = 'r') => at('open', file, (name) => DEVICES[name] ?? native.open(name, waysOf(flags)));
+
+/** @param {number} descriptor */
+function closeSync(descriptor) {
+  if (!isDevice(descriptor)) attempt(() => native.close(descriptor), 'close');
+}
+
+/** @template T @param {any} file A name, a descriptor or a handle. @param {string} flags @param {(descriptor: number) => T} use */
+function withOpen(file, flags, use) {
+  if (typeof (file?.fd ?? file) === 'number') return use(file.fd ?? file);
+  const descriptor = openSync(file, flags);
+  try {
+    return use(descriptor);
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+/** @param {number} descriptor @param {number} [length] @param {number | null} [position] */
+function read(descriptor, length, position) {
+  if (descriptor === NULL) return new Uint8Array();
+  if (descriptor > 2 && fstatSync(descriptor).isDirectory()) throw systemError('EISDIR', 'read');
+  return new Uint8Array(attempt(() => native.read(descriptor, length, position), 'read'));
+}
+
+/** @param {number} descriptor @param {Uint8Array} target @param {any[]} rest */
+function readSync(descriptor, target, ...rest) {
+  const given = typeof rest[0] === 'object' && rest[0] ? rest[0] : { offset: rest[0], length: rest[1], position: rest[2] };
+  const bytes = read(descriptor, given.length ?? target.byteLength - (given.offset ?? 0), given.position);
+  buffer().toBytes(target).set(bytes, given.offset ?? 0);
+  return bytes.length;
+}
+
+/** @param {number} descriptor @param {any} data @param {any[]} rest */
+function writeSync(descriptor, data, ...rest) {
+  /** @type {Bytes} */
+  let bytes = data;
+  if (typeof data !== 'string') bytes = buffer().toBytes(data).subarray(rest[0] ?? 0).subarray(0, rest[1] ?? undefined);
+  else if (rest[1] && rest[1] !== 'utf8') bytes = buffer().toBytes(data, rest[1]);
+  if (descriptor === NULL) return buffer().toBytes(bytes).length;
+  return attempt(() => native.write(descriptor, bytes, rest[typeof data === 'string' ? 0 : 2]), 'write');
+}
+
+/** @param {unknown} file @param {unknown} [options] @returns {any} */
+function readFileSync(file, options) {
+  const { encoding, flag = 'r' } = optionsOf(options);
+  const bytes = withOpen(file, flag, read);
+  return encoding === 'utf8' || encoding === 'utf-8' ? native.decode(bytes, 'utf8') : buffer().fromBytes(bytes, encoding);
+}
+
+/** @param {unknown} file @param {unknown} data @param {unknown} [options] */
+function writeFileSync(file, data, options) {
+  const { encoding, flag = 'w' } = optionsOf(options);
+  const isText = typeof data === 'string' && (!encoding || encoding === 'utf8' || encoding === 'utf-8');
+  const bytes = isText ? data : buffer().toBytes(data, encoding);
+  withOpen(file, flag, (descriptor) => writeSync(descriptor, bytes));
+}
+
+const deviceStats = () => new Stats({ kind: 'device', size: 0, accessed: 0, modified: 0 });
+
+/** @param {number} descriptor */
+function fstatSync(descriptor) {
+  return isDevice(descriptor) ? deviceStats() : new Stats(attempt(() => native.stat(descriptor, true), 'fstat'));
+}
+
+/** @param {string} syscall @param {unknown} file @param {Options} [options] @returns {any} */
+function stat(syscall, file, options) {
+  try {
+    return at(syscall, file, (name) => (name in DEVICES ? deviceStats() : new Stats(native.stat(name, syscall !== 'lstat'))));
+  } catch (/** @type {any} */ error) {
+    if (options?.throwIfNoEntry === false && ['ENOENT', 'ENOTDIR'].includes(error.code)) return undefined;
+    throw error;
+  }
+}
+
+/** @param {unknown} file */
+function existsSync(file) {
+  try {
+    return Boolean(stat('stat', file));
+  } catch {
+    return false;
+  }
+}
+
+/** @param {unknown} folder @param {unknown} [options] @returns {any[]} */
+function readdirSync(folder, options) {
+  const { withFileTypes, recursive } = optionsOf(options);
+  const [root, pending, found] = [nameOf(folder), [''], /** @type {unknown[]} */ ([])];
+  for (const inner of pending) {
+    const parent = inner ? path.join(root, inner) : root;
+    for (const [name, kind] of at('scandir', parent, native.list)) {
+      const relative = inner ? `${inner}/${name}` : name;
+      found.push(withFileTypes ? new Dirent(name, kind, parent) : relative);
+      if (recursive && kind === 'folder') pending.push(relative);
+    }
+  }
+  return found;
+}
+
+/** @param {unknown} folder @param {Options} [options] @returns {string | undefined} The first folder made. */
+function mkdirSync(folder, options) {
+  if (!options?.recursive) return void at('mkdir', folder, native.mkdir);
+  const name = path.resolve(nameOf(folder));
+  if (existsSync(name) && stat('stat', name).isDirectory()) return undefined;
+  const first = name === '/' || existsSync(path.dirname(name)) ? name : mkdirSync(path.dirname(name), options);
+  at('mkdir', folder, native.mkdir);
+  return first;
+}
+
+/** @param {string} prefix */
+function mkdtempSync(prefix) {
+  const name = nameOf(prefix) + native.decode(new Uint8Array(native.random(3)), 'hex');
+  at('mkdtemp', name, native.mkdir);
+  return name;
+}
+
+/** @param {unknown} file @param {Options} [options] */
+function rmSync(file, { force, recursive } = {}) {
+  const name = nameOf(file);
+  const stats = stat('lstat', name, { throwIfNoEntry: !force });
+  if (!stats) return;
+  if (!stats.isDirectory()) return at('unlink', name, native.unlink);
+  if (!recursive) throw coded('ERR_FS_EISDIR', `Path is a directory: rm returned EISDIR (is a directory) ${name}`);
+  for (const entry of readdirSync(name)) rmSync(path.join(name, entry), { recursive });
+  return at('rmdir', name, native.rmdir);
+}
+
+/** @param {unknown} from @param {unknown} to */
+function renameSync(from, to) {
+  const names = [nameOf(from), nameOf(to)];
+  attempt(() => native.rename(path.resolve(names[0]), path.resolve(names[1])), 'rename', ...names);
+}
+
+/** @param {unknown} from @param {unknown} to @param {number} [mode] */
+const copyFileSync = (from, to, mode = 0) => writeFileSync(to, withOpen(from, 'r', read), { flag: mode & 1 ? 'wx' : 'w' });
+
+/** @param {unknown} from @param {unknown} to @param {Options} [options] */
+function cpSync(from, to, options = {}) {
+  const [source, target] = [nameOf(from), nameOf(to)];
+  if (options.filter && !options.filter(source, target)) return;
+  if (stat('lstat', source).isDirectory()) {
+    if (!options.recursive) throw coded('ERR_FS_EISDIR', `Recursive option is required to copy a directory: ${source}`);
+    const entries = readdirSync(source);
+    mkdirSync(target, { recursive: true });
+    for (const entry of entries) cpSync(path.join(source, entry), path.join(target, entry), options);
+  } else if (options.force !== false || options.errorOnExist || !existsSync(target)) {
+    mkdirSync(path.dirname(target), { recursive: true });
+    copyFileSync(source, target, options.force === false ? 1 : 0);
+  }
+}
+
+/** @param {unknown} file @returns {string} */
+function realpathSync(file) {
+  stat('realpath', file);
+  const name = path.resolve(nameOf(file));
+  const isLink = stat('lstat', name).isSymbolicLink();
+  return isLink ? realpathSync(path.resolve(path.dirname(name), at('readlink', name, native.readlink))) : name;
+}
+realpathSync.native = realpathSync;
+
+/** @param {number} descriptor */
+const ftruncateSync = (descriptor, length = 0) => attempt(() => native.truncate(descriptor, length), 'ftruncate');
+/** @param {Date | number} time */
+const millis = (time) => (time instanceof Date ? time.getTime() : time * 1e3);
+
+/** @type {Record<string, Callback>} */
+const functions = {
+  openSync, closeSync, readSync, writeSync, readFileSync, writeFileSync, fstatSync, existsSync, readdirSync, mkdirSync,
+  mkdtempSync, rmSync, renameSync, copyFileSync, cpSync, realpathSync, ftruncateSync,
+  appendFileSync: (file, data, options) => writeFileSync(file, data, { flag: 'a', ...optionsOf(options) }),
+  statSync: (file, options) => stat('stat', file, options),
+  lstatSync: (file, options) => stat('lstat', file, options),
+  accessSync: (file) => void stat('access', file),
+  unlinkSync: (file) => at('unlink', file, native.unlink),
+  rmdirSync: (folder, options) => (options?.recursive ? rmSync(folder, options) : at('rmdir', folder, native.rmdir)),
+  readlinkSync: (file) => at('readlink', file, native.readlink),
+  truncateSync: (file, length) => withOpen(file, 'r+', (descriptor) => ftruncateSync(descriptor, length)),
+  utimesSync: (file, accessed, modified) => withOpen(file, 'r+', (descriptor) =>
+    attempt(() => native.setTimes(descriptor, millis(accessed), millis(modified)), 'utime', file)),
+  // There are no modes or owners to change, and the host decides when data reaches the disk.
+  chmodSync: (file) => void stat('chmod', file),
+  chownSync: (file) => void stat('chown', file),
+  fchmodSync: (descriptor) => void fstatSync(descriptor),
+  fsyncSync: (descriptor) => void fstatSync(descriptor),
+  ...refusing('fs', ['linkSync', 'symlinkSync', 'opendirSync', 'statfsSync']),
+};
+
+module.exports = functions;

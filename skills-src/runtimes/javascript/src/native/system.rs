@@ -1,0 +1,60 @@
+//! Time, chance, jobs, other programs and the exit.
+
+use std::time::Duration;
+
+use boa_engine::builtins::promise::PromiseState;
+use boa_engine::{JsResult, JsValue};
+use wasip2::clocks::monotonic_clock;
+use wasip2::random::random::get_random_bytes;
+
+use super::Function;
+use super::call::{Call, failure, string};
+use crate::jobs::Jobs;
+use crate::skillcell::skill::process::{self, Sink, Streams};
+use crate::{Invocation, exit};
+
+pub const FUNCTIONS: &[(&str, Function)] = &[
+    ("now", |_| Ok((monotonic_clock::now() as f64 / 1e6).into())),
+    ("sleep", sleep),
+    ("random", |call| call.new_buffer(&get_random_bytes(call.number(0).unwrap_or(0.0) as u64))),
+    ("memorySize", |_| Ok((core::arch::wasm32::memory_size(0) as f64 * 65_536.0).into())),
+    ("runJobs", |call| call.context.run_jobs().map(|()| JsValue::undefined())),
+    ("takeRejections", take_rejections),
+    ("promiseState", promise_state),
+    ("run", run),
+    ("exit", |call| exit::request(call.value(0).to_uint8(call.context)?).map(|()| JsValue::undefined())),
+];
+
+fn sleep(call: &mut Call) -> JsResult<JsValue> {
+    std::thread::sleep(Duration::from_micros((call.number(0).unwrap_or(0.0) * 1e3).ceil() as u64));
+    Ok(JsValue::undefined())
+}
+
+fn take_rejections(call: &mut Call) -> JsResult<JsValue> {
+    let promises = Jobs::of(call.context).take_rejections();
+    Ok(call.new_array(promises.into_iter().map(|promise| promise.upcast().into())))
+}
+
+fn promise_state(call: &mut Call) -> JsResult<JsValue> {
+    let (state, value) = match call.value(0).as_promise().map(|promise| promise.state()) {
+        Some(PromiseState::Fulfilled(value)) => ("fulfilled", value),
+        Some(PromiseState::Rejected(reason)) => ("rejected", reason),
+        Some(PromiseState::Pending) | None => ("pending", JsValue::undefined()),
+    };
+    Ok(call.new_array([string(state), value]))
+}
+
+fn run(call: &mut Call) -> JsResult<JsValue> {
+    let invocation = Invocation { arguments: call.data(0)?, environment: call.data(1)?, folder: call.text(2)? };
+    let sink = |name: String| match name.as_str() {
+        "inherit" => Sink::Inherit,
+        "output" => Sink::Output,
+        _ => Sink::Capture,
+    };
+    let input = if call.value(3).is_undefined() { None } else { Some(call.bytes(3)?) };
+    let streams = Streams { input, output: sink(call.text(4)?), errors: sink(call.text(5)?) };
+    let finished = process::run(&invocation, &streams, call.number(6).map(|millis| millis as u64)).map_err(failure)?;
+    let code = finished.code.map_or(JsValue::null(), JsValue::from);
+    let (output, errors) = (call.new_buffer(&finished.output)?, call.new_buffer(&finished.errors)?);
+    Ok(call.new_array([code, output, errors]))
+}

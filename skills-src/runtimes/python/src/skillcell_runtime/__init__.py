@@ -1,0 +1,1 @@
+"""Makes CPython on WASI behave like the `python3` that skills were written for."""

@@ -1,0 +1,109 @@
+"""Where modules come from: the snapshot, and source files on `sys.path`."""
+
+import os
+import sys
+from collections.abc import Iterable, Sequence
+from importlib.abc import Loader, MetaPathFinder
+from importlib.machinery import FileFinder, FrozenImporter, ModuleSpec, PathFinder, SourceFileLoader
+from types import CodeType, ModuleType
+from typing import Any, SupportsIndex
+
+from .patching import replace
+
+PREFIX = "/skillcell/python"
+SITE_PACKAGES = f"{PREFIX}/site-packages"
+# What `python -m` can run. Its code has to be kept, since importing a module discards it.
+_RUNNABLE = (
+    "skillcell_compile ast base64 calendar compileall cProfile doctest gzip json.__main__ json.tool mimetypes platform "
+    "py_compile random sqlite3.__main__ tarfile timeit tokenize unittest.__main__ uuid zipfile.__main__"
+)
+
+_modules: dict[str, ModuleType] = {}
+_programs: dict[str, CodeType | None] = {}
+_shadowable: set[str] = set()
+
+
+class _Snapshot(MetaPathFinder, Loader):
+    """Serves `python -m`, and a standard module that was reloaded or taken out of `sys.modules`."""
+
+    def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
+        if name not in _modules and name not in _programs:
+            return None
+        return ModuleSpec(name, self, origin="frozen", is_package=hasattr(_modules.get(name), "__path__"))
+
+    def create_module(self, spec: ModuleSpec) -> ModuleType | None:
+        return _modules.get(spec.name)
+
+    def exec_module(self, module: ModuleType) -> None:
+        if module.__name__ not in _modules and (code := self.get_code(module.__name__)):
+            exec(code, vars(module))
+
+    def get_code(self, name: str) -> CodeType | None:
+        return _programs.get(name)
+
+
+class _SearchPath(list[str]):
+    """A `sys.path` on which a folder put in front hides standard modules, although they are loaded already."""
+
+    def insert(self, index: SupportsIndex, folder: str) -> None:
+        super().insert(index, folder)
+        _make_way([folder])
+
+    def __setitem__(self, index: Any, value: Any) -> None:
+        before = list(self)
+        super().__setitem__(index, value)
+        _make_way(folder for folder in self if folder not in before)
+
+    def __radd__(self, folders: list[str]) -> list[str]:
+        _make_way(folders)
+        return _SearchPath([*folders, *self])
+
+
+def _make_way(folders: Iterable[object]) -> None:
+    for folder in folders:
+        if not isinstance(folder, str) or folder == SITE_PACKAGES:
+            continue
+        try:
+            entries = os.listdir(folder or ".")
+        except OSError:
+            continue
+        for entry in entries:
+            name = entry.removesuffix(".py")
+            if name in _shadowable and (name != entry or os.path.isfile(os.path.join(folder, name, "__init__.py"))):
+                _shadowable.remove(name)
+                for loaded in [loaded for loaded in sys.modules if loaded.partition(".")[0] == name]:
+                    del sys.modules[loaded]
+
+
+def set_path(folders: list[str]) -> None:
+    # The component's entry has a name that skills use too.
+    del sys.modules["app"]
+    _make_way(folders)
+    sys.path = _SearchPath([*folders, SITE_PACKAGES])
+
+
+def install() -> None:
+    snapshot = _Snapshot()
+    for name in _RUNNABLE.split():
+        parent = name.rpartition(".")[0]
+        spec = PathFinder.find_spec(name, sys.modules[parent].__path__ if parent else None)
+        assert spec and isinstance(spec.loader, SourceFileLoader), name
+        _programs[name] = spec.loader.get_code(name)
+    _modules.update(sys.modules)
+    del _modules["__main__"], _modules["app"]
+    for name, module in _modules.items():
+        if "__path__" in vars(module):
+            module.__path__ = []
+        if name in _programs and module.__spec__:
+            module.__spec__.loader = snapshot
+        # Natively too, what is built in, frozen or needed to start cannot be hidden.
+        fixed = name in (*sys.builtin_module_names, "encodings") or FrozenImporter.find_spec(name)
+        if "." not in name and not fixed:
+            _shadowable.add(name)
+    # Otherwise `python -m` warns that the module was imported before it ran.
+    del sys.modules["json.tool"]
+    sys.meta_path.append(snapshot)
+    # Source files only: shipped bytecode, loose or in an archive, is not what was scanned.
+    sys.path_hooks[:] = [FileFinder.path_hook((SourceFileLoader, [".py"]))]
+    sys.path_importer_cache.clear()
+    replace(sys, pycache_prefix=f"{PREFIX}/bytecode")

@@ -1,0 +1,99 @@
+"""Keeps the standard library from looking for system files, and from remembering the moment of the snapshot."""
+
+import getpass
+import gettext
+import hashlib
+import hmac
+import io
+import logging
+import mimetypes
+import os
+import platform
+import socket
+import struct
+import sys
+import sysconfig
+import time
+import urllib.error
+import urllib.request
+import uuid
+import zoneinfo
+import zoneinfo._common
+from typing import IO, Any, cast
+
+from .patching import replace
+
+# A time zone file with no transitions and one offset, zero.
+_UTC = b"TZif" + bytes(16) + struct.pack(">6l", 0, 0, 0, 0, 1, 4) + bytes(6) + b"UTC\0"
+_load_zone = zoneinfo._common.load_tzdata
+_find_catalogue = gettext.find
+_open_url = urllib.request.AbstractHTTPHandler.do_open
+_started = 0
+
+
+def _load_zone_or_utc(key: str) -> IO[bytes]:
+    """Other zones come from the `tzdata` distribution."""
+    return io.BytesIO(_UTC) if key in ("UTC", "Etc/UTC") else cast(IO[bytes], _load_zone(key))
+
+
+def _find_own_catalogue(domain: str, localedir: str | None = None, languages: Any = None, all: bool = False) -> Any:
+    if localedir is None:
+        return [] if all else None
+    return _find_catalogue(domain, localedir, languages, all)
+
+
+def _read_password(prompt: str = "Password: ", stream: IO[str] | None = None, **_options: object) -> str:
+    print(prompt, end="", file=stream or sys.stderr, flush=True)
+    return input()
+
+
+def _pbkdf2_hmac(hash_name: str, password: bytes, salt: bytes, iterations: int, dklen: int | None = None) -> bytes:
+    """`hashlib` takes this from OpenSSL, which the snapshot lacks."""
+    size = hashlib.new(hash_name).digest_size
+    length = dklen or size
+    key = b""
+    while len(key) < length:
+        link, block = salt + (len(key) // size + 1).to_bytes(4), 0
+        for _ in range(iterations):
+            link = hmac.digest(password, link, hash_name)
+            block ^= int.from_bytes(link)
+        key += block.to_bytes(size)
+    return key[:length]
+
+
+def _open_url_or_explain(*arguments: Any, **options: Any) -> object:
+    """A failure to connect shows only when the response is read, by when `urllib` no longer wraps errors."""
+    try:
+        return _open_url(*arguments, **options)
+    except (ConnectionError, PermissionError, socket.gaierror) as error:
+        raise urllib.error.URLError(error) from None
+
+
+def _running_nanoseconds() -> int:
+    return time.monotonic_ns() - _started
+
+
+def start() -> None:
+    global _started
+    _started = time.monotonic_ns()
+    replace(logging, _startTime=time.time_ns())
+
+
+def install() -> None:
+    sysconfig.get_config_vars()
+    mimetypes.knownfiles.clear()
+    mimetypes.init()
+    zoneinfo.reset_tzpath([])
+    replace(zoneinfo._common, load_tzdata=_load_zone_or_utc)
+    replace(gettext, find=_find_own_catalogue)
+    replace(getpass, getpass=_read_password)
+    replace(time, process_time_ns=_running_nanoseconds, process_time=lambda: _running_nanoseconds() / 1e9)
+    replace(os, times=lambda: os.times_result((time.process_time(), 0.0, 0.0, 0.0, time.monotonic())))
+    replace(hashlib, pbkdf2_hmac=_pbkdf2_hmac)
+    # Natively these start programs, or read the interpreter's executable.
+    replace(platform.uname(), processor="")
+    replace(platform, libc_ver=lambda *_, **__: ("", ""), architecture=lambda *_, **__: ("32bit", ""))
+    replace(uuid, _GETTERS=[])
+    replace(urllib.request.AbstractHTTPHandler, do_open=_open_url_or_explain)
+    # The host applies the user's proxy settings itself.
+    replace(urllib.request, getproxies=dict)

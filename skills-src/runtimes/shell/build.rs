@@ -1,0 +1,7 @@
+fn main() {
+    // The interpreter recurses, and bounds its depth for a stack of 2 MiB. The linker's default is 1 MiB.
+    if std::env::var("CARGO_CFG_TARGET_ARCH").is_ok_and(|architecture| architecture == "wasm32") {
+        println!("cargo::rustc-link-arg=-zstack-size=4194304");
+    }
+    println!("cargo::rerun-if-changed=build.rs");
+}

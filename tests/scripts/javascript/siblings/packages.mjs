@@ -1,0 +1,4 @@
+import { createRequire } from 'node:module';
+import imported from 'greeter';
+
+export const both = [imported, createRequire(import.meta.url)('greeter')];

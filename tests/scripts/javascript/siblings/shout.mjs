@@ -1,0 +1,1 @@
+export const shout = (/** @type {string} */ text) => text.toUpperCase();

@@ -1,0 +1,5 @@
+from importlib.metadata import distribution
+
+import yaml
+
+print(yaml.safe_load("a: [1, two]"), distribution("PyYAML").name.lower())

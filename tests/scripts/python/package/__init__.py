@@ -1,0 +1,1 @@
+"""A fixture that is run with `-m`."""

@@ -1,0 +1,8 @@
+curl -s -w ' %{http_code}\n' "$ECHO_URL/status/404"
+curl -sSf "$ECHO_URL/status/500" 2>&1 || echo "failed $?"
+curl -s -o /dev/null -w '%{http_code}\n' "$ECHO_URL/redirect"
+curl -fsSL --max-time 20 --retry 1 "$ECHO_URL/redirect" | jq -r .target
+curl -s -D headers -o body "$ECHO_URL/status/201" && head -n 1 headers | cut -d' ' -f2 && cat body && echo
+curl -sO "$ECHO_URL/saved.json" && jq -r .method saved.json
+curl -si "$ECHO_URL/echo" | grep -ci '^content-type: application/json'
+curl -sI "$ECHO_URL/status/200" | head -n 1 | cut -d' ' -f2

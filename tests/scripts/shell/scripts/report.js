@@ -1,0 +1,1 @@
+console.log("report", process.argv.slice(2).join(" "));

@@ -1,0 +1,2 @@
+#!/bin/bash
+echo "report $* from $(basename "$(dirname "$0")")"
