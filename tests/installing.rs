@@ -24,7 +24,8 @@ fn install_shows_the_verdict_and_permissions_then_stores_by_digest() {
     let digest = world.show("word-count")["digest"].as_str().unwrap().to_owned();
     assert!(world.exists(&format!("../state/packages/{digest}/skill.wasm")));
     let listed = world.run(&["list", "--json"]).json();
-    assert_eq!((&listed[2]["name"], &listed[2]["tools"]), (&json!("word-count"), &json!(["count"])));
+    let listed = listed.as_array().unwrap().last().unwrap();
+    assert_eq!((&listed["name"], &listed["tools"]), (&json!("word-count"), &json!(["count"])));
 
     // What runs is the copy.
     std::fs::remove_dir_all(source).unwrap();

@@ -17,8 +17,22 @@ pub fn correct(name: &str, arguments: &mut Vec<String>) {
                 *text = corrected;
             }
         }
+        "echo" => hide_long_options(arguments),
         _ => {}
     }
+}
+
+/// bash's own `echo` prints `--help` and `--version` like any word. Written as an escape, they are not seen as options.
+fn hide_long_options(arguments: &mut Vec<String>) {
+    let mut dashed = arguments.iter().take_while(|argument| argument.starts_with('-'));
+    if !dashed.any(|argument| argument == "--help" || argument == "--version") {
+        return;
+    }
+    let is_option = |argument: &&String| argument.len() > 1 && argument[1..].chars().all(|c| "neE".contains(c));
+    let words = arguments.split_off(arguments.iter().take_while(is_option).count()).join(" ");
+    let has_escapes = arguments.concat().chars().rfind(|c| matches!(c, 'e' | 'E')) == Some('e');
+    let words = if has_escapes { words } else { words.replace('\\', r"\\") };
+    arguments.extend(["-e".to_owned(), words.replacen('-', r"\x2d", 1)]);
 }
 
 /// `DATE +1 day` and `DATE 1 day ago`, as `DATE + 1 day`.

@@ -1,0 +1,3 @@
+echo --help
+echo -n --version 'a\tb' ''
+echo -e -x --help 'a\tb'
