@@ -33,7 +33,8 @@ fn it_has_the_network_secrets_and_files_of_the_named_skill_alone() {
         .run_with_input(&["secret", "set", "TOKEN", "--skill", "tools", "--host", server.authority()], "canary-7f3a")
         .ok();
     world.run(&["install", &world.skill("other", &[])]).ok();
-    let command = format!("echo \"[$TOKEN]\"; cat /skills/tools/a.sh; curl -s {}; echo; echo x > made; true", server.url);
+    let command =
+        format!("echo \"[$TOKEN]\"; cat /skills/tools/a.sh; curl -s {}; echo; echo x > made; true", server.url);
     for (skill, writes) in [("other", false), ("", true)] {
         world
             .call("shell", "run", json!({"command": command, "skill": skill}))
