@@ -9,7 +9,7 @@ use serde_json::json;
 
 use crate::jobs::Jobs;
 use crate::modules::{self, Loader};
-use crate::{Invocation, exit, native};
+use crate::{Invocation, native};
 
 /// About as deep as Node goes.
 const MAX_CALL_DEPTH: usize = 10_000;
@@ -17,14 +17,9 @@ const MAX_CALL_DEPTH: usize = 10_000;
 const MAX_STACK_VALUES: usize = 2_000_000;
 const MAX_TRACE_FRAMES: usize = 20;
 
-/// Runs the command line to its end, and returns the exit code.
+/// Runs the command line, which ends the instance itself. This returns only after an error that no script can catch.
 pub fn run(invocation: &Invocation) -> u8 {
-    let outcome = boot(invocation);
-    if let Some(code) = exit::code() {
-        return code;
-    }
-    // Only what a script cannot catch gets this far.
-    if let Err(error) = outcome {
+    if let Err(error) = boot(invocation) {
         match error.as_engine() {
             Some(EngineError::RuntimeLimit(_)) => eprintln!("RangeError: Maximum call stack size exceeded\n{error}"),
             _ => eprintln!("{error}"),

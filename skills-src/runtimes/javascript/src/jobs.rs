@@ -10,8 +10,6 @@ use boa_engine::context::HostHooks;
 use boa_engine::job::{Job, JobExecutor, NativeAsyncJob};
 use boa_engine::{Context, JsObject, JsResult};
 
-use crate::exit;
-
 #[derive(Default)]
 pub struct Jobs {
     microtasks: RefCell<VecDeque<Job>>,
@@ -39,7 +37,6 @@ impl Jobs {
                     break;
                 }
             }
-            exit::check()?;
         }
         Ok(())
     }
@@ -76,7 +73,6 @@ impl JobExecutor for Jobs {
                 Some(_) => continue,
                 None => break,
             };
-            exit::check()?;
         }
         context.clear_kept_objects();
         Ok(())

@@ -4,7 +4,6 @@
 //! event loop are the JavaScript in `js/`, which starts at `js/internal/boot.js`.
 
 mod engine;
-mod exit;
 mod jobs;
 mod modules;
 mod native;

@@ -11,7 +11,6 @@ use boa_engine::object::ObjectInitializer;
 use boa_engine::{Context, JsObject, JsResult, JsString, JsValue, NativeFunction};
 
 use self::call::Call;
-use crate::exit;
 
 type Function = fn(&mut Call) -> JsResult<JsValue>;
 
@@ -19,11 +18,8 @@ pub fn object(context: &mut Context) -> JsObject {
     let mut object = ObjectInitializer::new(context);
     let groups = [bytes::FUNCTIONS, files::FUNCTIONS, loading::FUNCTIONS, system::FUNCTIONS, web::FUNCTIONS];
     for &(name, function) in groups.into_iter().flatten() {
-        let function = NativeFunction::from_copy_closure(move |_, arguments, context| {
-            // Nothing has an effect after the exit, even where the engine drops the error that unwinds it.
-            exit::check()?;
-            function(&mut Call { arguments, context })
-        });
+        let function =
+            NativeFunction::from_copy_closure(move |_, arguments, context| function(&mut Call { arguments, context }));
         object.function(function, JsString::from(name), 0);
     }
     object.build()

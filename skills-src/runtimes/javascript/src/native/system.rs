@@ -9,9 +9,9 @@ use wasip2::random::random::get_random_bytes;
 
 use super::Function;
 use super::call::{Call, failure, string};
+use crate::Invocation;
 use crate::jobs::Jobs;
 use crate::skillcell::skill::process::{self, Sink, Streams};
-use crate::{Invocation, exit};
 
 pub const FUNCTIONS: &[(&str, Function)] = &[
     ("now", |_| Ok((monotonic_clock::now() as f64 / 1e6).into())),
@@ -22,8 +22,14 @@ pub const FUNCTIONS: &[(&str, Function)] = &[
     ("takeRejections", take_rejections),
     ("promiseState", promise_state),
     ("run", run),
-    ("exit", |call| exit::request(call.value(0).to_uint8(call.context)?).map(|()| JsValue::undefined())),
+    ("exit", exit),
 ];
+
+/// The host ends the instance, since the engine cannot unwind out of a module that awaits.
+fn exit(call: &mut Call) -> JsResult<JsValue> {
+    wasip2::cli::exit::exit_with_code(call.value(0).to_uint8(call.context)?);
+    unreachable!("the instance has ended")
+}
 
 fn sleep(call: &mut Call) -> JsResult<JsValue> {
     std::thread::sleep(Duration::from_micros((call.number(0).unwrap_or(0.0) * 1e3).ceil() as u64));

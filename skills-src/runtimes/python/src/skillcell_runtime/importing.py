@@ -17,6 +17,8 @@ _RUNNABLE = (
     "skillcell_compile ast base64 calendar compileall cProfile doctest gzip json.__main__ json.tool mimetypes platform "
     "py_compile random sqlite3.__main__ tarfile timeit tokenize unittest.__main__ uuid zipfile.__main__"
 )
+# defusedxml imports this afresh with its accelerator hidden, so a second import has to run its code.
+_RUN_AGAIN = "xml.etree.ElementTree"
 
 _modules: dict[str, ModuleType] = {}
 _programs: dict[str, CodeType | None] = {}
@@ -75,22 +77,22 @@ def _make_way(folders: Iterable[object]) -> None:
                     del sys.modules[loaded]
 
 
-def set_path(folders: list[str]) -> None:
+def set_path(folders: list[str], last: list[str]) -> None:
     # The component's entry has a name that skills use too.
     del sys.modules["app"]
     _make_way(folders)
-    sys.path = _SearchPath([*folders, SITE_PACKAGES])
+    sys.path = _SearchPath([*folders, SITE_PACKAGES, *(folder for folder in last if folder not in folders)])
 
 
 def install() -> None:
     snapshot = _Snapshot()
-    for name in _RUNNABLE.split():
+    for name in (*_RUNNABLE.split(), _RUN_AGAIN):
         parent = name.rpartition(".")[0]
         spec = PathFinder.find_spec(name, sys.modules[parent].__path__ if parent else None)
         assert spec and isinstance(spec.loader, SourceFileLoader), name
         _programs[name] = spec.loader.get_code(name)
     _modules.update(sys.modules)
-    del _modules["__main__"], _modules["app"]
+    del _modules["__main__"], _modules["app"], _modules[_RUN_AGAIN]
     for name, module in _modules.items():
         if "__path__" in vars(module):
             module.__path__ = []

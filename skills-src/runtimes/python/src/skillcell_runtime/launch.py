@@ -92,7 +92,9 @@ def _execute(line: CommandLine) -> None:
 def _execute_file(line: CommandLine, path: str, main: ModuleType) -> None:
     if not path.endswith(".py") and os.path.isdir(path):
         path += "/__main__.py"
-    _set_path(line, [os.path.dirname(path)], confined=_in_skill(path))
+    # Many a script is written for `python -m scripts.name` from the skill's folder, which `exec` cannot say.
+    root = "/".join(path.split("/")[:3]) if _in_skill(path) else None
+    _set_path(line, [os.path.dirname(path)], confined=_in_skill(path), last=root)
     loader = SourceFileLoader("__main__", path)
     replace(main, __file__=path, __cached__=None, __loader__=loader)
     try:
@@ -113,12 +115,12 @@ def _in_skill(path: str) -> bool:
     return path.startswith("/skills/")
 
 
-def _set_path(line: CommandLine, first: list[str], confined: bool = True) -> None:
+def _set_path(line: CommandLine, first: list[str], confined: bool = True, last: str | None = None) -> None:
     """If confined, only a skill's folders count, so that no file in the workspace can pose as one of its modules."""
-    folders = [] if "I" in line.flags or "P" in line.flags else first
+    folders, last = ([], None) if "I" in line.flags or "P" in line.flags else (first, last)
     folders += filter(None, _variable(line, "PYTHONPATH").split(":"))
     absolute = dict.fromkeys(map(os.path.abspath, folders))
-    importing.set_path([folder for folder in absolute if _in_skill(folder) or not confined])
+    importing.set_path([folder for folder in absolute if _in_skill(folder) or not confined], [last] if last else [])
 
 
 def _variable(line: CommandLine, name: str) -> str:

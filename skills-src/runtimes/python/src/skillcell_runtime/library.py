@@ -95,5 +95,7 @@ def install() -> None:
     replace(platform, libc_ver=lambda *_, **__: ("", ""), architecture=lambda *_, **__: ("32bit", ""))
     replace(uuid, _GETTERS=[])
     replace(urllib.request.AbstractHTTPHandler, do_open=_open_url_or_explain)
+    # Scripts name this unguarded. It comes late, so that the library does not take it for support.
+    replace(socket, AF_UNIX=3)
     # The host applies the user's proxy settings itself.
     replace(urllib.request, getproxies=dict)

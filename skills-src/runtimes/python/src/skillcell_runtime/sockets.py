@@ -39,7 +39,7 @@ class Socket:
     def __init__(self, family: int = -1, type: int = -1, proto: int = -1, fileno: int | None = None) -> None:
         if type not in (-1, socket.SOCK_STREAM) or fileno is not None:
             refusing("a socket for anything but HTTP")()
-        self.family = socket.AddressFamily(socket.AF_INET if family == -1 else family)
+        self.family = socket.AF_INET if family == -1 else family
         self.type, self.proto = socket.SOCK_STREAM, max(proto, 0)
         self._timeout = socket.getdefaulttimeout()
         self._peer: tuple[str, int] | None = None
@@ -50,6 +50,8 @@ class Socket:
         by_descriptor[self._descriptor] = self
 
     def connect(self, address: tuple[str, int]) -> None:
+        if not isinstance(address, tuple):
+            refusing("a Unix socket")()
         self._peer = (address[0], address[1])
 
     def start_tls(self) -> None:

@@ -30,6 +30,18 @@ def _leave_as_is(path: Any, *_arguments: object, dir_fd: int | None = None, **_o
     os.stat(path, dir_fd=dir_fd)
 
 
+def _copy_as_link(
+    src: Any, dst: Any, *, src_dir_fd: int | None = None, dst_dir_fd: int | None = None, **_: Any
+) -> None:
+    """Scripts link a finished draft to its name so as never to overwrite a file, and a new copy does that too."""
+    with (
+        open(os.open(src, os.O_RDONLY, dir_fd=src_dir_fd), "rb") as source,
+        open(os.open(dst, os.O_WRONLY | os.O_CREAT | os.O_EXCL, dir_fd=dst_dir_fd), "wb") as copy,
+    ):
+        while chunk := source.read(1 << 20):
+            copy.write(chunk)
+
+
 def _umask(mask: int) -> int:
     global _mask
     previous, _mask = _mask, mask
@@ -74,7 +86,7 @@ def install() -> None:
     replace(os, **dict.fromkeys(("chmod", "fchmod", "chown", "fchown"), _leave_as_is))
     replace(os, getlogin=lambda: USER, getgroups=lambda: [USER_ID], getppid=lambda: 1, umask=_umask)
     replace(os, get_terminal_size=_no_terminal, kill=_kill, _exit=exit_now, setsid=ignore, cpu_count=lambda: 1)
-    replace(os, process_cpu_count=os.cpu_count)
+    replace(os, process_cpu_count=os.cpu_count, link=_copy_as_link)
     replace(os, **{name: refusing(f"os.{name}") for name in ("pipe", "dup2", "statvfs", "killpg", "getpgid")})
     replace(signal, alarm=lambda seconds: round(_set_alarm(seconds)), setitimer=_set_timer, ITIMER_REAL=0)
     replace(signal, raise_signal=_deliver, siginterrupt=ignore)

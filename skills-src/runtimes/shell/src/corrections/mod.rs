@@ -2,6 +2,7 @@
 
 mod arguments;
 mod builtins;
+mod conditions;
 mod redirections;
 mod text;
 

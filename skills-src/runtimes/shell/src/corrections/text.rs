@@ -24,6 +24,7 @@ pub fn correct(text: &str) -> String {
     }
     let escapes = if edits.is_empty() { "" } else { ESCAPES };
     let version = if text.contains("BASH_VERSINFO") { VERSION } else { "" };
+    edits.extend(super::conditions::edits(text));
     format!("{escapes}{version}{}", words::replace(text, edits))
 }
 

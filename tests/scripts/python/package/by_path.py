@@ -1,0 +1,3 @@
+from package import main
+
+print(main.__name__)
