@@ -72,6 +72,29 @@ fn no_url_option_path_or_setup_script_is_followed() {
 }
 
 #[test]
+fn no_url_in_a_packages_own_metadata_is_followed() {
+    let (world, server) = (world(), Server::answering(""));
+    let metadata = format!("Requires-Dist: delta @ {}/delta-1.0.tar.gz\n", server.url);
+    publish(&world, "beta", "3.0", "py3-none-any", &metadata, "NAME = 'beta 3'");
+    let source = world.skill("tools", &[("a.py", "import alpha"), ("requirements.txt", "alpha")]);
+    world.run(&["install", &source, "--yes"]).ok().says("for beta, `delta @").says("only names and versions");
+    assert!(server.requests().is_empty());
+    world.exec(&["a.py"]).ok().prints("alpha 1 beta 3");
+}
+
+#[test]
+fn the_extras_and_bounds_of_dependencies_hold() {
+    let world = world();
+    let metadata = "Provides-Extra: more\nProvides-Extra: dev\nRequires-Dist: alpha ; extra == 'more'\n\
+        Requires-Dist: absent ; extra == 'dev'\nRequires-Dist: beta (<3)\n";
+    publish(&world, "gamma", "1.0", "py3-none-any", metadata, "");
+    publish(&world, "beta", "3.0", "py3-none-any", "", "NAME = 'beta 3'");
+    let source = world.skill("tools", &[("a.py", "import alpha"), ("requirements.txt", "beta\ngamma[more]")]);
+    world.run(&["install", &source, "--yes"]).ok().never_shows("left out");
+    world.exec(&["a.py"]).ok().prints("alpha 1 beta 2");
+}
+
+#[test]
 fn a_package_that_needs_native_code_is_left_out_with_those_that_need_it() {
     let world = world();
     publish(&world, "beta", "3.0", "cp314-cp314-manylinux2014_x86_64", "", "");

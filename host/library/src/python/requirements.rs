@@ -22,6 +22,14 @@ pub struct Requirement {
     rest: String,
 }
 
+impl Requirement {
+    /// The optional parts that it asks for.
+    pub(super) fn extras(&self) -> Vec<String> {
+        let listed = self.rest.strip_prefix('[').and_then(|rest| rest.split(']').next());
+        listed.into_iter().flat_map(|listed| listed.split(',')).map(normalised).collect()
+    }
+}
+
 impl TryFrom<String> for Requirement {
     type Error = String;
 

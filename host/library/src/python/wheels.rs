@@ -5,16 +5,18 @@ use std::fs;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
-use skillcell_format::{Package, Size, Tree, sha256, text};
+use skillcell_format::{Package, Size, Tree, sha256};
 
 use super::requirements::{Known, normalised};
-use super::{Pip, Recipe, Requirement};
+use super::{Pip, Recipe, Requirement, dependencies};
 use crate::{Error, durable};
 
 /// The same on every machine, so that a lockfile's hashes are too. Some packages that need no native code
 /// have wheels only for real platforms.
-const DOWNLOAD: &str = "download --dest wheels --python-version 3.14 --implementation cp \
+pub(super) const DOWNLOAD: &str = "download --no-deps --dest wheels --python-version 3.14 --implementation cp \
     --platform manylinux_2_28_x86_64 --platform manylinux_2_17_x86_64 --platform manylinux2014_x86_64";
+/// Where [`DOWNLOAD`] puts them.
+pub(super) const FOLDER: &str = "wheels";
 const MAX_UNPACKED: Size = Size::mib(256);
 
 /// One pinned package.
@@ -56,53 +58,43 @@ pub struct Fetched {
 impl Fetched {
     /// Resolves requirements, and unpacks the wheels into `target`. One that fails does not stop the rest.
     pub fn resolve(requirements: &[Requirement], recipe: &Recipe, empty: &Path, target: &Path) -> Result<Self, Error> {
-        let (pip, mut fetched) = (Pip::find(empty)?, Self::default());
-        let download = |requirements: &[&Requirement]| {
-            let lines: String = requirements.iter().map(|requirement| format!("{requirement}\n")).collect();
-            pip.run(empty, &DOWNLOAD.split_whitespace().collect::<Vec<_>>(), &lines)
-        };
-        if let Err(error) = download(&requirements.iter().collect::<Vec<_>>()) {
-            if error.to_string().ends_with("could not be reached") {
-                return Err(error);
-            }
-            // Each is tried with those that worked, so that what is fetched in the end fits together.
-            let mut working = Vec::new();
-            for requirement in requirements {
-                match download(&[&working[..], &[requirement]].concat()) {
-                    Ok(()) => working.push(requirement),
-                    Err(error) => fetched.left_out.push(format!("{requirement}: {error}")),
+        let (pip, known, mut fetched) = (Pip::find(empty)?, Known::of(recipe), Self::default());
+        let download = |requirements: &[&Requirement]| dependencies::download(pip, requirements, &known, empty);
+        let refused = match download(&requirements.iter().collect::<Vec<_>>()) {
+            Ok(refused) => refused,
+            Err(error) if error.to_string().ends_with("could not be reached") => return Err(error),
+            Err(_) => {
+                // Each is tried with those that worked, so that what is fetched in the end fits together.
+                let mut working = Vec::new();
+                for requirement in requirements {
+                    match download(&[&working[..], &[requirement]].concat()) {
+                        Ok(_) => working.push(requirement),
+                        Err(error) => fetched.left_out.push(format!("{requirement}: {error}")),
+                    }
                 }
+                fetched.is_incomplete = true;
+                durable::remove(&empty.join(FOLDER))?;
+                if working.is_empty() { BTreeSet::new() } else { download(&working)? }
             }
-            fetched.is_incomplete = true;
-            durable::remove(&empty.join("wheels"))?;
-            if !working.is_empty() {
-                download(&working)?;
-            }
-        }
-        fetched.unpack(&empty.join("wheels"), &Known::of(recipe), target)
+        };
+        fetched.left_out.extend(refused);
+        fetched.unpack(&empty.join(FOLDER), &known, target)
     }
 
     /// Fetches exactly these wheels, and unpacks them into `target`.
     pub fn pinned(wheels: &[Wheel], recipe: &Recipe, empty: &Path, target: &Path) -> Result<Self, Error> {
-        let arguments: Vec<_> = DOWNLOAD.split_whitespace().chain(["--no-deps", "--require-hashes"]).collect();
+        let arguments: Vec<_> = DOWNLOAD.split_whitespace().chain(["--require-hashes"]).collect();
         Pip::find(empty)?.run(empty, &arguments, &wheels.iter().map(Wheel::pinned).collect::<Result<String, _>>()?)?;
-        Self::default().unpack(&empty.join("wheels"), &Known::of(recipe), target)
+        Self::default().unpack(&empty.join(FOLDER), &Known::of(recipe), target)
     }
 
     fn unpack(mut self, folder: &Path, known: &Known, target: &Path) -> Result<Self, Error> {
         let (mut usable, mut unusable) = (Vec::new(), BTreeMap::new());
         for file in durable::names(folder)? {
-            let mut parts = file.split('-');
-            let (name, version) =
-                (normalised(parts.next().unwrap_or_default()), parts.next().unwrap_or_default().to_owned());
-            if !file.ends_with("-none-any.whl") && !known.fallback.iter().any(|fallback| normalised(fallback) == name) {
-                unusable.insert(name, "it needs native code".to_owned());
-                continue;
-            }
-            let bytes = fs::read(folder.join(&file)).map_err(Error::at(folder))?;
-            match Tree::unpack(&file, &bytes, MAX_UNPACKED).and_then(|tree| tree.package("")) {
-                Ok(files) => usable.push((Wheel { name, version, sha256: sha256(&bytes) }, requires(&files), files)),
-                Err(error) => drop(unusable.insert(name, error.to_string())),
+            let Named { name, version } = Named::of(&file);
+            match open(folder, &file, known) {
+                Ok((sha256, files)) => usable.push((Wheel { name, version, sha256 }, requires(&files), files)),
+                Err(why) => drop(unusable.insert(name, why)),
             }
         }
         // What needs an unusable package is unpacked, since parts of it may work, but is not counted on.
@@ -129,16 +121,37 @@ impl Fetched {
     }
 }
 
+/// What a wheel's file name says.
+pub(super) struct Named {
+    pub(super) name: String,
+    version: String,
+}
+
+impl Named {
+    pub(super) fn of(file: &str) -> Self {
+        let mut parts = file.split('-');
+        Self {
+            name: normalised(parts.next().unwrap_or_default()),
+            version: parts.next().unwrap_or_default().to_owned(),
+        }
+    }
+}
+
+/// A wheel's SHA-256 and its files, or why it is of no use.
+pub(super) fn open(folder: &Path, file: &str, known: &Known) -> Result<(String, Package), String> {
+    let name = Named::of(file).name;
+    if !file.ends_with("-none-any.whl") && !known.fallback.iter().any(|fallback| normalised(fallback) == name) {
+        return Err("it needs native code".to_owned());
+    }
+    let bytes = fs::read(folder.join(file)).map_err(|error| error.to_string())?;
+    let files = Tree::unpack(file, &bytes, MAX_UNPACKED).and_then(|tree| tree.package(""));
+    Ok((sha256(&bytes), files.map_err(|error| error.to_string())?))
+}
+
 /// The names that a wheel depends on without any condition.
 fn requires(wheel: &Package) -> Vec<String> {
-    let metadata = wheel
-        .files()
-        .find(|(path, _)| path.ends_with(".dist-info/METADATA"))
-        .map(|(_, bytes)| text::decode_lossy(bytes))
-        .unwrap_or_default();
-    let lines =
-        metadata.lines().filter_map(|line| line.strip_prefix("Requires-Dist:")).filter(|line| !line.contains(';'));
-    lines.filter_map(|line| Some(Requirement::try_from(line.to_owned()).ok()?.name)).collect()
+    let lines = dependencies::of(wheel).into_iter().filter(|line| !line.contains(';'));
+    lines.filter_map(|line| Some(Requirement::try_from(line).ok()?.name)).collect()
 }
 
 /// Where a wheel's file goes in `site-packages`. Machine code, bytecode and start-up hooks go nowhere.
