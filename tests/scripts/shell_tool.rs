@@ -79,6 +79,20 @@ fn one_skills_network_is_asked_about_while_anothers_instructions_are_loaded() {
 }
 
 #[test]
+fn instructions_that_were_read_through_the_shell_count_as_loaded() {
+    let server = Server::answering("");
+    let world = World::with_scripts(&[], &["--allow-net", &server.url]);
+    world.run(&["install", &world.skill("other", &[])]).ok();
+    let model = Model::new(vec![
+        Turn::calls("shell", json!({"skill": "other", "command": "cat /skills/other/SKILL.md"})),
+        Turn::calls("shell", json!({"skill": "tools", "command": format!("curl {}", server.url)})),
+        Turn::says("Done."),
+    ]);
+    model.run(&world, &["--perm", "full"]).ok().says("the instructions of other are loaded");
+    assert!(server.requests().is_empty());
+}
+
+#[test]
 fn in_plan_it_runs_read_only() {
     let world = World::new();
     world.write("a", "content");

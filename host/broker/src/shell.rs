@@ -61,6 +61,8 @@ impl Broker {
                     skill.name
                 )));
             }
+            // What it prints may be the skill's instructions.
+            lock(&session.0.loaded).extend((!skill.is_bundled()).then(|| skill.name.clone()));
             let arguments = vec![Language::Shell.program().to_owned(), "-c".to_owned(), command];
             Ok(Script { arguments, environment: Vec::new(), console: transcript.clone() })
         };
