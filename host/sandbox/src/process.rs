@@ -18,7 +18,7 @@ use crate::logs::Logs;
 use crate::memory::Memory;
 use crate::streams::{Inlet, Outlet, Streams};
 use crate::watch::Watch;
-use crate::{Failure, Runtimes, Sandbox, lock};
+use crate::{Failure, LoadError, Runtimes, Sandbox, lock};
 
 /// Each level holds a stack of its own.
 const MAX_DEPTH: usize = 8;
@@ -45,7 +45,11 @@ impl Parent {
             }
             // The first use may have to compile it, which is no work of the guest's.
             let paused = self.files.watch.clock.pause();
-            let runtime = match self.sandbox.runtime(&self.runtimes, Language::of_program(program)).await {
+            // A task of its own, or a parent could cancel it by a time-out and pause the clock anew, without end.
+            let (sandbox, runtimes, language) =
+                (self.sandbox.clone(), self.runtimes.clone(), Language::of_program(program));
+            let loading = tokio::spawn(async move { sandbox.runtime(&runtimes, language).await });
+            let runtime = match loading.await.unwrap_or_else(|error| Err(LoadError::Host(error.to_string()))) {
                 Ok(runtime) => runtime,
                 Err(error) => return Ok(Err(format!("{program}: {error}"))),
             };
