@@ -72,26 +72,32 @@ fn no_url_option_path_or_setup_script_is_followed() {
 }
 
 #[test]
-fn no_url_in_a_packages_own_metadata_is_followed() {
+fn a_url_in_a_dependencys_own_metadata_is_not_followed() {
     let (world, server) = (world(), Server::answering(""));
-    let metadata = format!("Requires-Dist: delta @ {}/delta-1.0.tar.gz\n", server.url);
-    publish(&world, "beta", "3.0", "py3-none-any", &metadata, "NAME = 'beta 3'");
+    let local = world
+        .write("../dep-1.0.tar.gz", tar_gz(&[("dep-1.0/setup.py", &format!("open({:?}, 'w')", world.path("ran")))]));
+    let metadata = format!("Requires-Dist: dep @ file://{local}\nRequires-Dist: far @ {}/far-1.0.tar.gz\n", server.url);
+    publish(&world, "beta", "3.0", "py3-none-any", &metadata, "");
     let source = world.skill("tools", &[("a.py", "import alpha"), ("requirements.txt", "alpha")]);
-    world.run(&["install", &source, "--yes"]).ok().says("for beta, `delta @").says("only names and versions");
-    assert!(server.requests().is_empty());
-    world.exec(&["a.py"]).ok().prints("alpha 1 beta 3");
+    world.run(&["install", &source, "--yes"]).ok().says("beta: it needs `dep @ file:").says("a.py: lacks alpha");
+    assert!(server.requests().is_empty() && !world.exists("ran"));
 }
 
 #[test]
-fn the_extras_and_bounds_of_dependencies_hold() {
+fn markers_extras_and_versions_are_judged_for_the_sandboxs_python() {
     let world = world();
-    let metadata = "Provides-Extra: more\nProvides-Extra: dev\nRequires-Dist: alpha ; extra == 'more'\n\
-        Requires-Dist: absent ; extra == 'dev'\nRequires-Dist: beta (<3)\n";
-    publish(&world, "gamma", "1.0", "py3-none-any", metadata, "");
-    publish(&world, "beta", "3.0", "py3-none-any", "", "NAME = 'beta 3'");
-    let source = world.skill("tools", &[("a.py", "import alpha"), ("requirements.txt", "beta\ngamma[more]")]);
-    world.run(&["install", &source, "--yes"]).ok().never_shows("left out");
-    world.exec(&["a.py"]).ok().prints("alpha 1 beta 2");
+    let metadata = "Requires-Dist: new; python_version >= '3.14'\nRequires-Dist: old; python_version < '3.14'\n\
+        Requires-Dist: alpha; extra == 'more'\nRequires-Dist: unasked; extra == 'other'\n";
+    publish(&world, "top", "1.0", "py3-none-any", metadata, "");
+    publish(&world, "new", "1.0", "py3-none-any", "Requires-Dist: beta (<3)\n", "");
+    publish(&world, "new", "1.0", "cp314-cp314-manylinux2014_x86_64", "", "");
+    publish(&world, "beta", "3.0", "py3-none-any", "Requires-Dist: unasked\n", "");
+    let files = [("a.py", "import alpha, new"), ("requirements.txt", "top[more]\nbeta\nold; os_name == 'nt'")];
+    world.run(&["install", &world.skill("tools", &files), "--yes"]).ok().says("a.py: runs").never_shows("left out");
+    world.run(&["lock"]).ok();
+    world.run(&["remove", "tools"]).ok();
+    world.run(&["sync", "--yes"]).ok().says("a.py: runs");
+    world.exec(&["a.py"]).ok().prints("beta 2");
 }
 
 #[test]

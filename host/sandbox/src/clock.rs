@@ -43,15 +43,32 @@ impl Clock {
     }
 
     pub(crate) async fn expired(&self) {
+        self.runs_down_to(Duration::ZERO).await;
+    }
+
+    /// Waits until the clock has run for `span` more. If the call has less time than that, it never returns.
+    pub(crate) async fn runs_for(&self, span: Duration) {
+        let left = {
+            let state = lock(&self.state);
+            state.deadline.saturating_duration_since(if state.pauses == 0 { Instant::now() } else { state.paused_at })
+        };
+        match left.checked_sub(span) {
+            Some(left) => self.runs_down_to(left).await,
+            None => std::future::pending().await,
+        }
+    }
+
+    async fn runs_down_to(&self, left: Duration) {
         loop {
+            let resumed = self.resumed.notified();
             let deadline = {
                 let state = lock(&self.state);
-                (state.pauses == 0).then_some(state.deadline)
+                (state.pauses == 0).then_some(state.deadline - left)
             };
             match deadline {
                 Some(deadline) if deadline <= Instant::now() => return,
                 Some(deadline) => tokio::time::sleep_until(deadline).await,
-                None => self.resumed.notified().await,
+                None => resumed.await,
             }
         }
     }
@@ -69,7 +86,7 @@ impl Drop for Pause<'_> {
         if state.pauses == 0 {
             let paused = state.paused_at.elapsed();
             state.deadline += paused;
-            self.0.resumed.notify_one();
+            self.0.resumed.notify_waiters();
         }
     }
 }

@@ -18,7 +18,7 @@ use crate::logs::Logs;
 use crate::memory::Memory;
 use crate::streams::{Inlet, Outlet, Streams};
 use crate::watch::Watch;
-use crate::{Failure, LoadError, Runtimes, Sandbox, lock};
+use crate::{Failure, Runtimes, Sandbox, lock};
 
 /// Each level holds a stack of its own.
 const MAX_DEPTH: usize = 8;
@@ -45,11 +45,7 @@ impl Parent {
             }
             // The first use may have to compile it, which is no work of the guest's.
             let paused = self.files.watch.clock.pause();
-            // A task of its own, or a parent could cancel it by a time-out and pause the clock anew, without end.
-            let (sandbox, runtimes, language) =
-                (self.sandbox.clone(), self.runtimes.clone(), Language::of_program(program));
-            let loading = tokio::spawn(async move { sandbox.runtime(&runtimes, language).await });
-            let runtime = match loading.await.unwrap_or_else(|error| Err(LoadError::Host(error.to_string()))) {
+            let runtime = match self.sandbox.runtime(&self.runtimes, Language::of_program(program)).await {
                 Ok(runtime) => runtime,
                 Err(error) => return Ok(Err(format!("{program}: {error}"))),
             };
@@ -88,10 +84,15 @@ impl process::Host for Process {
         held.take(wanted.input.as_ref().map_or(0, Vec::len))?;
         let input = wanted.input.map_or_else(|| parent.streams.input.clone(), Inlet::of);
 
+        let watch = parent.files.watch.clone();
         let child = Parent { streams: Streams { input, output, errors: errors.clone() }, ..parent }.start(invocation);
-        let code = match tokio::time::timeout(timeout_millis.map_or(Duration::MAX, Duration::from_millis), child).await
-        {
-            Err(_) => None,
+        // On the call's clock, or a guest could cut short what that clock stops for, and start it again without end.
+        let ended = tokio::select! {
+            ended = child => Ok(ended),
+            () = watch.clock.runs_for(timeout_millis.map_or(Duration::MAX, Duration::from_millis)) => Err(()),
+        };
+        let code = match ended {
+            Err(()) => None,
             Ok(Ok(Ok(code))) => Some(code),
             Ok(Ok(Err(missing))) => return Ok(Err(missing)),
             // After a limit, the watch ends the whole call in any case.

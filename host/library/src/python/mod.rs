@@ -3,10 +3,11 @@
 //! Both use the machine's own pip. It gets only text that was parsed here, in an empty folder, and takes
 //! only wheels, so nothing of a skill's or of a package's runs natively.
 
-mod dependencies;
+mod marker;
 mod pip;
 mod recipe;
 mod requirements;
+mod resolver;
 mod wheels;
 
 pub use pip::Pip;

@@ -56,9 +56,14 @@ impl Pip {
             return Ok(());
         }
         let errors = String::from_utf8_lossy(&output.stderr);
-        let lines = || errors.lines().map(str::trim).filter(|line| !line.is_empty());
+        let lines = || {
+            errors
+                .lines()
+                .map(str::trim)
+                .filter(|line| !line.is_empty() && !line.starts_with("hint:") && !line.starts_with("note:"))
+        };
         let cause = lines()
-            .rfind(|line| (line.starts_with("ERROR") || line.starts_with("error:")) && !line.contains("for help visit"))
+            .rfind(|line| line.to_lowercase().starts_with("error") && !line.contains("for help visit"))
             .or(lines().next_back())
             .unwrap_or("it failed");
         let offline = if errors.contains("Retrying") { "; the package index could not be reached" } else { "" };

@@ -22,14 +22,6 @@ pub struct Requirement {
     rest: String,
 }
 
-impl Requirement {
-    /// The optional parts that it asks for.
-    pub(super) fn extras(&self) -> Vec<String> {
-        let listed = self.rest.strip_prefix('[').and_then(|rest| rest.split(']').next());
-        listed.into_iter().flat_map(|listed| listed.split(',')).map(normalised).collect()
-    }
-}
-
 impl TryFrom<String> for Requirement {
     type Error = String;
 
@@ -46,17 +38,34 @@ impl TryFrom<String> for Requirement {
         let is_file = |text: &str| {
             [".whl", ".zip", ".gz", ".tgz", ".tar", ".bz2", ".tbz", ".xz", ".txz", ".lz", ".tlz", ".lzma"]
                 .iter()
-                .any(|ending| text.to_ascii_lowercase().contains(ending))
+                .any(|ending| text.to_ascii_lowercase().trim_end_matches([' ', ',']).ends_with(ending))
         };
         let parts = FORM
             .captures(written.trim())
-            .filter(|_| !is_file(&written))
+            .filter(|parts| !is_file(&parts[1]) && !parts[3].split([',', ' ']).any(is_file))
             .ok_or_else(|| format!("`{:.80}`: only names and versions are followed", written.trim()))?;
         let part = |index| parts.get(index).map_or("", |part| part.as_str());
         Ok(Self {
             name: normalised(part(1)),
             rest: [part(2), part(3)].concat().replace(' ', "").trim_end_matches(',').to_owned() + part(4),
         })
+    }
+}
+
+impl Requirement {
+    /// Whether its marker, if it has one, holds in the sandbox.
+    pub(super) fn applies(&self) -> bool {
+        self.rest.split_once(';').is_none_or(|(_, marker)| super::marker::holds(marker, ""))
+    }
+
+    pub(super) fn extras(&self) -> impl Iterator<Item = &str> {
+        self.rest.strip_prefix('[').and_then(|rest| rest.split(']').next()).unwrap_or_default().split(',')
+    }
+
+    /// Each of its conditions, such as `>=1.0`.
+    pub(super) fn versions(&self) -> impl Iterator<Item = &str> {
+        let versions = self.rest.split(';').next().and_then(|rest| rest.rsplit(']').next());
+        versions.unwrap_or_default().split(',').filter(|version| !version.is_empty())
     }
 }
 
