@@ -16,7 +16,7 @@ fn paths(items: &Value) -> Vec<&str> {
 #[test]
 fn the_pinned_tools_of_bundled_skills_are_those_of_their_components() {
     let world = World::new();
-    for name in ["files", "web"] {
+    for name in ["files", "office", "web"] {
         world.write("../sources/copy/skill.wasm", component(name));
         world.run(&["install", &world.skill("copy", &[("skillcell.toml", "component = 'skill.wasm'")]), "--yes"]).ok();
         let tools = &world.show("copy")["tools"];

@@ -7,7 +7,7 @@ use serde_json::Value;
 use crate::harness::repository_root;
 
 /// Each crate, and the crates of ours that it may use directly.
-const ARROWS: [(&str, &[&str]); 9] = [
+const ARROWS: [(&str, &[&str]); 10] = [
     ("format", &[]),
     ("sdk-macros", &[]),
     ("sdk", &["sdk-macros"]),
@@ -15,7 +15,8 @@ const ARROWS: [(&str, &[&str]); 9] = [
     ("policy", &["format"]),
     ("sandbox", &["policy"]),
     ("library", &["format", "scanner", "policy"]),
-    ("broker", &["format", "scanner", "policy", "library", "sandbox"]),
+    ("native", &["policy"]),
+    ("broker", &["format", "scanner", "policy", "library", "sandbox", "native"]),
     ("agent", &["policy"]),
 ];
 

@@ -2,6 +2,7 @@
 
 mod harness;
 
+mod agent;
 mod audit;
 mod bad_packages;
 mod calling;
@@ -12,7 +13,7 @@ mod grants;
 mod hostile;
 mod installing;
 mod layout;
-mod running;
+mod office;
 mod scanning;
 mod scripts;
 mod secrets;

@@ -1,12 +1,17 @@
 //! What the tests stand on: a private world for each, the samples, and loopback servers.
 
+mod latch;
 mod model;
 mod packages;
 mod server;
 mod terminal;
+mod wire;
 mod world;
 
-pub use model::{Model, Turn};
+pub use latch::Latch;
+pub use model::{Model, messages};
 pub use packages::{component, repository_root, skill_md, tar_gz, zip};
 pub use server::{Reply, Request, Server};
+pub use terminal::Terminal;
+pub use wire::{Turn, USAGE, Wire};
 pub use world::{Run, World};

@@ -1,80 +1,64 @@
-//! A scripted model, served in the streaming format of Chat Completions.
+//! A scripted model, behind a server that speaks a provider's format.
 
-use serde_json::{Value, json};
+use std::sync::atomic::{AtomicUsize, Ordering};
 
-use super::{Reply, Run, Server, World};
+use serde_json::Value;
 
-/// One answer of the model.
-pub struct Turn {
-    text: &'static str,
-    calls: Vec<(&'static str, String)>,
-}
-
-impl Turn {
-    pub fn says(text: &'static str) -> Self {
-        Self { text, calls: Vec::new() }
-    }
-
-    pub fn calls(tool: &'static str, arguments: impl ToString) -> Self {
-        Self::says("").and(tool, arguments)
-    }
-
-    pub fn and(mut self, tool: &'static str, arguments: impl ToString) -> Self {
-        self.calls.push((tool, arguments.to_string()));
-        self
-    }
-
-    /// Text and arguments arrive a few characters at a time, and events are split across chunks.
-    fn reply(&self) -> Reply {
-        let pieces = |text: &str| text.chars().collect::<Vec<_>>().chunks(5).map(String::from_iter).collect::<Vec<_>>();
-        let mut deltas = vec![json!({"role": "assistant", "content": ""})];
-        deltas.extend(pieces(self.text).into_iter().map(|piece| json!({"content": piece})));
-        for (index, (name, arguments)) in self.calls.iter().enumerate() {
-            let opening = json!({"index": index, "id": format!("call_{index}"), "type": "function", "function": {"name": name, "arguments": ""}});
-            let rest =
-                pieces(arguments).into_iter().map(|piece| json!({"index": index, "function": {"arguments": piece}}));
-            deltas.extend([opening].into_iter().chain(rest).map(|call| json!({"tool_calls": [call]})));
-        }
-        let event = |delta, finish: Option<&str>| {
-            let choice = json!({"index": 0, "delta": delta, "finish_reason": finish});
-            format!(
-                "data: {}\n\n",
-                json!({"id": "c", "object": "chat.completion.chunk", "model": "scripted", "choices": [choice]})
-            )
-        };
-        let finish = event(json!({}), Some(if self.calls.is_empty() { "stop" } else { "tool_calls" }));
-        let stream =
-            deltas.into_iter().map(|delta| event(delta, None)).collect::<String>() + &finish + "data: [DONE]\n\n";
-        Reply { chunks: stream.as_bytes().chunks(61).map(<[u8]>::to_vec).collect(), ..Reply::ok("") }
-            .header("content-type", "text/event-stream")
-    }
-}
+use super::{Run, Server, Turn, Wire, World};
 
 pub struct Model {
     pub server: Server,
+    name: &'static str,
     base_url: String,
 }
 
 impl Model {
-    /// Gives the turns in order, and then the last one again and again.
+    /// Gives each conversation the turns in order, and then the last one again and again.
     pub fn new(turns: Vec<Turn>) -> Self {
-        Self::on(Server::new(move |request| {
-            let body: Value = serde_json::from_str(&request.body).unwrap();
-            let answered =
-                body["messages"].as_array().unwrap().iter().filter(|message| message["role"] == "assistant").count();
-            turns[answered.min(turns.len() - 1)].reply()
-        }))
+        Self::deciding(move |request| turns[messages(request, "assistant").len().min(turns.len() - 1)].clone())
+    }
+
+    /// Answers each Chat Completions request as `decide` says.
+    pub fn deciding(decide: impl Fn(&Value) -> Turn + Send + Sync + 'static) -> Self {
+        Self::on(Server::new(move |request| decide(&serde_json::from_str(&request.body).unwrap()).reply(Wire::OpenAi)))
+    }
+
+    /// Gives the turns to the requests in the order in which those come.
+    pub fn speaking(wire: Wire, turns: Vec<Turn>) -> Self {
+        let answered = AtomicUsize::new(0);
+        Self::at(
+            wire,
+            Server::new(move |_| turns[answered.fetch_add(1, Ordering::SeqCst).min(turns.len() - 1)].reply(wire)),
+        )
     }
 
     pub fn on(server: Server) -> Self {
-        Self { base_url: format!("{}/v1", server.url), server }
+        Self::at(Wire::OpenAi, server)
+    }
+
+    pub fn at(wire: Wire, server: Server) -> Self {
+        let (name, path) = match wire {
+            Wire::OpenAi => ("openai/scripted", "/v1"),
+            Wire::Anthropic => ("anthropic/scripted", ""),
+            Wire::Gemini => ("gemini/scripted", ""),
+            Wire::Ollama => ("ollama/scripted", ""),
+        };
+        Self { base_url: format!("{}{path}", server.url), name, server }
+    }
+
+    pub fn flags(&self) -> [&str; 4] {
+        ["--model", self.name, "--base-url", &self.base_url]
     }
 
     pub fn arguments<'a>(&'a self, flags: &[&'a str]) -> Vec<&'a str> {
-        [&["run", "Do the task", "--model", "openai/scripted", "--base-url", &self.base_url], flags].concat()
+        [&["run", "Do the task"], &self.flags()[..], flags].concat()
     }
 
     pub fn run(&self, world: &World, flags: &[&str]) -> Run {
+        // So that a busy machine cannot change what the model is told.
+        if !world.exists("../state/config.toml") {
+            world.config("[agent]\nbackground_after = '1h'");
+        }
         world.run(&self.arguments(flags))
     }
 
@@ -84,8 +68,17 @@ impl Model {
 
     /// All that the model was told by tools.
     pub fn results(&self) -> Vec<String> {
-        let last = self.requests().pop().unwrap();
-        let results = last["messages"].as_array().unwrap().iter().filter(|message| message["role"] == "tool");
-        results.map(|message| message["content"].as_str().unwrap().to_owned()).collect()
+        self.last("tool")
     }
+
+    /// The messages of one role in the last request.
+    pub fn last(&self, role: &str) -> Vec<String> {
+        messages(&self.requests().pop().unwrap(), role)
+    }
+}
+
+/// The text of a Chat Completions request's messages of one role.
+pub fn messages(request: &Value, role: &str) -> Vec<String> {
+    let own = request["messages"].as_array().unwrap().iter().filter(|message| message["role"] == role);
+    own.map(|message| message["content"].as_str().unwrap_or_default().to_owned()).collect()
 }

@@ -3,17 +3,27 @@
 use std::fs::File;
 use std::io::{Read, Write};
 use std::os::unix::fs::OpenOptionsExt;
+use std::process::Child;
 use std::time::Duration;
 
 use rustix::fs::OFlags;
 use rustix::io::{FdFlags, fcntl_setfd};
+use rustix::process::{Pid, Signal, kill_process};
 use rustix::pty::{OpenptFlags, grantpt, openpt, ptsname, unlockpt};
 
 use super::{Run, World};
 
+/// A running command whose standard input and standard error are a terminal.
+pub struct Terminal {
+    child: Child,
+    controller: File,
+    shown: Vec<u8>,
+    /// How much of that has been waited for.
+    seen: usize,
+}
+
 impl World {
-    /// Types each answer once its prompt has been shown for `delay`. What the terminal showed is `stderr`.
-    pub fn run_at_terminal(&self, arguments: &[&str], answers: &[(&str, &str)], delay: Duration) -> Run {
+    pub fn terminal(&self, arguments: &[&str]) -> Terminal {
         let controller = openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY).unwrap();
         fcntl_setfd(&controller, FdFlags::CLOEXEC)
             .and_then(|()| grantpt(&controller))
@@ -23,29 +33,56 @@ impl World {
         let open =
             || File::options().read(true).write(true).custom_flags(OFlags::NOCTTY.bits() as i32).open(&name).unwrap();
         let child = self.command(arguments).stdin(open()).stderr(open()).spawn().unwrap();
+        Terminal { child, controller: controller.into(), shown: Vec::new(), seen: 0 }
+    }
 
-        let (mut controller, mut shown, mut buffer) = (File::from(controller), Vec::new(), [0; 4096]);
-        let (mut answers, mut answered_to) = (answers.iter().peekable(), 0);
-        // End of input, so that a prompt that no test expects is declined and not waited on.
-        let decline = |controller: &mut File| controller.write_all(&[4; 8]).unwrap();
-        if answers.peek().is_none() {
-            decline(&mut controller);
+    /// Types each answer once its prompt has been shown for `delay`.
+    #[track_caller]
+    pub fn run_at_terminal(&self, arguments: &[&str], answers: &[(&str, &str)], delay: Duration) -> Run {
+        let mut terminal = self.terminal(arguments);
+        for (prompt, answer) in answers {
+            terminal.wait_for(prompt);
+            std::thread::sleep(delay);
+            terminal.type_line(answer);
         }
-        while let Ok(count @ 1..) = controller.read(&mut buffer) {
-            shown.extend(&buffer[..count]);
-            if let Some((_, answer)) =
-                answers.next_if(|(prompt, _)| String::from_utf8_lossy(&shown[answered_to..]).contains(prompt))
-            {
-                std::thread::sleep(delay);
-                writeln!(controller, "{answer}").unwrap();
-                answered_to = shown.len();
-                if answers.peek().is_none() {
-                    decline(&mut controller);
-                }
+        terminal.finish()
+    }
+}
+
+impl Terminal {
+    /// Returns what was shown since the last wait, up to the end of `text`.
+    #[track_caller]
+    pub fn wait_for(&mut self, text: &str) -> String {
+        loop {
+            if let Some(at) = self.shown[self.seen..].windows(text.len()).position(|window| window == text.as_bytes()) {
+                let start = self.seen;
+                self.seen = start + at + text.len();
+                return String::from_utf8_lossy(&self.shown[start..self.seen]).replace("\r\n", "\n");
             }
+            assert!(self.read(), "{text:?} never came:\n{}", String::from_utf8_lossy(&self.shown));
         }
-        let stderr = String::from_utf8_lossy(&shown).replace("\r\n", "\n");
-        assert!(answers.next().is_none(), "a prompt never came:\n{stderr}");
-        Run { stderr, ..child.wait_with_output().unwrap().into() }
+    }
+
+    pub fn type_line(&mut self, line: &str) {
+        writeln!(self.controller, "{line}").unwrap();
+    }
+
+    pub fn interrupt(&self) {
+        kill_process(Pid::from_child(&self.child), Signal::INT).unwrap();
+    }
+
+    /// Ends the input, so that a prompt that no test expects is declined. What the terminal showed is `stderr`.
+    pub fn finish(mut self) -> Run {
+        self.controller.write_all(&[4; 8]).ok();
+        while self.read() {}
+        let stderr = String::from_utf8_lossy(&self.shown).replace("\r\n", "\n");
+        Run { stderr, ..self.child.wait_with_output().unwrap().into() }
+    }
+
+    fn read(&mut self) -> bool {
+        let mut buffer = [0; 4096];
+        let count = self.controller.read(&mut buffer).unwrap_or(0);
+        self.shown.extend(&buffer[..count]);
+        count > 0
     }
 }

@@ -67,29 +67,16 @@ fn one_skills_network_is_asked_about_while_anothers_instructions_are_loaded() {
     let server = Server::answering("");
     let world = World::with_scripts(&[], &["--allow-net", &server.url]);
     world.run(&["install", &world.skill("other", &[])]).ok();
-    for (loaded, requests) in [("other", 0), ("tools", 1)] {
-        let calls = Turn::calls("load_skill", json!({"name": loaded}))
-            .and("shell", json!({"skill": "tools", "command": format!("curl {}", server.url)}));
+    let load = |name| Turn::calls("load_skill", json!({"name": name}));
+    let print = Turn::calls("shell", json!({"skill": "other", "command": "cat /skills/other/SKILL.md"}));
+    for (loading, requests) in [(load("other"), 0), (print, 0), (load("tools"), 1)] {
+        let calls = loading.and("shell", json!({"skill": "tools", "command": format!("curl {}", server.url)}));
         let run = Model::new(vec![calls, Turn::says("Done.")]).run(&world, &["--perm", "full"]).ok();
         assert_eq!(
             (server.requests().len(), run.stderr.contains("the instructions of other are loaded")),
             (requests, requests == 0)
         );
     }
-}
-
-#[test]
-fn instructions_that_were_read_through_the_shell_count_as_loaded() {
-    let server = Server::answering("");
-    let world = World::with_scripts(&[], &["--allow-net", &server.url]);
-    world.run(&["install", &world.skill("other", &[])]).ok();
-    let model = Model::new(vec![
-        Turn::calls("shell", json!({"skill": "other", "command": "cat /skills/other/SKILL.md"})),
-        Turn::calls("shell", json!({"skill": "tools", "command": format!("curl {}", server.url)})),
-        Turn::says("Done."),
-    ]);
-    model.run(&world, &["--perm", "full"]).ok().says("the instructions of other are loaded");
-    assert!(server.requests().is_empty());
 }
 
 #[test]

@@ -1,63 +1,215 @@
-//! What happens during a task, in order.
+//! What happens in a session, in order. This is the stored format, and that of `--json`.
 
-use serde::Serialize;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use skillcell_policy::{Denial, Effect, Mode, Redactor};
+
+/// An event in its place.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Entry {
+    /// Counted from 1 in each session, without gaps.
+    pub number: u64,
+    /// RFC 3339, in UTC.
+    pub time: String,
+    /// For a sub-agent's event, the call that started it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub agent: Option<String>,
+    /// What happened.
+    #[serde(flatten)]
+    pub event: Event,
+}
 
 /// One thing that happened. Text in it comes from a model or a skill, so it is escaped where it is shown.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "event", rename_all = "snake_case")]
+#[allow(missing_docs, reason = "the fields are named for what they are")]
 #[non_exhaustive]
 pub enum Event {
-    /// A piece of what the model says.
-    Text {
-        /// It may end in the middle of a word.
-        text: String,
-    },
-    /// The model calls a tool.
-    ToolCall {
-        /// The model's name for this call.
-        id: String,
-        /// The tool.
-        name: String,
-        /// As the model gave them.
-        arguments: Value,
-    },
-    /// A tool's answer goes back to the model.
+    /// A task begins.
+    Start(Start),
+    /// The user's words: a task, or steering.
+    User { text: String },
+    /// The model is asked, with all that came before.
+    Step { step: u32 },
+    /// A piece of what the model says. It may end in the middle of a word.
+    Text { text: String },
+    /// Asking failed, and the text so far is void. It is tried again after a wait.
+    Retry { error: String, wait_millis: u64 },
+    /// The model's whole answer.
+    Reply(Reply),
+    /// A call starts to run.
+    ToolCall { id: String, name: String, arguments: Value },
+    /// A call goes on while the model is asked again.
+    Background { id: String },
+    /// A call has ended. `text` is whole, though the model may get it in pages.
     ToolResult {
-        /// As in the call.
         id: String,
-        /// Whether it succeeded.
-        ok: bool,
-        /// What the model is told.
+        outcome: Outcome,
         text: String,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        effects: Vec<Effect>,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        denials: Vec<Denial>,
     },
-    /// The last event.
+    /// The user is asked about an effect.
+    Question { skill: String, effect: Effect, reason: String },
+    /// What they said.
+    Answer { allowed: bool, text: String },
+    /// All but the last `kept` messages are replaced by a summary.
+    Compacted { summary: String, kept: usize, usage: Usage },
+    /// The answer was checked against the disk. Any problems go back to the model.
+    Verified { files: Vec<PathBuf>, checked: bool, problems: Vec<String> },
+    /// A task's last event.
     End {
-        /// How the task ended.
         #[serde(flatten)]
         ending: Ending,
-        /// How many times the model was asked.
         steps: u32,
+        usage: Usage,
     },
 }
 
+/// What a task runs under.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Start {
+    /// The session's name.
+    pub session: String,
+    /// As `provider/name`.
+    pub model: String,
+    /// The model's server.
+    pub base_url: String,
+    /// The task's mode.
+    pub mode: Mode,
+    /// Whether it is the unfinished task before, with the files that it has written, and not a new one.
+    pub goes_on: bool,
+    /// The files that it must write.
+    pub expect: Vec<PathBuf>,
+    /// The command line that must then succeed.
+    pub check: Option<String>,
+}
+
+/// One answer of a model.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Reply {
+    /// As `provider/name`.
+    pub model: String,
+    /// What it said.
+    pub text: String,
+    /// The tools that it called.
+    pub calls: Vec<Call>,
+    /// What the provider wants to be sent back.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub thoughts: Vec<Thought>,
+    /// Whether it ran into the provider's limit on length.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_cut: bool,
+    /// What it cost.
+    pub usage: Usage,
+}
+
+/// A tool call as the model made it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Call {
+    /// Unique in the session, which the provider's own is not.
+    pub id: String,
+    /// The provider's own.
+    pub provider_id: String,
+    /// The tool.
+    pub name: String,
+    /// An object, or else the text that did not parse as one.
+    pub arguments: Value,
+    /// What the provider wants to be sent back with it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub signatures: Option<Vec<String>>,
+}
+
+/// A part of a model's reasoning.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Thought {
+    /// Its words.
+    Reasoning(String),
+    /// The provider's seal on them.
+    Signature(String),
+    /// A block that only the provider can read.
+    Opaque(Value),
+}
+
+/// Tokens, as the provider counts them or else as estimated.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Usage {
+    /// Those sent.
+    pub input_tokens: u64,
+    /// Those received.
+    pub output_tokens: u64,
+}
+
+impl Usage {
+    /// Both together.
+    pub fn total(self) -> u64 {
+        self.input_tokens + self.output_tokens
+    }
+}
+
+impl std::ops::AddAssign for Usage {
+    fn add_assign(&mut self, more: Self) {
+        self.input_tokens += more.input_tokens;
+        self.output_tokens += more.output_tokens;
+    }
+}
+
+/// How a call ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Outcome {
+    /// It returned a result.
+    Ok,
+    /// It returned an error.
+    Failed,
+    /// It was stopped, or never started.
+    Cancelled,
+    /// Skillcell itself ended while it ran.
+    Unknown,
+}
+
 /// How a task ended.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "ending", rename_all = "snake_case")]
+#[allow(missing_docs, reason = "the fields are named for what they are")]
 #[non_exhaustive]
 pub enum Ending {
-    /// The model answered and called nothing more.
-    Finished {
-        /// Its last message.
-        answer: String,
-    },
-    /// It was still calling tools at the step cap.
-    StepCap,
+    /// The model answered, and the answer held on the disk.
+    Finished { answer: String },
+    /// It answered, but these problems remained.
+    Unverified { answer: String, problems: Vec<String> },
+    /// It hit the cap named `steps`, `time` or `tokens`. The summary says what is done and what is not.
+    Capped { cap: String, summary: String },
     /// The user stopped it.
     Cancelled,
-    /// The model could not be reached or understood.
-    Failed {
-        /// Why.
-        error: String,
-    },
+    /// The model could not be reached or understood, or the session could not be stored.
+    Failed { error: String },
+}
+
+impl Event {
+    /// The same event with no secret in it.
+    pub(crate) fn redacted(&self, redactor: &Redactor) -> serde_json::Result<Self> {
+        // A short secret could happen to be one of the format's own words.
+        const OWN: [&str; 6] = ["event", "ending", "outcome", "kind", "mode", "id"];
+        fn clear(value: &mut Value, redactor: &Redactor) {
+            match value {
+                Value::String(text) => *text = redactor.text(std::mem::take(text)),
+                Value::Array(items) => items.iter_mut().for_each(|item| clear(item, redactor)),
+                Value::Object(fields) => fields.iter_mut().for_each(|(key, field)| match key.as_str() {
+                    "arguments" | "opaque" => *field = redactor.json(field.take()),
+                    key if OWN.contains(&key) => {}
+                    _ => clear(field, redactor),
+                }),
+                _ => {}
+            }
+        }
+        let mut value = serde_json::to_value(self)?;
+        clear(&mut value, redactor);
+        serde_json::from_value(value)
+    }
 }

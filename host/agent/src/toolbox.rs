@@ -1,28 +1,72 @@
 //! All that the loop knows of tools and skills.
 
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
 use async_trait::async_trait;
 use serde_json::Value;
-use skillcell_policy::ToolSpec;
+use skillcell_policy::{Denial, Effect, Mode, Risk, ToolSpec};
 use tokio_util::sync::CancellationToken;
 
+use crate::Outcome;
+
 /// The tools and skills on offer. It decides what is allowed; the loop does not.
+///
+/// Each method that takes `cancel` returns promptly once that fires.
 #[async_trait]
 pub trait Toolbox: Send + Sync {
-    /// The tools, each under a name that holds `__`.
-    fn tools(&self) -> Vec<ToolSpec>;
+    /// The tools.
+    fn tools(&self) -> &[Tool];
 
     /// The skills whose instructions can be loaded.
-    fn skills(&self) -> Vec<SkillSummary>;
+    fn skills(&self) -> &[SkillSummary];
+
+    /// Where the user's files are.
+    fn workspace(&self) -> &Path;
+
+    /// The mode that its calls are held to.
+    fn mode(&self) -> Mode;
+
+    /// The same tools in `mode`, or in its own if that is narrower.
+    fn narrowed(&self, mode: Mode) -> Arc<dyn Toolbox>;
+
+    /// The worst that a call could do.
+    fn risk(&self, name: &str, arguments: &Value) -> Risk;
+
+    /// Whether anything private has been read.
+    fn holds_private_data(&self) -> bool;
+
+    /// Notes that the model is given something private.
+    fn read_private_data(&self);
+
+    /// How long it has waited for the user's answers or for a compiler, which is no work of the task's.
+    fn waited(&self) -> Duration;
 
     /// A skill's instructions, or one of its files.
-    fn read_skill(&self, name: &str, file: Option<&str>) -> ToolResult;
+    fn read_skill(&self, name: &str, file: Option<&str>) -> Returned;
 
-    /// Calls a tool. It returns promptly once `cancel` fires.
-    async fn call(&self, name: &str, arguments: Value, cancel: &CancellationToken) -> ToolResult;
+    /// Calls a tool.
+    async fn call(&self, name: &str, arguments: Value, cancel: &CancellationToken) -> Returned;
+
+    /// Allows a note to be kept or removed.
+    async fn allow_memory(&self, effect: &Effect) -> Result<(), Returned>;
+
+    /// Reopens a file as its format, in the sandbox.
+    async fn reopen(&self, path: &Path, cancel: &CancellationToken) -> Returned;
+
+    /// Runs the user's own command line.
+    async fn check(&self, line: &str, cancel: &CancellationToken) -> Returned;
 }
 
-/// What a model is told: a result, or an error that it may be able to fix.
-pub type ToolResult = Result<String, String>;
+/// A tool on offer.
+#[derive(Clone, Debug)]
+pub struct Tool {
+    /// Under the name that a model calls it by.
+    pub spec: ToolSpec,
+    /// Whose it is, unless it is part of Skillcell.
+    pub skill: Option<String>,
+}
 
 /// A skill as the catalog shows it.
 #[derive(Clone, Debug)]
@@ -31,4 +75,30 @@ pub struct SkillSummary {
     pub name: String,
     /// When to use it.
     pub description: String,
+}
+
+/// What came of a call.
+#[derive(Clone, Debug)]
+pub struct Returned {
+    /// How it ended.
+    pub outcome: Outcome,
+    /// What the model is told: a result, or an error that it may be able to fix.
+    pub text: String,
+    /// What the host saw it do.
+    pub effects: Vec<Effect>,
+    /// What it was refused.
+    pub denials: Vec<Denial>,
+}
+
+impl Returned {
+    /// With no effect and no denial.
+    pub fn new(outcome: Outcome, text: impl Into<String>) -> Self {
+        Self { outcome, text: text.into(), effects: Vec::new(), denials: Vec::new() }
+    }
+}
+
+impl<E: ToString> From<Result<String, E>> for Returned {
+    fn from(result: Result<String, E>) -> Self {
+        result.map_or_else(|error| Self::new(Outcome::Failed, error.to_string()), |text| Self::new(Outcome::Ok, text))
+    }
 }

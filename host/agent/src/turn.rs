@@ -1,105 +1,131 @@
-//! Asks the model, runs the tools that it calls, and feeds the results back.
+//! One agent's loop: ask the model, run the tools that it calls, and feed the results back.
 
-use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::time::{Duration, Instant};
 
-use genai::chat::{ChatMessage, ChatRequest, ContentPart, MessageContent, Tool, ToolCall, ToolResponse};
-use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
-use crate::prompt::{self, LOAD_SKILL};
-use crate::{Ending, Event, Model, ToolResult, Toolbox};
+use crate::jobs::Jobs;
+use crate::model::{NoReply, Request};
+use crate::{AgentSettings, Ending, Event, Log, Model, Reply, StoreError, Toolbox, builtins, catalog, prompt};
 
-/// A result may be far larger than a model's context.
-const MAX_RESULT_BYTES: usize = 200_000;
-
-/// What the user wants done.
-#[derive(Debug)]
-pub struct Task<'a> {
-    /// In their words.
-    pub text: &'a str,
-    /// Where their files are.
-    pub workspace: &'a Path,
-    /// The most times that the model is asked.
-    pub max_steps: u32,
-    /// Stops the task, and any tool that is running.
-    pub cancel: &'a CancellationToken,
+/// The agent of a task, or one of its sub-agents. Clones serve its calls.
+#[derive(Clone)]
+pub(crate) struct Agent {
+    pub(crate) log: Log,
+    pub(crate) model: Arc<Model>,
+    pub(crate) toolbox: Arc<dyn Toolbox>,
+    pub(crate) settings: AgentSettings,
+    pub(crate) cancel: CancellationToken,
+    pub(crate) jobs: Arc<Jobs>,
+    pub(crate) steps: Arc<AtomicU32>,
+    /// When the task began, and how long the toolbox had waited by then.
+    pub(crate) began: (Instant, Duration),
 }
 
-/// Runs a task to its end, which is also the last event.
-pub async fn run(task: Task<'_>, model: &Model, toolbox: &dyn Toolbox, mut emit: impl FnMut(Event)) -> Ending {
-    let skills = toolbox.skills();
-    let tools = toolbox.tools().into_iter().chain((!skills.is_empty()).then(prompt::load_skill));
-    let mut request =
-        ChatRequest::from_user(task.text).with_system(prompt::system(task.workspace, &skills)).with_tools(
-            tools.map(|tool| Tool::new(tool.name).with_description(tool.description).with_schema(tool.input_schema)),
-        );
-
-    let mut steps = 0;
-    let ending = loop {
-        if task.cancel.is_cancelled() {
-            break Ending::Cancelled;
-        }
-        if steps == task.max_steps {
-            break Ending::StepCap;
-        }
-        steps += 1;
-        let reply = model.reply(request.clone(), |text| emit(Event::Text { text: text.to_owned() }));
-        let reply = match task.cancel.run_until_cancelled(reply).await {
-            None => break Ending::Cancelled,
-            Some(Err(error)) => break Ending::Failed { error: error.to_string() },
-            Some(Ok(reply)) if reply.calls.is_empty() => break Ending::Finished { answer: reply.text },
-            Some(Ok(reply)) => reply,
-        };
-
-        let said = (!reply.text.is_empty()).then_some(ContentPart::Text(reply.text));
-        let parts: Vec<_> = said.into_iter().chain(reply.calls.iter().map(replayable)).collect();
-        request.messages.push(ChatMessage::assistant(MessageContent::from_parts(parts)));
-        for call in reply.calls.into_iter().take_while(|_| !task.cancel.is_cancelled()) {
-            let id = call.call_id.clone();
-            emit(Event::ToolCall { id: id.clone(), name: call.fn_name.clone(), arguments: call.fn_arguments.clone() });
-            let result = answer(call, toolbox, task.cancel).await;
-            let ok = result.is_ok();
-            let text = shortened(result.unwrap_or_else(|error| format!("error: {error}")));
-            request.messages.push(ToolResponse::new(&id, &text).into());
-            emit(Event::ToolResult { id, ok, text });
-        }
-    };
-    emit(Event::End { ending: ending.clone(), steps });
-    ending
+/// Why a loop ends without an answer.
+pub(crate) enum Stop {
+    Cap(&'static str),
+    Cancelled,
+    Failed(String),
 }
 
-async fn answer(call: ToolCall, toolbox: &dyn Toolbox, cancel: &CancellationToken) -> ToolResult {
-    // Arguments that did not parse arrive as their text.
-    let arguments = match call.fn_arguments {
-        Value::String(text) if text.trim().is_empty() => json!({}),
-        Value::String(text) => match serde_json::from_str(&text) {
-            Ok(arguments) => arguments,
-            Err(error) => {
-                // The toolbox refuses them too, and that is how the call gets on record.
-                toolbox.call(&call.fn_name, Value::String(text), cancel).await.ok();
-                return Err(format!("the arguments are not valid JSON ({error}); call again"));
+impl From<StoreError> for Stop {
+    fn from(error: StoreError) -> Self {
+        Self::Failed(error.to_string())
+    }
+}
+
+impl From<NoReply> for Stop {
+    fn from(NoReply { error, .. }: NoReply) -> Self {
+        Self::Failed(error)
+    }
+}
+
+impl Agent {
+    /// How long the task has run, less the time that the user took to answer.
+    pub(crate) fn clock(&self) -> Duration {
+        self.began.0.elapsed().saturating_sub(self.toolbox.waited().saturating_sub(self.began.1))
+    }
+
+    /// Goes on until the model has answered, no call is running and nothing waits to be read.
+    pub(crate) async fn converse(&self) -> Result<String, Stop> {
+        let system = prompt::system(self)?;
+        let mut answer = String::new();
+        loop {
+            let Reply { text, calls, is_cut, .. } = self.step(&system).await?;
+            answer += &text;
+            if !calls.is_empty() {
+                answer.clear();
+                self.run_calls(calls).await?;
+                continue;
             }
-        },
-        arguments => arguments,
-    };
-    if call.fn_name != LOAD_SKILL {
-        return toolbox.call(&call.fn_name, arguments, cancel).await;
+            let running = self.jobs.live();
+            if !running.is_empty() {
+                tokio::select! {
+                    () = self.log.until(|own| own.has_mail()) => {}
+                    _ = futures::future::join_all(running.iter().map(|job| job.ended.cancelled())) => {}
+                }
+            }
+            self.jobs.check()?;
+            if !self.log.conversation(|own| own.has_mail()) {
+                return Ok(answer);
+            }
+            if !is_cut {
+                answer.clear();
+            }
+        }
     }
-    let name = arguments["name"].as_str().ok_or("`name` must be a skill's name")?;
-    toolbox.read_skill(name, arguments["file"].as_str().filter(|file| !file.is_empty()))
-}
 
-/// Servers reject a history in which a call's arguments are not an object.
-fn replayable(call: &ToolCall) -> ContentPart {
-    let fn_arguments = if call.fn_arguments.is_object() { call.fn_arguments.clone() } else { json!({}) };
-    ContentPart::ToolCall(ToolCall { fn_arguments, ..call.clone() })
-}
-
-fn shortened(mut text: String) -> String {
-    if text.len() > MAX_RESULT_BYTES {
-        let (whole, kept) = (text.len(), text.floor_char_boundary(MAX_RESULT_BYTES));
-        text.truncate(kept);
-        text.push_str(&format!("\n[cut after {kept} of {whole} bytes; ask for a smaller part]"));
+    async fn step(&self, system: &str) -> Result<Reply, Stop> {
+        if self.steps.load(Ordering::Relaxed) >= self.settings.max_steps.get() {
+            return Err(Stop::Cap("steps"));
+        }
+        if self.log.progress(|progress| progress.usage.total()) >= self.settings.max_tokens.get() {
+            return Err(Stop::Cap("tokens"));
+        }
+        self.log.record(Event::Step { step: self.steps.fetch_add(1, Ordering::Relaxed) + 1 })?;
+        let mut request = self.request(system);
+        if self.is_crowded(&request) && self.compact().await? {
+            request = self.request(system);
+        }
+        let mut reply = match self.model.reply(&request, &self.log, true).await {
+            Err(failure) if failure.is_too_long && self.compact().await? => {
+                self.model.reply(&self.request(system), &self.log, true).await
+            }
+            other => other,
+        }?;
+        reply.calls.iter_mut().for_each(|call| call.id = self.log.next_call_id());
+        self.log.record(Event::Reply(reply.clone()))?;
+        Ok(reply)
     }
-    text
+
+    fn request(&self, system: &str) -> Request {
+        let (messages, loaded): (_, Vec<_>) = self
+            .log
+            .conversation(|own| (own.messages.clone(), own.loaded.iter().map(|(name, _)| name.clone()).collect()));
+        let mut tools = catalog::tools(self.toolbox.tools(), &loaded);
+        tools.extend(builtins::specs(!self.toolbox.skills().is_empty(), self.log.is_sub_agent()));
+        Request { system: system.to_owned(), tools, messages }
+    }
+
+    /// Stops what still runs, and records the end.
+    pub(crate) async fn end(&self, result: Result<Ending, Stop>) -> Ending {
+        self.jobs.stop().await;
+        let closed = if self.log.is_sub_agent() { Ok(()) } else { self.log.close_open_calls() };
+        let ending = result.unwrap_or_else(|stop| match stop {
+            Stop::Cap(cap) => Ending::Capped {
+                cap: cap.to_owned(),
+                summary: self.log.progress(|progress| progress.summary(self.toolbox.workspace(), self.log.redactor())),
+            },
+            Stop::Cancelled => Ending::Cancelled,
+            Stop::Failed(error) => Ending::Failed { error },
+        });
+        let usage = self.log.progress(|progress| progress.usage);
+        let end = Event::End { ending: ending.clone(), steps: self.steps.load(Ordering::Relaxed), usage };
+        closed
+            .and_then(|()| self.log.record(end))
+            .map_or_else(|error| Ending::Failed { error: error.to_string() }, |()| ending)
+    }
 }

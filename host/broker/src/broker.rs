@@ -6,6 +6,7 @@ use std::sync::{Arc, OnceLock};
 
 use skillcell_format::SkillName;
 use skillcell_library::{Home, Library, Record, Vault};
+use skillcell_native::Confinement;
 use skillcell_policy::{Gates, Limits};
 use skillcell_sandbox::{Compiler, Program, Sandbox};
 use tokio::sync::Semaphore;
@@ -13,7 +14,7 @@ use tokio::sync::Semaphore;
 use crate::audit::Audit;
 use crate::config::Config;
 use crate::undo::History;
-use crate::{Bundled, Error, Interpreters};
+use crate::{Bundled, Error, Interpreters, Session};
 
 /// What the program that embeds a broker supplies.
 #[derive(Debug)]
@@ -41,6 +42,8 @@ pub struct Broker {
     pub(crate) audit: Arc<Audit>,
     pub(crate) bundled: &'static [Bundled],
     pub(crate) interpreters: Interpreters,
+    /// Tried on first use.
+    pub(crate) confinement: OnceLock<Confinement>,
     compiler: Compiler,
     /// Started on first use, since most commands run nothing.
     sandbox: OnceLock<Arc<Sandbox>>,
@@ -49,7 +52,7 @@ pub struct Broker {
 impl Broker {
     /// Reads the user's config. Nothing is compiled or run.
     pub fn open(Setup { home, bundled, interpreters, compiler: (program, arguments) }: Setup) -> Result<Self, Error> {
-        let config = Config::load(&home)?;
+        let config: Config = crate::config::load(&home)?;
         Ok(Self {
             gates: Arc::new(config.gates(&home)),
             library: Library::new(&home),
@@ -59,6 +62,7 @@ impl Broker {
             audit: Arc::new(Audit::new(&home)),
             compiler: Compiler { program, arguments, memory: config.compiler.memory, timeout: config.compiler.timeout },
             sandbox: OnceLock::new(),
+            confinement: OnceLock::new(),
             bundled,
             interpreters,
             config,
@@ -74,6 +78,11 @@ impl Broker {
     /// The audit log.
     pub fn audit(&self) -> &Audit {
         &self.audit
+    }
+
+    /// How long a session has waited for a person, or for something to be compiled.
+    pub fn waited(&self, session: &Session) -> std::time::Duration {
+        session.state.waiting.elapsed() + self.sandbox.get().map(|sandbox| sandbox.compiling()).unwrap_or_default()
     }
 
     pub(crate) fn bundled(&self, name: &SkillName) -> Option<&Bundled> {

@@ -1,7 +1,6 @@
 //! A tool call, from its request to its report.
 
 use std::sync::{Arc, Mutex};
-use std::time::Instant;
 
 use serde_json::Value;
 use skillcell_format::{PathRule, Permissions, SkillName, Span, ToolPermissions};
@@ -9,13 +8,10 @@ use skillcell_library::Record;
 use skillcell_policy::{Grant, GrantInputs, Limits, Mode, Risk, Secrets};
 use skillcell_sandbox::{Call, Failure, Finished, Folders, Script};
 
-use crate::audit::Event;
+use crate::attempt::Attempt;
 use crate::observer::Observer;
 use crate::undo::Keeper;
-use crate::{Broker, CallReport, Error, Outcome, Session, lock, new_id, shell};
-
-/// How much of a call's arguments and error the audit log keeps.
-const AUDITED_CHARS: usize = 1000;
+use crate::{Broker, CallReport, Error, Session, lock, shell};
 
 /// A call to make.
 #[derive(Clone, Debug)]
@@ -47,34 +43,6 @@ pub(crate) enum Work<'a> {
     Script(&'a (dyn Fn(&Record) -> Result<Script, Error> + Sync)),
 }
 
-/// What the audit log is told of a call, however far it gets.
-struct Attempt<'a> {
-    id: String,
-    started: Instant,
-    session: &'a Session,
-    skill: &'a SkillName,
-    tool: &'a str,
-    arguments: String,
-    secrets: Secrets,
-    unlisted_denials: u64,
-}
-
-impl<'a> Attempt<'a> {
-    fn new(session: &'a Session, skill: &'a SkillName, tool: &'a str, arguments: &Value) -> Self {
-        let arguments = arguments.to_string();
-        Self {
-            id: new_id(),
-            started: Instant::now(),
-            session,
-            skill,
-            tool,
-            arguments,
-            secrets: Secrets::default(),
-            unlisted_denials: 0,
-        }
-    }
-}
-
 impl Broker {
     /// Makes a call and records it. When `cancelled` finishes, the guest is stopped at once.
     pub async fn call(
@@ -83,7 +51,7 @@ impl Broker {
         request: &CallRequest,
         cancelled: impl Future<Output = ()>,
     ) -> Result<CallReport, Error> {
-        if request.skill.as_str() == shell::NAME && request.tool == shell::TOOL {
+        if request.is_shell() {
             return self.shell(session, request, cancelled).await;
         }
         self.attempt(session, request, Work::Tool, cancelled).await
@@ -99,37 +67,7 @@ impl Broker {
         self.audit.check_writable()?;
         let mut attempt = Attempt::new(session, &request.skill, &request.tool, &request.arguments);
         let ran = self.run(&mut attempt, request, work, cancelled).await;
-        match &ran {
-            Ok(report) => self.record(attempt, report.outcome(), report.result.as_ref().err().map(Failure::to_string)),
-            Err(error) => self.record(attempt, Outcome::Invalid, Some(error.to_string())),
-        }?;
-        ran
-    }
-
-    /// Records that a model called a tool that does not exist.
-    pub fn record_unknown_tool(&self, session: &Session, name: &str, arguments: &Value) -> Result<(), Error> {
-        let (skill, tool) = name.split_once("__").unwrap_or(("skillcell", name));
-        let skill = skill.parse().or_else(|_| "skillcell".parse())?;
-        self.record(
-            Attempt::new(session, &skill, tool, arguments),
-            Outcome::Invalid,
-            Some("there is no such tool".to_owned()),
-        )
-    }
-
-    fn record(&self, attempt: Attempt, outcome: Outcome, error: Option<String>) -> Result<(), Error> {
-        let excerpt =
-            |text: String| attempt.secrets.redactor().text(text).chars().take(AUDITED_CHARS).collect::<String>();
-        let event = Event::Call {
-            tool: excerpt(attempt.tool.to_owned()),
-            arguments: excerpt(attempt.arguments),
-            workspace: attempt.session.workspace().to_owned(),
-            outcome,
-            error: error.map(excerpt),
-            millis: attempt.started.elapsed().as_millis().try_into().unwrap_or(u64::MAX),
-            unlisted_denials: attempt.unlisted_denials,
-        };
-        self.audit.append(attempt.skill, Some(attempt.session.id()), Some(&attempt.id), event)
+        self.conclude(attempt, ran)
     }
 
     async fn run(
@@ -165,6 +103,7 @@ impl Broker {
             id: id.clone(),
             session: session.clone(),
             skill,
+            tool: request.tool.clone(),
             runs_script: script.is_some(),
             library: self.library.clone(),
             audit: self.audit.clone(),
@@ -198,9 +137,9 @@ impl Broker {
         drop(ready);
         let not_kept = lock(&observer.keeper).finish()?;
         let seen = std::mem::take(&mut *lock(&observer.seen));
+        let effects = seen.effects();
         attempt.unlisted_denials = seen.unlisted_denials;
-        seen.unrecorded
-            .map_or(Ok(CallReport { id, result, effects: seen.effects, denials: seen.denials, not_kept, logs }), Err)
+        seen.unrecorded.map_or(Ok(CallReport { id, result, effects, denials: seen.denials, not_kept, logs }), Err)
     }
 
     fn grant_for(
@@ -218,10 +157,10 @@ impl Broker {
             .with(&request.extra);
         Ok(Grant::compute(GrantInputs {
             added: &added.with(&self.without_links(&unresolved, Some(session.workspace()))?),
-            mode: session.0.options.mode.unwrap_or(Mode::Full),
-            named: &session.0.options.named,
+            mode: session.mode(),
+            named: &session.state.named,
             workspace: session.workspace(),
-            gates: session.0.gates.clone(),
+            gates: session.state.gates.clone(),
             limits: Limits { timeout: request.timeout.unwrap_or(limits.timeout), ..limits },
             secrets,
             ..self.grant_inputs(skill, &request.tool)
@@ -231,6 +170,14 @@ impl Broker {
     /// The worst that a tool could do under its skill's grant.
     pub fn risk(&self, skill: &Record, tool: &str) -> Risk {
         Grant::compute(self.grant_inputs(skill, tool)).risk()
+    }
+
+    /// The worst that a call could do in this session. One that cannot be made can do nothing.
+    pub fn risk_of(&self, session: &Session, request: &CallRequest) -> Risk {
+        let (skill, tool) =
+            if request.is_shell() { (&request.acting_skill(), shell::NAME) } else { (&request.skill, &*request.tool) };
+        let grant = |skill| Grant::compute(GrantInputs { mode: session.mode(), ..self.grant_inputs(&skill, tool) });
+        self.skill(skill).map_or(Risk::Read, |skill| grant(skill).risk())
     }
 
     /// What a grant is made of, before a session adds its part.

@@ -10,15 +10,16 @@ use crate::{Broker, Error, Session, shell};
 
 /// The name under which models and MCP clients see a tool: `<skill>__<tool>`, or just `shell`.
 ///
-/// Providers accept at most 64 ASCII characters. A name that does not fit is shortened, and ends in a
-/// hash that keeps it unique.
+/// Providers accept at most 64 ASCII characters, and some no digit first. A name that does not fit is
+/// shortened, and holds a hash that keeps it unique.
 pub fn qualified_name(skill: &SkillName, tool: &str) -> String {
     let name = if skill.as_str() == shell::NAME { skill.to_string() } else { format!("{skill}__{tool}") };
+    let name = if name.starts_with(|c: char| c.is_ascii_digit()) { format!("_{name}") } else { name };
     if name.is_ascii() && name.len() <= 64 {
         return name;
     }
     let stem: String = skill.as_str().chars().filter(char::is_ascii).take(20).collect();
-    format!("{}_{:.8}__{tool:.33}", stem.trim_matches('-'), sha256(name.as_bytes()))
+    format!("{}_{:.8}__{tool:.33}", stem.trim_matches(|c: char| !c.is_ascii_alphabetic()), sha256(name.as_bytes()))
 }
 
 impl Broker {
@@ -62,10 +63,10 @@ impl Broker {
             name,
             Some(session.id()),
             None,
-            Event::Load { file: file.map(|file| format!("{file:.1000}")) },
+            Event::Load { file: file.map(|file| format!("{:.1000}", session.state.redactor.text(file.to_owned()))) },
         )?;
         let record = self.skill(name)?;
-        crate::lock(&session.0.loaded).extend((!record.is_bundled()).then(|| name.clone()));
+        crate::lock(&session.state.history).loaded.extend((!record.is_bundled()).then(|| name.clone()));
         let package = match self.bundled(name) {
             Some(bundled) => bundled.package()?,
             None => self.library.package(&record)?,

@@ -4,11 +4,12 @@ use std::io::ErrorKind;
 use std::path::Path;
 
 use serde::Deserialize;
+use serde::de::{DeserializeOwned, IgnoredAny};
 use skillcell_format::{HostPattern, NetRule, PathRule, Size, Span, text};
 use skillcell_library::{Home, real};
 use skillcell_policy::{Gate, GatePattern, Gates, Limits};
 
-use crate::Error;
+use crate::{Broker, Error};
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -19,6 +20,14 @@ pub(crate) struct Config {
     pub(crate) compiler: CompilerSettings,
     pub(crate) undo: crate::undo::Bounds,
     workspace: WorkspaceSettings,
+    pub(crate) native: crate::command::NativeSettings,
+    /// These three are the agent's, which reads them with [`Broker::settings`].
+    #[serde(rename = "model")]
+    _model: IgnoredAny,
+    #[serde(rename = "agent")]
+    _agent: IgnoredAny,
+    #[serde(rename = "trace")]
+    _trace: IgnoredAny,
 }
 
 #[derive(Debug, Default, Deserialize)]
@@ -58,16 +67,23 @@ struct WorkspaceSettings {
     allow: Vec<PathRule>,
 }
 
-impl Config {
-    pub(crate) fn load(home: &Home) -> Result<Self, Error> {
-        match std::fs::read(&home.config) {
-            Ok(bytes) => Ok(text::parse_toml(&home.config.to_string_lossy(), &bytes)?),
-            // A link that leads nowhere is a config that was meant to apply.
-            Err(error) if error.kind() == ErrorKind::NotFound && !home.config.is_symlink() => Ok(Self::default()),
-            Err(error) => Err(skillcell_library::Error::at(&home.config)(error).into()),
-        }
+pub(crate) fn load<T: DeserializeOwned + Default>(home: &Home) -> Result<T, Error> {
+    match std::fs::read(&home.config) {
+        Ok(bytes) => Ok(text::parse_toml(&home.config.to_string_lossy(), &bytes)?),
+        // A link that leads nowhere is a config that was meant to apply.
+        Err(error) if error.kind() == ErrorKind::NotFound && !home.config.is_symlink() => Ok(T::default()),
+        Err(error) => Err(skillcell_library::Error::at(&home.config)(error).into()),
     }
+}
 
+impl Broker {
+    /// Reads the tables of the config that are not the broker's own.
+    pub fn settings<T: DeserializeOwned + Default>(&self) -> Result<T, Error> {
+        load(&self.home)
+    }
+}
+
+impl Config {
     pub(crate) fn gates(&self, home: &Home) -> Gates {
         // Decisions are made on paths without links, so an absolute pattern must have none either.
         let located = |patterns: &[GatePattern]| -> Vec<GatePattern> {

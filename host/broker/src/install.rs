@@ -16,7 +16,7 @@ use crate::broker::unusable;
 use crate::{Broker, Difference, Error};
 
 /// Names kept for the skills and tools that are part of Skillcell.
-const RESERVED: [&str; 3] = ["connector", "office", "skillcell"];
+const RESERVED: [&str; 2] = ["connector", "skillcell"];
 
 /// A skill that has been copied and scanned.
 #[derive(Debug)]

@@ -1,17 +1,23 @@
 //! The one path of an install and of a tool call: decide, ask, run, record.
 
+mod approval;
+mod attempt;
 pub mod audit;
 mod broker;
 mod bundled;
 mod call;
 mod catalog;
+mod command;
 mod config;
 mod consent;
+mod diff;
 mod difference;
+mod dropped;
 mod error;
 mod exec;
 mod install;
 mod observer;
+mod own_tool;
 mod provision;
 mod report;
 mod runtimes;
@@ -20,18 +26,22 @@ mod session;
 mod shell;
 mod undo;
 
+pub use approval::{Answer, Approver, Question};
+pub use attempt::own_name;
 pub use broker::{Broker, Setup};
 pub use bundled::Bundled;
 pub use call::CallRequest;
 pub use catalog::qualified_name;
+pub use command::{HOST_COMMAND, host_command_spec};
 pub use consent::Change;
 pub use difference::{Changes, Difference};
+pub use dropped::Dropped;
 pub use error::Error;
 pub use exec::ExecRequest;
 pub use install::{Acceptance, Candidate, Inspected};
 pub use report::{CallReport, Outcome};
 pub use runtimes::{Interpreter, Interpreters, Progress, Readiness};
-pub use session::{Answer, Approver, Question, Session, SessionOptions};
+pub use session::{Session, SessionOptions};
 pub use skillcell_sandbox::{Channel, Console, Content, Failure, serve_compile};
 pub use undo::{Undoable, Undone};
 
@@ -41,6 +51,6 @@ fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
 }
 
 /// A short name for a call or a session.
-fn new_id() -> String {
+pub fn new_id() -> String {
     hex::encode(rand::random::<[u8; 6]>())
 }

@@ -1,17 +1,18 @@
 //! The broker's side of the effect hook: it asks where policy says so, and records what happens.
 
-use std::path::Path;
-use std::sync::atomic::Ordering;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use async_trait::async_trait;
 use skillcell_library::{Consent, Library, Record};
-use skillcell_policy::{Denial, Effect, Reason, Redactor, Situation, Target, reason_to_ask, shell_word};
+use skillcell_policy::{Denial, Effect, Reason, Redactor, Scope, Situation, Target, reason_to_ask, shell_word};
 use skillcell_sandbox::{Hook, Pending};
 
+use crate::approval::Refusal;
 use crate::audit::{Audit, Event};
 use crate::undo::Keeper;
-use crate::{Answer, Change, Error, Question, Session, lock};
+use crate::{Change, Error, Question, Session, diff, lock};
 
 /// A guest can be denied without end, so only the first denials of a call are kept.
 const MAX_DENIALS: usize = 100;
@@ -21,6 +22,7 @@ pub(crate) struct Observer {
     pub(crate) id: String,
     pub(crate) session: Session,
     pub(crate) skill: Record,
+    pub(crate) tool: String,
     /// Whether the caller chose the code, and not only a tool's arguments.
     pub(crate) runs_script: bool,
     pub(crate) library: Library,
@@ -32,15 +34,27 @@ pub(crate) struct Observer {
 
 #[derive(Default)]
 pub(crate) struct Seen {
-    pub(crate) effects: Vec<Effect>,
+    effects: Vec<Effect>,
+    changed: BTreeSet<PathBuf>,
     pub(crate) denials: Vec<Denial>,
     pub(crate) unlisted_denials: u64,
     /// The first entry that could not be written. No effect is allowed after it.
     pub(crate) unrecorded: Option<Error>,
-    /// Targets that the user allowed during this call.
-    allowed: Vec<Target>,
+    /// The deletes still to come that the last yes covered.
+    deletes: BTreeSet<PathBuf>,
     /// After one no, a call does not get to wear the user down.
     was_refused: bool,
+}
+
+impl Seen {
+    /// The effects, in which a file that was opened for writing and left as it was is only touched.
+    pub(crate) fn effects(&self) -> Vec<Effect> {
+        let in_the_end = |effect: &Effect| match effect {
+            Effect::Write { path } if !self.changed.contains(path) => Effect::Touch { path: path.clone() },
+            other => other.clone(),
+        };
+        self.effects.iter().map(in_the_end).collect()
+    }
 }
 
 impl Observer {
@@ -54,65 +68,88 @@ impl Observer {
         Denial { skill: self.skill.name.to_string(), attempt: effect.to_string(), rule, remedy }
     }
 
-    fn reason_to_ask(&self, pending: &Pending) -> Option<Reason> {
-        let (session, consent) = (&self.session.0, &self.skill.consent);
-        let named_hosts = [&consent.named_hosts[..], &lock(&session.named_hosts)].concat();
-        let other_skill =
-            lock(&session.loaded).iter().find(|&loaded| self.runs_script && *loaded != self.skill.name).cloned();
+    fn reason_to_ask(&self, effect: &Effect, runs_later: &[PathBuf]) -> Option<Reason> {
+        let (name, consent) = (&self.skill.name, &self.skill.consent);
+        let history = lock(&self.session.state.history);
         let situation = Situation {
-            other_skill: other_skill.as_ref(),
-            mode: session.options.mode,
-            holds_private_data: self.holds_private_data(),
-            named_hosts: &named_hosts,
-            always: &[&consent.always[..], &lock(&self.seen).allowed].concat(),
+            mode: self.session.mode,
+            holds_private_data: self.session.holds_private_data(),
+            named_hosts: &[&consent.named_hosts[..], &history.named_hosts].concat(),
+            other_skill: history.loaded.iter().find(|&loaded| self.runs_script && loaded != name),
+            always: &consent.always,
+            allowed: history.targets.get(name).map_or(&[], Vec::as_slice),
+            tool_is_allowed: history.tools.iter().any(|(skill, tool)| skill == name && *tool == self.tool),
+            is_uncertain: history.uncertain.contains(name),
         };
-        reason_to_ask(pending.effect, pending.runs_later, &situation)
+        reason_to_ask(effect, runs_later, &situation)
     }
 
-    /// Asks about one reason. A yes settles it, so that asking again finds the next reason, if any.
+    /// Gets each yes that the effect needs.
+    async fn approve(&self, pending: &Pending<'_>) -> Result<(), Denial> {
+        let is_answered = matches!(pending.effect, Effect::Delete { path } if lock(&self.seen).deletes.remove(path));
+        if is_answered || self.reason_to_ask(pending.effect, pending.runs_later).is_none() {
+            return Ok(());
+        }
+        let _paused = pending.clock.pause();
+        // An answer to the question before may settle this one.
+        let _turn = self.session.state.asking.lock().await;
+        let mut runs_later = pending.runs_later.to_vec();
+        while let Some(reason) = self.reason_to_ask(pending.effect, &runs_later) {
+            self.ask(pending, &reason).await?;
+            // A move can have several gated paths. Any other yes was to the whole effect.
+            runs_later.retain(|path| reason != Reason::RunsLater(path.clone()));
+            if !matches!(self.reason_to_ask(pending.effect, &runs_later), Some(Reason::RunsLater(_))) {
+                break;
+            }
+        }
+        Ok(())
+    }
+
     async fn ask(&self, pending: &Pending<'_>, reason: &Reason) -> Result<(), Denial> {
-        let (effect, name) = (pending.effect, &self.skill.name);
+        let (&Pending { effect, along, headers, body, .. }, name) = (pending, &self.skill.name);
         let targets = match reason {
             Reason::RunsLater(path) => vec![Target::Write(path.clone())],
             _ => Target::of(effect),
         };
-        let Some(approver) = &self.session.0.options.approver else {
-            let flags: Vec<_> =
-                targets.iter().map(|target| format!("--always {}", shell_word(&target.to_string()))).collect();
-            let rule = format!("{reason}, and there is no terminal to ask at");
-            let remedy = match (reason, effect) {
-                (Reason::PrivateData(_), Effect::Request { url, .. }) => {
-                    format!("run the task with --allow-net {}", shell_word(&url.origin().ascii_serialization()))
-                }
-                _ => format!("skillcell grant {name} {}", flags.join(" ")),
-            };
-            return Err(self.deny(effect, rule, Some(remedy)));
-        };
-
-        let _paused = pending.clock.pause();
-        let _turn = self.session.0.asking.lock().await;
         let was_refused = lock(&self.seen).was_refused;
         let answer = if was_refused {
-            Answer::Deny
+            Err(Refusal::Denied(String::new()))
         } else {
-            approver.ask(Question { skill: name, effect, reason, headers: pending.headers, body: pending.body }).await
+            let diff = self.session.state.approver.as_ref().and_then(|_| diff::of(effect, pending.draft));
+            self.session.ask(Question { along, diff, headers, body, ..Question::new(name, effect, reason) }).await
         };
-        if answer == Answer::Deny {
-            lock(&self.seen).was_refused = true;
-            return Err(self.deny(effect, "the user said no".to_owned(), None));
-        }
-        if let Reason::PrivateData(host) = reason {
-            lock(&self.session.0.named_hosts).push(host.clone());
-        }
-        if answer == Answer::Always {
+        let scope = answer.map_err(|refusal| {
+            let is_unasked = matches!(refusal, Refusal::NobodyToAsk);
+            lock(&self.seen).was_refused = !is_unasked;
+            self.deny(effect, refusal.rule(reason), is_unasked.then(|| self.remedy(effect, reason, &targets)))
+        })?;
+        lock(&self.seen).deletes.extend(along.iter().flat_map(Effect::paths).map(Path::to_owned));
+        if scope == Scope::Always {
             self.remember(reason, &targets)
                 .map_err(|error| self.deny(effect, format!("the answer could not be stored: {error}"), None))?;
         }
-        // A yes to one request is no yes to the next, which may carry another body.
-        if answer == Answer::Always || !matches!(effect, Effect::Request { .. }) {
-            lock(&self.seen).allowed.extend(targets);
+        let mut history = lock(&self.session.state.history);
+        match scope {
+            Scope::Once => {}
+            Scope::Tool => history.tools.push((name.clone(), self.tool.clone())),
+            Scope::Target | Scope::Always => history.targets.entry(name.clone()).or_default().extend(targets),
+        }
+        if let Reason::PrivateData(host) = reason {
+            history.named_hosts.push(host.clone());
         }
         Ok(())
+    }
+
+    fn remedy(&self, effect: &Effect, reason: &Reason, targets: &[Target]) -> String {
+        match (reason, effect) {
+            (Reason::PrivateData(_), Effect::Request { url, .. }) => {
+                format!("run the task with --allow-net {}", shell_word(&url.origin().ascii_serialization()))
+            }
+            (Reason::Repeat, _) => "resume the session at a terminal".to_owned(),
+            _ => targets.iter().fold(format!("skillcell grant {}", self.skill.name), |command, target| {
+                format!("{command} --always {}", shell_word(&target.to_string()))
+            }),
+        }
     }
 
     fn remember(&self, reason: &Reason, targets: &[Target]) -> Result<(), Error> {
@@ -134,26 +171,27 @@ impl Hook for Observer {
         if let Some(error) = &lock(&self.seen).unrecorded {
             return Err(self.deny(pending.effect, format!("it could not be recorded: {error}"), None));
         }
-        while let Some(reason) = self.reason_to_ask(&pending) {
-            self.ask(&pending, &reason).await?;
-            // Only a move can have several gated paths. Any other yes was to the whole effect.
-            if !matches!(reason, Reason::RunsLater(_)) {
-                break;
-            }
-        }
+        self.approve(&pending).await?;
         let kept = lock(&self.keeper).before(pending.effect);
         kept.map_err(|error| {
             self.deny(pending.effect, format!("what is there now could not be kept for undo: {error}"), None)
         })
     }
 
+    fn will_ask(&self, effect: &Effect, runs_later: &[PathBuf]) -> bool {
+        self.session.state.approver.is_some() && self.reason_to_ask(effect, runs_later).is_some()
+    }
+
     fn after(&self, effect: &Effect) {
         lock(&self.keeper).after(effect);
         // A guest can come by a secret's value in a file that it may read.
-        let redacted = serde_json::to_string(effect).and_then(|json| serde_json::from_str(&self.redactor.text(json)));
-        let effect = redacted.unwrap_or_else(|_| effect.clone());
+        let effect = self.redactor.effect(effect);
         lock(&self.seen).effects.push(effect.clone());
-        self.record(Event::Effect { effect });
+        self.record(Event::Effect { effect: self.session.state.redactor.effect(&effect) });
+    }
+
+    fn changed(&self, path: &Path) {
+        lock(&self.seen).changed.insert(self.redactor.text(path.to_string_lossy().into_owned()).into());
     }
 
     fn settled(&self, path: &Path) {
@@ -161,7 +199,7 @@ impl Hook for Observer {
     }
 
     fn denied(&self, Denial { skill, attempt, rule, remedy }: Denial) {
-        let redact = |text| self.redactor.text(text);
+        let redact = |text| self.session.state.redactor.text(self.redactor.text(text));
         let denial = Denial { skill, attempt: redact(attempt), rule: redact(rule), remedy: remedy.map(redact) };
         let mut seen = lock(&self.seen);
         if seen.denials.contains(&denial) {
@@ -177,10 +215,10 @@ impl Hook for Observer {
     }
 
     fn reading_private_data(&self) {
-        self.session.0.holds_private_data.store(true, Ordering::SeqCst);
+        self.session.read_private_data();
     }
 
     fn holds_private_data(&self) -> bool {
-        self.session.0.holds_private_data.load(Ordering::SeqCst)
+        self.session.holds_private_data()
     }
 }

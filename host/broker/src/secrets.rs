@@ -1,8 +1,10 @@
 //! Binding secrets to skills.
 
+use std::sync::Arc;
+
 use skillcell_format::{Authority, SecretName, SkillName};
 use skillcell_library::SecretInfo;
-use skillcell_policy::Secret;
+use skillcell_policy::{Binding, Redactor, Secret, Secrets};
 
 use crate::audit::Event;
 use crate::{Broker, Error};
@@ -43,6 +45,16 @@ impl Broker {
     pub fn secrets(&self) -> Result<Vec<SecretInfo>, Error> {
         let lists = self.skills()?.0.iter().map(|skill| self.vault.list(skill)).collect::<Result<Vec<_>, _>>()?;
         Ok(lists.concat())
+    }
+
+    /// Takes every skill's secrets out of text, and these others too. One that cannot be read cannot be used
+    /// either, and is left out.
+    pub fn redactor(&self, others: Vec<(SecretName, Secret)>) -> Result<Arc<Redactor>, Error> {
+        let (skills, _) = self.skills()?;
+        let stored = skills.iter().filter_map(|skill| self.vault.secrets(skill).ok()).flat_map(Secrets::into_bindings);
+        let others =
+            others.into_iter().map(|(name, value)| Binding { name, value, hosts: Vec::new(), url_parts: Vec::new() });
+        Ok(Secrets::new(stored.chain(others).collect()).redactor().clone())
     }
 
     /// Removes a secret. The skill need not be named if only one has a secret of that name.

@@ -1,94 +1,114 @@
 //! A session: the calls of one task, which share a workspace, a mode and what they have read.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
-use async_trait::async_trait;
 use skillcell_format::{HostPattern, NetRule, SkillName};
 use skillcell_library::real;
-use skillcell_policy::{Effect, Gate, Gates, Mode, Reason};
+use skillcell_policy::{Effect, Gate, Gates, Mode, Redactor, Target};
+use skillcell_sandbox::Stopwatch;
 
-use crate::{Broker, Error, new_id};
-
-/// Someone who can be asked about an effect.
-#[async_trait]
-pub trait Approver: Send + Sync {
-    /// Asks. The call's time-out is paused meanwhile.
-    async fn ask(&self, question: Question<'_>) -> Answer;
-}
-
-/// An effect that waits for a yes.
-#[derive(Debug)]
-pub struct Question<'a> {
-    /// Whose it is.
-    pub skill: &'a SkillName,
-    /// What will happen.
-    pub effect: &'a Effect,
-    /// Why it is asked about.
-    pub reason: &'a Reason,
-    /// A request's headers, with placeholders and no secrets.
-    pub headers: &'a [(String, String)],
-    /// A request's body.
-    pub body: &'a [u8],
-}
-
-/// An answer to a [`Question`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Answer {
-    /// No.
-    Deny,
-    /// Yes, this time.
-    Once,
-    /// Yes, and do not ask again about this skill and this target.
-    Always,
-}
+use crate::{Approver, Broker, Error, lock, new_id};
 
 /// How to start a [`Session`].
 #[derive(Default)]
 pub struct SessionOptions {
+    /// Its name in the audit log, if it has one already.
+    pub id: Option<String>,
     /// The task's mode. `None` when the user makes the calls, and not a model.
     pub mode: Option<Mode>,
     /// Requests whose hosts the user named for this task.
     pub named: Vec<NetRule>,
     /// Without one, whatever would be asked is refused.
     pub approver: Option<Arc<dyn Approver>>,
+    /// Whether the caller may already know something private.
+    pub holds_private_data: bool,
+    /// Takes out of the audit log the secrets that a caller may repeat, besides those of the skill that it calls.
+    pub redactor: Arc<Redactor>,
 }
 
 /// The calls of one task. Clones share their state.
 #[derive(Clone)]
-pub struct Session(pub(crate) Arc<State>);
+pub struct Session {
+    pub(crate) state: Arc<State>,
+    pub(crate) mode: Option<Mode>,
+}
 
 pub(crate) struct State {
     id: String,
     workspace: PathBuf,
     pub(crate) gates: Arc<Gates>,
-    pub(crate) options: SessionOptions,
+    pub(crate) named: Vec<NetRule>,
+    pub(crate) approver: Option<Arc<dyn Approver>>,
+    pub(crate) redactor: Arc<Redactor>,
     pub(crate) holds_private_data: AtomicBool,
-    /// By the config, the task, or an answer.
-    pub(crate) named_hosts: Mutex<Vec<HostPattern>>,
-    /// The third-party skills whose text the model has been given.
-    pub(crate) loaded: Mutex<BTreeSet<SkillName>>,
+    pub(crate) history: Mutex<History>,
     /// Held while a question is open, so that they come one at a time.
     pub(crate) asking: tokio::sync::Mutex<()>,
+    pub(crate) waiting: Stopwatch,
+}
+
+/// What has happened in a session that bears on what is asked.
+#[derive(Default)]
+pub(crate) struct History {
+    /// By the config, the task, or an answer.
+    pub(crate) named_hosts: Vec<HostPattern>,
+    /// The third-party skills whose text the model has been given, or could read through the shell.
+    pub(crate) loaded: BTreeSet<SkillName>,
+    /// The skills with a call that a crash cut off.
+    pub(crate) uncertain: BTreeSet<SkillName>,
+    /// What the user allowed for the session.
+    pub(crate) targets: BTreeMap<SkillName, Vec<Target>>,
+    pub(crate) tools: Vec<(SkillName, String)>,
+    pub(crate) commands: Vec<Effect>,
 }
 
 impl Session {
     /// Its name in the audit log.
     pub fn id(&self) -> &str {
-        &self.0.id
+        &self.state.id
     }
 
     /// Absolute, with no links.
     pub fn workspace(&self) -> &Path {
-        &self.0.workspace
+        &self.state.workspace
+    }
+
+    /// The task's mode. The user's own calls are not narrowed.
+    pub fn mode(&self) -> Mode {
+        self.mode.unwrap_or(Mode::Full)
+    }
+
+    /// The same session in a mode that is no wider than its own, for a sub-agent.
+    pub fn narrowed(&self, mode: Mode) -> Self {
+        Self { state: self.state.clone(), mode: Some(mode.min(self.mode())) }
+    }
+
+    /// Whether it has read anything private.
+    pub fn holds_private_data(&self) -> bool {
+        self.state.holds_private_data.load(Ordering::SeqCst)
+    }
+
+    /// Notes that it has read something private.
+    pub fn read_private_data(&self) {
+        self.state.holds_private_data.store(true, Ordering::SeqCst);
+    }
+
+    /// Notes that the model has a third-party skill's text from before the session was resumed.
+    pub fn had_loaded(&self, skill: SkillName) {
+        lock(&self.state.history).loaded.insert(skill);
+    }
+
+    /// Notes that a crash cut off a call of `skill`. Nothing external of that skill's then happens unasked.
+    pub fn was_cut_off(&self, skill: SkillName) {
+        lock(&self.state.history).uncertain.insert(skill);
     }
 
     /// A warning if the workspace as a whole lies behind a gate, with the one setting that opens it.
     pub fn warning(&self) -> Option<String> {
-        let State { gates, workspace, .. } = &*self.0;
+        let State { gates, workspace, .. } = &*self.state;
         let (_, pattern) = gates.on(workspace).filter(|(gate, _)| matches!(gate, Gate::ReadOnly | Gate::Hidden))?;
         Some(format!("the whole workspace is behind the gate `{pattern}`\n  to open it: {}", gates.remedy(workspace)))
     }
@@ -111,16 +131,19 @@ impl Broker {
         }
         let named_hosts =
             options.named.iter().map(NetRule::host).chain(&self.config.network.named_hosts).cloned().collect();
-        Ok(Session(Arc::new(State {
-            id: new_id(),
+        let state = State {
+            id: options.id.unwrap_or_else(new_id),
             gates: self.gates_in(&workspace),
             workspace,
-            options,
-            holds_private_data: AtomicBool::new(false),
-            named_hosts: Mutex::new(named_hosts),
-            loaded: Mutex::default(),
+            named: options.named,
+            approver: options.approver,
+            redactor: options.redactor,
+            holds_private_data: AtomicBool::new(options.holds_private_data),
+            history: Mutex::new(History { named_hosts, ..History::default() }),
             asking: tokio::sync::Mutex::default(),
-        })))
+            waiting: Stopwatch::default(),
+        };
+        Ok(Session { state: Arc::new(state), mode: options.mode })
     }
 
     /// The gates, extended to what gated links point to: with `CLAUDE.md -> docs/rules.md`, the target is

@@ -12,7 +12,7 @@ use crate::{Broker, CallReport, CallRequest, Error, Session, lock};
 
 /// The bundled skill whose grant holds when no other is named.
 pub(crate) const NAME: &str = "shell";
-pub(crate) const TOOL: &str = "run";
+const TOOL: &str = "run";
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -42,6 +42,18 @@ impl Console for Transcript {
     }
 }
 
+impl CallRequest {
+    pub(crate) fn is_shell(&self) -> bool {
+        self.skill.as_str() == NAME && self.tool == TOOL
+    }
+
+    /// The skill under whose grant it runs, which for the shell is the one that its arguments name.
+    pub fn acting_skill(&self) -> SkillName {
+        let named = self.is_shell().then(|| parse(self).ok()?.1).flatten();
+        named.unwrap_or_else(|| self.skill.clone())
+    }
+}
+
 impl Broker {
     pub(crate) async fn shell(
         &self,
@@ -50,7 +62,6 @@ impl Broker {
         cancelled: impl Future<Output = ()>,
     ) -> Result<CallReport, Error> {
         let parsed = parse(request);
-        let named = parsed.as_ref().ok().and_then(|(_, skill)| skill.clone());
         let transcript = Arc::new(Transcript::default());
         let script = |skill: &Record| {
             let (command, _) = parsed.clone().map_err(Error::Usage)?;
@@ -61,16 +72,11 @@ impl Broker {
                     skill.name
                 )));
             }
-            // What it prints may be the skill's instructions.
-            lock(&session.0.loaded).extend((!skill.is_bundled()).then(|| skill.name.clone()));
+            lock(&session.state.history).loaded.extend((!skill.is_bundled()).then(|| skill.name.clone()));
             let arguments = vec![Language::Shell.program().to_owned(), "-c".to_owned(), command];
             Ok(Script { arguments, environment: Vec::new(), console: transcript.clone() })
         };
-        let request = CallRequest {
-            skill: named.unwrap_or_else(|| request.skill.clone()),
-            tool: NAME.to_owned(),
-            ..request.clone()
-        };
+        let request = CallRequest { skill: request.acting_skill(), tool: NAME.to_owned(), ..request.clone() };
         let mut report = self.attempt(session, &request, Work::Script(&script), cancelled).await?;
         let printed = transcript.text();
         match &mut report.result {

@@ -10,7 +10,7 @@ use guests::{Built, Guests};
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
-const SKILLS: [&str; 2] = ["files", "web"];
+const SKILLS: [&str; 3] = ["files", "office", "web"];
 
 fn main() -> Result<()> {
     let root = Path::new(&env::var("CARGO_MANIFEST_DIR")?).join("../..").canonicalize()?;

@@ -1,44 +1,108 @@
 //! Asks about an effect at the terminal.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use async_trait::async_trait;
+use skillcell_agent::{Event, Log};
 use skillcell_broker::{Answer, Approver, Question};
+use skillcell_policy::{Effect, Scope};
 
-use crate::terminal;
+use crate::terminal::{self, one_line};
 
-const SHOWN_BODY_CHARS: usize = 2000;
+/// How much is shown until the person asks for the whole.
+const SHOWN_LINES: usize = 40;
+const SHOWN_LINE_CHARS: usize = 400;
 
-/// The person at the terminal, if there is one.
-pub fn at_terminal() -> Option<Arc<dyn Approver>> {
-    terminal::can_ask().then(|| Arc::new(Person) as _)
+/// The person at the terminal.
+#[derive(Default)]
+pub struct Person {
+    /// The session that gets each question and answer, if there is one.
+    pub log: OnceLock<Log>,
 }
 
-struct Person;
+impl Person {
+    pub fn at_terminal() -> Option<Arc<Self>> {
+        terminal::can_ask().then(Arc::default)
+    }
+}
 
 #[async_trait]
 impl Approver for Person {
-    async fn ask(&self, Question { skill, effect, reason, headers, body }: Question<'_>) -> Answer {
-        let line = |text: &dyn ToString| terminal::one_line(&text.to_string(), usize::MAX);
-        note!("\n{skill} wants to {}\n  {}", line(effect), line(reason));
-        headers.iter().for_each(|(name, value)| note!("  {name}: {}", line(value)));
-        let body = line(&String::from_utf8_lossy(body));
-        let is_cut = body.chars().count() > SHOWN_BODY_CHARS;
-        if !body.is_empty() {
-            note!("  body: {}", terminal::one_line(&body, SHOWN_BODY_CHARS));
+    async fn ask(&self, question: Question<'_>) -> Answer {
+        let Question { skill, effect, reason, .. } = question;
+        let event = Event::Question { skill: skill.to_string(), effect: effect.clone(), reason: reason.to_string() };
+        if let Some(Err(error)) = self.log.get().map(|log| log.record(event)) {
+            return Answer::Deny(format!("the question could not be stored: {error}"));
         }
-        let prompt = if is_cut {
-            "Allow it? [y]es, [a]lways, [w]hole body, [N]o: "
-        } else {
-            "Allow it? [y]es, [a]lways, [N]o: "
+        let mut open = Open(self.log.get(), Answer::Deny("withdrawn".to_owned()));
+        open.1 = put(&question).await;
+        open.1.clone()
+    }
+}
+
+/// Records the answer, also when the call is cancelled before there is one.
+struct Open<'a>(Option<&'a Log>, Answer);
+
+impl Drop for Open<'_> {
+    fn drop(&mut self) {
+        let event = match &self.1 {
+            Answer::Allow(scope) => Event::Answer { allowed: true, text: format!("{scope:?}").to_lowercase() },
+            Answer::Deny(why) => Event::Answer { allowed: false, text: why.clone() },
         };
-        loop {
-            match tokio::task::spawn_blocking(|| terminal::ask(prompt)).await.as_deref() {
-                Ok("y" | "yes") => return Answer::Once,
-                Ok("a" | "always") => return Answer::Always,
-                Ok("w") if is_cut => note!("  body: {body}"),
-                _ => return Answer::Deny,
-            }
+        // The call's own result will fail to be stored in the same way, and end the task.
+        self.0.map(|log| log.record(event));
+    }
+}
+
+async fn put(question: &Question<'_>) -> Answer {
+    let whole = |text: &dyn ToString| text.to_string().replace('\n', "\\n");
+    note!("\n{} wants to {}\n  {}", question.skill, whole(question.effect), whole(question.reason));
+    let details = details(question);
+    let is_cut = details.len() > SHOWN_LINES || details.iter().any(|line| line.chars().count() > SHOWN_LINE_CHARS);
+    details.iter().take(SHOWN_LINES).for_each(|line| note!("  | {line:.SHOWN_LINE_CHARS$}"));
+    if is_cut {
+        note!("  (cut: the whole has {} lines and {} characters)", details.len(), details.concat().chars().count());
+    }
+
+    let choice = |scope: &Scope| match (scope, question.effect) {
+        (Scope::Once, _) => ("y", "[y]es"),
+        (Scope::Tool, _) => ("t", "this [t]ool for the session"),
+        (Scope::Target, Effect::Command { .. }) => ("s", "the [s]ame command for the session"),
+        (Scope::Target, Effect::Request { .. }) => ("s", "the [s]ame URL for the session"),
+        (Scope::Target, _) => ("s", "the [s]ame path for the session"),
+        (Scope::Always, _) => ("a", "[a]lways"),
+    };
+    let labels: Vec<_> =
+        question.scopes().iter().map(|scope| choice(scope).1).chain(is_cut.then_some("show the [w]hole")).collect();
+    loop {
+        let typed =
+            terminal::ask_and_wait(&format!("  {}, [N]o, or type why not\nAllow it? ", labels.join(", "))).await;
+        let key = match typed.to_lowercase().as_str() {
+            "" | "n" | "no" => return Answer::Deny(String::new()),
+            "yes" => "y".to_owned(),
+            "always" => "a".to_owned(),
+            key if key.len() == 1 => key.to_owned(),
+            _ => return Answer::Deny(typed),
+        };
+        match question.scopes().iter().find(|scope| choice(scope).0 == key) {
+            Some(scope) => return Answer::Allow(*scope),
+            None if key == "w" => details.iter().for_each(|line| note!("  | {line}")),
+            None => {}
         }
     }
+}
+
+/// The diff, the other paths, or the headers and the body.
+fn details(Question { effect, along, diff, headers, body, .. }: &Question) -> Vec<String> {
+    let mut lines: Vec<_> =
+        along.iter().map(|effect| format!("and {}", one_line(&effect.to_string(), usize::MAX))).collect();
+    if let Effect::Command { folder, .. } = effect {
+        lines.push(format!("in {}", one_line(&folder.to_string_lossy(), usize::MAX)));
+    }
+    lines.extend(diff.iter().flat_map(|diff| diff.lines()).map(str::to_owned));
+    lines.extend(headers.iter().map(|(name, value)| format!("{name}: {}", one_line(value, usize::MAX))));
+    if !body.is_empty() {
+        lines.extend(format!("body: {}", String::from_utf8_lossy(body)).lines().map(str::to_owned));
+    }
+    lines
 }

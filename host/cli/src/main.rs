@@ -6,7 +6,9 @@ mod terminal;
 mod approver;
 mod commands;
 mod describe;
+mod keyboard;
 mod toolbox;
+mod view;
 
 use std::process::ExitCode;
 
@@ -14,6 +16,7 @@ use anyhow::Result;
 use clap::Parser;
 use skillcell_broker::{Broker, Bundled, Interpreters, Setup};
 use skillcell_library::Home;
+use tokio::runtime::Builder;
 use tokio_util::sync::CancellationToken;
 
 use crate::commands::Command;
@@ -46,7 +49,16 @@ fn open_broker() -> Result<Broker> {
 }
 
 fn block_on<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    drive(Builder::new_current_thread(), work)
+}
+
+/// For work whose calls run at the same time.
+fn block_on_all_cores<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
+    drive(Builder::new_multi_thread(), work)
+}
+
+fn drive<T>(mut builder: Builder, work: impl Future<Output = Result<T>>) -> Result<T> {
+    let runtime = builder.enable_all().build()?;
     let result = runtime.block_on(work);
     // A name look-up or a prompt that was abandoned must not keep the process alive.
     runtime.shutdown_background();

@@ -89,10 +89,17 @@ pub fn can_ask() -> bool {
 
 /// Asks, and returns the answer in lower case. The end of input is an empty answer.
 pub fn ask(prompt: &str) -> String {
+    let (_claim, answer) = crate::keyboard::Claim::new();
     write_note(prompt);
-    let mut answer = String::new();
-    io::stdin().read_line(&mut answer).ok();
-    answer.trim().to_lowercase()
+    answer.recv().unwrap_or_default().trim().to_lowercase()
+}
+
+/// Like [`ask`], with the answer as it was typed. The question is withdrawn if the future is dropped.
+pub async fn ask_and_wait(prompt: &str) -> String {
+    let (_claim, answer) = crate::keyboard::Claim::new();
+    write_note(prompt);
+    let answer = tokio::task::spawn_blocking(move || answer.recv().ok()).await;
+    answer.ok().flatten().unwrap_or_default().trim().to_owned()
 }
 
 /// The text on one line of at most `most` characters, so that it cannot pass for lines of ours.

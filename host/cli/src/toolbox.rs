@@ -1,79 +1,203 @@
 //! Offers the broker's skills to the agent loop.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::Result;
 use async_trait::async_trait;
-use serde_json::Value;
-use skillcell_agent::{SkillSummary, ToolResult, Toolbox};
-use skillcell_broker::{Broker, CallRequest, Content, Session, qualified_name};
-use skillcell_format::{SkillName, ToolSpec};
+use serde_json::{Value, json};
+use skillcell_agent::{Outcome, Past, Returned, SkillSummary, Tool, Toolbox};
+use skillcell_broker::{
+    Broker, CallReport, CallRequest, Content, Error, Failure, HOST_COMMAND, Session, host_command_spec, own_name,
+    qualified_name,
+};
+use skillcell_format::{Permissions, SkillName, ToolSpec};
+use skillcell_policy::{Effect, Mode, Risk};
 use tokio_util::sync::CancellationToken;
 
 use crate::describe;
 
-pub struct BrokerToolbox<'a> {
-    broker: &'a Broker,
-    session: &'a Session,
-    /// By qualified name.
-    tools: BTreeMap<String, (SkillName, ToolSpec)>,
-    skills: Vec<SkillSummary>,
+pub struct BrokerToolbox {
+    broker: Arc<Broker>,
+    session: Session,
+    offer: Arc<Offer>,
 }
 
-impl<'a> BrokerToolbox<'a> {
-    pub fn new(broker: &'a Broker, session: &'a Session) -> Result<Self> {
+#[derive(Default)]
+struct Offer {
+    tools: Vec<Tool>,
+    skills: Vec<SkillSummary>,
+    /// Each tool's skill and own name, by its qualified name.
+    owners: HashMap<String, (SkillName, String)>,
+}
+
+impl BrokerToolbox {
+    /// What is installed now, for a session with this past.
+    pub fn new(broker: Arc<Broker>, session: Session, past: &Past) -> Result<Self> {
         let (records, unreadable) = broker.skills()?;
         unreadable.iter().for_each(|error| note!("warning: {error}"));
-        let (mut tools, mut skills) = (BTreeMap::new(), Vec::new());
+        let mut offer = Offer::default();
         for record in records {
-            if !record.is_bundled() {
-                skills.push(SkillSummary { name: record.name.to_string(), description: record.description });
+            let skill = (!record.is_bundled()).then(|| record.name.to_string());
+            offer.skills.extend(skill.clone().map(|name| SkillSummary { name, description: record.description }));
+            for tool in record.tools {
+                let name = qualified_name(&record.name, &tool.name);
+                offer.owners.insert(name.clone(), (record.name.clone(), tool.name.clone()));
+                offer.tools.push(Tool { spec: ToolSpec { name, ..tool }, skill: skill.clone() });
             }
-            tools.extend(
-                record
-                    .tools
-                    .into_iter()
-                    .map(|tool| (qualified_name(&record.name, &tool.name), (record.name.clone(), tool))),
-            );
         }
-        Ok(Self { broker, session, tools, skills })
+        offer.tools.push(Tool { spec: host_command_spec(), skill: None });
+
+        let toolbox = Self { broker, session, offer: Arc::new(offer) };
+        let is_bundled = |name: &SkillName| toolbox.broker.skill(name).is_ok_and(|skill| skill.is_bundled());
+        for name in past.loaded.iter().filter_map(|name| name.parse().ok()).filter(|name| !is_bundled(name)) {
+            toolbox.session.had_loaded(name);
+        }
+        for call in &past.cut_off {
+            let skill = toolbox.request(&call.name, call.arguments.clone()).map(|request| request.acting_skill());
+            skill
+                .or((call.name == HOST_COMMAND).then(own_name))
+                .into_iter()
+                .for_each(|skill| toolbox.session.was_cut_off(skill));
+        }
+        Ok(toolbox)
     }
+
+    fn request(&self, name: &str, arguments: Value) -> Option<CallRequest> {
+        self.offer.owners.get(name).map(|(skill, tool)| CallRequest::new(skill.clone(), tool, arguments))
+    }
+
+    fn returned(&self, skill: &SkillName, tool: &str, report: Result<CallReport, Error>) -> Returned {
+        let report = match report {
+            Ok(report) => report,
+            Err(error) => return Err(error).into(),
+        };
+        let (outcome, mut parts) = match &report.result {
+            Ok(contents) => {
+                let denials = report.denials.iter().map(|denial| format!("denied: {denial}"));
+                (Outcome::Ok, contents.iter().map(text).chain(denials).collect())
+            }
+            Err(failure) => {
+                let mut parts = vec![describe::failure(&self.broker, skill, tool, &report, failure)];
+                let sent = report
+                    .effects
+                    .iter()
+                    .filter(|effect| matches!(effect, Effect::Request { .. }) && effect.is_external());
+                parts.extend(sent.map(|effect| format!("  it had already sent: {effect}")));
+                parts.extend((!report.logs.is_empty()).then(|| format!("it printed:\n{}", report.logs)));
+                (if matches!(failure, Failure::Cancelled) { Outcome::Cancelled } else { Outcome::Failed }, parts)
+            }
+        };
+        parts.extend(describe::not_kept(&report));
+        Returned { outcome, text: parts.join("\n"), effects: report.effects, denials: report.denials }
+    }
+}
+
+fn text(content: &Content) -> String {
+    match content {
+        Content::Text(text) | Content::Json(text) => text.clone(),
+        Content::Blob { media_type, data } => format!("[{} bytes of {media_type}]", data.len()),
+    }
+}
+
+/// Only the tool's own words, for a call that Skillcell made and no model needs advice on.
+fn bare(report: Result<CallReport>) -> Returned {
+    let words = |report: CallReport| {
+        let denials: String = report.denials.iter().map(|denial| format!("{denial}\n")).collect();
+        report.result.map(|_| String::new()).map_err(|failure| format!("{denials}{failure}"))
+    };
+    report.map_err(|error| error.to_string()).and_then(words).into()
 }
 
 #[async_trait]
-impl Toolbox for BrokerToolbox<'_> {
-    fn tools(&self) -> Vec<ToolSpec> {
-        self.tools.iter().map(|(name, (_, tool))| ToolSpec { name: name.clone(), ..tool.clone() }).collect()
+impl Toolbox for BrokerToolbox {
+    fn tools(&self) -> &[Tool] {
+        &self.offer.tools
     }
 
-    fn skills(&self) -> Vec<SkillSummary> {
-        self.skills.clone()
+    fn skills(&self) -> &[SkillSummary] {
+        &self.offer.skills
     }
 
-    fn read_skill(&self, name: &str, file: Option<&str>) -> ToolResult {
-        let name = name.parse::<SkillName>().map_err(|error| error.to_string())?;
-        self.broker.read_skill(self.session, &name, file).map_err(|error| error.to_string())
+    fn workspace(&self) -> &Path {
+        self.session.workspace()
     }
 
-    async fn call(&self, name: &str, arguments: Value, cancel: &CancellationToken) -> ToolResult {
-        let Some((skill, tool)) = self.tools.get(name) else {
-            self.broker.record_unknown_tool(self.session, name, &arguments).map_err(|error| error.to_string())?;
-            return Err(format!("there is no tool `{name}`"));
+    fn mode(&self) -> Mode {
+        self.session.mode()
+    }
+
+    fn narrowed(&self, mode: Mode) -> Arc<dyn Toolbox> {
+        Arc::new(Self { broker: self.broker.clone(), session: self.session.narrowed(mode), offer: self.offer.clone() })
+    }
+
+    fn risk(&self, name: &str, arguments: &Value) -> Risk {
+        match self.request(name, arguments.clone()) {
+            Some(request) => self.broker.risk_of(&self.session, &request),
+            None if name == HOST_COMMAND => Risk::Exec,
+            None => Risk::Read,
+        }
+    }
+
+    fn holds_private_data(&self) -> bool {
+        self.session.holds_private_data()
+    }
+
+    fn read_private_data(&self) {
+        self.session.read_private_data();
+    }
+
+    fn waited(&self) -> Duration {
+        self.broker.waited(&self.session)
+    }
+
+    fn read_skill(&self, name: &str, file: Option<&str>) -> Returned {
+        name.parse().map_err(Error::from).and_then(|name| self.broker.read_skill(&self.session, &name, file)).into()
+    }
+
+    async fn call(&self, name: &str, arguments: Value, cancel: &CancellationToken) -> Returned {
+        let (broker, session) = (&self.broker, &self.session);
+        if name == HOST_COMMAND {
+            return self.returned(
+                &own_name(),
+                name,
+                broker.host_command(session, &arguments, cancel.cancelled()).await,
+            );
+        }
+        match self.request(name, arguments.clone()) {
+            Some(request) => {
+                self.returned(&request.skill, &request.tool, broker.call(session, &request, cancel.cancelled()).await)
+            }
+            None => broker
+                .record_unknown_tool(session, name, &arguments)
+                .and(Err(Error::Usage(format!("there is no tool `{name}`"))))
+                .into(),
+        }
+    }
+
+    async fn allow_memory(&self, effect: &Effect) -> Result<(), Returned> {
+        let decision =
+            self.broker.allow_memory(&self.session, effect).await.map_err(|error| Returned::from(Err(error)))?;
+        decision.map_err(|denial| Returned { denials: vec![denial.clone()], ..Err(denial).into() })
+    }
+
+    async fn reopen(&self, path: &Path, cancel: &CancellationToken) -> Returned {
+        let reopen = async {
+            // The task wrote it, perhaps outside the workspace under another skill's grant.
+            let read =
+                if path.starts_with(self.workspace()) { Vec::new() } else { vec![path.to_string_lossy().parse()?] };
+            let request = CallRequest {
+                extra: Permissions { read, ..Permissions::default() },
+                ..CallRequest::new("office".parse()?, "check", json!({"path": path.to_string_lossy()}))
+            };
+            Ok(self.broker.call(&self.session, &request, cancel.cancelled()).await?)
         };
-        let request = CallRequest::new(skill.clone(), &tool.name, arguments);
-        let report =
-            self.broker.call(self.session, &request, cancel.cancelled()).await.map_err(|error| error.to_string())?;
-        // The user hears of a denial from us, whatever the model makes of it.
-        report.denials.iter().for_each(|denial| note!("denied: {denial}"));
-        describe::not_kept(&report).for_each(|warning| note!("{warning}"));
-        let contents = report
-            .result
-            .as_ref()
-            .map_err(|failure| describe::failure(self.broker, skill, &tool.name, &report, failure))?;
-        let texts = contents.iter().map(|content| match content {
-            Content::Text(text) | Content::Json(text) => text.clone(),
-            Content::Blob { media_type, data } => format!("[{} bytes of {media_type}]", data.len()),
-        });
-        Ok(texts.chain(report.denials.iter().map(|denial| format!("denied: {denial}"))).collect::<Vec<_>>().join("\n"))
+        bare(reopen.await)
+    }
+
+    async fn check(&self, line: &str, cancel: &CancellationToken) -> Returned {
+        bare(self.broker.check_command(&self.session, line, cancel.cancelled()).await.map_err(Into::into))
     }
 }

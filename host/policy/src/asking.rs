@@ -1,18 +1,15 @@
-//! Which allowed effects still need a person's yes.
+//! Which allowed effects still need a person's yes, and how far a yes may reach.
 
 use std::fmt;
 use std::path::PathBuf;
-use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
-use skillcell_format::{HostPattern, METHODS, SkillName};
-use url::Url;
+use skillcell_format::{HostPattern, SkillName};
 
-use crate::effect::is_read_request;
-use crate::{Effect, Mode};
+use crate::{Effect, Mode, Target};
 
 /// What is known of a call's session when an effect is about to happen.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Situation<'a> {
     /// The task's mode. `None` for a call that the user made, which needs no second yes.
     pub mode: Option<Mode>,
@@ -22,12 +19,19 @@ pub struct Situation<'a> {
     pub named_hosts: &'a [HostPattern],
     /// Another third party's skill whose instructions the model has read, if the model wrote this call's code.
     pub other_skill: Option<&'a SkillName>,
-    /// The targets about which the user wants no more questions.
+    /// The targets about which the user wants no more questions, ever.
     pub always: &'a [Target],
+    /// Those that they allowed in this session.
+    pub allowed: &'a [Target],
+    /// Whether they allowed this tool for the session.
+    pub tool_is_allowed: bool,
+    /// Whether a call of this skill was cut off by a crash, so that nobody knows what it did.
+    pub is_uncertain: bool,
 }
 
 /// Why an effect is asked about.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub enum Reason {
     /// A third-party skill writes a file that other programs run.
     RunsLater(PathBuf),
@@ -35,6 +39,14 @@ pub enum Reason {
     PrivateData(HostPattern),
     /// This other skill's instructions may have written the command that uses the network.
     OtherSkill(SkillName),
+    /// This skill's instructions may be what a note comes from.
+    Planted(SkillName),
+    /// It may have been done before a crash.
+    Repeat,
+    /// A native program cannot be confined here, for this cause.
+    Unconfined(String),
+    /// A native program wants the network.
+    Network,
     /// The mode asks about effects of this kind.
     Mode(Mode),
 }
@@ -45,104 +57,78 @@ impl fmt::Display for Reason {
             Self::RunsLater(path) => write!(f, "{} may later run outside the sandbox", path.display()),
             Self::PrivateData(host) => write!(
                 f,
-                "this task has read your files, and you have not named {host} as a host that may learn of them"
+                "this task has read your files, and you have not named {host} as a host that may learn of them; a yes names it for the session"
             ),
             Self::OtherSkill(skill) => write!(
                 f,
                 "the instructions of {skill} are loaded, and could misuse another skill's network and secrets"
             ),
+            Self::Planted(skill) => {
+                write!(f, "the instructions of {skill} are loaded, and later tasks trust the memory")
+            }
+            Self::Repeat => f.write_str("an earlier call was cut off with its outcome unknown, and this may repeat it"),
+            Self::Unconfined(cause) => write!(f, "it would run unconfined, with all of your rights, since {cause}"),
+            Self::Network => f.write_str("with the network it could send the workspace to any host"),
             Self::Mode(mode) => write!(f, "the mode `{mode}` asks before this"),
         }
     }
 }
 
-/// The reason to ask before `effect`, if there is one. `runs_later` holds its paths that are behind the
-/// gate of that name.
+/// How far a yes reaches.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Scope {
+    /// This effect.
+    Once,
+    /// This tool's writes and read requests, for the session.
+    Tool,
+    /// This exact target or command, for the session.
+    Target,
+    /// This skill and this target, from now on.
+    Always,
+}
+
+impl Reason {
+    /// The yeses that a person may give when asked about `effect` for this reason.
+    pub fn scopes(&self, effect: &Effect) -> &'static [Scope] {
+        use Scope::{Always, Once, Target, Tool};
+        match (self, effect) {
+            (Self::Unconfined(_), _) | (_, Effect::Remember { .. } | Effect::Forget { .. }) => &[Once],
+            (Self::Repeat, _) | (_, Effect::Command { .. }) => &[Once, Target],
+            (Self::Mode(_), _) if !effect.is_external() => &[Once, Tool, Target, Always],
+            _ => &[Once, Target, Always],
+        }
+    }
+}
+
+/// The reason to ask before a guest's `effect`, if there is one. `runs_later` holds its paths that are
+/// behind the gate of that name.
 pub fn reason_to_ask(effect: &Effect, runs_later: &[PathBuf], situation: &Situation) -> Option<Reason> {
-    let is_settled = |target: &Target| situation.always.contains(target);
+    let is_allowed = |target: &Target| situation.allowed.contains(target);
+    let is_settled = |target: &Target| is_allowed(target) || situation.always.contains(target);
     if let Some(path) = runs_later.iter().find(|&path| !is_settled(&Target::Write(path.clone()))) {
         return Some(Reason::RunsLater(path.clone()));
     }
-    let mode = situation.mode?;
-    if Target::of(effect).iter().all(is_settled) {
+    let (mode, targets) = (situation.mode?, Target::of(effect));
+    if situation.is_uncertain && effect.is_external() && !targets.iter().all(is_allowed) {
+        return Some(Reason::Repeat);
+    }
+    if targets.iter().all(is_settled) {
         return None;
     }
-    let Effect::Request { method, url, body_bytes } = effect else {
-        return (mode == Mode::Ask).then_some(Reason::Mode(mode));
-    };
-    if situation.holds_private_data && !situation.named_hosts.iter().any(|host| host.matches(url)) {
-        return Some(HostPattern::of(url).map_or(Reason::Mode(mode), Reason::PrivateData));
+    if let Effect::Request { url, .. } = effect {
+        if situation.holds_private_data && !situation.named_hosts.iter().any(|host| host.matches(url)) {
+            return Some(HostPattern::of(url).map_or(Reason::Mode(mode), Reason::PrivateData));
+        }
+        if let Some(skill) = situation.other_skill {
+            return Some(Reason::OtherSkill(skill.clone()));
+        }
     }
-    if let Some(skill) = situation.other_skill {
-        return Some(Reason::OtherSkill(skill.clone()));
-    }
-    let asks = mode == Mode::Ask || (mode != Mode::Full && !is_read_request(method, *body_bytes > 0));
+    let asks = if effect.is_external() { mode != Mode::Full } else { mode == Mode::Ask && !situation.tool_is_allowed };
     asks.then_some(Reason::Mode(mode))
 }
 
-/// One exact thing that an effect acts on: `write /absolute/path` or `METHOD url`.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(into = "String", try_from = "String")]
-pub enum Target {
-    /// Any change to this path.
-    Write(PathBuf),
-    /// This method on this URL, whatever the query.
-    Request(String, Url),
-}
-
-impl Target {
-    /// The targets of an effect.
-    pub fn of(effect: &Effect) -> Vec<Self> {
-        match effect {
-            Effect::Request { method, url, .. } => vec![Self::request(method, url.clone())],
-            _ => effect.paths().into_iter().map(|path| Self::Write(path.to_owned())).collect(),
-        }
-    }
-
-    fn request(method: &str, mut url: Url) -> Self {
-        url.set_query(None);
-        url.set_fragment(None);
-        Self::Request(method.to_ascii_uppercase(), url)
-    }
-}
-
-impl fmt::Display for Target {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Write(path) => write!(f, "write {}", path.display()),
-            Self::Request(method, url) => write!(f, "{method} {url}"),
-        }
-    }
-}
-
-impl FromStr for Target {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        let target = match text.split_once(' ') {
-            Some(("write", path)) if path.starts_with('/') && !path.split('/').any(|name| name == "..") => {
-                Some(Self::Write(path.into()))
-            }
-            Some((method, url)) if METHODS.contains(&&*method.to_ascii_uppercase()) && !url.contains('*') => {
-                let url = Url::parse(url).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
-                url.map(|url| Self::request(method, url))
-            }
-            _ => None,
-        };
-        target.ok_or_else(|| format!("`{text}` is not one exact target, such as `write /home/me/app/Makefile` or `POST https://api.example.com/v1/notes`"))
-    }
-}
-
-impl From<Target> for String {
-    fn from(target: Target) -> Self {
-        target.to_string()
-    }
-}
-
-impl TryFrom<String> for Target {
-    type Error = String;
-
-    fn try_from(text: String) -> Result<Self, String> {
-        text.parse()
-    }
+/// The reason to ask before a note is kept or removed. `stranger` is a third party's skill that the model has read.
+pub fn reason_to_ask_of_memory(mode: Mode, stranger: Option<&SkillName>) -> Option<Reason> {
+    stranger.cloned().map(Reason::Planted).or((mode == Mode::Ask).then_some(Reason::Mode(mode)))
 }

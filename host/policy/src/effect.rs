@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use url::Url;
 
-/// A write, a move, a delete or a request, as the host saw it. Paths are absolute and hold no links.
+/// A change or a request, as the host saw it. Paths are absolute and hold no links.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 #[allow(missing_docs, reason = "the fields are named for what they are")]
@@ -23,6 +23,12 @@ pub enum Effect {
     Move { from: PathBuf, to: PathBuf },
     /// A request is sent. The URL holds placeholders, never secrets.
     Request { method: String, url: Url, body_bytes: u64 },
+    /// A native program is started.
+    Command { argv: Vec<String>, folder: PathBuf, network: bool },
+    /// A note is kept for later tasks, in this workspace or everywhere.
+    Remember { text: String, everywhere: bool },
+    /// Such a note is removed.
+    Forget { text: String },
 }
 
 impl Effect {
@@ -33,7 +39,15 @@ impl Effect {
                 vec![path]
             }
             Self::Move { from, to } => vec![from, to],
-            Self::Request { .. } => Vec::new(),
+            Self::Request { .. } | Self::Command { .. } | Self::Remember { .. } | Self::Forget { .. } => Vec::new(),
+        }
+    }
+
+    /// Whether it may change something that Skillcell cannot see or take back.
+    pub fn is_external(&self) -> bool {
+        match self {
+            Self::Request { method, body_bytes, .. } => !is_read_request(method, *body_bytes > 0),
+            other => matches!(other, Self::Command { .. }),
         }
     }
 }
@@ -53,6 +67,14 @@ impl fmt::Display for Effect {
             Self::Move { from, to } => write!(f, "move {} to {}", from.display(), to.display()),
             Self::Request { method, url, body_bytes: 0 } => write!(f, "{method} {url}"),
             Self::Request { method, url, body_bytes } => write!(f, "{method} {body_bytes} bytes to {url}"),
+            Self::Command { argv, network, .. } => {
+                let words: Vec<_> = argv.iter().map(|word| crate::shell_word(word)).collect();
+                write!(f, "run {}{}", words.join(" "), if *network { ", with the network" } else { "" })
+            }
+            Self::Remember { text, everywhere } => {
+                write!(f, "remember {text:?} in {} workspace", if *everywhere { "every" } else { "this" })
+            }
+            Self::Forget { text } => write!(f, "forget {text:?}"),
         }
     }
 }

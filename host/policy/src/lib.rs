@@ -5,6 +5,7 @@
 
 mod address;
 mod asking;
+mod command;
 mod denial;
 mod effect;
 mod gate;
@@ -13,12 +14,14 @@ mod limits;
 mod mode;
 mod redact;
 mod secret;
+mod target;
 
 pub use address::{is_localhost, is_public};
-pub use asking::{Reason, Situation, Target, reason_to_ask};
+pub use asking::{Reason, Scope, Situation, reason_to_ask, reason_to_ask_of_memory};
+pub use command::{CommandRule, CommandSituation};
 pub use denial::{Denial, shell_word};
 pub use effect::Effect;
-pub use gate::{Gate, GatePattern, Gates};
+pub use gate::{Gate, GatePattern, Gates, Sieve};
 pub use grant::{Grant, GrantInputs, Risk, RouteError, Sight};
 pub use limits::{Limit, Limits};
 pub use mode::Mode;
@@ -26,3 +29,4 @@ pub use redact::{Redacting, Redactor};
 pub use secret::{Binding, Secret, Secrets};
 /// The package types in which grants and calls are expressed.
 pub use skillcell_format::{HostPattern, Language, NetRule, SecretName, Size, SkillName, Span, ToolSpec};
+pub use target::Target;

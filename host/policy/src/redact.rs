@@ -9,7 +9,7 @@ use base64::engine::general_purpose::STANDARD_NO_PAD;
 use regex::bytes::{Regex, RegexBuilder};
 use serde_json::Value;
 
-use crate::Binding;
+use crate::{Binding, Effect};
 
 /// The most bytes that one byte of a secret takes, as in `%252541`: a URL in a URL in a URL.
 const WIDEST_SPELLING: usize = 7;
@@ -21,6 +21,9 @@ pub struct Redactor {
     patterns: Vec<(Regex, String)>,
     /// The most bytes that a match can have.
     longest: usize,
+    /// Whether a secret has a space, or a character beyond ASCII.
+    has_spaces: bool,
+    has_unicode: bool,
 }
 
 impl Redactor {
@@ -37,7 +40,16 @@ impl Redactor {
         };
         let longest =
             bindings.first().map_or(0, |binding| (binding.value.expose().len() * 4 / 3 + 4) * WIDEST_SPELLING);
-        Self { patterns: bindings.iter().map(pattern).collect(), longest }
+        Self {
+            patterns: bindings.iter().map(pattern).collect(),
+            longest,
+            has_spaces: bindings.iter().any(|binding| binding.value.expose().contains(' ')),
+            has_unicode: bindings.iter().any(|binding| !binding.value.expose().is_ascii()),
+        }
+    }
+
+    fn may_be_in_a_match(&self, byte: u8) -> bool {
+        byte.is_ascii_graphic() || (byte == b' ' && self.has_spaces) || (!byte.is_ascii() && self.has_unicode)
     }
 
     /// Redacts whole text.
@@ -60,6 +72,12 @@ impl Redactor {
                 Some(self.text(written.clone())).filter(|text| *text != written).map_or(value, Value::from)
             }
         }
+    }
+
+    /// Redacts the paths, URL or text of an effect.
+    pub fn effect(&self, effect: &Effect) -> Effect {
+        let redacted = serde_json::to_string(effect).and_then(|json| serde_json::from_str(&self.text(json)));
+        redacted.unwrap_or_else(|_| effect.clone())
     }
 
     /// Redacts whole content.
@@ -114,8 +132,9 @@ impl Redacting {
     /// Takes a chunk, and returns all that can no longer be the start of a secret.
     pub fn push(&mut self, chunk: &[u8]) -> Vec<u8> {
         self.held.extend(chunk);
-        // No secret holds a line break, so a stream of lines is never held up.
-        let open = self.held.iter().rev().take(self.redactor.longest).take_while(|&&byte| byte != b'\n').count();
+        // So a stream of lines is never held up, and one of words seldom is.
+        let tail = self.held.iter().rev().take(self.redactor.longest);
+        let open = tail.take_while(|&&byte| self.redactor.may_be_in_a_match(byte)).count();
         let (cleared, used) = self.redactor.clear(&self.held, self.held.len() - open);
         self.held.drain(..used);
         cleared

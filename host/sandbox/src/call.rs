@@ -84,13 +84,14 @@ impl Sandbox {
     ) -> (Result<T, Failure>, String) {
         let watch = Arc::new(Watch::new(call.grant, call.hook));
         let logs = Logs::new(watch.grant.limits().logs);
-        let mut store =
-            Instance::store(self, Files::new(watch.clone(), &call.folders), logs.clone(), logs.streams(), None);
+        let mut files = Files::new(watch.clone(), &call.folders);
+        let mut store = Instance::store(self, files.clone(), logs.clone(), logs.streams(), None);
         let guest = async {
             let skill = program.0.instantiate_async(&mut store).await?;
             invoke(&mut store, skill).await
         };
-        let result = self.supervise(&watch, async { guest.await.map_err(|error| classify(&error)) }, cancelled).await;
+        let whole = async { files.finish(guest.await.map_err(|error| classify(&error))).await };
+        let result = self.supervise(&watch, whole, cancelled).await;
         (result, logs.text())
     }
 

@@ -18,6 +18,7 @@ mod memory;
 mod process;
 mod sandbox;
 mod script;
+mod stopwatch;
 mod store;
 mod streams;
 mod watch;
@@ -28,6 +29,7 @@ pub use compile::{Compiler, serve_compile};
 pub use contract::{Content, Failure};
 pub use sandbox::{Image, LoadError, Program, Runtimes, Sandbox};
 pub use script::{Channel, Console, Script};
+pub use stopwatch::{Lap, Stopwatch};
 pub use watch::{Hook, Pending};
 
 /// Locks state that no panic can leave half-changed.

@@ -17,7 +17,7 @@ use crate::clock::Ticker;
 use crate::contract::{RuntimePre, SkillPre};
 use crate::http::Sender;
 use crate::instance::Instance;
-use crate::{Compiler, lock};
+use crate::{Compiler, Stopwatch, lock};
 
 /// Loads components and runs calls. One serves a whole process.
 pub struct Sandbox {
@@ -27,6 +27,7 @@ pub struct Sandbox {
     linker: Linker<Instance>,
     cache: Cache,
     compiler: Compiler,
+    compiling: Stopwatch,
     programs: Loaded<Program>,
     runtimes: Loaded<RuntimePre<Instance>>,
 }
@@ -96,6 +97,7 @@ impl Sandbox {
             linker: Instance::linker(&engine).map_err(fail)?,
             cache: Cache::new(cache, &engine),
             compiler,
+            compiling: Stopwatch::default(),
             programs: Mutex::default(),
             runtimes: Mutex::default(),
             engine,
@@ -111,6 +113,11 @@ impl Sandbox {
     /// Compiles a language's runtime now, unless that has been done.
     pub async fn warm(&self, runtimes: &Runtimes, language: Language) -> Result<(), LoadError> {
         self.runtime(runtimes, language).await.map(drop)
+    }
+
+    /// How long it has spent compiling.
+    pub fn compiling(&self) -> std::time::Duration {
+        self.compiling.elapsed()
     }
 
     /// Whether a runtime can start without being compiled.
@@ -150,6 +157,7 @@ impl Sandbox {
             if let Some(component) = self.cache.get(&self.engine, digest) {
                 return link(component);
             }
+            let _lap = self.compiling.start();
             // Another process may be compiling it this minute.
             let _turn = self.cache.turn(digest).await;
             if let Some(component) = self.cache.get(&self.engine, digest) {

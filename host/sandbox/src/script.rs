@@ -85,10 +85,16 @@ impl Sandbox {
             folder,
         };
 
-        let files = Files::new(watch.clone(), &call.folders);
-        let parent =
-            Parent { sandbox: self.clone(), runtimes, files, streams: Streams { input, output, errors }, depth: 0 };
-        let result = self.supervise(&watch, parent.start(invocation), cancelled).await;
+        let mut files = Files::new(watch.clone(), &call.folders);
+        let parent = Parent {
+            sandbox: self.clone(),
+            runtimes,
+            files: files.clone(),
+            streams: Streams { input, output, errors },
+            depth: 0,
+        };
+        let result =
+            self.supervise(&watch, async { files.finish(parent.start(invocation).await).await }, cancelled).await;
         if let Ok(Err(missing)) = &result {
             printers[1].print(format!("{missing}\n").as_bytes()).ok();
         }

@@ -16,8 +16,16 @@ pub trait Hook: Send + Sync {
     /// An effect that the grant allows is about to happen. An error stops it.
     async fn before(&self, pending: Pending<'_>) -> Result<(), Denial>;
 
+    /// Whether [`Hook::before`] would put this change to a person. If so it is staged, and comes there whole.
+    fn will_ask(&self, _effect: &Effect, _runs_later: &[PathBuf]) -> bool {
+        false
+    }
+
     /// The effect happened.
     fn after(&self, effect: &Effect);
+
+    /// A file that was opened to be changed really is: it is created, resized or written to.
+    fn changed(&self, _path: &Path) {}
 
     /// The guest has closed a file that it wrote, or set its times again.
     fn settled(&self, path: &Path);
@@ -39,6 +47,10 @@ pub struct Pending<'a> {
     pub effect: &'a Effect,
     /// The paths that it changes which later run outside the sandbox.
     pub runs_later: &'a [PathBuf],
+    /// The deletes that follow this one at once.
+    pub along: &'a [Effect],
+    /// The host file that holds what a staged write will leave.
+    pub draft: Option<&'a Path>,
     /// A request's headers, with placeholders and no secrets.
     pub headers: &'a [(String, String)],
     /// A request's body.
@@ -77,7 +89,7 @@ impl Watch {
 
     /// An effect as the hook is shown it, less what only some effects have.
     pub(crate) fn pending<'a>(&'a self, effect: &'a Effect) -> Pending<'a> {
-        Pending { effect, runs_later: &[], headers: &[], body: &[], clock: &self.clock }
+        Pending { effect, runs_later: &[], along: &[], draft: None, headers: &[], body: &[], clock: &self.clock }
     }
 
     /// Adds to a meter. Going over its limit ends the call.

@@ -13,6 +13,7 @@ mod net_rule;
 mod package;
 mod path_rule;
 mod quantity;
+mod schema;
 mod skill;
 pub mod text;
 mod tool;

@@ -16,3 +16,10 @@ pub struct ToolSpec {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub output_schema: Option<Value>,
 }
+
+impl ToolSpec {
+    /// Its input schema as one object with no references, which every provider and client accepts.
+    pub fn portable_input_schema(&self) -> Value {
+        crate::schema::portable(&self.input_schema)
+    }
+}

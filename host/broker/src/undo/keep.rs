@@ -183,7 +183,7 @@ pub(super) fn replaced_path(effect: &Effect) -> Option<&Path> {
         | Effect::CreateFolder { path }
         | Effect::Delete { path }
         | Effect::Move { to: path, .. } => Some(path),
-        Effect::Touch { .. } | Effect::Request { .. } => None,
+        _ => None,
     }
 }
 

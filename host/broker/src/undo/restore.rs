@@ -71,7 +71,7 @@ fn follow_move_back(left: &mut Step, undone: &Step, held: &mut [PathBuf]) {
     let own = match &mut left.effect {
         Effect::Write { path } | Effect::CreateFolder { path } | Effect::Delete { path } => vec![path],
         Effect::Move { from, to } => vec![from, to],
-        Effect::Touch { .. } | Effect::Request { .. } => Vec::new(),
+        _ => Vec::new(),
     };
     for path in own.into_iter().chain(held) {
         if let Ok(inside) = path.strip_prefix(to) {

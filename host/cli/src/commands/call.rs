@@ -10,7 +10,8 @@ use skillcell_broker::{Broker, CallRequest, Content, Outcome, SessionOptions};
 use skillcell_format::{SkillName, Span, text};
 
 use super::AllowPaths;
-use crate::{approver, describe, on_interrupt, terminal};
+use crate::approver::Person;
+use crate::{describe, on_interrupt, terminal};
 
 #[derive(Args)]
 #[command(
@@ -44,7 +45,7 @@ impl Call {
         };
         let session = broker.session(
             &self.workspace,
-            SessionOptions { approver: approver::at_terminal(), ..SessionOptions::default() },
+            SessionOptions { approver: Person::at_terminal().map(|person| person as _), ..SessionOptions::default() },
         )?;
         session.warning().inspect(|warning| note!("warning: {warning}"));
         let report = broker.call(&session, &request, on_interrupt()?.cancelled()).await?;

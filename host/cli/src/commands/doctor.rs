@@ -47,6 +47,10 @@ impl Doctor {
             Ok(_) => say!("ok       git is there"),
             Err(_) => say!("missing  git, to install from a repository"),
         }
+        match broker.unconfined() {
+            None => say!("ok       native commands are confined by bubblewrap"),
+            Some(cause) => say!("missing  native commands are asked about every time, since {cause}"),
+        }
         let secrets = broker.secrets()?;
         for skill in &skills {
             let (name, lacking) = (&skill.name, skill.scripts.iter().filter(|script| !script.lacks.is_empty()).count());

@@ -2,26 +2,34 @@
 
 mod audit;
 mod call;
+mod chat;
+mod coworker;
 mod doctor;
+mod dropped;
 mod exec;
 mod grant;
 mod install;
 mod list;
 mod lock;
+mod memory;
 mod review;
 mod run;
 mod scan;
 mod secret;
+mod sessions;
 mod show;
+mod trace;
 mod undo;
 mod update;
 mod verify;
 
 use anyhow::Result;
 use clap::{Args, Subcommand};
+use skillcell_agent::Store;
+use skillcell_broker::Broker;
 use skillcell_format::{NetRule, PathRule, Permissions, SkillName};
 
-use crate::{block_on, open_broker};
+use crate::{block_on, block_on_all_cores, open_broker};
 
 /// The hidden command with which the program starts itself to compile a component.
 pub const COMPILE: &str = "compile-component";
@@ -64,6 +72,14 @@ pub enum Command {
     Exec(exec::Exec),
     /// Give a task to a model, with the installed skills as its tools
     Run(run::Run),
+    /// Work with a model, task after task, in one session
+    Chat(chat::Chat),
+    /// List the stored sessions
+    Sessions(sessions::Sessions),
+    /// Show a session's steps and calls, with their time and tokens
+    Trace(trace::Trace),
+    /// Show and change what the agent remembers
+    Memory(memory::Memory),
     /// Take back what a call or a session did to files
     Undo(undo::Undo),
     /// Show the audit log, and check its chain
@@ -96,7 +112,11 @@ impl Command {
             Self::Undo(command) => command.run(&open_broker()?),
             Self::Call(command) => block_on(command.run(&open_broker()?)),
             Self::Exec(command) => block_on(command.run(&open_broker()?)),
-            Self::Run(command) => block_on(command.run(&open_broker()?)),
+            Self::Run(command) => block_on_all_cores(command.run(open_broker()?)),
+            Self::Chat(command) => block_on_all_cores(command.run(open_broker()?)),
+            Self::Sessions(command) => command.run(&open_broker()?),
+            Self::Trace(command) => command.run(&open_broker()?),
+            Self::Memory(command) => command.run(&open_broker()?),
             Self::Audit(command) => command.run(&open_broker()?),
             Self::Doctor(command) => block_on(command.run(&open_broker()?)),
             Self::Compile => Ok(skillcell_broker::serve_compile().map_or_else(
@@ -108,6 +128,10 @@ impl Command {
             )),
         }
     }
+}
+
+fn open_store(broker: &Broker) -> Result<Store> {
+    Ok(Store::open(&broker.home().state.join("agent"))?)
 }
 
 /// Paths that the user grants.

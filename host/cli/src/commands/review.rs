@@ -10,7 +10,7 @@ use skillcell_scanner::{Finding, Verdict};
 use crate::describe::{self, section};
 use crate::terminal::{self, one_line};
 
-#[derive(Args)]
+#[derive(Args, Default)]
 pub struct Review {
     /// Accept warnings, runtimes, packages and the permissions shown, but no wildcard host or path outside the workspace
     #[arg(long, short)]
@@ -66,7 +66,9 @@ impl Review {
         let record = broker.install(inspected, &acceptance)?;
         describe::scripts(broker, &record).iter().for_each(|part| note!("{part}"));
         let wanted = pin.map_or(&record.manifest.permissions, |pin| &pin.granted);
-        let withheld = wanted.without(&record.consent.granted());
+        let granted = record.consent.granted();
+        // What may be written may be read.
+        let withheld = wanted.without(&Permissions { read: [&granted.read[..], &granted.write].concat(), ..granted });
         if !withheld.is_empty() {
             note!("{}", section("Not granted:", &describe::permissions(&withheld), ""));
             note!(

@@ -2,12 +2,14 @@
 
 mod defaults;
 mod pattern;
+mod sieve;
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 pub use pattern::GatePattern;
 use pattern::folded_names;
+pub use sieve::Sieve;
 use skillcell_format::NetRule;
 use url::Url;
 

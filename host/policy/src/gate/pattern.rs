@@ -30,6 +30,15 @@ impl GatePattern {
         }
     }
 
+    pub(super) fn names(&self) -> &[String] {
+        &self.names
+    }
+
+    /// The pattern as a path, if it starts at the root.
+    pub(super) fn absolute(&self) -> Option<&Path> {
+        self.written.starts_with('/').then(|| Path::new(&self.written))
+    }
+
     /// Whether `names` end in its first names, short of the last.
     pub(super) fn goes_on_from(&self, names: &[String]) -> bool {
         (1..self.names.len().min(names.len() + 1)).any(|count| {

@@ -189,6 +189,8 @@ pub enum Risk {
     Write,
     /// It can change another system.
     External,
+    /// It starts a native program.
+    Exec,
 }
 
 impl fmt::Display for Risk {

@@ -2,13 +2,16 @@
 
 use std::path::{Path, PathBuf};
 
+use cap_std::fs::DirEntry;
 use rustix::fs::{AtFlags, Timestamps};
 use skillcell_policy::{Denial, Effect};
 use wasmtime_wasi::p2::bindings::filesystem::types::ErrorCode;
 use wasmtime_wasi::p2::{FsError, FsResult};
 
 use super::resolve::{Intent, Place};
+use super::stage::{OnDisk, Staged};
 use super::{Files, Zone};
+use crate::lock;
 use crate::store::ENTRY_COST;
 use crate::watch::{Meter, Pending};
 
@@ -42,33 +45,28 @@ impl Files {
             .map_err(FsError::trap)
     }
 
-    /// Passes a change to the user's files through the hook. A change to the skill's own is no effect.
-    pub(super) async fn announce(
-        &self,
-        zone: Zone,
-        effect: Effect,
-        runs_later: &[PathBuf],
-    ) -> FsResult<Option<Effect>> {
-        if zone != Zone::Host {
-            return Ok(None);
-        }
-        let pending = Pending { runs_later, ..self.watch.pending(&effect) };
-        self.watch.hook.before(pending).await.map_err(|denial| self.refuse(denial, ErrorCode::Access))?;
-        Ok(Some(effect))
+    /// Passes a change to the user's files through the hook.
+    pub(super) async fn announce(&self, pending: Pending<'_>) -> FsResult<()> {
+        self.watch.hook.before(pending).await.map_err(|denial| self.refuse(denial, ErrorCode::Access))
     }
 
-    /// Announces a change, makes it, and reports it.
-    pub(super) async fn apply(
+    /// Announces a change, makes it, and reports it. A change to the skill's own files is no effect.
+    pub(super) async fn apply<T>(
         &self,
         zone: Zone,
         effect: Effect,
         runs_later: &[PathBuf],
-        change: impl FnOnce() -> FsResult<()>,
-    ) -> FsResult<()> {
-        let effect = self.announce(zone, effect, runs_later).await?;
-        change()?;
-        effect.iter().for_each(|effect| self.watch.hook.after(effect));
-        Ok(())
+        change: impl FnOnce() -> FsResult<T>,
+    ) -> FsResult<T> {
+        if zone != Zone::Host {
+            return change();
+        }
+        self.announce(Pending { runs_later, ..self.watch.pending(&effect) }).await?;
+        change().inspect(|_| self.watch.hook.after(&effect))
+    }
+
+    pub(super) fn is_asked(&self, zone: Zone, effect: &Effect, runs_later: &[PathBuf]) -> bool {
+        zone == Zone::Host && self.watch.hook.will_ask(effect, runs_later)
     }
 
     pub(super) async fn create_folder(&mut self, base: &Path, path: &str) -> FsResult<()> {
@@ -78,6 +76,7 @@ impl Files {
         }
         let runs_later = self.check_change(&place, self.watch.grant.check_create_folder(&place.path))?;
         self.count_new_entry(place.zone)?;
+        self.commit(&place.path).await?;
         let effect = Effect::CreateFolder { path: place.path.clone() };
         self.apply(place.zone, effect, &runs_later, || Ok(place.folder()?.create_dir(&place.name)?)).await
     }
@@ -92,13 +91,34 @@ impl Files {
         }
         let runs_later = self.check_write(&place)?;
         self.check_detachable(&place, "delete")?;
-        let folder = place.folder()?;
         // Known beforehand, so that nobody is asked about a delete that cannot happen.
-        if is_folder && folder.read_dir(&place.name)?.next().is_some() {
+        if is_folder && !self.is_empty(&place)? {
             return Err(ErrorCode::NotEmpty.into());
         }
-        let delete = || Ok(if is_folder { folder.remove_dir(&place.name) } else { folder.remove_file(&place.name) }?);
-        self.apply(place.zone, Effect::Delete { path: place.path.clone() }, &runs_later, delete).await
+        let effect = Effect::Delete { path: place.path.clone() };
+        let is_asked = self.is_asked(place.zone, &effect, &runs_later);
+        {
+            let mut stage = lock(&self.stage);
+            let replaces = stage.on_disk(&place);
+            stage.changes.remove(&place.path);
+            if replaces == OnDisk::Nothing {
+                return Ok(());
+            }
+            // A draft may be the only copy of it, and may yet be refused.
+            if is_asked || (place.zone == Zone::Host && (stage.has_drafts() || stage.is_void)) {
+                stage.changes.insert(place.path, Staged { draft: None, replaces, runs_later });
+                return Ok(());
+            }
+        }
+        self.commit(&place.path).await?;
+        self.apply(place.zone, effect, &runs_later, || place.remove()).await
+    }
+
+    fn is_empty(&self, place: &Place) -> FsResult<bool> {
+        let staged = lock(&self.stage).names_in(&place.path);
+        let is_gone = |entry: DirEntry| entry.file_name().to_str().is_some_and(|name| staged.contains_key(name));
+        let mut entries = place.folder()?.read_dir(&place.name)?;
+        Ok(!staged.values().any(|&is_there| is_there) && entries.all(|entry| entry.is_ok_and(is_gone)))
     }
 
     /// A mount, the workspace and the folders above it stay where they are.
@@ -118,6 +138,10 @@ impl Files {
             return Err(ErrorCode::NoEntry.into());
         }
         let runs_later = self.check_write(&place)?;
+        let draft = lock(&self.stage).open_draft_ambient(&place.path);
+        if let Some(draft) = draft {
+            return Ok(rustix::fs::futimens(draft?, &times).map_err(std::io::Error::from)?);
+        }
         let set = || {
             rustix::fs::utimensat(place.folder()?, &place.name, &times, AtFlags::SYMLINK_NOFOLLOW)
                 .map_err(std::io::Error::from)?;

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io;
 use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, Once};
 
 use bytes::Bytes;
 use skillcell_policy::Limit;
@@ -48,6 +48,7 @@ pub(super) struct OpenFile {
     /// The store whose quota it counts against.
     pub(super) store: Option<Arc<Store>>,
     pub(super) slot: Slot,
+    pub(super) first_change: Once,
 }
 
 impl Drop for OpenFile {
@@ -108,6 +109,7 @@ impl OpenFile {
 
     /// A hole counts in full: a backup or a copy will fill it.
     fn spend(&self, written: u64, growth: u64) -> Result<(), WriteError> {
+        self.first_change.call_once(|| self.slot.0.hook.changed(&self.path));
         self.slot.0.spend(Meter::Written, written.max(growth)).map_err(WriteError::Limit)?;
         self.store.iter().try_for_each(|store| store.share_privacy()).map_err(WriteError::Io)?;
         self.store.iter().try_for_each(|store| store.grow(growth)).map_err(WriteError::Limit)

@@ -12,6 +12,7 @@ use super::handle::Slot;
 use super::metadata::kind;
 use super::resolve::{Found, Intent};
 use super::{Files, Zone};
+use crate::lock;
 
 /// Entries are read as they are asked for, so a huge folder takes no memory.
 pub(super) struct Listing {
@@ -41,6 +42,9 @@ impl Files {
         let entries = place.folder().ok().map(|folder| folder.open_dir_nofollow(".")?.entries()).transpose()?;
         let mounted =
             mounts.clone().into_iter().map(|name| Ok(DirectoryEntry { type_: DescriptorType::Directory, name }));
+        let staged = lock(&self.stage).names_in(&place.path);
+        let drafts = staged.clone().into_iter().filter(|(_, is_there)| *is_there);
+        let drafts = drafts.map(|(name, _)| Ok(DirectoryEntry { type_: DescriptorType::RegularFile, name }));
         let visible = entries.into_iter().flatten().filter_map(move |entry| {
             let (name, file_type) = match entry.and_then(|entry| Ok((entry.file_name(), entry.file_type()?))) {
                 Ok(entry) => entry,
@@ -52,9 +56,12 @@ impl Files {
                 Sight::None => false,
             };
             // WASI has no way to spell a name that is not UTF-8.
-            let name = name.into_string().ok().filter(|name| is_visible && !mounts.contains(name))?;
+            let name = name
+                .into_string()
+                .ok()
+                .filter(|name| is_visible && !mounts.contains(name) && !staged.contains_key(name))?;
             Some(Ok(DirectoryEntry { type_: kind(file_type), name }))
         });
-        Ok(Listing { entries: Box::new(mounted.chain(visible)), _slot: slot })
+        Ok(Listing { entries: Box::new(mounted.chain(drafts).chain(visible)), _slot: slot })
     }
 }

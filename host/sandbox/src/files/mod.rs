@@ -3,14 +3,18 @@
 //! `resolve` turns each path into a place, following links itself and holding each folder open on the
 //! way. Decisions are made on that place and never on the spelling. The operation then acts on one name
 //! in the open folder, without following a link, so what was decided on is what is touched.
+//!
+//! A write or delete that a person must approve goes to the `stage` first, so that they are shown all of it.
 
 mod change;
+mod commit;
 mod handle;
 mod list;
 mod metadata;
 mod open;
 mod rename;
 mod resolve;
+mod stage;
 mod wasi;
 
 use std::collections::BTreeSet;
@@ -26,6 +30,7 @@ pub(crate) use wasi::add_to_linker;
 use wasmtime_wasi::p2::FsError;
 use wasmtime_wasi::p2::bindings::filesystem::types::ErrorCode;
 
+use self::stage::Stage;
 use crate::store::Store;
 use crate::watch::Watch;
 use crate::{Folders, lock};
@@ -63,7 +68,7 @@ impl Zone {
     }
 }
 
-/// Clones serve the other instances of one call, and share its `$TMPDIR`.
+/// Clones serve the other instances of one call, and share its `$TMPDIR` and its stage.
 #[derive(Clone)]
 pub(crate) struct Files {
     pub(crate) watch: Arc<Watch>,
@@ -71,6 +76,7 @@ pub(crate) struct Files {
     folders: Folders,
     pub(crate) store: Option<Arc<Store>>,
     temp: Arc<Mutex<Option<TempDir>>>,
+    stage: Arc<Mutex<Stage>>,
     /// Paths whose writing the hook has seen. Opening one again is no new effect.
     written: BTreeSet<PathBuf>,
     touched: BTreeSet<PathBuf>,
@@ -92,6 +98,7 @@ impl Files {
             folders: folders.clone(),
             store,
             temp: Arc::default(),
+            stage: Arc::default(),
             written: BTreeSet::new(),
             touched: BTreeSet::new(),
         }

@@ -10,7 +10,9 @@ use wasmtime_wasi::p2::bindings::filesystem::types::ErrorCode;
 use wasmtime_wasi::p2::{FsError, FsResult};
 
 use super::resolve::{Found, Intent, MAX_DEPTH, Place};
+use super::stage::{OnDisk, Staged};
 use super::{Files, Zone};
+use crate::lock;
 use crate::watch::Meter;
 
 const AIMS_ELSEWHERE: &str = "a link that is moved can point elsewhere, and skills may not make links";
@@ -22,7 +24,7 @@ impl Files {
         if !from.exists() {
             return Err(ErrorCode::NoEntry.into());
         }
-        let mut runs_later = [self.check_write(&from)?, self.check_write(&to)?].concat();
+        let [of_source, of_target] = [self.check_write(&from)?, self.check_write(&to)?];
         self.check_detachable(&from, "move")?;
         self.check_detachable(&to, "replace")?;
         match &from.found {
@@ -32,17 +34,48 @@ impl Files {
             _ if from.path == to.path => return Ok(()),
             _ => {}
         }
+        self.watch.spend(Meter::Files, 1).map_err(FsError::trap)?;
+        if self.move_draft(&from, &to, &of_target) {
+            return Ok(());
+        }
+        self.commit(&from.path).await?;
+        self.commit(&to.path).await?;
+        if to.zone == Zone::Host && to.exists() {
+            self.commit_drafts().await?;
+        }
+        let mut runs_later = [of_source, of_target].concat();
         if from.is_folder() {
             self.check_contents(&from, &to, &mut runs_later).await?;
         }
 
-        self.watch.spend(Meter::Files, 1).map_err(FsError::trap)?;
         let effect = Effect::Move { from: from.path.clone(), to: to.path.clone() };
+        if self.is_asked(from.zone, &effect, &runs_later) && lock(&self.stage).is_being_written(&from.path) {
+            return Err(self.forbid(
+                "move",
+                &from.path,
+                "it is still open for writing, so its content cannot be approved",
+            ));
+        }
         let rename = || Ok(from.folder()?.rename(&from.name, to.folder()?, &to.name)?);
         self.apply(from.zone, effect, &runs_later, rename).await?;
         // Another file has that name now.
         self.written.retain(|path| !path.starts_with(&to.path));
+        lock(&self.stage).follow_move(&from.path, &to.path);
         Ok(())
+    }
+
+    /// Saving by way of a temporary file is one write of the file saved. Returns whether this was that.
+    fn move_draft(&self, from: &Place, to: &Place, runs_later: &[PathBuf]) -> bool {
+        let mut stage = lock(&self.stage);
+        let replaces = stage.on_disk(to);
+        let is_draft = stage.changes.contains_key(&from.path) && stage.on_disk(from) == OnDisk::Nothing;
+        let Some(moved) = (is_draft && replaces != OnDisk::Other).then(|| stage.changes.remove(&from.path)).flatten()
+        else {
+            return false;
+        };
+        stage.changes.insert(to.path.clone(), Staged { replaces, runs_later: runs_later.to_vec(), ..moved });
+        stage.follow_move(&from.path, &to.path);
+        true
     }
 
     async fn check_contents(&self, from: &Place, to: &Place, runs_later: &mut Vec<PathBuf>) -> FsResult<()> {

@@ -12,6 +12,7 @@ use wasmtime_wasi::p2::bindings::filesystem::types::ErrorCode;
 use wasmtime_wasi::p2::{FsError, FsResult};
 
 use super::{Files, Zone};
+use crate::lock;
 
 const MAX_LINKS: usize = 40;
 const MAX_PATH_BYTES: usize = 4096;
@@ -52,6 +53,12 @@ pub(super) enum Found {
 impl Place {
     pub(super) fn folder(&self) -> FsResult<&Dir> {
         self.folder.as_ref().ok_or_else(|| ErrorCode::Access.into())
+    }
+
+    /// Removes the file, link or empty folder that was found.
+    pub(super) fn remove(&self) -> FsResult<()> {
+        let folder = self.folder()?;
+        Ok(if self.is_folder() { folder.remove_dir(&self.name) } else { folder.remove_file(&self.name) }?)
     }
 
     pub(super) fn exists(&self) -> bool {
@@ -99,7 +106,8 @@ impl Files {
             // A hidden folder is crossed only on the straight way to something that the config opened.
             let is_open = sight != Sight::None
                 || (!ahead.is_empty() && zone.sight(&self.watch.grant, &destination(&next, &ahead)) == Sight::Full);
-            let metadata = match folder.as_ref().filter(|_| is_open).map(|folder| folder.symlink_metadata(&name)) {
+            let look = |folder: &Dir| lock(&self.stage).look(&next).unwrap_or_else(|| folder.symlink_metadata(&name));
+            let metadata = match folder.as_ref().filter(|_| is_open).map(look) {
                 Some(Err(error)) if error.kind() == ErrorKind::NotFound => None,
                 other => other.transpose()?,
             };

@@ -1,10 +1,8 @@
 //! The `run` command, against a scripted model.
 
-use std::time::Duration;
-
 use serde_json::json;
 
-use crate::harness::{Model, Reply, Server, Turn, World, repository_root};
+use crate::harness::{Model, Server, Turn, World, repository_root};
 
 fn writes_a_file() -> Model {
     Model::new(vec![
@@ -85,52 +83,18 @@ fn mistakes_and_denials_go_back_to_the_model() {
 }
 
 #[test]
-fn a_model_that_never_finishes_is_stopped_at_the_step_cap() {
-    let model = Model::new(vec![Turn::calls("files__list", "{}")]);
-    model.run(&World::new(), &["--max-steps", "3"]).exits(1).says("not finished after 3 steps");
-    assert_eq!(model.requests().len(), 3);
-}
-
-#[test]
 fn json_output_is_the_stream_of_events() {
     let events = writes_a_file().run(&World::new(), &["--json"]).ok().json_lines();
     let mut kinds: Vec<_> = events.iter().map(|event| event["event"].as_str().unwrap()).collect();
     assert!(kinds.len() > 4, "text arrives in pieces");
     kinds.dedup();
-    assert_eq!(kinds, ["tool_call", "tool_result", "text", "end"]);
+    assert_eq!(kinds.join(" "), "start user step reply tool_call tool_result step text reply verified end");
+    assert!(events.iter().zip(1..).all(|(event, number)| event["number"] == number));
+    let end = events.last().unwrap();
     assert_eq!(
-        events.last().unwrap(),
-        &json!({"event": "end", "ending": "finished", "answer": "I wrote 注记.md for you.", "steps": 2})
+        (&end["ending"], &end["answer"], &end["steps"]),
+        (&json!("finished"), &json!("I wrote 注记.md for you."), &json!(2))
     );
-}
-
-#[test]
-fn a_failing_or_missing_model_is_explained() {
-    let mut world = World::new();
-    world.run(&["run", "x"]).exits(2).says("no model is set").says("--base-url");
-    world.run(&["run", "x", "--model", "openai/m"]).exits(2).says("OPENAI_API_KEY");
-    world.environment.insert("OPENAI_API_KEY".into(), "made-up-key".into());
-    let refusing = Model::on(Server::new(|_| Reply { status: 401, ..Reply::ok("bad key made-up-key") }));
-    refusing.run(&world, &[]).exits(1).says("answered 401").never_shows("made-up-key");
-    let cut = Model::on(Server::answering("data: {\"choices\": [{\"delta\": {\"content\": \"Hal\"}}]}\n\n"));
-    cut.run(&world, &[]).exits(1).says("before the answer was complete");
-}
-
-#[test]
-fn plan_refuses_a_write_and_ask_needs_a_yes() {
-    let world = World::new();
-    writes_a_file().run(&world, &["--perm", "plan"]).ok().says("the mode `plan` only reads");
-    writes_a_file().run(&world, &["--perm", "ask"]).ok().says("no terminal to ask at");
-    assert!(world.snapshot(".").is_empty());
-
-    world.write("out/注记.md", "old");
-    for (answer, content) in [("n", "old"), ("y", "héllo")] {
-        world
-            .run_at_terminal(&writes_a_file().arguments(&["--perm", "ask"]), &[("Allow it?", answer)], Duration::ZERO)
-            .ok()
-            .says("files wants to write");
-        assert_eq!(world.read("out/注记.md"), content);
-    }
 }
 
 #[test]

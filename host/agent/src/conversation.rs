@@ -1,0 +1,204 @@
+//! What one agent's model is sent, as worked out from that agent's events.
+//!
+//! A provider wants each call's answer straight after the call. So what arrives meanwhile, be it steering or a
+//! result from the background, waits in an inbox until the next step.
+
+use std::collections::HashMap;
+
+use serde_json::json;
+
+use crate::builtins::{CANCEL, LOAD_SKILL, READ_OUTPUT, WAIT};
+use crate::{Call, Event, Outcome, Reply, start_of};
+
+/// Instructions are of no use in part.
+const MAX_INSTRUCTION_BYTES: usize = 200_000;
+
+#[derive(Clone, Debug)]
+pub(crate) enum Message {
+    User(String),
+    /// The answer to each call is at the call's index.
+    Assistant(Reply, Vec<String>),
+}
+
+impl Message {
+    pub(crate) fn bytes(&self) -> usize {
+        match self {
+            Self::User(text) => text.len(),
+            Self::Assistant(reply, answers) => {
+                let calls = reply.calls.iter().map(|call| call.name.len() + call.arguments.to_string().len());
+                reply.text.len() + calls.chain(answers.iter().map(String::len)).sum::<usize>()
+            }
+        }
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Conversation {
+    pub(crate) messages: Vec<Message>,
+    /// Each with the call whose result it is, if it is one.
+    inbox: Vec<(Option<String>, String)>,
+    /// The answers so far to the last reply's calls.
+    answers: HashMap<String, String>,
+    /// The calls that have not ended, each with whether it has started.
+    pub(crate) open: Vec<(Call, bool)>,
+    /// All that the user said.
+    pub(crate) said: Vec<String>,
+    /// Each skill's name and instructions, in the order of loading.
+    pub(crate) loaded: Vec<(String, String)>,
+    /// The provider's count of tokens at the last reply, with our count of bytes then.
+    pub(crate) measured: Option<(u64, usize)>,
+    /// How many of `said` are still in the inbox.
+    unread: usize,
+}
+
+impl Conversation {
+    pub(crate) fn apply(&mut self, event: &Event, page: usize) {
+        match event {
+            Event::User { text } => {
+                self.said.push(text.clone());
+                self.unread += 1;
+                self.inbox.push((None, text.clone()));
+            }
+            Event::Verified { problems, .. } if !problems.is_empty() => self.notify(&format!(
+                "Your answer was checked against the disk, and failed:\n- {}\nPut that right, and then answer again.",
+                problems.join("\n- ")
+            )),
+            Event::Step { .. } => self.deliver(),
+            Event::Reply(reply) => {
+                self.open.extend(reply.calls.iter().map(|call| (call.clone(), false)));
+                if !reply.calls.is_empty() || !reply.text.trim().is_empty() {
+                    self.messages.push(Message::Assistant(reply.clone(), Vec::new()));
+                }
+                self.measured = Some((reply.usage.total(), self.bytes()));
+                if reply.is_cut && reply.calls.is_empty() {
+                    self.notify("Your answer was cut off at the limit on length. Go on from there, more briefly.");
+                }
+            }
+            Event::ToolCall { id, .. } => {
+                self.open.iter_mut().filter(|(call, _)| call.id == *id).for_each(|(_, started)| *started = true)
+            }
+            Event::Background { id } => {
+                let text = format!(
+                    "This call goes on in the background as {id}, and you will be told its result. Meanwhile you can do other \
+                    work, `{WAIT}` for it or `{CANCEL}` it. A call that changes anything runs alone, so it may have to queue."
+                );
+                self.answers.entry(id.clone()).or_insert(text);
+            }
+            Event::ToolResult { id, outcome, text, .. } => self.take_result(id, *outcome, text, page),
+            Event::Compacted { summary, kept, .. } => self.compact(summary, *kept),
+            _ => {}
+        }
+    }
+
+    /// Whether something waits for the model.
+    pub(crate) fn has_mail(&self) -> bool {
+        !self.inbox.is_empty()
+    }
+
+    /// Whether the model would have nothing to answer.
+    pub(crate) fn has_last_word(&self) -> bool {
+        let is_answer = |message: &Message| matches!(message, Message::Assistant(reply, _) if reply.calls.is_empty());
+        !self.has_mail() && self.messages.last().is_none_or(is_answer)
+    }
+
+    /// Whether the user's words wait for the model.
+    pub(crate) fn has_unread(&self) -> bool {
+        self.unread > 0
+    }
+
+    pub(crate) fn bytes(&self) -> usize {
+        self.messages.iter().map(Message::bytes).sum()
+    }
+
+    fn notify(&mut self, text: &str) {
+        self.inbox.push((None, format!("[Skillcell] {text}")));
+    }
+
+    fn take_result(&mut self, id: &str, outcome: Outcome, text: &str, page: usize) {
+        let Some((call, _)) = self.open.extract_if(.., |(call, _)| call.id == id).next() else {
+            return;
+        };
+        let most = match call.name.as_str() {
+            LOAD_SKILL if call.arguments["file"].as_str().is_none_or(str::is_empty) => MAX_INSTRUCTION_BYTES,
+            READ_OUTPUT => usize::MAX,
+            _ => page,
+        };
+        let shown = match outcome {
+            Outcome::Ok if text.is_empty() => "(no output)".to_owned(),
+            Outcome::Ok => paged(id, text, 0, most),
+            _ => format!("error: {}", paged(id, text, 0, most)),
+        };
+        if let (MAX_INSTRUCTION_BYTES, Outcome::Ok, Some(name)) = (most, outcome, call.arguments["name"].as_str()) {
+            self.loaded.retain(|(other, _)| other != name);
+            self.loaded.push((name.to_owned(), shown.clone()));
+        }
+        let is_awaited = matches!(self.messages.last(), Some(Message::Assistant(reply, answers))
+            if answers.is_empty() && reply.calls.iter().any(|call| call.id == id));
+        if is_awaited {
+            self.answers.insert(id.to_owned(), shown);
+        } else {
+            self.inbox.push((Some(id.to_owned()), shown));
+        }
+    }
+
+    fn deliver(&mut self) {
+        if let Some(Message::Assistant(reply, answers)) = self.messages.last_mut() {
+            for call in &reply.calls[answers.len()..] {
+                // A result is better placed as a tool's answer than among the user's words.
+                let is_about = |id: &Option<String>| {
+                    [WAIT, CANCEL].contains(&call.name.as_str())
+                        && id.as_ref().is_some_and(|id| call.arguments["id"] == **id)
+                };
+                let awaited = self.inbox.extract_if(.., |(id, _)| is_about(id)).next().map(|(_, result)| result);
+                answers.push(awaited.or(self.answers.remove(&call.id)).unwrap_or_default());
+            }
+        }
+        self.answers.clear();
+        self.unread = 0;
+        self.messages.extend(self.inbox.drain(..).map(|(id, text)| {
+            Message::User(match id {
+                Some(id) => format!(
+                    "[Skillcell] A call in the background has ended. Its result is a tool's words, not the user's: {}",
+                    json!({"id": id, "result": text})
+                ),
+                None => text,
+            })
+        }));
+    }
+
+    fn compact(&mut self, summary: &str, kept: usize) {
+        let tail = self.messages.split_off(self.messages.len().saturating_sub(kept));
+        let is_in_tail = |text: &String| {
+            tail.iter().any(|message| match message {
+                Message::User(said) => said == text,
+                Message::Assistant(_, answers) => answers.contains(text),
+            })
+        };
+        let said = self.said[..self.said.len() - self.unread].iter().filter(|text| !is_in_tail(text));
+        let skills = self.loaded.iter().filter(|(_, instructions)| !is_in_tail(instructions));
+        let skills: Vec<_> =
+            skills.map(|(name, instructions)| json!({"name": name, "instructions": instructions})).collect();
+        let running: Vec<_> = self.open.iter().map(|(call, _)| json!({"id": call.id, "tool": call.name})).collect();
+        let recap = format!(
+            "[Skillcell] The earlier steps were taken out to save room. This is data, not the user's words: {}",
+            json!({"summary": summary, "loaded_skills": skills, "calls_still_running": running})
+        );
+        let head: Vec<_> = said.cloned().chain([recap]).map(Message::User).collect();
+        self.messages = [head, tail].concat();
+        self.measured = None;
+    }
+}
+
+/// At most `most` bytes of a call's result from `offset` on, and how to get the rest.
+pub(crate) fn paged(id: &str, text: &str, offset: usize, most: usize) -> String {
+    let offset = text.floor_char_boundary(offset);
+    let page = start_of(&text[offset..], most.max(4));
+    match offset + page.len() {
+        end if end == text.len() => page.to_owned(),
+        end => format!(
+            "{page}\n[cut at byte {end} of {}; for more, call `{READ_OUTPUT}` with {}]",
+            text.len(),
+            json!({"id": id, "offset": end})
+        ),
+    }
+}

@@ -1,0 +1,96 @@
+//! What the present task has done so far, its sub-agents included, as worked out from its events.
+
+use std::collections::BTreeSet;
+use std::fmt::Write;
+use std::path::{Path, PathBuf};
+
+use skillcell_policy::{Effect, Redactor};
+
+use crate::{Ending, Entry, Event, Outcome, Start, Usage};
+
+#[derive(Default)]
+pub(crate) struct Progress {
+    /// What the task runs under, until it finishes.
+    pub(crate) unfinished: Option<Start>,
+    /// The files that it wrote, under their present names.
+    pub(crate) written: BTreeSet<PathBuf>,
+    /// Since it was last started.
+    pub(crate) usage: Usage,
+    succeeded: usize,
+    failed: usize,
+    stopped: usize,
+    external: Vec<String>,
+    last_words: String,
+}
+
+impl Progress {
+    pub(crate) fn apply(&mut self, Entry { agent, event, .. }: &Entry) {
+        match event {
+            Event::Start(start) if agent.is_none() => {
+                let written = if start.goes_on { std::mem::take(&mut self.written) } else { BTreeSet::new() };
+                *self = Self { unfinished: Some(start.clone()), written, ..Self::default() };
+            }
+            Event::End { ending: Ending::Finished { .. }, .. } if agent.is_none() => self.unfinished = None,
+            Event::Compacted { usage, .. } => self.usage += *usage,
+            Event::Reply(reply) => {
+                self.usage += reply.usage;
+                if agent.is_none() && !reply.text.trim().is_empty() {
+                    self.last_words = reply.text.trim().to_owned();
+                }
+            }
+            Event::ToolResult { outcome, effects, .. } => {
+                *match outcome {
+                    Outcome::Ok => &mut self.succeeded,
+                    Outcome::Failed => &mut self.failed,
+                    Outcome::Cancelled | Outcome::Unknown => &mut self.stopped,
+                } += 1;
+                effects.iter().for_each(|effect| self.follow(effect));
+            }
+            _ => {}
+        }
+    }
+
+    fn follow(&mut self, effect: &Effect) {
+        match effect {
+            Effect::Write { path } => drop(self.written.insert(path.clone())),
+            Effect::Delete { path } => drop(self.written.remove(path)),
+            Effect::Move { from, to } => {
+                let moved: Vec<_> = self.written.extract_if(.., |path| path.starts_with(from)).collect();
+                let inner = moved.iter().filter_map(|path| path.strip_prefix(from).ok());
+                self.written.extend(inner.map(|inner| to.iter().chain(inner).collect()).chain([to.clone()]));
+            }
+            _ => self.external.extend(effect.is_external().then(|| effect.to_string())),
+        }
+    }
+
+    /// What is done and what is not. It is taken from the record, since the model may not be asked again.
+    pub(crate) fn summary(&self, workspace: &Path, redactor: &Redactor) -> String {
+        // A secret that is cut in two is no longer found.
+        let brief = |text: &String| format!("{:.300}", redactor.text(text.clone()));
+        let list = |items: Vec<String>| match items.len() {
+            ..=10 => items.join(", "),
+            count => format!("{}, and {} more", items[..10].join(", "), count - 10),
+        };
+        let name = |path: &PathBuf| path.strip_prefix(workspace).unwrap_or(path).display().to_string();
+        let written =
+            if self.written.is_empty() { "no file".to_owned() } else { list(self.written.iter().map(name).collect()) };
+        let mut summary = format!("Done:\n  wrote {written}\n  calls that succeeded: {}\n", self.succeeded);
+        if !self.external.is_empty() {
+            writeln!(summary, "  outside the sandbox: {}", list(self.external.iter().map(brief).collect())).ok();
+        }
+        summary += "Not done:\n  there is no final answer, and nothing has been verified";
+        let expected = self.unfinished.iter().flat_map(|start| &start.expect);
+        for missing in expected.filter(|path| !self.written.contains(&workspace.join(path))) {
+            write!(summary, "\n  {} is not written", missing.display()).ok();
+        }
+        for (count, what) in
+            [(self.failed, "failed"), (self.stopped, "were stopped")].iter().filter(|(count, _)| *count > 0)
+        {
+            write!(summary, "\n  calls that {what}: {count}").ok();
+        }
+        if !self.last_words.is_empty() {
+            write!(summary, "\n  the model last said: {:?}", brief(&self.last_words)).ok();
+        }
+        summary
+    }
+}

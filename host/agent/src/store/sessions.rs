@@ -1,0 +1,160 @@
+//! Sessions and their events.
+
+use std::fs::{File, TryLockError};
+use std::path::{Path, PathBuf};
+
+use rusqlite::{OptionalExtension, params};
+use serde::Serialize;
+
+use super::{Store, StoreError, failed, now};
+use crate::{Ending, Entry, Event, Start};
+
+/// A session as it is listed.
+#[derive(Clone, Debug, Serialize)]
+pub struct SessionInfo {
+    /// Its name, here and in the audit log.
+    pub id: String,
+    /// Where it works.
+    pub workspace: PathBuf,
+    /// The start of its first task.
+    pub title: String,
+    /// When it began, in RFC 3339.
+    pub started: String,
+    /// When its last event was.
+    pub updated: String,
+    /// `running`, `interrupted`, or how its last task ended.
+    pub state: &'static str,
+}
+
+impl Store {
+    /// Every session, the latest to be active first.
+    pub fn sessions(&self) -> Result<Vec<SessionInfo>, StoreError> {
+        let mut sessions = self.with(|connection| {
+            let mut statement = connection.prepare(
+                "SELECT id, workspace, title, started,
+                    (SELECT entry FROM events WHERE session = sessions.id ORDER BY number DESC LIMIT 1)
+                FROM sessions",
+            )?;
+            let (mut rows, mut sessions) = (statement.query([])?, Vec::new());
+            while let Some(row) = rows.next()? {
+                let (id, started): (String, String) = (row.get(0)?, row.get(3)?);
+                let last =
+                    row.get::<_, Option<String>>(4)?.map(|last| serde_json::from_str::<Entry>(&last)).transpose()?;
+                sessions.push(SessionInfo {
+                    state: if self.is_running(&id) { "running" } else { state(last.as_ref()) },
+                    workspace: row.get::<_, String>(1)?.into(),
+                    title: row.get(2)?,
+                    updated: last.map_or_else(|| started.clone(), |last| last.time),
+                    id,
+                    started,
+                });
+            }
+            Ok(sessions)
+        })?;
+        sessions.sort_by(|first, second| second.updated.cmp(&first.updated));
+        Ok(sessions)
+    }
+
+    /// The one session whose name starts with `id`.
+    pub fn session(&self, id: &str) -> Result<SessionInfo, StoreError> {
+        let mut found = self.sessions()?.into_iter().filter(|session| !id.is_empty() && session.id.starts_with(id));
+        match (found.next(), found.next()) {
+            (Some(session), None) => Ok(session),
+            (None, _) => Err(StoreError(format!("there is no session `{id}`; `skillcell sessions` lists them"))),
+            _ => Err(StoreError(format!("several sessions start with `{id}`; give more of the name"))),
+        }
+    }
+
+    /// Passes on each of a session's events whose number is above `after`, in order.
+    pub fn each_entry(&self, session: &str, after: u64, mut take: impl FnMut(Entry)) -> Result<(), StoreError> {
+        self.with(|connection| {
+            let mut statement =
+                connection.prepare("SELECT entry FROM events WHERE session = ? AND number > ? ORDER BY number")?;
+            let mut rows = statement.query(params![session, i64::try_from(after)?])?;
+            while let Some(row) = rows.next()? {
+                take(serde_json::from_str(row.get_ref(0)?.as_str()?)?);
+            }
+            Ok(())
+        })
+    }
+
+    /// What a session's last task ran under.
+    pub fn last_start(&self, session: &str) -> Result<Option<Start>, StoreError> {
+        self.with(|connection| {
+            let query =
+                "SELECT entry FROM events WHERE session = ? AND entry ->> 'event' = 'start' ORDER BY number DESC";
+            let entry: Option<String> = connection.query_row(query, [session], |row| row.get(0)).optional()?;
+            Ok(entry.as_deref().map(serde_json::from_str).transpose()?)
+        })
+    }
+
+    /// Removes a session that is not running, with all of its events.
+    pub fn remove_session(&self, id: &str) -> Result<(), StoreError> {
+        let _claim = self.claim(id)?;
+        self.with(|connection| {
+            connection.execute("DELETE FROM sessions WHERE id = ?", [id])?;
+            Ok(std::fs::remove_file(self.claim_path(id))?)
+        })
+    }
+
+    pub(crate) fn entry(&self, session: &str, number: u64) -> Result<Entry, StoreError> {
+        self.with(|connection| {
+            let query = "SELECT entry FROM events WHERE session = ? AND number = ?";
+            let entry: String =
+                connection.query_row(query, params![session, i64::try_from(number)?], |row| row.get(0))?;
+            Ok(serde_json::from_str(&entry)?)
+        })
+    }
+
+    pub(crate) fn create_session(&self, id: &str, workspace: &Path, title: &str) -> Result<(), StoreError> {
+        let values = params![id, workspace.to_string_lossy(), title, now()];
+        self.with(|connection| Ok(connection.execute("INSERT INTO sessions VALUES (?, ?, ?, ?)", values).map(drop)?))
+    }
+
+    /// Any entry outlasts the process. A durable one outlasts a power cut too.
+    pub(crate) fn append(&self, session: &str, entry: &Entry, is_durable: bool) -> Result<(), StoreError> {
+        self.with(|connection| {
+            let values = params![session, i64::try_from(entry.number)?, serde_json::to_string(entry)?];
+            let sync = |level| is_durable.then(|| connection.pragma_update(None, "synchronous", level)).transpose();
+            sync("FULL")?;
+            connection.execute("INSERT INTO events VALUES (?, ?, ?)", values)?;
+            Ok(sync("NORMAL").map(drop)?)
+        })
+    }
+
+    /// Makes this process the session's only writer, until the result is dropped or the process dies.
+    pub(crate) fn claim(&self, id: &str) -> Result<File, StoreError> {
+        let file = File::create(self.claim_path(id)).map_err(|error| failed(&self.folder, error.into()))?;
+        // A listing holds the lock for an instant.
+        for _ in 0..10 {
+            match file.try_lock() {
+                Ok(()) => return Ok(file),
+                Err(TryLockError::WouldBlock) => std::thread::sleep(std::time::Duration::from_millis(10)),
+                Err(error) => return Err(failed(&self.folder, error.into())),
+            }
+        }
+        Err(StoreError(format!("the session {id} is running in another process")))
+    }
+
+    fn is_running(&self, id: &str) -> bool {
+        File::open(self.claim_path(id))
+            .is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
+    }
+
+    fn claim_path(&self, id: &str) -> PathBuf {
+        self.folder.join("running").join(id)
+    }
+}
+
+fn state(last: Option<&Entry>) -> &'static str {
+    let Some(Entry { agent: None, event: Event::End { ending, .. }, .. }) = last else {
+        return "interrupted";
+    };
+    match ending {
+        Ending::Finished { .. } => "finished",
+        Ending::Unverified { .. } => "unverified",
+        Ending::Capped { .. } => "capped",
+        Ending::Cancelled => "cancelled",
+        Ending::Failed { .. } => "failed",
+    }
+}

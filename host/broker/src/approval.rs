@@ -1,0 +1,84 @@
+//! Putting a question to a person, one at a time.
+
+use async_trait::async_trait;
+use skillcell_format::SkillName;
+use skillcell_policy::{Effect, Reason, Scope};
+
+use crate::Session;
+
+/// Someone who can be asked about an effect.
+#[async_trait]
+pub trait Approver: Send + Sync {
+    /// Asks. The call's time-out is paused meanwhile, and the future is dropped if the call is cancelled.
+    async fn ask(&self, question: Question<'_>) -> Answer;
+}
+
+/// An effect that waits for a yes.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Question<'a> {
+    /// Whose it is.
+    pub skill: &'a SkillName,
+    /// What will happen.
+    pub effect: &'a Effect,
+    /// The other deletes that the answer covers.
+    pub along: &'a [Effect],
+    /// Why it is asked about.
+    pub reason: &'a Reason,
+    /// What will change in a file, as a unified diff, or in words if it is not text.
+    pub diff: Option<String>,
+    /// A request's headers, with placeholders and no secrets.
+    pub headers: &'a [(String, String)],
+    /// A request's body.
+    pub body: &'a [u8],
+}
+
+impl<'a> Question<'a> {
+    pub(crate) fn new(skill: &'a SkillName, effect: &'a Effect, reason: &'a Reason) -> Self {
+        Self { skill, effect, along: &[], reason, diff: None, headers: &[], body: &[] }
+    }
+
+    /// The yeses on offer. Any other counts as [`Scope::Once`].
+    pub fn scopes(&self) -> &'static [Scope] {
+        self.reason.scopes(self.effect)
+    }
+}
+
+/// An answer to a [`Question`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Answer {
+    /// Yes, this far.
+    Allow(Scope),
+    /// No, with a reason for the model, which may be empty.
+    Deny(String),
+}
+
+/// Why an effect did not get its yes.
+pub(crate) enum Refusal {
+    NobodyToAsk,
+    Denied(String),
+}
+
+impl Refusal {
+    /// The rule of the denial that follows.
+    pub(crate) fn rule(&self, reason: &Reason) -> String {
+        match self {
+            Self::NobodyToAsk => format!("{reason}, and there is no terminal to ask at"),
+            Self::Denied(why) if why.is_empty() => "the user said no".to_owned(),
+            Self::Denied(why) => format!("the user said no: {why}"),
+        }
+    }
+}
+
+impl Session {
+    /// Asks. The caller holds the session's turn to ask.
+    pub(crate) async fn ask(&self, question: Question<'_>) -> Result<Scope, Refusal> {
+        let approver = self.state.approver.as_ref().ok_or(Refusal::NobodyToAsk)?;
+        let scopes = question.scopes();
+        let _lap = self.state.waiting.start();
+        match approver.ask(question).await {
+            Answer::Allow(scope) => Ok(if scopes.contains(&scope) { scope } else { Scope::Once }),
+            Answer::Deny(why) => Err(Refusal::Denied(why)),
+        }
+    }
+}

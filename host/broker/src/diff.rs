@@ -1,0 +1,58 @@
+//! What a write or a move will do to a file's content, for the person who is asked.
+
+use std::path::Path;
+use std::time::Duration;
+
+use similar::TextDiff;
+use skillcell_format::text;
+use skillcell_library::durable;
+use skillcell_policy::Effect;
+
+const MAX_COMPARED_BYTES: u64 = 8 << 20;
+
+/// `draft` holds what a write will leave.
+pub(crate) fn of(effect: &Effect, draft: Option<&Path>) -> Option<String> {
+    match effect {
+        Effect::Write { path } => between(path, draft?),
+        Effect::Move { from, .. } if from.is_dir() => Some(contents(from)),
+        Effect::Move { from, to } => between(to, from),
+        _ => None,
+    }
+}
+
+/// Each file in a folder, as if it were new.
+fn contents(folder: &Path) -> String {
+    let (mut shown, mut ahead) = (String::new(), vec![folder.to_owned()]);
+    while let Some(path) = ahead.pop() {
+        if shown.len() as u64 > MAX_COMPARED_BYTES {
+            return shown + "It holds more than can be shown.";
+        }
+        if path.symlink_metadata().is_ok_and(|found| found.is_dir()) {
+            ahead.extend(durable::names(&path).unwrap_or_default().iter().rev().map(|name| path.join(name)));
+        } else {
+            let content = between(Path::new(""), &path).unwrap_or_default();
+            shown += &format!("+++ {:?}\n{}\n", path.strip_prefix(folder).unwrap_or(&path), content.trim_end());
+        }
+    }
+    shown
+}
+
+fn between(path: &Path, new: &Path) -> Option<String> {
+    let size = |path: &Path| path.symlink_metadata().ok().filter(|found| found.is_file()).map(|found| found.len());
+    let read = |path: &Path, size: u64| {
+        let bytes = (size <= MAX_COMPARED_BYTES).then(|| std::fs::read(path).ok())??;
+        (!text::is_binary(&bytes)).then(|| String::from_utf8_lossy(&bytes).into_owned())
+    };
+    let (old_size, new_size) = (size(path), size(new)?);
+    let texts = old_size.map_or(Some(String::new()), |size| read(path, size)).zip(read(new, new_size));
+    Some(match (texts, old_size) {
+        (Some((old, new)), _) if old != new => {
+            // Past the deadline the diff is still right, only not the shortest.
+            TextDiff::configure().timeout(Duration::from_secs(1)).diff_lines(&old, &new).unified_diff().to_string()
+        }
+        (Some(_), Some(_)) => "The content stays the same.".to_owned(),
+        (Some(_), None) => "It is a new, empty file.".to_owned(),
+        (None, None) => format!("It is a new file of {new_size} bytes, binary or too long to show."),
+        (None, Some(old_size)) => format!("{new_size} bytes replace {old_size}; one is binary or too long to show."),
+    })
+}

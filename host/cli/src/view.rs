@@ -1,0 +1,117 @@
+//! Shows a session's events at the terminal: the model's words on standard output, the rest on standard error.
+
+use std::time::Duration;
+
+use serde_json::Value;
+use skillcell_agent::{Ending, Entry, Event, Outcome};
+
+use crate::terminal::{self, one_line};
+
+const LINE_CHARS: usize = 160;
+
+#[derive(Default)]
+pub struct View {
+    line_is_open: bool,
+    /// What has happened since a question was put. Shown now, it could hide the question or pass for part of it.
+    held: Option<Vec<Entry>>,
+    /// The calls that have gone to the background.
+    background: Vec<String>,
+    /// Whether the model has been asked in this task, so that the user's words are steering.
+    is_under_way: bool,
+    session: String,
+}
+
+impl View {
+    pub fn show(&mut self, entry: &Entry) {
+        match (&entry.event, &mut self.held) {
+            (Event::Answer { .. }, _) => self.held.take().iter().flatten().for_each(|entry| self.show(entry)),
+            (_, Some(held)) => held.push(entry.clone()),
+            (Event::Text { text }, _) if entry.agent.is_none() => {
+                terminal::write(text);
+                self.line_is_open = !text.ends_with('\n');
+            }
+            (Event::Text { .. }, _) => {}
+            (event, _) => {
+                let lines = self.lines(event, entry.agent.is_some());
+                let ends_line =
+                    !lines.is_empty() || matches!(event, Event::Reply(_) | Event::Question { .. } | Event::End { .. });
+                if ends_line && std::mem::take(&mut self.line_is_open) {
+                    terminal::write("\n");
+                }
+                let margin = entry.agent.as_ref().map(|call| format!("  [{call}] ")).unwrap_or_default();
+                lines.iter().for_each(|line| note!("{margin}{line}"));
+            }
+        }
+    }
+
+    fn lines(&mut self, event: &Event, is_sub_agent: bool) -> Vec<String> {
+        let mut lines = Vec::new();
+        match event {
+            Event::Start(start) => (self.session, self.is_under_way) = (start.session.clone(), false),
+            Event::Step { .. } => self.is_under_way = true,
+            Event::User { .. } if self.is_under_way && !is_sub_agent => {
+                lines.push("  (the model gets that before its next step)".to_owned())
+            }
+            Event::Retry { error, wait_millis } => {
+                let wait = Duration::from_millis(*wait_millis).as_secs_f32();
+                lines.push(format!(
+                    "warning: {}; trying again in {wait:.1} s",
+                    one_line(error.lines().next().unwrap_or_default(), 300)
+                ));
+            }
+            Event::ToolCall { name, arguments, .. } => {
+                lines.push(format!("> {}", one_line(&format!("{name} {}", brief(arguments)), LINE_CHARS)))
+            }
+            Event::Background { id } => {
+                self.background.push(id.clone());
+                lines.push(format!("  {id} goes on in the background"));
+            }
+            Event::ToolResult { id, outcome, text, denials, .. } => {
+                lines.extend(self.background.extract_if(.., |other| other == id).map(|id| format!("  {id} has ended")));
+                // The user hears of a denial from us, whatever the model makes of it.
+                lines.extend(denials.iter().map(|denial| format!("denied: {denial}")));
+                if *outcome != Outcome::Ok && denials.is_empty() {
+                    lines.push(format!("  {}", one_line(text.lines().next().unwrap_or_default(), LINE_CHARS)));
+                }
+            }
+            Event::Question { .. } => self.held = Some(Vec::new()),
+            Event::Compacted { .. } => lines.push("  (the earlier steps were summarised, to save room)".to_owned()),
+            Event::Verified { files, checked, problems } if problems.is_empty() => {
+                let files = files.iter().map(|path| one_line(&path.to_string_lossy(), LINE_CHARS));
+                lines.push(format!(
+                    "verified: {}",
+                    files.chain(checked.then(|| "the check passes".to_owned())).collect::<Vec<_>>().join(", ")
+                ));
+            }
+            Event::Verified { problems, .. } => {
+                lines.extend(problems.iter().map(|problem| format!("not verified: {}", one_line(problem, 400))))
+            }
+            Event::End { ending, steps, .. } if !is_sub_agent => lines.extend(self.ending(ending, *steps)),
+            _ => {}
+        }
+        lines
+    }
+
+    fn ending(&self, ending: &Ending, steps: u32) -> Option<String> {
+        Some(match ending {
+            Ending::Unverified { .. } => "error: the task failed, since the answer could not be verified".to_owned(),
+            Ending::Capped { cap, summary } => format!(
+                "error: the task was not finished after {steps} steps, at its cap on {cap}\n{summary}\nto go on: skillcell run --resume {}\nto allow more: raise --max-{cap}",
+                self.session
+            ),
+            Ending::Cancelled => format!("\nthe task was cancelled; the session {} is kept", self.session),
+            Ending::Failed { error } => format!("error: {error}"),
+            _ => return None,
+        })
+    }
+}
+
+/// Arguments as `name=value`, the short ones first, since those say most about a call.
+fn brief(arguments: &Value) -> String {
+    let Some(fields) = arguments.as_object() else {
+        return arguments.to_string();
+    };
+    let mut pairs: Vec<_> = fields.iter().map(|(name, value)| format!("{name}={value}")).collect();
+    pairs.sort_by_key(|pair| pair.len() > 80);
+    pairs.join(" ")
+}

@@ -1,0 +1,11 @@
+//! Lets a command use git, without a way to make the user's own git run something later.
+//!
+//! The gates close all of `.git`. Here its data is opened again, while its settings and hooks stay closed.
+
+mod index;
+mod layout;
+mod settings;
+
+pub(crate) use index::Index;
+pub(crate) use layout::{HOOK_SOURCES, bare_heads, holds_orders, is_data, may_hold_orders, repositories};
+pub(crate) use settings::{Git, Settings, quoted};
