@@ -9,36 +9,42 @@ GUESTS := --manifest-path skills-src/Cargo.toml
 FOR_WASM := --workspace --locked --target $(WASM) --target-dir "$(SKILLCELL_GUEST_TARGET)"
 TEST_TMP := $(CARGO_TARGET_DIR)/tmp
 LINTER := PYTHONPATH="$(CARGO_TARGET_DIR)/linters" python3 -m
+OUTSIDE_TOOL := python3 -m pip install --quiet --disable-pip-version-check --upgrade --target
 SAMPLES := word-count hostile/key-thief hostile/probe
 
-.PHONY: demo test test-python lint lint-scripts build samples toolchain
+.PHONY: demo test test-python lint lint-scripts node-packages build samples toolchain
 
 demo: build samples
 	@SKILLCELL="$(CARGO_TARGET_DIR)/debug/skillcell" sh samples/demo.sh
 
-test: test-python
+test: test-python node-packages
 	cargo test --workspace --locked
 
-# No test reaches a package index, so Python and the wheels that they import are fetched first.
+# No test reaches a package index, so Python, the wheels that they import and the tools that they run are fetched first.
 test-python: build
 	SKILLCELL_HOME="$(TEST_TMP)/home" SKILLCELL_CACHE="$(TEST_TMP)/compiled" SKILLCELL_RUNTIMES="$(TEST_TMP)/runtimes" \
 		"$(CARGO_TARGET_DIR)/debug/skillcell" doctor --fix
 	python3 -m pip download --quiet --disable-pip-version-check --only-binary :all: --python-version 3.14 \
 		--platform manylinux2014_x86_64 --dest "$(TEST_TMP)/wheels" --requirement tests/scripts/wheels.txt
+	$(OUTSIDE_TOOL) "$(TEST_TMP)/componentize" --require-hashes --requirement skills-src/runtimes/python/requirements.txt
+	$(OUTSIDE_TOOL) "$(TEST_TMP)/skills-ref" skills-ref==0.1.1
 
 lint: toolchain lint-scripts
 	rustup component add rustfmt clippy
 	cargo fmt --all --check
 	cargo fmt $(GUESTS) --all --check
+	rustfmt --edition 2024 --check host/author/templates/rust/src/lib.rs
 	cargo clippy --workspace --all-targets --locked -- --deny warnings
 	cargo clippy $(GUESTS) $(FOR_WASM) --all-targets -- --deny warnings
 
-lint-scripts:
+node-packages:
+	npm ci --silent
+
+lint-scripts: node-packages
 	python3 -m pip install --quiet --disable-pip-version-check --upgrade --target "$(CARGO_TARGET_DIR)/linters" ruff mypy
 	$(LINTER) ruff check
 	$(LINTER) ruff format --check
 	$(LINTER) mypy
-	npm ci --silent
 	npm run --silent lint
 
 # With the tests' features too, so that the demo and the tests share one build.

@@ -3,12 +3,13 @@ import globals from 'globals';
 import typescript from 'typescript-eslint';
 
 const RUNTIME = 'skills-src/runtimes/javascript/js/**/*.js';
-const CASES = 'tests/scripts/javascript/**/*.{js,cjs,mjs,ts}';
+const CASES = 'tests/{mcp,scripts/javascript}/**/*.{js,cjs,mjs,ts}';
+const ON_NODE = 'host/{author,broker}/**/*.mjs';
 
 export default [
   { ignores: ['**/target/', 'samples/', 'scanner/'] },
   {
-    files: [RUNTIME, CASES],
+    files: [RUNTIME, CASES, ON_NODE],
     rules: { ...js.configs.recommended.rules, 'no-var': 'error', 'prefer-const': 'error' },
   },
   {
@@ -16,6 +17,6 @@ export default [
     files: [RUNTIME],
     languageOptions: { sourceType: 'commonjs', globals: { native: 'readonly' } },
   },
-  { files: [CASES], languageOptions: { globals: globals.node } },
+  { files: [CASES, ON_NODE], languageOptions: { globals: globals.node } },
   ...typescript.configs.recommended.map((config) => ({ ...config, files: ['tests/scripts/javascript/**/*.ts'] })),
 ];

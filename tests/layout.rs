@@ -7,7 +7,7 @@ use serde_json::Value;
 use crate::harness::repository_root;
 
 /// Each crate, and the crates of ours that it may use directly.
-const ARROWS: [(&str, &[&str]); 10] = [
+const ARROWS: [(&str, &[&str]); 12] = [
     ("format", &[]),
     ("sdk-macros", &[]),
     ("sdk", &["sdk-macros"]),
@@ -17,7 +17,9 @@ const ARROWS: [(&str, &[&str]); 10] = [
     ("library", &["format", "scanner", "policy"]),
     ("native", &["policy"]),
     ("broker", &["format", "scanner", "policy", "library", "sandbox", "native"]),
+    ("author", &["format", "policy", "library", "broker"]),
     ("agent", &["policy"]),
+    ("server", &["format", "policy", "broker"]),
 ];
 
 fn crates() -> Vec<(String, Vec<String>)> {

@@ -4,6 +4,7 @@ mod harness;
 
 mod agent;
 mod audit;
+mod authoring;
 mod bad_packages;
 mod calling;
 mod durability;
@@ -13,7 +14,9 @@ mod grants;
 mod hostile;
 mod installing;
 mod layout;
+mod mcp;
 mod office;
+mod publishing;
 mod scanning;
 mod scripts;
 mod secrets;

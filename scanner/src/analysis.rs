@@ -277,10 +277,11 @@ fn idle_tests(package: &Package) -> HashSet<&str> {
     if !package.files().any(|(path, _)| is_test(path)) {
         return HashSet::new();
     }
+    let functions = Skill::read(package).ok().and_then(|skill| skill.manifest?.functions);
     let mut idle: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
     let mut live = Vec::new();
     for (path, _) in package.files() {
-        if is_test(path) && stem(path) != "conftest" {
+        if is_test(path) && stem(path) != "conftest" && functions.as_deref() != Some(path) {
             idle.entry(stem(path)).or_default().push(path)
         } else {
             live.push(path)

@@ -90,7 +90,12 @@ impl Analysis<'_> {
     }
 
     fn strings(&mut self, site: &Site, bytes: &[u8]) {
-        let strings: Vec<_> = STRINGS.find_iter(bytes).map(|found| found.as_bytes()).collect();
+        // A table of small numbers has many runs of tabs and line feeds. Joined, they would look like padding.
+        let strings: Vec<_> = STRINGS
+            .find_iter(bytes)
+            .map(|found| found.as_bytes())
+            .filter(|string| !string.trim_ascii().is_empty())
+            .collect();
         let joined = strings.join(&b'\n');
         let text = String::from_utf8_lossy(&joined);
         let text = self.reveal(site, &text);

@@ -55,7 +55,7 @@ fn an_ordinary_task_in_auto_asks_nothing() {
 #[test]
 fn no_answer_is_a_no_and_a_reason_reaches_the_model() {
     let (world, model) = (World::new(), model([write("a.txt", "x")]));
-    model.run(&world, &["--perm", "ask"]).ok().says("no terminal to ask at");
+    model.run(&world, &["--perm", "ask"]).ok().says("nobody to ask");
     answer(&world, &model, "ask", &[]).says("the user said no");
     answer(&world, &model, "ask", &[""]).says("the user said no");
     answer(&world, &model, "ask", &["Put it in docs/"]);
@@ -75,7 +75,7 @@ fn each_answer_reaches_as_far_as_it_says() {
         let (world, model) = (World::new(), model(turns.clone()));
         assert_eq!(questions(&answer(&world, &model, "ask", answers)), count);
         assert_eq!((world.read("a.txt").as_str(), world.exists("b.txt")), ("2", false));
-        model.run(&world, &["--perm", "ask"]).ok().says("no terminal to ask at");
+        model.run(&world, &["--perm", "ask"]).ok().says("nobody to ask");
         assert!(model.results()[0].starts_with("error"), "an answer for the session ends with it");
     }
 }

@@ -38,10 +38,13 @@ fn a_real_model_calls_a_sandboxed_tool() {
 
     let world = World::new();
     // The server refuses connections, and then answers 503, until the model is loaded.
-    world.config("[model]\nretries = 8\nstall = '30m'\n[agent]\nmax_steps = 4");
+    world.config("[model]\nretries = 8\nstall = '30m'");
     let task = "Call the files__write tool with path \"hello.txt\" and content \"hello\".";
     let url = format!("http://127.0.0.1:{port}/v1");
-    world.run(&["run", task, "--model", "openai/local", "--base-url", &url, "--expect", "hello.txt"]).ok();
+    // One step, since a small model seldom knows when to stop.
+    world
+        .run(&["run", task, "--model", "openai/local", "--base-url", &url, "--max-steps", "1"])
+        .says("wrote hello.txt");
     assert_eq!(world.read("hello.txt").trim(), "hello");
     assert_eq!(events(&world, "tool_call")[0]["name"], "files__write");
 }

@@ -1,16 +1,20 @@
 //! What the tests stand on: a private world for each, the samples, and loopback servers.
 
 mod latch;
+mod mcp;
 mod model;
 mod packages;
+mod registry;
 mod server;
 mod terminal;
 mod wire;
 mod world;
 
 pub use latch::Latch;
+pub use mcp::Mcp;
 pub use model::{Model, messages};
 pub use packages::{component, repository_root, skill_md, tar_gz, zip};
+pub use registry::{Key, Registry};
 pub use server::{Reply, Request, Server};
 pub use terminal::Terminal;
 pub use wire::{Turn, USAGE, Wire};

@@ -38,6 +38,20 @@ impl<'a> Question<'a> {
         Self { skill, effect, along: &[], reason, diff: None, headers: &[], body: &[] }
     }
 
+    /// The lines to show besides the effect: the other paths, the diff, or the headers and the body.
+    pub fn details(&self) -> Vec<String> {
+        let mut lines: Vec<_> = self.along.iter().map(|effect| format!("and {effect}")).collect();
+        if let Effect::Command { folder, .. } = self.effect {
+            lines.push(format!("in {}", folder.display()));
+        }
+        lines.extend(self.diff.iter().flat_map(|diff| diff.lines()).map(str::to_owned));
+        lines.extend(self.headers.iter().map(|(name, value)| format!("{name}: {value}")));
+        if !self.body.is_empty() {
+            lines.extend(format!("body: {}", String::from_utf8_lossy(self.body)).lines().map(str::to_owned));
+        }
+        lines.iter().map(|line| line.replace('\n', "\\n")).collect()
+    }
+
     /// The yeses on offer. Any other counts as [`Scope::Once`].
     pub fn scopes(&self) -> &'static [Scope] {
         self.reason.scopes(self.effect)
@@ -63,7 +77,7 @@ impl Refusal {
     /// The rule of the denial that follows.
     pub(crate) fn rule(&self, reason: &Reason) -> String {
         match self {
-            Self::NobodyToAsk => format!("{reason}, and there is no terminal to ask at"),
+            Self::NobodyToAsk => format!("{reason}, and there is nobody to ask"),
             Self::Denied(why) if why.is_empty() => "the user said no".to_owned(),
             Self::Denied(why) => format!("the user said no: {why}"),
         }
@@ -73,7 +87,7 @@ impl Refusal {
 impl Session {
     /// Asks. The caller holds the session's turn to ask.
     pub(crate) async fn ask(&self, question: Question<'_>) -> Result<Scope, Refusal> {
-        let approver = self.state.approver.as_ref().ok_or(Refusal::NobodyToAsk)?;
+        let approver = self.approver.as_ref().ok_or(Refusal::NobodyToAsk)?;
         let scopes = question.scopes();
         let _lap = self.state.waiting.start();
         match approver.ask(question).await {

@@ -1,7 +1,7 @@
 //! The broker's parts, and loading a skill's component.
 
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use skillcell_format::SkillName;
@@ -68,6 +68,15 @@ impl Broker {
             config,
             home,
         })
+    }
+
+    /// Another broker, which keeps its state in `state`. That must be behind this one's gates.
+    pub(crate) fn with_state(&self, state: &Path) -> Result<Self, Error> {
+        let mut home = self.home.clone();
+        home.state = state.to_owned();
+        let compiler = (self.compiler.program.clone(), self.compiler.arguments.clone());
+        let other = Self::open(Setup { home, bundled: self.bundled, interpreters: self.interpreters, compiler })?;
+        Ok(Self { gates: self.gates.clone(), ..other })
     }
 
     /// Where state is kept.
@@ -142,7 +151,7 @@ impl Broker {
 pub(crate) fn unusable(skill: &Record, cause: &dyn std::fmt::Display) -> Error {
     Error::Component {
         skill: skill.name.clone(),
-        file: skill.manifest.component.clone().unwrap_or_default(),
+        file: skill.manifest.tool_file().unwrap_or_default().to_owned(),
         cause: cause.to_string(),
     }
 }

@@ -10,6 +10,7 @@ use skillcell_sandbox::{Call, Failure, Finished, Folders, Script};
 
 use crate::attempt::Attempt;
 use crate::observer::Observer;
+use crate::rehearsal::made_up_secrets;
 use crate::undo::Keeper;
 use crate::{Broker, CallReport, Error, Session, lock, shell};
 
@@ -37,7 +38,7 @@ impl CallRequest {
 
 /// What a call runs.
 pub(crate) enum Work<'a> {
-    /// The tool of the skill's component that the request names.
+    /// The tool of the skill that the request names.
     Tool,
     /// A command line, or why there is none to run.
     Script(&'a (dyn Fn(&Record) -> Result<Script, Error> + Sync)),
@@ -80,7 +81,10 @@ impl Broker {
         let (session, id) = (attempt.session, attempt.id.clone());
         let skill = self.skill(&request.skill)?;
         self.check_record(&skill)?;
-        attempt.secrets = self.vault.secrets(&skill)?;
+        attempt.secrets = match session.state.stand_in.get() {
+            Some(_) => made_up_secrets(&skill),
+            None => self.vault.secrets(&skill)?,
+        };
         let script = match work {
             Work::Tool => check_request(&skill, request).map(|()| None),
             Work::Script(script) => script(&skill).map(Some),
@@ -115,7 +119,8 @@ impl Broker {
         let mut cancelled = std::pin::pin!(cancelled);
         let ready = async {
             let turn = self.turns.acquire().await;
-            let program = if script.is_none() { Some(self.load(&observer.skill, read).await?) } else { None };
+            let is_component = script.is_none() && observer.skill.manifest.functions.is_none();
+            let program = if is_component { Some(self.load(&observer.skill, read).await?) } else { None };
             Ok::<_, Error>((turn, program))
         };
         let ready = tokio::select! {
@@ -132,6 +137,7 @@ impl Broker {
                 let result = self.sandbox()?.script(self.runtimes(), call, script, cancelled).await;
                 Finished { result: result.map(|()| Vec::new()), logs: String::new() }
             }
+            (Some(_), None) => self.call_function(&observer.skill, call, request, cancelled).await?,
             _ => Finished { result: Err(Failure::Cancelled), logs: String::new() },
         };
         drop(ready);
@@ -176,8 +182,13 @@ impl Broker {
     pub fn risk_of(&self, session: &Session, request: &CallRequest) -> Risk {
         let (skill, tool) =
             if request.is_shell() { (&request.acting_skill(), shell::NAME) } else { (&request.skill, &*request.tool) };
-        let grant = |skill| Grant::compute(GrantInputs { mode: session.mode(), ..self.grant_inputs(&skill, tool) });
-        self.skill(skill).map_or(Risk::Read, |skill| grant(skill).risk())
+        self.skill(skill).map_or(Risk::Read, |skill| self.reach(session, &skill, tool).0)
+    }
+
+    /// The worst that a tool could do in this session, and whether it can reach the network.
+    pub fn reach(&self, session: &Session, skill: &Record, tool: &str) -> (Risk, bool) {
+        let grant = Grant::compute(GrantInputs { mode: session.mode(), ..self.grant_inputs(skill, tool) });
+        (grant.risk(), grant.reaches_network())
     }
 
     /// What a grant is made of, before a session adds its part.

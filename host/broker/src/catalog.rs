@@ -44,6 +44,11 @@ impl Broker {
         Ok((skills, errors))
     }
 
+    /// Differs once [`Broker::skills`] may, and is cheap to ask for.
+    pub fn revision(&self) -> impl PartialEq + Send + Sync + use<> {
+        self.library.revision()
+    }
+
     /// Fails if a skill's record, which holds its grant, has been edited.
     pub fn check_record(&self, skill: &Record) -> Result<(), Error> {
         let is_sound = skill.is_bundled() || self.library.is_sealed(&skill.name);

@@ -26,6 +26,7 @@ pub struct Candidate {
     pub(crate) needs: Vec<Needs>,
     /// Its unpacked wheels and bytecode.
     pub(crate) python: Option<Package>,
+    pub(crate) is_provisioned: bool,
     declares_permissions: bool,
 }
 
@@ -88,17 +89,22 @@ pub enum Acceptance {
 }
 
 impl Broker {
+    /// Whether a name is kept for a part of Skillcell.
+    pub fn is_reserved(&self, name: &SkillName) -> bool {
+        self.bundled(name).is_some() || RESERVED.contains(&name.as_str())
+    }
+
     /// Copies the skill in one of a source's folders, and scans the copy.
     pub fn prepare(&self, fetched: &Fetched, folder: &str) -> Result<Candidate, Error> {
         let package = fetched.tree.package(folder)?;
         let skill = Skill::read(&package).map_err(|error| error.within(folder))?;
-        if self.bundled(&skill.name).is_some() || RESERVED.contains(&skill.name.as_str()) {
+        if self.is_reserved(&skill.name) {
             return Err(Error::Usage(format!(
                 "the name `{}` is reserved for a part of Skillcell; change `name` in the skill's SKILL.md",
                 skill.name
             )));
         }
-        let component_digest = skill.component().and_then(|path| package.file(path)).map(sha256);
+        let component_digest = skill.tool_file().and_then(|path| package.file(path)).map(sha256);
         let scanned = self.less_accepted(skillcell_scanner::scan(package))?;
         let declares_permissions = skill.manifest.is_some();
         let needs = skillcell_scanner::needs(scanned.package());
@@ -117,11 +123,11 @@ impl Broker {
             python: Environment { requirements, left_out, ..Environment::default() },
             consent: Consent::default(),
         };
-        Ok(Candidate { scanned, record, needs, python: None, declares_permissions })
+        Ok(Candidate { scanned, record, needs, python: None, is_provisioned: false, declares_permissions })
     }
 
     /// Refuses a blocked skill unless `force`. Then compiles its component, reads its tools with
-    /// nothing granted, and scans those too.
+    /// nothing granted, and scans those too. Functions need [`Broker::provision_functions`] first.
     pub async fn inspect(&self, mut candidate: Candidate, force: bool) -> Result<Inspected, Error> {
         self.refuse_if_blocked(&candidate, force)?;
         let record = &candidate.record;
@@ -129,8 +135,6 @@ impl Broker {
         let previous = self.library.replaced_by(record)?.filter(|previous| self.library.is_sealed(&previous.name));
         let limits = self.limits(record)?;
         if record.component_digest.is_some() {
-            let read = |path: &str| Ok(candidate.scanned.package().file(path).unwrap_or_default().to_vec());
-            let program = self.load(record, read).await?;
             // A candidate has no consent yet, so this grants nothing. Nor has a longer time-out been accepted.
             let limits = Limits { timeout: limits.timeout.min(self.config.limits.timeout), ..limits };
             let grant = Grant::compute(GrantInputs { limits, ..self.grant_inputs(record, "") });
@@ -139,15 +143,19 @@ impl Broker {
                 hook: Arc::new(NoEffects(record.name.clone())),
                 folders: Folders::default(),
             };
-            let tools = self
-                .sandbox()?
-                .list_tools(&program, call)
-                .await
-                .map_err(|cause| unusable(record, &format!("asked for its tools, {cause}")))?;
+            let tools = if record.manifest.functions.is_some() {
+                self.list_functions(&candidate, call).await?
+            } else {
+                let read = |path: &str| Ok(candidate.scanned.package().file(path).unwrap_or_default().to_vec());
+                let program = self.load(record, read).await?;
+                let listed = self.sandbox()?.list_tools(&program, call).await;
+                listed.map_err(|cause| unusable(record, &format!("asked for its tools, {cause}")))?
+            };
             if let Some(name) = record.manifest.tools.keys().find(|&name| tools.iter().all(|tool| tool.name != *name)) {
+                let exporter = record.manifest.functions.as_deref().unwrap_or("the component");
                 return Err(skillcell_format::Error::file(
                     MANIFEST_FILE,
-                    format!("[tools.{name}] names a tool that the component does not have"),
+                    format!("[tools.{name}] names a tool that {exporter} does not have"),
                 )
                 .into());
             }
@@ -172,7 +180,11 @@ impl Broker {
         Ok(scanned)
     }
 
-    fn refuse_if_blocked(&self, Candidate { record, scanned, .. }: &Candidate, force: bool) -> Result<(), Error> {
+    pub(crate) fn refuse_if_blocked(
+        &self,
+        Candidate { record, scanned, .. }: &Candidate,
+        force: bool,
+    ) -> Result<(), Error> {
         if record.verdict != Verdict::Block || force {
             return Ok(());
         }

@@ -15,10 +15,14 @@ mod difference;
 mod dropped;
 mod error;
 mod exec;
+mod explain;
+mod functions;
 mod install;
 mod observer;
 mod own_tool;
+mod pack;
 mod provision;
+mod rehearsal;
 mod report;
 mod runtimes;
 mod secrets;
@@ -39,10 +43,12 @@ pub use dropped::Dropped;
 pub use error::Error;
 pub use exec::ExecRequest;
 pub use install::{Acceptance, Candidate, Inspected};
+pub use rehearsal::{Rehearsal, StandIn};
 pub use report::{CallReport, Outcome};
 pub use runtimes::{Interpreter, Interpreters, Progress, Readiness};
 pub use session::{Session, SessionOptions};
-pub use skillcell_sandbox::{Channel, Console, Content, Failure, serve_compile};
+pub use skillcell_library::Record;
+pub use skillcell_sandbox::{Channel, Console, Content, Failure, Reply, serve_compile};
 pub use undo::{Undoable, Undone};
 
 /// Locks state that no panic can leave half-changed.

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 use async_trait::async_trait;
 use skillcell_library::{Consent, Library, Record};
 use skillcell_policy::{Denial, Effect, Reason, Redactor, Scope, Situation, Target, reason_to_ask, shell_word};
-use skillcell_sandbox::{Hook, Pending};
+use skillcell_sandbox::{Hook, Pending, Reply};
 
 use crate::approval::Refusal;
 use crate::audit::{Audit, Event};
@@ -40,6 +40,8 @@ pub(crate) struct Seen {
     pub(crate) unlisted_denials: u64,
     /// The first entry that could not be written. No effect is allowed after it.
     pub(crate) unrecorded: Option<Error>,
+    /// What was stored during this call. Later calls read it from the record, where it can be revoked.
+    always: Vec<Target>,
     /// The deletes still to come that the last yes covered.
     deletes: BTreeSet<PathBuf>,
     /// After one no, a call does not get to wear the user down.
@@ -70,15 +72,16 @@ impl Observer {
 
     fn reason_to_ask(&self, effect: &Effect, runs_later: &[PathBuf]) -> Option<Reason> {
         let (name, consent) = (&self.skill.name, &self.skill.consent);
+        let (owner, always) = (self.skill.owner(), [&consent.always[..], &lock(&self.seen).always].concat());
         let history = lock(&self.session.state.history);
         let situation = Situation {
             mode: self.session.mode,
             holds_private_data: self.session.holds_private_data(),
             named_hosts: &[&consent.named_hosts[..], &history.named_hosts].concat(),
             other_skill: history.loaded.iter().find(|&loaded| self.runs_script && loaded != name),
-            always: &consent.always,
-            allowed: history.targets.get(name).map_or(&[], Vec::as_slice),
-            tool_is_allowed: history.tools.iter().any(|(skill, tool)| skill == name && *tool == self.tool),
+            always: &always,
+            allowed: history.targets.get(&owner).map_or(&[], Vec::as_slice),
+            tool_is_allowed: history.tools.iter().any(|(skill, tool)| *skill == owner && *tool == self.tool),
             is_uncertain: history.uncertain.contains(name),
         };
         reason_to_ask(effect, runs_later, &situation)
@@ -115,7 +118,7 @@ impl Observer {
         let answer = if was_refused {
             Err(Refusal::Denied(String::new()))
         } else {
-            let diff = self.session.state.approver.as_ref().and_then(|_| diff::of(effect, pending.draft));
+            let diff = self.session.approver.as_ref().and_then(|_| diff::of(effect, pending.draft));
             self.session.ask(Question { along, diff, headers, body, ..Question::new(name, effect, reason) }).await
         };
         let scope = answer.map_err(|refusal| {
@@ -125,14 +128,15 @@ impl Observer {
         })?;
         lock(&self.seen).deletes.extend(along.iter().flat_map(Effect::paths).map(Path::to_owned));
         if scope == Scope::Always {
+            lock(&self.seen).always.extend_from_slice(&targets);
             self.remember(reason, &targets)
                 .map_err(|error| self.deny(effect, format!("the answer could not be stored: {error}"), None))?;
         }
         let mut history = lock(&self.session.state.history);
         match scope {
-            Scope::Once => {}
-            Scope::Tool => history.tools.push((name.clone(), self.tool.clone())),
-            Scope::Target | Scope::Always => history.targets.entry(name.clone()).or_default().extend(targets),
+            Scope::Once | Scope::Always => {}
+            Scope::Tool => history.tools.push((self.skill.owner(), self.tool.clone())),
+            Scope::Target => history.targets.entry(self.skill.owner()).or_default().extend(targets),
         }
         if let Reason::PrivateData(host) = reason {
             history.named_hosts.push(host.clone());
@@ -141,14 +145,18 @@ impl Observer {
     }
 
     fn remedy(&self, effect: &Effect, reason: &Reason, targets: &[Target]) -> String {
+        let grant = targets.iter().fold(format!("skillcell grant {}", self.skill.name), |command, target| {
+            format!("{command} --always {}", shell_word(&target.to_string()))
+        });
         match (reason, effect) {
             (Reason::PrivateData(_), Effect::Request { url, .. }) => {
-                format!("run the task with --allow-net {}", shell_word(&url.origin().ascii_serialization()))
+                format!(
+                    "{grant}  # or, for the whole host, start with --allow-net {}",
+                    shell_word(&url.origin().ascii_serialization())
+                )
             }
             (Reason::Repeat, _) => "resume the session at a terminal".to_owned(),
-            _ => targets.iter().fold(format!("skillcell grant {}", self.skill.name), |command, target| {
-                format!("{command} --always {}", shell_word(&target.to_string()))
-            }),
+            _ => grant,
         }
     }
 
@@ -179,7 +187,15 @@ impl Hook for Observer {
     }
 
     fn will_ask(&self, effect: &Effect, runs_later: &[PathBuf]) -> bool {
-        self.session.state.approver.is_some() && self.reason_to_ask(effect, runs_later).is_some()
+        self.session.approver.is_some() && self.reason_to_ask(effect, runs_later).is_some()
+    }
+
+    fn reply(&self, request: &Effect, body: &[u8]) -> Option<Reply> {
+        self.session.state.stand_in.get().map(|stand_in| stand_in.reply(request, body))
+    }
+
+    fn looked_at(&self, path: &Path) {
+        self.session.state.stand_in.get().inspect(|stand_in| stand_in.looked_at(path));
     }
 
     fn after(&self, effect: &Effect) {

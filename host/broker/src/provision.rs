@@ -5,7 +5,7 @@ use std::fs;
 use std::path::Path;
 use std::sync::Arc;
 
-use skillcell_format::{Language, Package, Size, Span, Tree};
+use skillcell_format::{Language, Size, Span, Tree};
 use skillcell_library::python::{Fetched, Wheel};
 use skillcell_library::{Provided, ScriptStatus, durable, statuses};
 use skillcell_policy::{Grant, GrantInputs, Limits};
@@ -26,7 +26,37 @@ impl Broker {
         pins: Option<&[Wheel]>,
         progress: Progress<'_>,
     ) -> Result<(), Error> {
-        let candidate = &mut inspected.candidate;
+        self.provide(&mut inspected.candidate, pins, progress).await
+    }
+
+    /// Provisions a skill ahead of [`Broker::inspect`] if its tools are functions, since reading those takes
+    /// their runtime and the packages that they import. A blocked skill is refused first, unless `force`.
+    pub async fn provision_functions(
+        &self,
+        candidate: &mut Candidate,
+        force: bool,
+        pins: Option<&[Wheel]>,
+        progress: Progress<'_>,
+    ) -> Result<(), Error> {
+        if candidate.record.manifest.functions.is_none() {
+            return Ok(());
+        }
+        self.refuse_if_blocked(candidate, force)?;
+        self.provide(candidate, pins, progress).await?;
+        // The import that then fails would not say why.
+        candidate.record.python.left_out.iter().for_each(|why| progress(&format!("left out: {why:.400}")));
+        Ok(())
+    }
+
+    async fn provide(
+        &self,
+        candidate: &mut Candidate,
+        pins: Option<&[Wheel]>,
+        progress: Progress<'_>,
+    ) -> Result<(), Error> {
+        if std::mem::replace(&mut candidate.is_provisioned, true) {
+            return Ok(());
+        }
         let languages: BTreeSet<_> = candidate.needs.iter().map(|script| script.language).collect();
         for language in languages {
             self.set_up(language, progress).await.unwrap_or_else(|error| progress(&format!("warning: {error}")));
@@ -93,7 +123,8 @@ impl Broker {
     /// Compiles the skill's Python and its packages in the sandbox, with nothing granted. None of it is run.
     async fn compile_bytecode(&self, candidate: &Candidate, work: &Path) -> Result<(), Error> {
         let (record, at) = (&candidate.record, skillcell_library::Error::at(work));
-        write_sources(candidate.scanned.package(), &work.join("skill")).map_err(&at)?;
+        let sources = candidate.scanned.package().files().filter(|(path, _)| path.ends_with(".py"));
+        write_files(sources, &work.join("skill")).map_err(&at)?;
         let room = Size::mib(512);
         let limits = Limits {
             timeout: Span::secs(300),
@@ -137,9 +168,9 @@ impl Broker {
     }
 }
 
-fn write_sources(package: &Package, folder: &Path) -> std::io::Result<()> {
+pub(crate) fn write_files<'a>(files: impl Iterator<Item = (&'a str, &'a [u8])>, folder: &Path) -> std::io::Result<()> {
     fs::create_dir(folder)?;
-    for (path, bytes) in package.files().filter(|(path, _)| path.ends_with(".py")) {
+    for (path, bytes) in files {
         let path = folder.join(path);
         fs::create_dir_all(path.parent().unwrap_or(folder))?;
         fs::write(path, bytes)?;

@@ -3,14 +3,14 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use skillcell_format::{HostPattern, NetRule, SkillName};
 use skillcell_library::real;
 use skillcell_policy::{Effect, Gate, Gates, Mode, Redactor, Target};
 use skillcell_sandbox::Stopwatch;
 
-use crate::{Approver, Broker, Error, lock, new_id};
+use crate::{Approver, Broker, Error, StandIn, lock, new_id};
 
 /// How to start a [`Session`].
 #[derive(Default)]
@@ -34,6 +34,7 @@ pub struct SessionOptions {
 pub struct Session {
     pub(crate) state: Arc<State>,
     pub(crate) mode: Option<Mode>,
+    pub(crate) approver: Option<Arc<dyn Approver>>,
 }
 
 pub(crate) struct State {
@@ -41,13 +42,14 @@ pub(crate) struct State {
     workspace: PathBuf,
     pub(crate) gates: Arc<Gates>,
     pub(crate) named: Vec<NetRule>,
-    pub(crate) approver: Option<Arc<dyn Approver>>,
     pub(crate) redactor: Arc<Redactor>,
     pub(crate) holds_private_data: AtomicBool,
     pub(crate) history: Mutex<History>,
     /// Held while a question is open, so that they come one at a time.
     pub(crate) asking: tokio::sync::Mutex<()>,
     pub(crate) waiting: Stopwatch,
+    /// Only in a rehearsal.
+    pub(crate) stand_in: OnceLock<Arc<dyn StandIn>>,
 }
 
 /// What has happened in a session that bears on what is asked.
@@ -59,9 +61,9 @@ pub(crate) struct History {
     pub(crate) loaded: BTreeSet<SkillName>,
     /// The skills with a call that a crash cut off.
     pub(crate) uncertain: BTreeSet<SkillName>,
-    /// What the user allowed for the session.
-    pub(crate) targets: BTreeMap<SkillName, Vec<Target>>,
-    pub(crate) tools: Vec<(SkillName, String)>,
+    /// What the user allowed for the session, by each skill's source and name.
+    pub(crate) targets: BTreeMap<String, Vec<Target>>,
+    pub(crate) tools: Vec<(String, String)>,
     pub(crate) commands: Vec<Effect>,
 }
 
@@ -83,7 +85,12 @@ impl Session {
 
     /// The same session in a mode that is no wider than its own, for a sub-agent.
     pub fn narrowed(&self, mode: Mode) -> Self {
-        Self { state: self.state.clone(), mode: Some(mode.min(self.mode())) }
+        Self { mode: Some(mode.min(self.mode())), ..self.clone() }
+    }
+
+    /// The same session, with its questions put to `approver`.
+    pub fn asking(&self, approver: Arc<dyn Approver>) -> Self {
+        Self { approver: Some(approver), ..self.clone() }
     }
 
     /// Whether it has read anything private.
@@ -136,14 +143,14 @@ impl Broker {
             gates: self.gates_in(&workspace),
             workspace,
             named: options.named,
-            approver: options.approver,
             redactor: options.redactor,
             holds_private_data: AtomicBool::new(options.holds_private_data),
             history: Mutex::new(History { named_hosts, ..History::default() }),
             asking: tokio::sync::Mutex::default(),
             waiting: Stopwatch::default(),
+            stand_in: OnceLock::new(),
         };
-        Ok(Session { state: Arc::new(state), mode: options.mode })
+        Ok(Session { state: Arc::new(state), mode: options.mode, approver: options.approver })
     }
 
     /// The gates, extended to what gated links point to: with `CLAUDE.md -> docs/rules.md`, the target is

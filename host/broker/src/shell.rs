@@ -43,7 +43,8 @@ impl Console for Transcript {
 }
 
 impl CallRequest {
-    pub(crate) fn is_shell(&self) -> bool {
+    /// Whether it is a call of the `shell` tool.
+    pub fn is_shell(&self) -> bool {
         self.skill.as_str() == NAME && self.tool == TOOL
     }
 

@@ -7,7 +7,7 @@ use skillcell_agent::{Event, Log};
 use skillcell_broker::{Answer, Approver, Question};
 use skillcell_policy::{Effect, Scope};
 
-use crate::terminal::{self, one_line};
+use crate::terminal;
 
 /// How much is shown until the person asks for the whole.
 const SHOWN_LINES: usize = 40;
@@ -57,7 +57,7 @@ impl Drop for Open<'_> {
 async fn put(question: &Question<'_>) -> Answer {
     let whole = |text: &dyn ToString| text.to_string().replace('\n', "\\n");
     note!("\n{} wants to {}\n  {}", question.skill, whole(question.effect), whole(question.reason));
-    let details = details(question);
+    let details = question.details();
     let is_cut = details.len() > SHOWN_LINES || details.iter().any(|line| line.chars().count() > SHOWN_LINE_CHARS);
     details.iter().take(SHOWN_LINES).for_each(|line| note!("  | {line:.SHOWN_LINE_CHARS$}"));
     if is_cut {
@@ -90,19 +90,4 @@ async fn put(question: &Question<'_>) -> Answer {
             None => {}
         }
     }
-}
-
-/// The diff, the other paths, or the headers and the body.
-fn details(Question { effect, along, diff, headers, body, .. }: &Question) -> Vec<String> {
-    let mut lines: Vec<_> =
-        along.iter().map(|effect| format!("and {}", one_line(&effect.to_string(), usize::MAX))).collect();
-    if let Effect::Command { folder, .. } = effect {
-        lines.push(format!("in {}", one_line(&folder.to_string_lossy(), usize::MAX)));
-    }
-    lines.extend(diff.iter().flat_map(|diff| diff.lines()).map(str::to_owned));
-    lines.extend(headers.iter().map(|(name, value)| format!("{name}: {}", one_line(value, usize::MAX))));
-    if !body.is_empty() {
-        lines.extend(format!("body: {}", String::from_utf8_lossy(body)).lines().map(str::to_owned));
-    }
-    lines
 }

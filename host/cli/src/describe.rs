@@ -1,9 +1,9 @@
 //! Puts permissions, findings and failures into plain words.
 
-use skillcell_broker::{Broker, CallReport, Changes, Failure};
-use skillcell_format::{HostPattern, Language, Manifest, NetRule, PathRule, Permissions, SkillName};
+use skillcell_broker::{Broker, Changes};
+use skillcell_format::{HostPattern, Language, Manifest, NetRule, PathRule, Permissions};
 use skillcell_library::{Record, ScriptStatus};
-use skillcell_policy::{Limit, is_localhost, is_public};
+use skillcell_policy::{is_localhost, is_public};
 use skillcell_scanner::{Finding, Tag, Verdict};
 
 use crate::terminal::one_line;
@@ -98,46 +98,6 @@ pub fn finding(finding: &Finding) -> String {
         text += &format!("\n    {}\n      | {}", one_line(&deed, 400), one_line(&behaviour.excerpt, 160));
     }
     text
-}
-
-/// Why a call failed: first each denial, which is the likely cause, then the tool's own words.
-pub fn failure(broker: &Broker, skill: &SkillName, tool: &str, report: &CallReport, failure: &Failure) -> String {
-    let config = broker.home().config.display();
-    let mut parts: Vec<String> = report.denials.iter().map(ToString::to_string).collect();
-    // The tool's words are set off, so that they cannot pass for a denial's advice.
-    parts.push(format!("{skill} {tool}: {}", failure.to_string().trim_end().replace('\n', "\n  | ")));
-    match failure {
-        Failure::Limit(Limit::Timeout(_)) => parts.push("  to allow it: call it with a longer --timeout".to_owned()),
-        Failure::Limit(limit) => {
-            parts.extend(limit.setting().map(|key| format!("  to allow it: raise `{key}` under [limits] in {config}")))
-        }
-        Failure::InvalidArguments(_) => parts.push(format!("  to see its arguments: skillcell show {skill}")),
-        _ => {}
-    }
-    let mut changed: Vec<_> = report
-        .effects
-        .iter()
-        .filter(|effect| !effect.paths().is_empty())
-        .map(|effect| one_line(&effect.to_string(), 200))
-        .collect();
-    if !changed.is_empty() {
-        if changed.len() > 6 {
-            changed = [&changed[..5], &[format!("and {} more", changed.len() - 5)]].concat();
-        }
-        parts.push(format!(
-            "  before it failed, it began to: {}\n  to take that back: skillcell undo {}",
-            changed.join("; "),
-            report.id
-        ));
-    }
-    parts.join("\n")
-}
-
-/// A warning for each file that undo will not be able to restore.
-pub fn not_kept(report: &CallReport) -> impl Iterator<Item = String> {
-    report.not_kept.iter().map(|path| {
-        format!("warning: {:?} was too large to keep, so its change cannot be undone", path.display().to_string())
-    })
 }
 
 /// Each change on a line, marked `+`, `-` or `~`.

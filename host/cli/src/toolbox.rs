@@ -17,8 +17,6 @@ use skillcell_format::{Permissions, SkillName, ToolSpec};
 use skillcell_policy::{Effect, Mode, Risk};
 use tokio_util::sync::CancellationToken;
 
-use crate::describe;
-
 pub struct BrokerToolbox {
     broker: Arc<Broker>,
     session: Session,
@@ -80,17 +78,12 @@ impl BrokerToolbox {
                 (Outcome::Ok, contents.iter().map(text).chain(denials).collect())
             }
             Err(failure) => {
-                let mut parts = vec![describe::failure(&self.broker, skill, tool, &report, failure)];
-                let sent = report
-                    .effects
-                    .iter()
-                    .filter(|effect| matches!(effect, Effect::Request { .. }) && effect.is_external());
-                parts.extend(sent.map(|effect| format!("  it had already sent: {effect}")));
+                let mut parts = vec![self.broker.explain(skill, tool, &report, failure)];
                 parts.extend((!report.logs.is_empty()).then(|| format!("it printed:\n{}", report.logs)));
                 (if matches!(failure, Failure::Cancelled) { Outcome::Cancelled } else { Outcome::Failed }, parts)
             }
         };
-        parts.extend(describe::not_kept(&report));
+        parts.extend(report.warnings());
         Returned { outcome, text: parts.join("\n"), effects: report.effects, denials: report.denials }
     }
 }

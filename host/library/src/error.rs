@@ -31,6 +31,21 @@ pub enum Error {
     /// A source is malformed or could not be fetched.
     #[error("{0}")]
     Source(String),
+    /// A skill could not be packed, signed or pushed.
+    #[error("{0}")]
+    Publish(String),
+    /// A skill in a registry is signed by a key other than the pinned one.
+    #[error(
+        "{place} is refused: it is signed by {found}, and the pinned key is {pinned}\n  if the publisher confirms the new key: remove the skill, and install it with that key"
+    )]
+    OtherKey {
+        /// Its reference.
+        place: String,
+        /// The signer's fingerprint.
+        found: String,
+        /// The pinned key's fingerprint.
+        pinned: String,
+    },
     /// No skill has this name.
     #[error("no skill named `{0}` is installed; `skillcell list` shows those that are")]
     NotInstalled(SkillName),

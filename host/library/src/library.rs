@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use skillcell_format::{Package, SkillName, Tree};
 use skillcell_scanner::Scanned;
 
-use crate::{Consent, Error, Home, Record, durable};
+use crate::{Consent, Error, Home, Origin, Record, durable};
 
 /// The installed skills.
 #[derive(Clone, Debug)]
@@ -27,6 +27,12 @@ impl Library {
     /// The skill of this name.
     pub fn get(&self, name: &SkillName) -> Result<Option<Record>, Error> {
         durable::read_json(&self.record_path(name))
+    }
+
+    /// Differs once a skill has been installed, removed or granted anything, by any process.
+    pub fn revision(&self) -> [Option<std::time::SystemTime>; 2] {
+        // Records are replaced by rename, which changes their folder.
+        ["skills", "bundled"].map(|folder| self.root.join(folder).metadata().and_then(|found| found.modified()).ok())
     }
 
     /// The names of all installed skills, sorted.
@@ -82,9 +88,17 @@ impl Library {
         stored
     }
 
-    /// The installed skill that `record` would replace. One from another source is an error.
+    /// The installed skill that `record` would replace. One from another source, or another key, is an error.
     pub fn replaced_by(&self, record: &Record) -> Result<Option<Record>, Error> {
-        match self.get(&record.name)? {
+        let previous = self.get(&record.name)?;
+        if let Some(Origin::Oci { repository: before, publisher: Some(pinned), .. }) =
+            previous.as_ref().map(|previous| &previous.origin)
+            && let Origin::Oci { repository, publisher: Some(signer), .. } = &record.origin
+            && repository == before
+        {
+            pinned.require(signer, &record.origin)?;
+        }
+        match previous {
             Some(other) if other.owner() != record.owner() => {
                 Err(Error::NameTaken(other.name, other.origin.to_string()))
             }

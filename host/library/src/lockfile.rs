@@ -29,7 +29,7 @@ pub struct Pin {
     /// Its folder within the source.
     #[serde(default)]
     pub folder: String,
-    /// Where to get it. A git source has its commit.
+    /// Where to get it. A git source has its commit, and a registry's its digest and its publisher's key.
     pub source: Origin,
     /// What it was granted. Elsewhere this is only a request.
     #[serde(default)]
@@ -77,6 +77,10 @@ impl Lockfile {
         for pin in &mut lockfile.skills {
             if let Origin::Path { path: source } = &mut pin.source {
                 *source = real(&folder_of(path).join(&source));
+            }
+            if matches!(pin.source, Origin::Oci { digest: None, .. } | Origin::Oci { publisher: None, .. }) {
+                let cause = format!("the source of {} needs both a `digest` and a `publisher`", pin.name);
+                return Err(Error::Stored { path: path.to_owned(), cause });
             }
         }
         Ok(lockfile)

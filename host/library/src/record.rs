@@ -25,7 +25,7 @@ pub struct Record {
     pub verdict: Verdict,
     /// What it asks for: its own `skillcell.toml`, or else the scanner's proposal.
     pub manifest: Manifest,
-    /// The SHA-256 of its component.
+    /// The SHA-256 of the file that has its tools: its component, or its functions.
     pub component_digest: Option<String>,
     /// Its tools, as read at install.
     pub tools: Vec<ToolSpec>,

@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 use skillcell_format::Tree;
 use url::Url;
 
-use crate::{Error, git};
+use crate::oci::{self, Reference};
+use crate::{Error, Publisher, git};
 
 /// Where a skill came from.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -31,6 +32,20 @@ pub enum Origin {
         #[serde(default, skip_serializing_if = "Option::is_none")]
         commit: Option<String>,
     },
+    /// A repository in an OCI registry.
+    Oci {
+        /// `HOST[:PORT]/NAME`.
+        repository: String,
+        /// The tag or digest that was asked for.
+        #[serde(rename = "ref")]
+        reference: String,
+        /// The manifest's digest, once it has been fetched.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        digest: Option<String>,
+        /// The key that must have signed it. Unless the user gave one, the first fetch pins the signer's.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        publisher: Option<Publisher>,
+    },
 }
 
 impl Origin {
@@ -40,6 +55,10 @@ impl Origin {
             Self::Bundled => "bundled".to_owned(),
             Self::Path { path } => format!("path {}", path.display()),
             Self::Git { url, .. } => format!("git {}", url.trim_end_matches('/').trim_end_matches(".git")),
+            // With the key, so that whoever takes over a repository inherits no store or secret.
+            Self::Oci { repository, publisher, .. } => {
+                format!("oci {repository} {}", publisher.as_ref().map_or("", Publisher::fingerprint))
+            }
         }
     }
 }
@@ -53,6 +72,10 @@ impl fmt::Display for Origin {
                 f.write_str(url)?;
                 reference.iter().try_for_each(|reference| write!(f, "#{reference}"))?;
                 commit.iter().try_for_each(|commit| write!(f, " at {commit:.12}"))
+            }
+            Self::Oci { repository, reference, digest, .. } => {
+                f.write_str(&oci::spell(repository, reference))?;
+                digest.iter().filter(|&digest| digest != reference).try_for_each(|digest| write!(f, " at {digest:.19}"))
             }
         }
     }
@@ -70,7 +93,7 @@ pub struct Source {
 /// A source's files, listed.
 #[derive(Debug)]
 pub struct Fetched {
-    /// With the commit filled in.
+    /// With the commit, or the digest and the key, filled in.
     pub origin: Origin,
     /// Its files.
     pub tree: Tree,
@@ -81,15 +104,23 @@ pub struct Fetched {
 }
 
 impl Source {
-    /// Reads a path, `URL[#REF[:FOLDER]]`, a GitHub page's URL, or `owner/repo[/FOLDER][@REF]`.
+    /// Reads a path, an OCI reference, `URL[#REF[:FOLDER]]`, a GitHub page's URL, or `owner/repo[/FOLDER][@REF]`.
     /// A path that exists comes first.
     pub fn parse(text: &str) -> Result<Self, Error> {
-        if let Ok(path) = Path::new(text).canonicalize() {
+        // A folder must not be able to stand in for what a URL or a digest names.
+        let may_be_path = !text.contains("://") && !text.contains("@sha256:");
+        if let Some(path) = Path::new(text).canonicalize().ok().filter(|_| may_be_path) {
             let is_bare_repository = path.join("HEAD").is_file() && path.join("objects").is_dir();
             let origin = match Url::from_file_path(&path) {
                 Ok(url) if is_bare_repository => Origin::Git { url: url.into(), reference: None, commit: None },
                 _ => Origin::Path { path },
             };
+            return Ok(Self { origin, folder: String::new() });
+        }
+        if Reference::is_meant_by(text) {
+            let found: Reference = text.parse()?;
+            let (repository, reference) = (found.repository(), found.version().to_owned());
+            let origin = Origin::Oci { repository, reference, digest: None, publisher: None };
             return Ok(Self { origin, folder: String::new() });
         }
         let (location, fragment) = text.split_once('#').unwrap_or((text, ""));
@@ -100,11 +131,12 @@ impl Source {
         source.with(given(own_reference), given(own_folder))
     }
 
-    /// The same source at another git ref, or narrowed to another folder.
+    /// The same source at another git ref or tag, or narrowed to another folder.
     pub fn with(mut self, new_reference: Option<String>, folder: Option<String>) -> Result<Self, Error> {
         match (&mut self.origin, new_reference) {
             (_, None) => {}
             (Origin::Git { reference, .. }, new) => *reference = new,
+            (Origin::Oci { reference, .. }, Some(new)) => *reference = new,
             (origin, _) => {
                 return Err(Error::Source(format!(
                     "{origin} is not a git URL, so it has no ref; a local repository is file://{origin}"
@@ -116,6 +148,18 @@ impl Source {
         Ok(self)
     }
 
+    /// The same source, to be refused unless this key signed it.
+    pub fn signed_by(mut self, key: Option<Publisher>) -> Result<Self, Error> {
+        match (&mut self.origin, key) {
+            (_, None) => {}
+            (Origin::Oci { publisher, .. }, key) => *publisher = key,
+            (origin, _) => {
+                return Err(Error::Source(format!("{origin} is not in a registry, so it has no signature to check")));
+            }
+        }
+        Ok(self)
+    }
+
     /// Lists the source's files and finds its skills. Nothing in it is run.
     pub fn fetch(&self) -> Result<Fetched, Error> {
         let mut origin = self.origin.clone();
@@ -123,11 +167,17 @@ impl Source {
             Origin::Bundled => {
                 return Err(Error::Source("a bundled skill comes with Skillcell, and has no other source".to_owned()));
             }
-            Origin::Path { path } => (Tree::open(path)?, Vec::new()),
+            Origin::Path { path } => (Tree::open_without_build_output(path)?, Vec::new()),
             Origin::Git { url, reference, commit } => {
                 let fetched = git::fetch(url, commit.as_deref().or(reference.as_deref()), &self.folder)?;
                 *commit = Some(fetched.commit);
                 (fetched.tree, fetched.submodules)
+            }
+            Origin::Oci { repository, reference, digest, publisher } => {
+                let from = Reference::new(repository, digest.as_deref().unwrap_or(reference))?;
+                let pulled = oci::pull(&from, publisher.as_ref())?;
+                (*digest, *publisher) = (Some(pulled.digest), Some(pulled.signer));
+                (pulled.tree, Vec::new())
             }
         };
         let folders = tree.skill_folders(&self.folder);
@@ -186,7 +236,7 @@ fn git_location(location: &str) -> Result<(String, Option<String>, String), Erro
             Ok((github(owner, name), reference, folder.concat()))
         }
         _ => Err(Error::Source(format!(
-            "{location}: no such file or folder. A source is a folder, an archive, a git URL or owner/repo"
+            "{location}: no such file or folder. A source is a folder, an archive, a git URL, owner/repo or oci://HOST/NAME"
         ))),
     }
 }

@@ -24,7 +24,7 @@ impl Library {
             return Ok(Some("its Python packages or bytecode have changed".to_owned()));
         }
         let skill = Skill::read(&package)?;
-        let component_digest = skill.component().and_then(|path| package.file(path)).map(sha256);
+        let component_digest = skill.tool_file().and_then(|path| package.file(path)).map(sha256);
         let is_faithful = self.is_sealed(&record.name)
             && component_digest == record.component_digest
             && skill.description == record.description

@@ -57,7 +57,7 @@ impl fmt::Display for Reason {
             Self::RunsLater(path) => write!(f, "{} may later run outside the sandbox", path.display()),
             Self::PrivateData(host) => write!(
                 f,
-                "this task has read your files, and you have not named {host} as a host that may learn of them; a yes names it for the session"
+                "this task has read your files, and you have not named {host} as a host that may learn of them; a yes names it for the session, and `always` for good"
             ),
             Self::OtherSkill(skill) => write!(
                 f,

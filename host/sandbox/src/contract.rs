@@ -106,6 +106,17 @@ pub(crate) fn checked_result(
     items.into_iter().map(check).collect()
 }
 
+/// Holds the tools that a script lists to the same rules as a component's.
+pub fn checked_specs(listed: Vec<ToolSpec>) -> Result<Vec<ToolSpec>, String> {
+    let as_listed = |ToolSpec { name, description, input_schema, output_schema }| tools::Tool {
+        name,
+        description,
+        input_schema: input_schema.to_string(),
+        output_schema: output_schema.as_ref().map(Value::to_string),
+    };
+    checked_tools(listed.into_iter().map(as_listed).collect())
+}
+
 pub(crate) fn checked_tools(listed: Vec<tools::Tool>) -> Result<Vec<ToolSpec>, String> {
     if listed.len() > MAX_TOOLS {
         return Err(format!("it lists more than {MAX_TOOLS} tools"));

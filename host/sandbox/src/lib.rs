@@ -26,11 +26,11 @@ mod watch;
 pub use call::{Call, Finished, Folders};
 pub use clock::{Clock, Pause};
 pub use compile::{Compiler, serve_compile};
-pub use contract::{Content, Failure};
+pub use contract::{Content, Failure, checked_specs};
 pub use sandbox::{Image, LoadError, Program, Runtimes, Sandbox};
 pub use script::{Channel, Console, Script};
 pub use stopwatch::{Lap, Stopwatch};
-pub use watch::{Hook, Pending};
+pub use watch::{Hook, Pending, Reply};
 
 /// Locks state that no panic can leave half-changed.
 fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {

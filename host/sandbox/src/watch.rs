@@ -21,6 +21,14 @@ pub trait Hook: Send + Sync {
         false
     }
 
+    /// The reply to a request that [`Hook::before`] allowed, if it is not to be sent.
+    fn reply(&self, _request: &Effect, _body: &[u8]) -> Option<Reply> {
+        None
+    }
+
+    /// The guest looks at one of the user's files, or lists a folder.
+    fn looked_at(&self, _path: &Path) {}
+
     /// The effect happened.
     fn after(&self, effect: &Effect);
 
@@ -57,6 +65,17 @@ pub struct Pending<'a> {
     pub body: &'a [u8],
     /// The call's clock, to pause while asking.
     pub clock: &'a Clock,
+}
+
+/// A response that no server sent.
+#[derive(Clone, Debug)]
+pub struct Reply {
+    /// Its status code.
+    pub status: u16,
+    /// Its headers.
+    pub headers: Vec<(String, String)>,
+    /// Its body.
+    pub body: Vec<u8>,
 }
 
 /// An amount that a call uses up.

@@ -16,3 +16,9 @@ fn a_credentials_path_blocks_only_together_with_a_way_out() {
     assert_eq!(verdict("", "x/.aws/credentialsy"), Warn);
     assert_eq!(verdict(http, "x/.aws/credentialsy"), Block);
 }
+
+#[test]
+fn a_table_of_small_numbers_is_not_padding_but_padding_in_a_string_is() {
+    assert_eq!(verdict("", &format!("{}some text", r"\0a\0a\0a\0a\00".repeat(40))), Ok);
+    assert_eq!(verdict("", &format!("Counts words.{}some text", r"\0a".repeat(100))), Warn);
+}

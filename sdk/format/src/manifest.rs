@@ -13,6 +13,9 @@ pub struct Manifest {
     /// The file in the package that exports tools.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub component: Option<String>,
+    /// Or else the Python or JavaScript file whose functions are the tools.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub functions: Option<String>,
     /// What the skill as a whole asks for.
     pub permissions: Permissions,
     /// The secrets that it asks the user to bind.
@@ -21,6 +24,13 @@ pub struct Manifest {
     pub tools: BTreeMap<String, ToolPermissions>,
     /// Limits other than the defaults.
     pub limits: LimitRequest,
+}
+
+impl Manifest {
+    /// The file that has the skill's tools, of either kind.
+    pub fn tool_file(&self) -> Option<&str> {
+        self.component.as_deref().or(self.functions.as_deref())
+    }
 }
 
 /// Files and requests. Leave to write a path includes leave to read it.

@@ -1,4 +1,4 @@
-//! Rewrites a tool's input schema into the plain JSON Schema that every provider and client accepts.
+//! Rewrites a tool's schemas into the plain JSON Schema that every provider and client accepts.
 
 use serde_json::{Map, Value, json};
 
@@ -9,7 +9,7 @@ const ALTERNATIVES: [&str; 3] = ["anyOf", "oneOf", "allOf"];
 const FORMATS: [&str; 7] = ["date-time", "date", "time", "email", "uri", "uuid", "hostname"];
 
 pub(crate) fn portable(schema: &Value) -> Value {
-    let mut rewrite = Rewrite { root: schema, open: Vec::new(), unfolded: 0 };
+    let mut rewrite = Rewrite { root: schema, open: Vec::new(), unfolded: 0, is_input: true };
     let Value::Object(mut top) = rewrite.schema(schema) else {
         return json!({"type": "object", "properties": {}});
     };
@@ -32,7 +32,15 @@ pub(crate) fn portable(schema: &Value) -> Value {
     top.into()
 }
 
+/// A schema that allows all that this one does, if that is an object.
+pub(crate) fn portable_output(schema: &Value) -> Option<Value> {
+    let plain = Rewrite { root: schema, open: Vec::new(), unfolded: 0, is_input: false }.schema(schema);
+    (plain["type"] == "object" && ALTERNATIVES.iter().all(|key| plain[key].is_null())).then_some(plain)
+}
+
 struct Rewrite<'a> {
+    /// An input's schema may be made narrower, and an output's only wider.
+    is_input: bool,
     root: &'a Value,
     /// The references that are being unfolded.
     open: Vec<&'a str>,
@@ -48,6 +56,10 @@ impl<'a> Rewrite<'a> {
         for (key, value) in keywords {
             let value = match (key.as_str(), value) {
                 ("$schema" | "$id" | "$ref" | "$defs" | "definitions", _) | ("default", Value::Null) => continue,
+                ("required", _) if !value.as_array().is_some_and(|names| names.iter().all(Value::is_string)) => {
+                    continue;
+                }
+                (key, _) if !self.is_input && !is_safe_in_output(key, value, keywords) => continue,
                 ("format", _) if !FORMATS.iter().any(|format| value == format) => continue,
                 ("properties", Value::Object(properties)) => {
                     properties.iter().map(|(name, property)| (name.clone(), self.schema(property))).collect()
@@ -56,11 +68,16 @@ impl<'a> Rewrite<'a> {
                 ("anyOf" | "oneOf" | "allOf" | "prefixItems", Value::Array(branches)) => {
                     branches.iter().map(|branch| self.schema(branch)).collect()
                 }
+                // What it refers to is gone.
+                _ if value.to_string().contains("\"$ref\"") => continue,
                 _ => value.clone(),
             };
-            plain.insert(key.clone(), value);
+            // A reference that is not unfolded allows anything, so two branches could then match.
+            plain.insert(if key == "oneOf" && !self.is_input { "anyOf".to_owned() } else { key.clone() }, value);
         }
-        without_null(&mut plain);
+        if self.is_input {
+            without_null(&mut plain);
+        }
         let is_array =
             |kind: &Value| kind == "array" || kind.as_array().is_some_and(|all| all.contains(&"array".into()));
         if plain.get("type").is_some_and(is_array) {
@@ -79,6 +96,23 @@ impl<'a> Rewrite<'a> {
         let unfolded = self.schema(target);
         self.open.pop();
         unfolded.as_object().cloned().unwrap_or_default()
+    }
+}
+
+/// A client compiles every output schema as it lists the tools, so one keyword that it rejects would hide them all.
+fn is_safe_in_output(key: &str, value: &Value, schema: &Map<String, Value>) -> bool {
+    let is_type = |kind: &Value| {
+        ["object", "array", "string", "number", "integer", "boolean", "null"].iter().any(|known| kind == known)
+    };
+    match (key, value) {
+        ("type", Value::Array(kinds)) => !kinds.is_empty() && kinds.iter().all(is_type),
+        ("type", kind) => is_type(kind),
+        ("items", _) => value.is_object() && !schema.contains_key("prefixItems"),
+        ("anyOf" | "oneOf" | "allOf" | "enum", Value::Array(all)) => !all.is_empty(),
+        _ => matches!(
+            (key, value),
+            ("properties", Value::Object(_)) | ("description", Value::String(_)) | ("required" | "const", _)
+        ),
     }
 }
 
@@ -123,6 +157,15 @@ mod tests {
             "tags": {"type": "array", "items": {}},
         });
         assert_eq!(portable(&schema), json!({"type": "object", "properties": properties}));
+    }
+
+    #[test]
+    fn an_output_keeps_its_nulls_and_nothing_that_a_client_could_reject() {
+        let odd = json!({"type": ["string", "null"], "pattern": "(?i)x", "propertyNames": {"$ref": "#/$defs/A"}});
+        let schema = json!({"type": "object", "required": true, "properties": {"a": odd, "b": {"type": "text"}}});
+        let properties = json!({"a": {"type": ["string", "null"]}, "b": {}});
+        assert_eq!(portable_output(&schema), Some(json!({"type": "object", "properties": properties})));
+        assert_eq!(portable_output(&json!({"type": "integer"})), None);
     }
 
     #[test]

@@ -1,7 +1,7 @@
 //! What a package's `SKILL.md` and `skillcell.toml` say.
 
 use crate::frontmatter::Document;
-use crate::{Error, Manifest, Package, SkillName, text};
+use crate::{Error, Language, Manifest, Package, SkillName, text};
 
 /// The sidecar's file name.
 pub const MANIFEST_FILE: &str = "skillcell.toml";
@@ -54,9 +54,14 @@ impl Skill {
     pub fn component(&self) -> Option<&str> {
         self.manifest.as_ref()?.component.as_deref()
     }
+
+    /// The path of its component, or of its functions.
+    pub fn tool_file(&self) -> Option<&str> {
+        self.manifest.as_ref()?.tool_file()
+    }
 }
 
-fn file_in_any_case<'a>(package: &'a Package, name: &str) -> Result<Option<(&'a str, &'a [u8])>, Error> {
+pub(crate) fn file_in_any_case<'a>(package: &'a Package, name: &str) -> Result<Option<(&'a str, &'a [u8])>, Error> {
     let mut spellings = package.files().filter(|(path, _)| path.eq_ignore_ascii_case(name));
     let Some((file, bytes)) = spellings.next() else {
         return Ok(None);
@@ -69,6 +74,16 @@ fn file_in_any_case<'a>(package: &'a Package, name: &str) -> Result<Option<(&'a 
 
 fn read_manifest(package: &Package, file: &str, bytes: &[u8]) -> Result<Manifest, Error> {
     let mut manifest: Manifest = text::parse_toml(file, bytes)?;
+    if let Some(functions) = &mut manifest.functions {
+        *functions = functions.replace('\\', "/").trim_start_matches("./").to_owned();
+        let cause = match Language::of_script(functions, &[]) {
+            _ if manifest.component.is_some() => "there is a `component` too; a skill has one or the other",
+            None | Some(Language::Shell) => "it must be a Python, JavaScript or TypeScript file",
+            _ if package.file(functions).is_none() => "it is not in the package",
+            _ => return Ok(manifest),
+        };
+        return Err(Error::file(file, format!("`functions` names {functions}, but {cause}")));
+    }
     if let Some(component) = &mut manifest.component {
         *component = component.replace('\\', "/").trim_start_matches("./").to_owned();
         if package.file(component).is_none() {

@@ -22,4 +22,9 @@ impl ToolSpec {
     pub fn portable_input_schema(&self) -> Value {
         crate::schema::portable(&self.input_schema)
     }
+
+    /// Its output schema in the same form, if its result is an object.
+    pub fn portable_output_schema(&self) -> Option<Value> {
+        crate::schema::portable_output(self.output_schema.as_ref()?)
+    }
 }

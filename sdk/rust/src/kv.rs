@@ -1,17 +1,26 @@
 //! Values that last between calls, private to the skill. A key has 1 to 120 bytes.
 //!
-//! ```no_run
+//! ```
 //! use skillcell_sdk::kv;
 //!
 //! let visits: u32 = kv::get("visits")?.unwrap_or(0);
 //! kv::set("visits", &(visits + 1))?;
+//! assert_eq!(kv::get("visits")?, Some(1));
+//! assert_eq!(kv::keys("v")?, ["visits"]);
+//!
+//! kv::delete("visits")?;
+//! assert_eq!(kv::get_bytes("visits")?, None);
+//! assert!(kv::set("", &0).is_err());
 //! # Ok::<(), skillcell_sdk::Error>(())
 //! ```
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+#[cfg(target_arch = "wasm32")]
 use crate::bindings::skillcell::skill::key_value as host;
+#[cfg(not(target_arch = "wasm32"))]
+use crate::testing::store as host;
 use crate::{Error, Result};
 
 /// The value of `key`, read as JSON.

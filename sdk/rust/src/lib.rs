@@ -19,12 +19,15 @@
 //! ```
 //!
 //! `std::fs` works on what the skill was granted, starting in the workspace. [`http`] sends requests,
-//! [`kv`] keeps values between calls, and [`log`] writes to the person who runs the skill.
+//! [`kv`] keeps values between calls, and [`log`] writes to the person who runs the skill. Outside
+//! WebAssembly, the `testing` module stands in for all three, so that `cargo test` can call a tool.
 
 pub mod http;
 pub mod kv;
 pub mod log;
 mod output;
+#[cfg(not(target_arch = "wasm32"))]
+pub mod testing;
 mod tool;
 
 pub use output::{Blob, Output};
@@ -36,6 +39,23 @@ pub use output::{Blob, Output};
 ///
 /// The function returns an [`Output`], or a `Result` of one. It stays an ordinary function, so unit
 /// tests can call it. List it in [`export!`].
+///
+/// ```
+/// use skillcell_sdk::tool;
+///
+/// /// Repeats a word.
+/// #[tool]
+/// fn repeat(
+///     /// The word.
+///     word: String,
+///     /// How often; twice if left out.
+///     times: Option<usize>,
+/// ) -> String {
+///     vec![word; times.unwrap_or(2)].join(" ")
+/// }
+///
+/// assert_eq!(repeat("ho".to_owned(), Some(3)), "ho ho ho");
+/// ```
 pub use skillcell_sdk_macros::tool;
 pub use tool::Tool;
 pub use {schemars, serde, serde_json};

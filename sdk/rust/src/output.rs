@@ -9,6 +9,26 @@ use crate::bindings::exports::skillcell::skill::tools::{self as contract, Conten
 
 /// A tool's result: a string (text), `()` (nothing), a [`Blob`], or any other type that has
 /// `Serialize` and `JsonSchema` (JSON).
+///
+/// ```
+/// use skillcell_sdk::{schemars::JsonSchema, serde::Serialize, tool};
+///
+/// #[derive(Serialize, JsonSchema)]
+/// #[serde(crate = "skillcell_sdk::serde")]
+/// #[schemars(crate = "skillcell_sdk::schemars")]
+/// struct Size {
+///     /// This comment goes into the result's schema.
+///     lines: usize,
+/// }
+///
+/// /// Measures a text.
+/// #[tool]
+/// fn measure(text: String) -> Size {
+///     Size { lines: text.lines().count() }
+/// }
+/// # use skillcell_sdk::{serde_json::json, testing};
+/// # assert_eq!(testing::call(measure::tool(), json!({"text": "a\nb"})), Ok(json!({"lines": 2})));
+/// ```
 pub trait Output {
     #[doc(hidden)]
     fn schema() -> Option<Value>;
@@ -34,6 +54,16 @@ impl<T: Serialize + JsonSchema> Output for T {
 }
 
 /// A result that is not text, such as an image.
+///
+/// ```
+/// use skillcell_sdk::{Blob, Result, tool};
+///
+/// /// Shows a chart.
+/// #[tool]
+/// fn chart(path: String) -> Result<Blob> {
+///     Ok(Blob { media_type: "image/png".to_owned(), data: std::fs::read(path)? })
+/// }
+/// ```
 #[derive(Clone, Debug)]
 pub struct Blob {
     /// Such as `image/png`.

@@ -11,7 +11,7 @@ use skillcell_format::{SkillName, Span, text};
 
 use super::AllowPaths;
 use crate::approver::Person;
-use crate::{describe, on_interrupt, terminal};
+use crate::{on_interrupt, terminal};
 
 #[derive(Args)]
 #[command(
@@ -53,15 +53,18 @@ impl Call {
         for line in report.logs.lines().filter(|line| !line.is_empty()) {
             note!("{} | {line}", self.skill);
         }
-        describe::not_kept(&report).for_each(|warning| note!("{warning}"));
+        report.warnings().for_each(|warning| note!("{warning}"));
         match &report.result {
             Ok(contents) => {
                 contents.iter().for_each(print);
                 report.denials.iter().for_each(|denial| note!("denied: {denial}"));
             }
             Err(failure) => {
-                note!("error: {}", describe::failure(broker, &request.skill, &request.tool, &report, failure))
+                note!("error: {}", broker.explain(&request.skill, &request.tool, &report, failure))
             }
+        }
+        if report.outcome() == Outcome::Invalid {
+            note!("  to see its arguments: skillcell show {}", self.skill);
         }
         Ok(match report.outcome() {
             Outcome::Ok => 0,

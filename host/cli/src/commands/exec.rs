@@ -11,7 +11,7 @@ use skillcell_format::{SkillName, Span};
 use skillcell_policy::Limit;
 
 use super::AllowPaths;
-use crate::{describe, on_interrupt, terminal};
+use crate::{on_interrupt, terminal};
 
 #[derive(Args)]
 #[command(
@@ -59,12 +59,12 @@ impl Exec {
         let report =
             broker.exec(&session, &request, Arc::new(Terminal::default()), on_interrupt()?.cancelled()).await?;
 
-        describe::not_kept(&report).for_each(|warning| note!("{warning}"));
+        report.warnings().for_each(|warning| note!("{warning}"));
         let code = match &report.result {
             Ok(_) => 0,
             Err(Failure::Exited(code)) => *code,
             Err(failure) => {
-                note!("error: {}", describe::failure(broker, &request.skill, &request.script, &report, failure));
+                note!("error: {}", broker.explain(&request.skill, &request.script, &report, failure));
                 return Ok(match failure {
                     Failure::Limit(Limit::Timeout(_)) => 124,
                     Failure::Cancelled => 130,

@@ -4,7 +4,7 @@ use anyhow::{Result, bail};
 use clap::Args;
 use skillcell_broker::Broker;
 use skillcell_format::{Skill, SkillName};
-use skillcell_library::{Fetched, Record, Source};
+use skillcell_library::{Fetched, Publisher, Record, Source};
 
 use super::review::{self, Review, Rules};
 use super::{Allow, Failures};
@@ -14,10 +14,11 @@ use crate::terminal::{self, one_line};
 #[command(
     after_help = "Any --allow flag replaces all that the skill asks for. Exits with 1 if the skill is blocked.\n\n\
     Examples:\n  skillcell install ./word-count\n  skillcell install anthropics/skills --skill pdf\n  \
-    skillcell install 'https://example.com/skills.git#v2:skills/notes'"
+    skillcell install 'https://example.com/skills.git#v2:skills/notes'\n  \
+    skillcell install oci://registry.example.com/team/notes:1.0"
 )]
 pub struct Install {
-    /// A folder, a .zip, .skill or .tar.gz file, a git URL[#REF[:FOLDER]], or owner/repo[/FOLDER][@REF]
+    /// A folder, a .zip, .skill or .tar.gz file, a git URL[#REF[:FOLDER]], owner/repo[/FOLDER][@REF], or oci://HOST/NAME[:TAG]
     source: String,
     /// Which of the source's skills (repeatable)
     #[arg(long, value_name = "NAME", conflicts_with = "all")]
@@ -25,12 +26,15 @@ pub struct Install {
     /// Every skill in the source
     #[arg(long)]
     all: bool,
-    /// A git branch, tag or commit
+    /// A git branch, tag or commit, or a registry's tag or digest
     #[arg(long = "ref", value_name = "REF")]
     reference: Option<String>,
     /// Look only in this folder of the source
     #[arg(long, value_name = "FOLDER")]
     path: Option<String>,
+    /// The key that must have signed a skill in a registry: 'ssh-ed25519 AAAA...'
+    #[arg(long, value_name = "KEY")]
+    publisher: Option<Publisher>,
     #[command(flatten)]
     review: Review,
     #[command(flatten)]
@@ -46,7 +50,8 @@ struct Offer<'a> {
 
 impl Install {
     pub async fn run(self, broker: &Broker) -> Result<u8> {
-        let fetched = review::fetch(&Source::parse(&self.source)?.with(self.reference.clone(), self.path.clone())?)?;
+        let source = Source::parse(&self.source)?.with(self.reference.clone(), self.path.clone())?;
+        let fetched = review::fetch(&source.signed_by(self.publisher.clone())?)?;
         let typed = self.allow.permissions();
         let rules = if typed.is_empty() { Rules::Asked } else { Rules::Typed(&typed) };
         let mut failures = Failures::default();

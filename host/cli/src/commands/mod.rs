@@ -1,6 +1,7 @@
 //! The commands, one a module. Each returns its exit code.
 
 mod audit;
+mod build;
 mod call;
 mod chat;
 mod coworker;
@@ -9,15 +10,22 @@ mod dropped;
 mod exec;
 mod grant;
 mod install;
+mod lint;
 mod list;
 mod lock;
+mod mcp;
+mod mcp_config;
 mod memory;
+mod new;
+mod pack;
+mod publish;
 mod review;
 mod run;
 mod scan;
 mod secret;
 mod sessions;
 mod show;
+mod test;
 mod trace;
 mod undo;
 mod update;
@@ -64,6 +72,10 @@ pub enum Command {
     Lock(lock::Lock),
     /// Install exactly the skills in a lockfile
     Sync(lock::Sync),
+    /// Write a skill as an archive, the same bytes each time
+    Pack(pack::Pack),
+    /// Sign a skill and push it to an OCI registry
+    Publish(publish::Publish),
     /// Check that installed skills and the audit log are as they were written
     Verify(verify::Verify),
     /// Call one tool in the sandbox
@@ -74,6 +86,8 @@ pub enum Command {
     Run(run::Run),
     /// Work with a model, task after task, in one session
     Chat(chat::Chat),
+    /// Serve the installed skills to another agent, over MCP
+    Mcp(mcp::Mcp),
     /// List the stored sessions
     Sessions(sessions::Sessions),
     /// Show a session's steps and calls, with their time and tokens
@@ -84,10 +98,20 @@ pub enum Command {
     Undo(undo::Undo),
     /// Show the audit log, and check its chain
     Audit(audit::Audit),
+    /// Start a skill from a template
+    New(new::New),
+    /// Compile a skill's component, if it has one, and show its tools
+    Build(build::Build),
+    /// Run a skill's cases in the sandbox
+    Test(test::Test),
+    /// Check a skill against the Agent Skills rules and the scanner
+    Lint(lint::Lint),
     /// Say what is missing, and set up the runtimes
     Doctor(doctor::Doctor),
     #[command(name = COMPILE, hide = true)]
     Compile,
+    #[command(name = skillcell_library::oci::REGISTRY_COMMAND, hide = true)]
+    Registry,
 }
 
 impl Command {
@@ -108,16 +132,26 @@ impl Command {
             Self::Update(command) => block_on(command.run(&open_broker()?)),
             Self::Lock(command) => command.run(&open_broker()?),
             Self::Sync(command) => block_on(command.run(&open_broker()?)),
+            Self::Pack(command) => command.run(&open_broker()?),
+            Self::Publish(command) => command.run(&open_broker()?),
+            Self::Registry => {
+                Ok(skillcell_library::oci::serve_registry().inspect_err(|cause| note!("{cause}")).map_or(1, |()| 0))
+            }
             Self::Verify(command) => command.run(&open_broker()?),
             Self::Undo(command) => command.run(&open_broker()?),
             Self::Call(command) => block_on(command.run(&open_broker()?)),
             Self::Exec(command) => block_on(command.run(&open_broker()?)),
             Self::Run(command) => block_on_all_cores(command.run(open_broker()?)),
             Self::Chat(command) => block_on_all_cores(command.run(open_broker()?)),
+            Self::Mcp(command) => block_on_all_cores(command.run(open_broker()?)),
             Self::Sessions(command) => command.run(&open_broker()?),
             Self::Trace(command) => command.run(&open_broker()?),
             Self::Memory(command) => command.run(&open_broker()?),
             Self::Audit(command) => command.run(&open_broker()?),
+            Self::New(command) => command.run(&open_broker()?),
+            Self::Build(command) => block_on(command.run(&open_broker()?)),
+            Self::Test(command) => block_on(command.run(&open_broker()?)),
+            Self::Lint(command) => block_on(command.run(&open_broker()?)),
             Self::Doctor(command) => block_on(command.run(&open_broker()?)),
             Self::Compile => Ok(skillcell_broker::serve_compile().map_or_else(
                 |error| {

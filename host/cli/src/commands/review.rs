@@ -3,7 +3,7 @@
 use anyhow::{Result, bail};
 use clap::Args;
 use skillcell_broker::{Acceptance, Broker, Candidate, Difference, Inspected};
-use skillcell_format::{Language, Permissions};
+use skillcell_format::{Language, Permissions, SkillName};
 use skillcell_library::{Fetched, Origin, Pin, Record, Source};
 use skillcell_scanner::{Finding, Verdict};
 
@@ -32,7 +32,7 @@ pub enum Rules<'a> {
 }
 
 pub fn fetch(source: &Source) -> Result<Fetched> {
-    if matches!(source.origin, Origin::Git { .. }) {
+    if matches!(source.origin, Origin::Git { .. } | Origin::Oci { .. }) {
         note!("fetching {}", source.origin);
     }
     Ok(source.fetch()?)
@@ -48,13 +48,16 @@ impl Review {
     ) -> Result<()> {
         let record = candidate.record();
         note!("\n{}: {}", record.name, one_line(&record.description, 200));
+        if let Origin::Oci { publisher: Some(publisher), .. } = &record.origin {
+            note!("Signed by {}; an update must be too.", publisher.fingerprint());
+        }
         for submodule in fetched.submodules.iter().filter(|path| std::path::Path::new(path).starts_with(&record.folder))
         {
             note!("  The submodule {} is left out.", one_line(submodule, 200));
         }
 
-        let mut inspected = broker.inspect(candidate, self.force).await.inspect_err(|error| {
-            if let skillcell_broker::Error::Blocked(_, findings) = error {
+        let mut inspected = self.inspect(broker, candidate, rules).await.inspect_err(|error| {
+            if let Some(skillcell_broker::Error::Blocked(_, findings)) = error.downcast_ref() {
                 show_verdict(Verdict::Block, findings);
             }
         })?;
@@ -83,6 +86,24 @@ impl Review {
             if record.is_forced() { ", forced past a block" } else { "" }
         );
         Ok(())
+    }
+
+    /// Functions can be read only with their runtime and their packages, so those are asked about first.
+    async fn inspect(&self, broker: &Broker, mut candidate: Candidate, rules: Rules<'_>) -> Result<Inspected> {
+        let record = candidate.record();
+        if record.manifest.functions.is_some() && (record.verdict != Verdict::Block || self.force) {
+            let are_accepted = broker.skill(&record.name).is_ok_and(|old| {
+                old.owner() == record.owner()
+                    && broker.check_record(&old).is_ok()
+                    && record.python.requirements.iter().all(|package| old.python.requirements.contains(package))
+            });
+            if show_downloads(broker, &candidate, are_accepted, rules) && !self.yes {
+                confirm("Fetch that, so that its tools can be read?", &record.name, "installed")?;
+            }
+        }
+        let pins = if let Rules::Locked(pin) = rules { Some(&pin.wheels[..]) } else { None };
+        broker.provision_functions(&mut candidate, self.force, pins, &|step| note!("{step}")).await?;
+        Ok(broker.inspect(candidate, self.force).await?)
     }
 
     fn accept(&self, broker: &Broker, inspected: &Inspected, rules: Rules, verb: &str) -> Result<Acceptance> {
@@ -114,15 +135,11 @@ impl Review {
             }
         };
 
-        let asks = (show_downloads(broker, inspected, rules) || needs_yes) && !self.yes;
-        if asks && !terminal::can_ask() {
-            bail!(
-                "{} was not {verb}, since there is no terminal to ask at\n  to accept what is shown: add --yes",
-                record.name
-            );
-        }
-        if asks && !matches!(terminal::ask(&format!("Install {}? [y/N] ", record.name)).as_str(), "y" | "yes") {
-            bail!("{} was not {verb}", record.name);
+        let downloads = record.manifest.functions.is_none()
+            && show_downloads(broker, inspected.candidate(), inspected.difference().is_some(), rules);
+        let asks = (downloads || needs_yes) && !self.yes;
+        if asks {
+            confirm(&format!("Install {}?", record.name), &record.name, verb)?;
         }
         Ok(match rules {
             Rules::Typed(_) => Acceptance::Typed(accepted.clone()),
@@ -130,6 +147,16 @@ impl Review {
             _ => Acceptance::Unseen(accepted.clone()),
         })
     }
+}
+
+fn confirm(question: &str, name: &SkillName, verb: &str) -> Result<()> {
+    if !terminal::can_ask() {
+        bail!("{name} was not {verb}, since there is no terminal to ask at\n  to accept what is shown: add --yes");
+    }
+    if !matches!(terminal::ask(&format!("{question} [y/N] ")).as_str(), "y" | "yes") {
+        bail!("{name} was not {verb}");
+    }
+    Ok(())
 }
 
 fn show_verdict(verdict: Verdict, findings: &[Finding]) {
@@ -157,14 +184,14 @@ fn show_request(candidate: &Candidate) -> bool {
 }
 
 /// Returns whether anything is fetched that the user has not accepted before.
-fn show_downloads(broker: &Broker, inspected: &Inspected, rules: Rules) -> bool {
-    let needs_python = inspected.candidate().uses(Language::Python) && !broker.has_runtime(Language::Python);
+fn show_downloads(broker: &Broker, candidate: &Candidate, packages_are_settled: bool, rules: Rules) -> bool {
+    let needs_python = candidate.uses(Language::Python) && !broker.has_runtime(Language::Python);
     if needs_python {
         note!("Python will be set up, once: pip fetches componentize-py, pinned by hash, which builds the runtime.");
     }
     let packages: Vec<_> = match rules {
         Rules::Locked(pin) => pin.wheels.iter().map(|wheel| format!("{}=={}", wheel.name, wheel.version)).collect(),
-        _ => inspected.candidate().record().python.requirements.iter().map(ToString::to_string).collect(),
+        _ => candidate.record().python.requirements.iter().map(ToString::to_string).collect(),
     };
     if !packages.is_empty() {
         note!(
@@ -172,7 +199,7 @@ fn show_downloads(broker: &Broker, inspected: &Inspected, rules: Rules) -> bool 
             one_line(&packages.join(", "), usize::MAX)
         );
     }
-    needs_python || (!packages.is_empty() && (inspected.difference().is_none() || matches!(rules, Rules::Locked(_))))
+    needs_python || (!packages.is_empty() && (!packages_are_settled || matches!(rules, Rules::Locked(_))))
 }
 
 /// Returns whether anything widens.

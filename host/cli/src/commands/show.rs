@@ -5,7 +5,7 @@ use clap::Args;
 use serde_json::{Value, json};
 use skillcell_broker::Broker;
 use skillcell_format::{SkillName, ToolSpec};
-use skillcell_library::Record;
+use skillcell_library::{Origin, Record};
 use skillcell_policy::Risk;
 
 use crate::describe::{self, section};
@@ -49,6 +49,10 @@ impl Show {
             skill.origin,
             if skill.folder.is_empty() { String::new() } else { format!(", in {}", skill.folder) }
         );
+        if let Origin::Oci { digest: Some(digest), publisher: Some(publisher), .. } = &skill.origin {
+            say!("Registry digest: {digest}");
+            say!("Publisher: {publisher} ({})", publisher.fingerprint());
+        }
         say!("SHA-256: {}", skill.digest);
         say!("Verdict: {}{}", skill.verdict, if skill.is_forced() { " (forced in)" } else { "" });
         say!("{}", section("It asks to:", &describe::manifest(&skill.manifest), "do nothing outside its sandbox"));

@@ -19,7 +19,7 @@ use super::review::{self, Review, Rules};
 pub struct Update {
     /// The skills to update; all of them if none is named
     skills: Vec<SkillName>,
-    /// Follow this git branch, tag or commit from now on
+    /// Follow this git branch, tag or commit, or this tag or digest in a registry, from now on
     #[arg(long = "ref", value_name = "REF", requires = "skills")]
     reference: Option<String>,
     #[command(flatten)]
@@ -39,8 +39,9 @@ impl Update {
     async fn update(&self, broker: &Broker, record: &Record, sources: &mut Sources) -> Result<()> {
         let mut source =
             Source { origin: record.origin.clone(), folder: String::new() }.with(self.reference.clone(), None)?;
-        if let Origin::Git { commit, .. } = &mut source.origin {
-            *commit = None;
+        // The version is let go of. A publisher's key stays pinned.
+        if let Origin::Git { commit: version, .. } | Origin::Oci { digest: version, .. } = &mut source.origin {
+            *version = None;
         }
         let (fetched, candidate) = sources.prepare(broker, &source.origin, &record.folder, &record.name)?;
         if self.reference.is_none()

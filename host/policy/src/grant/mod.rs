@@ -128,19 +128,25 @@ impl Grant {
         &self.secrets
     }
 
+    /// Whether the call could send any request.
+    pub fn reaches_network(&self) -> bool {
+        self.has_rule(|_| true)
+    }
+
+    fn has_rule(&self, test: fn(&NetRule) -> bool) -> bool {
+        let any = |rules: &[NetRule]| rules.iter().any(test);
+        ((any(&self.declared_net) && any(&self.approved_net)) || any(&self.added_net))
+            && self.tool_net.as_deref().is_none_or(any)
+    }
+
     /// The worst that the call could do.
     pub fn risk(&self) -> Risk {
         let can_change = self.mode != Mode::Plan;
-        let has = |test: fn(&NetRule) -> bool| {
-            let any = |rules: &[NetRule]| rules.iter().any(test);
-            ((any(&self.declared_net) && any(&self.approved_net)) || any(&self.added_net))
-                && self.tool_net.as_deref().is_none_or(any)
-        };
-        if can_change && has(|rule| !rule.is_read_only()) {
+        if can_change && self.has_rule(|rule| !rule.is_read_only()) {
             Risk::External
         } else if can_change && !self.paths.write.is_empty() {
             Risk::Write
-        } else if has(|_| true) {
+        } else if self.reaches_network() {
             Risk::Egress
         } else {
             Risk::Read

@@ -31,7 +31,10 @@ impl Files {
             .filter_map(|(mount, _)| Some(mount.strip_prefix(&place.path).ok()?.iter().next()?.to_str()?.to_owned()))
             .collect();
         match (&place.found, place.zone) {
-            (Found::Entry(_), Zone::Host) => self.watch.hook.reading_private_data(),
+            (Found::Entry(_), Zone::Host) => {
+                self.watch.hook.reading_private_data();
+                self.watch.hook.looked_at(&place.path);
+            }
             // The listing is not the whole truth, and the caller should know why.
             (Found::Passage, _) if place.folder().is_ok() => {
                 grant.check_read(&place.path).unwrap_or_else(|denial| self.watch.hook.denied(denial))

@@ -143,6 +143,9 @@ impl Files {
                 }
                 if zone == Zone::Host && metadata.as_ref().is_some_and(|found| !found.is_dir()) {
                     self.watch.hook.reading_private_data();
+                    if intent == Intent::Read {
+                        self.watch.hook.looked_at(&next);
+                    }
                 }
                 let found = metadata.map_or(Found::Nothing, |found| {
                     if sight == Sight::Full { Found::Entry(found) } else { Found::Passage }

@@ -96,6 +96,10 @@ impl Outgoing {
         )?;
         let pending = Pending { headers: &shown, body: &body, ..self.watch.pending(&effect) };
         self.watch.hook.before(pending).await.map_err(|denial| self.denied(denial))?;
+        if let Some(reply) = self.watch.hook.reply(&effect, &body) {
+            self.watch.hook.after(&effect);
+            return self.replay(reply);
+        }
         let client = self.sender.client(grant, method, &url).await.map_err(|error| self.unrouted(error))?;
 
         let headers = &mut head.headers;

@@ -8,7 +8,7 @@ use http_body_util::{BodyExt, StreamBody};
 use wasmtime_wasi_http::{Error, WasiBody};
 
 use super::{Outgoing, sender};
-use crate::watch::Meter;
+use crate::watch::{Meter, Reply};
 
 impl Outgoing {
     pub(super) fn relay(self, upstream: reqwest::Response) -> Result<Response<WasiBody>, Error> {
@@ -31,6 +31,12 @@ impl Outgoing {
         let mut response = Response::new(StreamBody::new(chunks).boxed_unsync());
         (*response.status_mut(), *response.headers_mut()) = (status, headers);
         Ok(response)
+    }
+
+    pub(super) fn replay(self, Reply { status, headers, body }: Reply) -> Result<Response<WasiBody>, Error> {
+        let head = headers.into_iter().fold(Response::builder(), |head, (name, value)| head.header(name, value));
+        let response = head.status(status).body(body).map_err(|error| Error::InternalError(Some(error.to_string())))?;
+        self.relay(response.into())
     }
 
     fn redacted(&self, mut headers: HeaderMap) -> Result<HeaderMap, Error> {

@@ -6,13 +6,13 @@ use std::path::Path;
 use super::{MAX_DEPTH, Node, Tree, is_litter};
 use crate::Error;
 
-pub(super) fn list(root: &Path) -> Result<Tree, Error> {
+pub(super) fn list(root: &Path, skip: &mut dyn FnMut(&str) -> bool) -> Result<Tree, Error> {
     let mut tree = Tree::new(root.file_name().unwrap_or_default().to_string_lossy());
-    list_into(&mut tree, root, "")?;
+    list_into(&mut tree, root, "", skip)?;
     Ok(tree)
 }
 
-fn list_into(tree: &mut Tree, folder: &Path, prefix: &str) -> Result<(), Error> {
+fn list_into(tree: &mut Tree, folder: &Path, prefix: &str, skip: &mut dyn FnMut(&str) -> bool) -> Result<(), Error> {
     let fail = |error: std::io::Error| Error::file(folder.display(), error);
     for entry in fs::read_dir(folder).map_err(fail)? {
         let entry = entry.map_err(fail)?;
@@ -22,6 +22,9 @@ fn list_into(tree: &mut Tree, folder: &Path, prefix: &str) -> Result<(), Error> 
             continue;
         }
         let path = format!("{prefix}{name}");
+        if skip(&path) {
+            continue;
+        }
         let kind = entry.file_type().map_err(fail)?;
         let node = if kind.is_symlink() {
             Node::Link(fs::read_link(entry.path()).map_err(fail)?.to_string_lossy().into_owned())
@@ -32,7 +35,7 @@ fn list_into(tree: &mut Tree, folder: &Path, prefix: &str) -> Result<(), Error> 
         } else if path.split('/').count() > 2 * MAX_DEPTH {
             Node::Refused(format!("nested more than {MAX_DEPTH} deep"))
         } else {
-            list_into(tree, &entry.path(), &format!("{path}/"))?;
+            list_into(tree, &entry.path(), &format!("{path}/"), skip)?;
             continue;
         };
         tree.insert(&path, node)?;

@@ -52,14 +52,44 @@ impl Tree {
 
     /// Lists a folder, the folder of a `SKILL.md`, or a zip or gzipped tar archive.
     pub fn open(path: &Path) -> Result<Self, Error> {
+        Self::list(path, |_| false)
+    }
+
+    /// Like [`Tree::open`], but a folder's listing leaves out build output. This is for making a copy. To judge
+    /// the folder itself, all of it must be read.
+    pub fn open_without_build_output(path: &Path) -> Result<Self, Error> {
+        Self::list(path, Self::is_build_output)
+    }
+
+    /// Whether `path` is a `target` beside a `Cargo.toml`, or an archive that was packed into a skill's own `target`.
+    pub fn is_build_output(path: &Path) -> bool {
+        let is_target_beside =
+            |folder: &Path, file| folder.ends_with("target") && folder.with_file_name(file).is_file();
+        let is_archive = path.as_os_str().as_encoded_bytes().ends_with(b".tar.gz");
+        is_target_beside(path, "Cargo.toml")
+            || (is_archive && path.parent().is_some_and(|folder| is_target_beside(folder, SKILL_FILE)))
+    }
+
+    fn list(path: &Path, is_left_out: fn(&Path) -> bool) -> Result<Self, Error> {
         let fail = |error: std::io::Error| Error::file(path.display(), error);
         let real = path.canonicalize().map_err(fail)?;
         let is_skill_file = real.file_name().is_some_and(|name| name.eq_ignore_ascii_case(SKILL_FILE));
+        let list = |root: &Path| folder::list(root, &mut |inner| is_left_out(&root.join(inner)));
         match real.parent() {
-            _ if real.is_dir() => folder::list(&real),
-            Some(parent) if is_skill_file => folder::list(parent),
+            _ if real.is_dir() => list(&real),
+            Some(parent) if is_skill_file => list(parent),
             _ => archive::list(&real).map_err(|error| Error::file(path.display(), error)),
         }
+    }
+
+    /// Lists a folder, less the files and folders that `skip` picks by their paths within it.
+    pub fn open_folder_without(folder: &Path, skip: &mut dyn FnMut(&str) -> bool) -> Result<Self, Error> {
+        folder::list(folder, skip)
+    }
+
+    /// The most that an archive of `packed` bytes may unpack to.
+    pub fn most_unpacked(packed: u64) -> Size {
+        Size(Room::for_archive(packed).left)
     }
 
     /// Lists an archive that is in memory, and may unpack to `most` bytes.

@@ -12,6 +12,7 @@
 //! # Ok::<(), skillcell_sdk::Error>(())
 //! ```
 
+#[cfg(target_arch = "wasm32")]
 mod wasi;
 
 use std::time::Duration;
@@ -20,7 +21,11 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use url::Url;
 
+#[cfg(target_arch = "wasm32")]
+use self::wasi::exchange;
 use crate::Result;
+#[cfg(not(target_arch = "wasm32"))]
+use crate::testing::network::exchange;
 
 const MAX_REDIRECTS: usize = 10;
 
@@ -30,6 +35,16 @@ pub fn get(url: &str) -> Request {
 }
 
 /// Starts a POST request.
+///
+/// ```
+/// use skillcell_sdk::{http, serde_json::json};
+/// # use skillcell_sdk::testing;
+/// # testing::serve(|sent| testing::reply(if sent.body == br#"{"title":"Hello"}"# { 201 } else { 400 }, ""));
+///
+/// let response = http::post("https://api.example.com/v1/notes").json(&json!({"title": "Hello"})).send()?;
+/// assert_eq!(response.status, 201);
+/// # Ok::<(), skillcell_sdk::Error>(())
+/// ```
 pub fn post(url: &str) -> Request {
     request("POST", url)
 }
@@ -108,7 +123,7 @@ impl Request {
         let Self { mut method, url, mut headers, body, follows_redirects, timeout } = self;
         let (mut url, mut body) = (url?, body?);
         for _ in 0..=MAX_REDIRECTS {
-            let response = wasi::exchange(&method, &url, &headers, &body, timeout)
+            let response = exchange(&method, &url, &headers, &body, timeout)
                 .map_err(|cause| format!("{method} {url}: {cause}"))?;
             let (301..=303 | 307 | 308, Some(location)) =
                 (response.status, response.header("location").filter(|_| follows_redirects))

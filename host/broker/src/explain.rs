@@ -1,0 +1,50 @@
+//! Puts a failed call into words, for a person or a model.
+
+use skillcell_format::SkillName;
+use skillcell_policy::{Effect, Limit};
+use skillcell_sandbox::Failure;
+
+use crate::{Broker, CallReport};
+
+const MAX_LISTED: usize = 5;
+
+impl Broker {
+    /// Why a call failed: first each denial, which is the likely cause, then the tool's own words.
+    pub fn explain(&self, skill: &SkillName, tool: &str, report: &CallReport, failure: &Failure) -> String {
+        let config = self.home.config.display();
+        let mut parts: Vec<String> = report.denials.iter().map(ToString::to_string).collect();
+        // The tool's words are set off, so that they cannot pass for a denial's advice.
+        parts.push(format!("{skill} {tool}: {}", failure.to_string().trim_end().replace('\n', "\n  | ")));
+        match failure {
+            Failure::Limit(Limit::Timeout(_)) => parts.push(format!(
+                "  to allow it: call it with a longer --timeout, or raise `timeout` under [limits] in {config}"
+            )),
+            Failure::Limit(limit) => parts
+                .extend(limit.setting().map(|key| format!("  to allow it: raise `{key}` under [limits] in {config}"))),
+            _ => {}
+        }
+        let line = |effect: &Effect| format!("{:.200}", effect.to_string().replace('\n', "\\n"));
+        let mut changed: Vec<_> = report.effects.iter().filter(|effect| !effect.paths().is_empty()).map(line).collect();
+        if let more @ 2.. = changed.len().saturating_sub(MAX_LISTED) {
+            changed = [&changed[..MAX_LISTED], &[format!("and {more} more")]].concat();
+        }
+        if !changed.is_empty() {
+            parts.push(format!("  before it failed, it began to: {}", changed.join("; ")));
+            let is_native = report.effects.iter().any(|effect| matches!(effect, Effect::Command { .. }));
+            parts.extend((!is_native).then(|| format!("  to take that back: skillcell undo {}", report.id)));
+        }
+        let sent =
+            report.effects.iter().filter(|effect| matches!(effect, Effect::Request { .. }) && effect.is_external());
+        parts.extend(sent.take(MAX_LISTED).map(|effect| format!("  it had already sent: {}", line(effect))));
+        parts.join("\n")
+    }
+}
+
+impl CallReport {
+    /// A warning for each file that undo will not be able to restore.
+    pub fn warnings(&self) -> impl Iterator<Item = String> {
+        self.not_kept.iter().map(|path| {
+            format!("warning: {:?} was too large to keep, so its change cannot be undone", path.display().to_string())
+        })
+    }
+}

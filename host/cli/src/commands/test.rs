@@ -1,0 +1,78 @@
+//! `skillcell test`.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+use clap::Args;
+use skillcell_author::Crate;
+use skillcell_author::cases::{self, Report, Runner};
+use skillcell_broker::{Broker, Rehearsal};
+use skillcell_format::Tree;
+
+use crate::on_interrupt;
+use crate::terminal::one_line;
+
+#[derive(Args)]
+#[command(
+    after_help = "The cases are in tests/*.toml. None of the skill's requests is sent. Exits with 1 if a case fails.\n\n\
+    Example:\n  skillcell test word-count --only 'short words'"
+)]
+pub struct Test {
+    /// The skill's folder
+    #[arg(default_value = ".")]
+    folder: PathBuf,
+    /// Run only the cases whose file or name has this in it
+    #[arg(long, value_name = "TEXT")]
+    only: Option<String>,
+}
+
+impl Test {
+    pub async fn run(self, broker: &Broker) -> Result<u8> {
+        let package = Tree::open_without_build_output(&self.folder)?.package("")?;
+        let mut files = cases::read(&package)?;
+        let has_cases = |files: &[cases::CaseFile]| files.iter().any(|file| !file.cases.is_empty());
+        ensure!(has_cases(&files), "{} has no cases; write a [[case]] in tests/NAME.toml", self.folder.display());
+        if let Some(only) = &self.only {
+            for file in files.iter_mut().filter(|file| !file.path.contains(only)) {
+                file.cases.retain(|case| case.name.contains(only));
+            }
+            ensure!(has_cases(&files), "no case has {only:?} in its file or name");
+        }
+        if Crate::in_folder(&self.folder)?.is_some_and(|found| found.is_stale()) {
+            note!("warning: the sources are newer than the component\n  to test them: skillcell build");
+        }
+
+        let (rehearsal, progress) = (Rehearsal::beside(broker)?, |step: &str| note!("{step}"));
+        let skill = rehearsal.install(rehearsal.inspect(&self.folder, &progress).await?, &progress).await?;
+        let (mut runner, interrupt) = (Runner::new(&rehearsal, &skill, &package), on_interrupt()?);
+        let (mut passed, mut failed) = (0, 0);
+        for file in &files {
+            rehearsal.empty_store(&skill)?;
+            for case in &file.cases {
+                let report = runner.run(case, interrupt.cancelled()).await?;
+                if interrupt.is_cancelled() {
+                    return Ok(130);
+                }
+                show(&one_line(&format!("{}: {}", file.path, case.name), 300), &report);
+                *(if report.problems.is_empty() { &mut passed } else { &mut failed }) += 1;
+            }
+        }
+        say!("{passed} passed, {failed} failed");
+
+        let withheld = skill.manifest.permissions.without(&skill.consent.granted());
+        withheld.rules().for_each(|rule| say!("not granted in a test, being outside the workspace: {rule}"));
+        if self.only.is_none() {
+            runner.unused().without(&withheld).rules().for_each(|rule| say!("asked for and never used: {rule}"));
+        }
+        Ok((failed > 0).into())
+    }
+}
+
+fn show(title: &str, Report { problems, logs }: &Report) {
+    if problems.is_empty() {
+        return say!("ok    {title}");
+    }
+    say!("FAIL  {title}");
+    problems.iter().for_each(|problem| say!("  {}", problem.replace('\n', "\n    ")));
+    logs.lines().take(40).for_each(|line| say!("  | {line}"));
+}

@@ -1,0 +1,82 @@
+//! Puts the broker's questions to a client's user, as elicitation.
+
+use std::fmt::Write;
+
+use async_trait::async_trait;
+use rmcp::model::{ElicitRequestParams, ElicitResult, ElicitationAction};
+use serde_json::{Value, json};
+use skillcell_broker::{Answer, Approver, Question};
+use skillcell_policy::Scope;
+use tokio::sync::{mpsc, oneshot};
+
+/// A form has no way to ask for more, so what is longer cannot be approved in one.
+const MAX_MESSAGE_BYTES: usize = 64 << 10;
+
+/// A question on its way to the client.
+pub(super) struct Asked {
+    pub(super) form: ElicitRequestParams,
+    pub(super) reply: oneshot::Sender<ElicitResult>,
+}
+
+/// Hands each question to whichever request is attending to the call.
+pub(super) struct Relay(pub(super) mpsc::Sender<Asked>);
+
+#[async_trait]
+impl Approver for Relay {
+    async fn ask(&self, question: Question<'_>) -> Answer {
+        let (reply, replied) = oneshot::channel();
+        let form = match form(&question) {
+            Ok(form) => form,
+            Err(why) => return Answer::Deny(why),
+        };
+        self.0.send(Asked { form, reply }).await.ok();
+        let Ok(ElicitResult { action, content, .. }) = replied.await else {
+            return Answer::Deny("no answer came".to_owned());
+        };
+        let content = content.unwrap_or_default();
+        let reason = content["reason"].as_str().unwrap_or_default().to_owned();
+        match (action, &content["allow"]) {
+            (ElicitationAction::Accept, Value::Null) => Answer::Allow(Scope::Once),
+            (ElicitationAction::Accept, choice) => {
+                serde_json::from_value(choice.clone()).map_or(Answer::Deny(reason), Answer::Allow)
+            }
+            _ => Answer::Deny(reason),
+        }
+    }
+}
+
+fn form(question: &Question) -> Result<ElicitRequestParams, String> {
+    let mut message = format!(
+        "{} wants to {}\n{}",
+        question.skill,
+        plain(&question.effect.to_string()),
+        plain(&question.reason.to_string())
+    );
+    question.details().iter().for_each(|line| write!(message, "\n| {}", plain(line)).unwrap_or_default());
+    if message.len() > MAX_MESSAGE_BYTES {
+        return Err("it is too long to be shown for approval; do it in smaller parts".to_owned());
+    }
+    let meaning = |scope: &Scope| match scope {
+        Scope::Once => "`once`",
+        Scope::Tool => "`tool`: this tool's writes and read requests, while the server runs",
+        Scope::Target => "`target`: this path or URL, while the server runs",
+        Scope::Always => "`always`: this path or URL, from now on",
+    };
+    let choices: Vec<_> = question.scopes().iter().map(|scope| json!(scope)).chain([json!("no")]).collect();
+    let description = question.scopes().iter().map(meaning).collect::<Vec<_>>().join("; ");
+    let schema = json!({"type": "object", "properties": {
+        "allow": {"type": "string", "title": "Allow it?", "description": description, "enum": choices, "default": "once"},
+        "reason": {"type": "string", "title": "If not, why"},
+    }});
+    serde_json::from_value(json!({"mode": "form", "message": message, "requestedSchema": schema}))
+        .map_err(|error| error.to_string())
+}
+
+/// With what could forge a line, or hide or reorder text, spelled out.
+fn plain(text: &str) -> String {
+    let is_hidden = |c: char| {
+        (c.is_control() && c != '\t')
+            || matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{e0000}'..='\u{e007f}')
+    };
+    text.chars().map(|c| if is_hidden(c) { c.escape_unicode().to_string() } else { c.to_string() }).collect()
+}

@@ -1,0 +1,149 @@
+//! Runs a client's call, and attends to its progress, its questions and its cancellation.
+//!
+//! From protocol 2026-07-28 on, a server cannot send a request. A question then ends the client's request, and the
+//! call waits, with its changes staged, until the client repeats that request with the answer.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use rmcp::model::{
+    CallToolRequestParams, CallToolResponse, CallToolResult, ElicitRequest, ElicitResult, InputRequest,
+    InputRequiredResult, ProgressNotificationParam, ProtocolVersion,
+};
+use rmcp::service::RequestContext;
+use rmcp::{ErrorData, RoleServer};
+use serde_json::Value;
+use skillcell_broker::CallRequest;
+use tokio::sync::{mpsc, oneshot};
+use tokio::task::JoinHandle;
+use tokio_util::sync::DropGuard;
+
+use super::approval::{Asked, Relay};
+use super::offer::Owner;
+use super::{Server, skills};
+use crate::lock;
+
+/// How long a person has to answer.
+const PATIENCE: Duration = Duration::from_secs(300);
+const PROGRESS_EVERY: Duration = Duration::from_secs(1);
+const QUESTION: &str = "approval";
+
+type Context = RequestContext<RoleServer>;
+
+/// A call that has not ended. Dropping it cancels the call.
+pub(super) struct Running {
+    name: String,
+    result: JoinHandle<CallToolResult>,
+    questions: mpsc::Receiver<Asked>,
+    /// Where the answer to the open question goes.
+    reply: Option<oneshot::Sender<ElicitResult>>,
+    began: Instant,
+    _cancel: DropGuard,
+}
+
+impl Server {
+    pub(super) async fn call(
+        &self,
+        request: CallToolRequestParams,
+        context: Context,
+    ) -> Result<CallToolResponse, ErrorData> {
+        if let Some(state) = &request.request_state {
+            let running = lock(&self.0.parked).remove(state).filter(|running| running.name == request.name);
+            let mut running = running
+                .ok_or_else(|| ErrorData::invalid_params("that question is no longer open; call again", None))?;
+            let answer =
+                request.input_responses.and_then(|mut answers| serde_json::from_value(answers.remove(QUESTION)?).ok());
+            if let Some((reply, answer)) = running.reply.take().zip(answer) {
+                reply.send(answer).ok();
+            }
+            return self.attend(running, &context).await;
+        }
+
+        let offer = self.offer().map_err(|error| ErrorData::internal_error(error.to_string(), None))?;
+        let (name, arguments) = (request.name.into_owned(), Value::from(request.arguments.unwrap_or_default()));
+        let text = match (name.as_str(), offer.owners.get(&name)) {
+            (skills::LIST, _) => Ok(skills::list(&offer, &arguments)),
+            (skills::LOAD, _) => self.load(&arguments),
+            (_, Some(owner)) => {
+                return self.attend(self.start(&name, owner.clone(), arguments, &context).await, &context).await;
+            }
+            (_, None) => {
+                self.0.broker.record_unknown_tool(&self.0.session, &name, &arguments).ok();
+                return Err(ErrorData::invalid_params(format!("there is no tool `{name:.200}`"), None));
+            }
+        };
+        Ok(CallToolResponse::Complete(self.text_result(text)))
+    }
+
+    async fn start(&self, name: &str, owner: Owner, arguments: Value, context: &Context) -> Running {
+        let (relay, questions) = mpsc::channel(1);
+        let has_forms =
+            context.client_capabilities().and_then(|client| client.elicitation).is_some_and(|can| can.supports_form());
+        let session = if has_forms { self.0.session.asking(Arc::new(Relay(relay))) } else { self.0.session.clone() };
+        let (server, cancel, busy) = (self.clone(), self.0.stop.child_token(), self.0.busy.clone().read_owned().await);
+        let guard = cancel.clone().drop_guard();
+        let result = tokio::spawn(async move {
+            let (_busy, request) = (busy, CallRequest::new(owner.skill.clone(), &owner.tool, arguments));
+            // The shell could print a forced skill's instructions.
+            if let (true, Err(withheld)) = (request.is_shell(), server.check_enabled(&request.acting_skill())) {
+                return server.text_result(Err(withheld));
+            }
+            server.call_result(&owner, server.0.broker.call(&session, &request, cancel.cancelled()).await)
+        });
+        Running { name: name.to_owned(), result, questions, reply: None, began: Instant::now(), _cancel: guard }
+    }
+
+    async fn attend(&self, mut running: Running, context: &Context) -> Result<CallToolResponse, ErrorData> {
+        let began = running.began;
+        let progress = async {
+            while let Some(token) = context.meta.get_progress_token() {
+                let seconds = began.elapsed().as_secs_f64();
+                let progress =
+                    ProgressNotificationParam::new(token, seconds).with_message(format!("running for {seconds:.0} s"));
+                context.peer.notify_progress(progress).await.ok();
+                tokio::time::sleep(PROGRESS_EVERY).await;
+            }
+            std::future::pending::<()>().await;
+        };
+        let work = async {
+            loop {
+                let Asked { form, reply } = tokio::select! {
+                    result = &mut running.result => {
+                        return result.map(CallToolResponse::Complete).map_err(|error| ErrorData::internal_error(error.to_string(), None));
+                    }
+                    Some(asked) = running.questions.recv() => asked,
+                };
+                if context.protocol_version().is_some_and(|version| version >= ProtocolVersion::V_2026_07_28) {
+                    running.reply = Some(reply);
+                    let requests = [(QUESTION.to_owned(), InputRequest::Elicitation(ElicitRequest::new(form)))];
+                    return Ok(CallToolResponse::InputRequired(InputRequiredResult::new(
+                        Some(requests.into()),
+                        Some(self.park(running)),
+                    )));
+                }
+                if let Ok(answer) = context.peer.create_elicitation_with_timeout(form, Some(PATIENCE)).await {
+                    reply.send(answer).ok();
+                }
+            }
+        };
+        let cancelled = || Err(ErrorData::invalid_request("the call was cancelled", None));
+        tokio::select! {
+            biased;
+            () = progress => cancelled(),
+            response = work => response,
+            () = context.ct.cancelled() => cancelled(),
+        }
+    }
+
+    /// Returns the state by which the client finds the call again.
+    fn park(&self, running: Running) -> String {
+        let (server, state) = (self.clone(), super::new_token());
+        lock(&self.0.parked).insert(state.clone(), running);
+        let expired = state.clone();
+        tokio::spawn(async move {
+            tokio::time::sleep(PATIENCE).await;
+            lock(&server.0.parked).remove(&expired);
+        });
+        state
+    }
+}

@@ -1,0 +1,6 @@
+//! `mcp`.
+
+mod approvals;
+mod calls;
+mod clients;
+mod offer;
