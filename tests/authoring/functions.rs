@@ -136,6 +136,25 @@ fn typescript_and_commonjs_work_too() {
 }
 
 #[test]
+fn postponed_annotations_keep_a_field_optional() {
+    let world = World::new();
+    let source = "from __future__ import annotations\nfrom typing import NotRequired, TypedDict\n\
+        class Row(TypedDict):\n  a: int\n  b: NotRequired[int]\ndef f(row: Row): 'Does.'";
+    world.install_functions(("tools.py", source), "", &["--yes"]).ok();
+    assert_eq!(world.function("f")["input_schema"]["properties"]["row"]["required"], json!(["a"]));
+}
+
+#[test]
+fn a_linters_comment_and_any_spelling_of_a_number_are_understood() {
+    let world = World::new();
+    let source =
+        "/** Adds. */\n// eslint-disable-next-line\nexport const add = (a = 1e3, b = 1_000, c = .5) => a + b + c;";
+    world.install_functions(("tools.mjs", source), "", &[]).ok();
+    assert_eq!(world.function("add")["input_schema"]["properties"]["b"], json!({"type": "number", "default": 1000}));
+    assert_eq!(world.call("fns", "add", json!({"a": 1})).json(), 1001.5);
+}
+
+#[test]
 fn a_function_that_cannot_be_a_tool_is_named_with_the_cause() {
     let world = World::new();
     for (file, source, cause) in [

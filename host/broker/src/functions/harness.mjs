@@ -8,8 +8,9 @@ import { readFileSync, writeSync } from 'node:fs';
 
 const MAX_DEPTH = 12;
 /** A comment, a string, or any other token. */
-const TOKEN = /\s*(\/\*[^]*?\*\/|\/\/.*|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|`(?:[^`\\]|\\[^])*`|-?\d[\d.]*|[\p{ID_Continue}$]+|=>|\S)/uy;
-const DOC_COMMENT = /\/\*\*((?:[^*]|\*(?!\/))*)\*\/\s*/g;
+const TOKEN = /\s*(\/\*[^]*?\*\/|\/\/.*|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|`(?:[^`\\]|\\[^])*`|-?\.?\d(?:[eE][+-]|[\w.])*|[\p{ID_Continue}$]+|=>|\S)/uy;
+/** With any line comments that follow it, such as a linter's. */
+const DOC_COMMENT = /\/\*\*((?:[^*]|\*(?!\/))*)\*\/\s*(?:\/\/.*\s*)*/g;
 const SCALARS = ['string', 'number', 'integer', 'boolean', 'null'];
 
 /** A function cannot be a tool as it is written. */
@@ -93,7 +94,8 @@ function readComment(comment) {
 /** The value of a token that is a string, a number or a boolean. @param {string} token */
 function literal(token) {
   if (/^["']/.test(token)) return token.slice(1, -1).replace(/\\(.)/g, (_, c) => ({ n: '\n', t: '\t', r: '\r' })[String(c)] ?? c);
-  if (/^-?\d/.test(token)) return Number(token);
+  const number = /^-?\.?\d/.test(token) ? Number(token.replaceAll('_', '')) : NaN;
+  if (Number.isFinite(number)) return number;
   return token === 'true' || token === 'false' ? token === 'true' : undefined;
 }
 

@@ -136,7 +136,9 @@ def shape_of(annotation: Any, depth: int) -> Schema:
             fields, missing = dataclasses.fields(kind), dataclasses.MISSING
             needed = {field.name: field.default is missing and field.default_factory is missing for field in fields}
         else:
-            needed = {name: name in kind.__required_keys__ for name in hints}
+            # With postponed annotations, the class itself does not know of these two marks.
+            marks: dict[Any, bool] = {typing.Required: True, typing.NotRequired: False}
+            needed = {name: marks.get(typing.get_origin(hints[name]), name in kind.__required_keys__) for name in hints}
         return record_schema({name: schema_of(hints[name], depth) for name in needed}, filter(needed.get, needed))
     raise Unfit(f"the type `{inspect.formatannotation(annotation)}` has no form in JSON")
 
