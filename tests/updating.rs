@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::git_sources::commit;
-use crate::harness::{World, component, skill_md};
+use crate::harness::{Run, World, component, skill_md};
 
 #[test]
 fn an_update_that_widens_nothing_needs_no_yes() {
@@ -179,4 +179,22 @@ fn a_swapped_component_never_runs() {
     );
     std::fs::remove_dir_all(world.path("../state/cache")).unwrap();
     world.call("word-count", "count", json!({"path": "a"})).exits(2).says("changed since it was installed");
+}
+
+#[test]
+fn a_running_call_keeps_its_files_through_an_update() {
+    let world = World::new();
+    let script = "touch waiting; until [ -e go ]; do sleep 0.01; done; cat $SKILL_DIR/data.txt";
+    let source = |data| world.skill("slow", &[("run.sh", script), ("data.txt", data)]);
+    world.run(&["install", &source("one"), "--yes", "--allow-write", "."]).ok();
+    let child = world.command(&["exec", "--timeout", "5m", "slow", "run.sh"]).spawn().unwrap();
+    world.wait_until(|| world.exists("waiting"));
+    source("two");
+    world.run(&["update", "--yes"]).ok().prints("updated slow");
+    world.write("go", "");
+    assert_eq!(Run::from(child.wait_with_output().unwrap()).ok().stdout, "one");
+    assert_eq!(world.run(&["exec", "slow", "run.sh"]).ok().stdout, "two");
+
+    world.run(&["remove", "slow"]).ok();
+    assert!(world.snapshot("../state/packages").is_empty());
 }

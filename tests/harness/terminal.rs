@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::io::{Read, Write};
 use std::os::unix::fs::OpenOptionsExt;
-use std::process::Child;
+use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
 use rustix::fs::OFlags;
@@ -24,16 +24,7 @@ pub struct Terminal {
 
 impl World {
     pub fn terminal(&self, arguments: &[&str]) -> Terminal {
-        let controller = openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY).unwrap();
-        fcntl_setfd(&controller, FdFlags::CLOEXEC)
-            .and_then(|()| grantpt(&controller))
-            .and_then(|()| unlockpt(&controller))
-            .unwrap();
-        let name = ptsname(&controller, Vec::new()).unwrap().into_string().unwrap();
-        let open =
-            || File::options().read(true).write(true).custom_flags(OFlags::NOCTTY.bits() as i32).open(&name).unwrap();
-        let child = self.command(arguments).stdin(open()).stderr(open()).spawn().unwrap();
-        Terminal { child, controller: controller.into(), shown: Vec::new(), seen: 0 }
+        Terminal::start(self.command(arguments))
     }
 
     /// Types each answer once its prompt has been shown for `delay`.
@@ -50,6 +41,19 @@ impl World {
 }
 
 impl Terminal {
+    pub fn start(mut command: Command) -> Self {
+        let controller = openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY).unwrap();
+        fcntl_setfd(&controller, FdFlags::CLOEXEC)
+            .and_then(|()| grantpt(&controller))
+            .and_then(|()| unlockpt(&controller))
+            .unwrap();
+        let name = ptsname(&controller, Vec::new()).unwrap().into_string().unwrap();
+        let open =
+            || File::options().read(true).write(true).custom_flags(OFlags::NOCTTY.bits() as i32).open(&name).unwrap();
+        let child = command.stdout(Stdio::piped()).stdin(open()).stderr(open()).spawn().unwrap();
+        Self { child, controller: controller.into(), shown: Vec::new(), seen: 0 }
+    }
+
     /// Returns what was shown since the last wait, up to the end of `text`.
     #[track_caller]
     pub fn wait_for(&mut self, text: &str) -> String {

@@ -5,7 +5,7 @@ use std::fs::File;
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 
-use skillcell_policy::Redactor;
+use skillcell_policy::{Effect, Redactor};
 use tokio::sync::watch;
 
 use crate::builtins::{DELEGATE, LOAD_SKILL, TOUCH_NOTHING};
@@ -58,6 +58,10 @@ pub struct Past {
     pub unfinished: Option<Start>,
     /// The skills of which any of its agents has read something.
     pub loaded: BTreeSet<String>,
+    /// The tools that have been called, by the names under which the model knows them.
+    pub called: BTreeSet<String>,
+    /// Whether any call has sent a request, and so may have returned a third party's text.
+    pub has_sent_requests: bool,
     /// The calls whose outcome is unknown.
     pub cut_off: Vec<Call>,
 }
@@ -274,7 +278,8 @@ impl State {
                 self.calls =
                     reply.calls.iter().filter_map(|call| call.id.get(1..)?.parse().ok()).fold(self.calls, u64::max);
             }
-            Event::ToolResult { id, outcome, .. } => {
+            Event::ToolResult { id, outcome, effects, .. } => {
+                self.past.has_sent_requests |= effects.iter().any(|effect| matches!(effect, Effect::Request { .. }));
                 self.results.insert(id.clone(), entry.number);
                 match (conversation.open.iter().find(|(call, _)| call.id == *id), outcome) {
                     (Some((call, _)), Outcome::Unknown) => self.past.cut_off.push(call.clone()),
@@ -290,6 +295,7 @@ impl State {
             Event::ToolCall { name, arguments, .. } if name == "shell" => {
                 self.past.loaded.extend(arguments["skill"].as_str().map(str::to_owned))
             }
+            Event::ToolCall { name, .. } => drop(self.past.called.insert(name.clone())),
             _ => {}
         }
         conversation.apply(&entry.event, page);

@@ -68,7 +68,7 @@ impl Broker {
             gates: Arc::new(config.gates(&home)),
             library: Library::new(&home),
             vault: Vault::new(&home),
-            history: History { root: home.state.join("undo"), bounds: config.undo },
+            history: History::new(&home.state, config.undo),
             turns: Arc::new(Semaphore::new(config.limits.calls.get().into())),
             audit: Arc::new(Audit::new(&home)),
             compiler: Compiler { program, arguments, memory: config.compiler.memory, timeout: config.compiler.timeout },

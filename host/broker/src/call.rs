@@ -1,11 +1,12 @@
 //! A tool call, from its request to its report.
 
 use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
 
 use serde_json::Value;
 use skillcell_format::{Permissions, SkillName, Span};
 use skillcell_library::{Credentials, Record};
-use skillcell_policy::Limit;
+use skillcell_policy::Effect;
 use skillcell_sandbox::{Call, Failure, Finished, Folders, Script};
 
 use crate::attempt::Attempt;
@@ -13,8 +14,11 @@ use crate::connectors::with_internal_tools;
 use crate::observer::Observer;
 use crate::rehearsal::made_up_secrets;
 use crate::turn::Turn;
-use crate::undo::Keeper;
+use crate::undo::{Ending, UndoRecorder};
 use crate::{Broker, CallReport, Error, Session, lock, transfer};
+
+/// How often a call is made while others keep changing its file first.
+const MAX_TRIES: u64 = 100;
 
 /// A call to make.
 #[derive(Clone, Debug)]
@@ -59,17 +63,28 @@ pub(crate) enum Code<'a> {
 }
 
 impl Broker {
-    /// Makes a call and records it. When `cancelled` finishes, the guest is stopped at once.
+    /// Makes a call and records it. When `cancelled` finishes, the guest is stopped at once. A call that ran into
+    /// another's change to a file is made again, if it left no trace.
     pub async fn call(
         &self,
         session: &Session,
         request: &CallRequest,
         cancelled: impl Future<Output = ()>,
     ) -> Result<CallReport, Error> {
-        if request.is_shell() {
-            return self.shell(session, request, cancelled).await;
+        let (started, mut cancelled, mut tries) = (Instant::now(), std::pin::pin!(cancelled), 0);
+        loop {
+            let report = match request.is_shell() {
+                true => self.shell(session, request, &mut cancelled).await?,
+                false => self.attempt(session, request, Work::Tool, &mut cancelled).await?,
+            };
+            tries += 1;
+            let patience = request.timeout.unwrap_or(self.config.limits.timeout).0;
+            if !report.can_be_repeated || tries == MAX_TRIES || started.elapsed() > patience {
+                return Ok(report);
+            }
+            // Calls that ran into each other should not start again together.
+            tokio::time::sleep(Duration::from_millis(rand::random_range(0..=2 * tries))).await;
         }
-        self.attempt(session, request, Work::Tool, cancelled).await
     }
 
     pub(crate) async fn attempt(
@@ -92,11 +107,12 @@ impl Broker {
         work: Work<'_>,
         cancelled: impl Future<Output = ()>,
     ) -> Result<CallReport, Error> {
-        let skill = match work {
-            Work::Trial(skill, _) => self.check_record(skill).map(|()| skill.clone())?,
-            Work::Tool if attempt.session.mode.is_none() => with_internal_tools(self.sound_skill(&request.skill)?),
-            _ => self.sound_skill(&request.skill)?,
+        let (skill, _lease) = match work {
+            Work::Trial(skill, _) => self.check_record(skill).map(|()| (skill.clone(), None))?,
+            _ => self.leased_skill(&request.skill).map(|(skill, lease)| (skill, Some(lease)))?,
         };
+        let is_users_own = matches!(work, Work::Tool) && attempt.session.mode.is_none();
+        let skill = if is_users_own { with_internal_tools(skill) } else { skill };
         attempt.session.check_mandate(&skill.name)?;
         let script = match work {
             Work::Script(script) => Some(script(&skill)?),
@@ -134,6 +150,8 @@ impl Broker {
     ) -> Result<CallReport, Error> {
         let (session, id) = (attempt.session, attempt.id.clone());
         let grant = Arc::new(self.grant_for(session, &skill, request, attempt.secrets.clone())?);
+        // Whatever a third party's code returns or prints is that party's text.
+        lock(&session.state.history).loaded.extend((!skill.is_bundled()).then(|| skill.name.clone()));
         let bundled = self.bundled(&skill.name);
         let package = (!skill.is_bundled()).then(|| self.library.package_folder(&skill));
         let folders = Folders {
@@ -153,7 +171,7 @@ impl Broker {
             None => Ok(bundled.map(|bundled| bundled.component.to_vec()).unwrap_or_default()),
         };
         let observer = Arc::new(Observer {
-            keeper: Mutex::new(Keeper::new(self.history.clone(), skill.name.clone(), session.id(), &id)),
+            recorder: Mutex::new(UndoRecorder::new(&self.history, &skill.name, session, &id)),
             id: id.clone(),
             session: session.clone(),
             skill,
@@ -200,18 +218,30 @@ impl Broker {
         };
         observer.turn.give_back();
         drop(ready);
-        let not_kept = lock(&observer.keeper).finish()?;
+        let ending = Ending::after(&result);
+        let recorded = lock(&observer.recorder).finish(ending)?;
         let seen = std::mem::take(&mut *lock(&observer.seen));
-        let mut effects = seen.effects();
-        // Half a file is worse than the old one.
-        let is_cut_short = matches!(result, Err(Failure::Limit(Limit::Disk)))
-            && effects.iter().any(|effect| !effect.paths().is_empty());
-        // What could not be undone stays in the report.
-        if is_cut_short && let Ok(undone) = self.undo(Some(&id), false) {
-            effects.retain(|effect| effect.paths().is_empty() || !undone.covers(effect));
+        let redacted = |effects: Vec<Effect>| effects.iter().map(|it| observer.redactor.effect(it)).collect::<Vec<_>>();
+        let mut effects = seen.effects;
+        if ending != Ending::Keep {
+            effects.retain(|effect| effect.paths().is_empty());
+            effects.extend(redacted(recorded.in_force));
         }
+        if effects.iter().any(|effect| matches!(effect, Effect::Request { .. })) {
+            session.read_remote_text();
+        }
+        let can_be_repeated = matches!(result, Err(Failure::Conflict { used_store: false, .. }))
+            && !seen.was_asked
+            && effects.iter().all(|effect| effect.paths().is_empty() && !effect.is_external());
         attempt.unlisted_denials = seen.unlisted_denials;
-        seen.unrecorded.map_or(Ok(CallReport { id, result, effects, denials: seen.denials, not_kept, logs }), Err)
+        let report = CallReport {
+            not_kept: recorded.not_kept,
+            taken_back: redacted(recorded.taken_back),
+            can_be_repeated,
+            logs,
+            ..CallReport::new(id, result, effects, seen.denials)
+        };
+        seen.unrecorded.map_or(Ok(report), Err)
     }
 }
 

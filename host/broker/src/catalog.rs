@@ -4,7 +4,7 @@ use std::collections::hash_map::Entry;
 use std::path::Path;
 
 use skillcell_format::{Skill, SkillName, connector, sha256, text};
-use skillcell_library::{Library, Record};
+use skillcell_library::{Library, PackageLease, Record};
 
 use crate::audit::Event;
 use crate::connectors::{not_set_up, with_enabled_tools};
@@ -33,6 +33,21 @@ impl Broker {
     /// The same for a call, which fails if its record has been edited.
     pub(crate) fn sound_skill(&self, name: &SkillName) -> Result<Record, Error> {
         self.find(name, Library::get_sealed)
+    }
+
+    /// The same, with a lease that keeps its files while the call runs.
+    pub(crate) fn leased_skill(&self, name: &SkillName) -> Result<(Record, PackageLease), Error> {
+        let mut skill = self.sound_skill(name)?;
+        loop {
+            if let Some(lease) = self.library.lease(&skill)? {
+                return Ok((skill, lease));
+            }
+            // Either an update has just replaced the record, or the files are missing.
+            let earlier = std::mem::replace(&mut skill, self.sound_skill(name)?);
+            if skill == earlier {
+                return Err(skillcell_library::Error::Tampered(name.clone()).into());
+            }
+        }
     }
 
     fn find(

@@ -13,6 +13,7 @@ use skillcell_sandbox::{Content, Failure};
 
 use crate::attempt::Attempt;
 use crate::audit::Event;
+use crate::undo::{Ending, UndoRecorder};
 use crate::{Broker, CallReport, Error, Session, lock, own_name};
 
 /// The tool's name.
@@ -121,14 +122,7 @@ impl Broker {
         let (session, settings, redactor) = (attempt.session, &self.config.native, &attempt.session.state.redactor);
         let (argv, folder, network) = parse(session, arguments).map_err(Error::Usage)?;
         let effect = Effect::Command { argv: argv.clone(), folder: folder.clone(), network };
-        let report = |result, effects, denials| CallReport {
-            id: attempt.id.clone(),
-            result,
-            effects,
-            denials,
-            not_kept: Vec::new(),
-            logs: String::new(),
-        };
+        let report = |result, effects, denials| CallReport::new(attempt.id.clone(), result, effects, denials);
 
         let mut cancelled = std::pin::pin!(cancelled);
         let allowed = async {
@@ -169,6 +163,10 @@ impl Broker {
             denials.iter().map(|denial| Event::Denial { attempt: denial.attempt.clone(), rule: denial.rule.clone() });
         for event in written.chain(denied) {
             self.audit.append(&own_name(), Some(session.id()), Some(&attempt.id), event)?;
+        }
+        if effects.len() > 1 {
+            let mut recorder = UndoRecorder::new(&self.history, &own_name(), session, &attempt.id);
+            recorder.note_lasting(effects[1..].to_vec()).and_then(|()| recorder.finish(Ending::Keep))?;
         }
         let output = redactor.text(output);
         let failed = |how: String| Err(Failure::Failed(format!("{how}\n{output}")));

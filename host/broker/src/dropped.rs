@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use skillcell_format::Skill;
-use skillcell_library::{Fetched, Source, durable};
+use skillcell_library::{Fetched, Source, StoredFormat, Versioned, durable};
 
 use crate::{Broker, Error};
 
@@ -25,6 +25,10 @@ pub struct Dropped {
 #[derive(Default, Serialize, Deserialize)]
 struct Declined {
     digests: BTreeSet<String>,
+}
+
+impl Versioned for Declined {
+    const FORMAT: StoredFormat = StoredFormat { migrations: &[] };
 }
 
 impl Broker {

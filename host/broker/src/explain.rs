@@ -4,6 +4,7 @@ use skillcell_format::SkillName;
 use skillcell_policy::{Effect, Limit};
 use skillcell_sandbox::Failure;
 
+use crate::undo::Ending;
 use crate::{Broker, CallReport};
 
 const MAX_LISTED: usize = 5;
@@ -23,13 +24,14 @@ impl Broker {
                 .extend(limit.setting().map(|key| format!("  to allow it: raise `{key}` under [limits] in {config}"))),
             _ => {}
         }
-        let line = |effect: &Effect| format!("{:.200}", effect.to_string().replace('\n', "\\n"));
-        let mut changed: Vec<_> = report.effects.iter().filter(|effect| !effect.paths().is_empty()).map(line).collect();
-        if let more @ 2.. = changed.len().saturating_sub(MAX_LISTED) {
-            changed = [&changed[..MAX_LISTED], &[format!("and {more} more")]].concat();
+        if !report.taken_back.is_empty() {
+            parts.push(format!("  its unfinished work was rolled back: {}", listed(&report.taken_back)));
+            let is_kept = Ending::after(&report.result) != Ending::Discard;
+            parts.extend(is_kept.then(|| format!("  to bring that back: skillcell redo {}", report.id)));
         }
+        let changed: Vec<_> = report.effects.iter().filter(|effect| !effect.paths().is_empty()).cloned().collect();
         if !changed.is_empty() {
-            parts.push(format!("  before it failed, it began to: {}", changed.join("; ")));
+            parts.push(format!("  before it failed, it began to: {}", listed(&changed)));
             let is_native = report.effects.iter().any(|effect| matches!(effect, Effect::Command { .. }));
             let mut paths = report.effects.iter().flat_map(Effect::paths);
             let is_kept = paths.any(|path| !report.not_kept.iter().any(|lost| lost == path));
@@ -40,6 +42,16 @@ impl Broker {
         parts.extend(sent.take(MAX_LISTED).map(|effect| format!("  it had already sent: {}", line(effect))));
         parts.join("\n")
     }
+}
+
+fn line(effect: &Effect) -> String {
+    format!("{:.200}", effect.to_string().replace('\n', "\\n"))
+}
+
+fn listed(effects: &[Effect]) -> String {
+    let shown = if effects.len() > MAX_LISTED + 1 { MAX_LISTED } else { effects.len() };
+    let more = (effects.len() > shown).then(|| format!("and {} more", effects.len() - shown));
+    effects[..shown].iter().map(line).chain(more).collect::<Vec<_>>().join("; ")
 }
 
 impl CallReport {

@@ -24,6 +24,7 @@ impl Broker {
         let has_network = [&skill.consent.approved, added, &request.extra].iter().any(|rules| !rules.net.is_empty());
         Ok(Grant::compute(GrantInputs {
             added: &added.with(&self.without_links(&unresolved, Some(session.workspace()))?),
+            third_party: !skill.is_bundled() || session.has_third_party_text(),
             mode: session.mode(),
             mandate: session.mandate(),
             named: &session.state.named,

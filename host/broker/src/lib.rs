@@ -59,7 +59,7 @@ pub use session::{Session, SessionOptions};
 pub use skillcell_library::Record;
 pub use skillcell_sandbox::{Channel, Console, Content, Failure, Reply, ambient_post, serve_compile};
 pub use transfer::Transfer;
-pub use undo::{Undoable, Undone};
+pub use undo::{Direction, KeptCall, ReplayPlan, Replayed};
 
 /// Locks state that no panic can leave half-changed.
 fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {

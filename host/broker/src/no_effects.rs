@@ -21,7 +21,9 @@ impl Hook for NoEffects {
 
     fn after(&self, _: &Effect) {}
 
-    fn settled(&self, _: &std::path::Path) {}
+    fn spare_name(&self) -> String {
+        crate::undo::spare_name(&crate::new_id())
+    }
 
     fn denied(&self, _: Denial) {}
 

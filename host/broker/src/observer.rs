@@ -1,22 +1,28 @@
 //! The broker's side of the effect hook: it asks where policy says so, and records what happens.
 
 use std::collections::BTreeSet;
+use std::fs::File;
+use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use async_trait::async_trait;
 use skillcell_library::{Consent, Library, Record};
-use skillcell_policy::{Denial, Effect, Reason, Redactor, Scope, Situation, Target, reason_to_ask, shell_word};
-use skillcell_sandbox::{Hook, Pending, Reply};
+use skillcell_policy::{
+    Denial, Effect, Reason, Redactor, Scope, Situation, Target, displaced_secret, reason_to_ask, shell_word,
+};
+use skillcell_sandbox::{FileChange, Hook, Pending, Reply};
 
 use crate::approval::Refusal;
 use crate::audit::{Audit, Event};
 use crate::turn::Turn;
-use crate::undo::Keeper;
+use crate::undo::{UndoRecorder, spare_name};
 use crate::{Change, Error, Question, Session, diff, lock};
 
 /// A guest can be denied without end, so only the first denials of a call are kept.
 const MAX_DENIALS: usize = 100;
+
+const LOSS_REMEDY: &str = "run the task where you can be asked, or raise `call` under [undo] in the config";
 
 /// Watches one call.
 pub(crate) struct Observer {
@@ -29,15 +35,14 @@ pub(crate) struct Observer {
     pub(crate) library: Library,
     pub(crate) audit: Arc<Audit>,
     pub(crate) redactor: Arc<Redactor>,
-    pub(crate) keeper: Mutex<Keeper>,
+    pub(crate) recorder: Mutex<UndoRecorder>,
     pub(crate) seen: Mutex<Seen>,
     pub(crate) turn: Turn,
 }
 
 #[derive(Default)]
 pub(crate) struct Seen {
-    effects: Vec<Effect>,
-    changed: BTreeSet<PathBuf>,
+    pub(crate) effects: Vec<Effect>,
     pub(crate) denials: Vec<Denial>,
     pub(crate) unlisted_denials: u64,
     /// The first entry that could not be written. No effect is allowed after it.
@@ -49,6 +54,9 @@ pub(crate) struct Seen {
     /// After one no, a call does not get to wear the user down.
     was_refused: bool,
     had_request_allowed: bool,
+    pub(crate) was_asked: bool,
+    /// The files that the user has agreed to lose for good.
+    given_up: BTreeSet<PathBuf>,
 }
 
 impl Seen {
@@ -57,15 +65,6 @@ impl Seen {
         let is_harmless =
             |done: &Effect| matches!(done, Effect::CreateFolder { .. } | Effect::Request { .. }) && !done.is_external();
         !self.had_request_allowed && self.effects.iter().all(is_harmless)
-    }
-
-    /// The effects, in which a file that was opened for writing and left as it was is only touched.
-    pub(crate) fn effects(&self) -> Vec<Effect> {
-        let in_the_end = |effect: &Effect| match effect {
-            Effect::Write { path } if !self.changed.contains(path) => Effect::Touch { path: path.clone() },
-            other => other.clone(),
-        };
-        self.effects.iter().map(in_the_end).collect()
     }
 }
 
@@ -84,7 +83,44 @@ impl Observer {
         self.skill.connector.as_ref().map(|_| &*self.tool)
     }
 
-    fn reason_to_ask(&self, effect: &Effect, runs_later: &[PathBuf]) -> Option<Reason> {
+    fn check_recorded(&self, effect: &Effect) -> Result<(), Denial> {
+        let unrecorded = lock(&self.seen).unrecorded.as_ref().map(|error| format!("it could not be recorded: {error}"));
+        unrecorded.map_or(Ok(()), |rule| Err(self.deny(effect, rule, None)))
+    }
+
+    fn may_lose(&self, path: &Path) -> bool {
+        self.session.state.allows_irreversible || lock(&self.seen).given_up.contains(path)
+    }
+
+    /// The file that an effect would destroy for good, unless the user has agreed to that.
+    fn unkept<'a>(&self, pending: &Pending<'a>) -> Option<&'a Path> {
+        let (Effect::Write { path } | Effect::Delete { path } | Effect::Move { to: path, .. }) = pending.effect else {
+            return None;
+        };
+        (!pending.keeps_content && !self.may_lose(path) && !lock(&self.recorder).can_keep(path)).then_some(path)
+    }
+
+    /// Refuses to give `path` the bytes of `content` if that would put a placeholder in place of a secret.
+    fn check_secrets_stay(&self, path: &Path, content: &Path) -> Result<(), Denial> {
+        let is_file = |path: &Path| path.symlink_metadata().is_ok_and(|found| found.is_file());
+        if !is_file(path) || !is_file(content) {
+            return Ok(());
+        }
+        for redactor in [&self.session.state.redactor, &self.redactor] {
+            let rule = match displaced_secret(redactor, || File::open(path), || File::open(content)) {
+                Ok(None) => continue,
+                Ok(Some(name)) => format!(
+                    "the file holds the secret {name}, and this would put its placeholder in place of the value; edit the other parts of the file, and leave that one as it is"
+                ),
+                Err(error) => format!("it could not be checked for secrets: {error}"),
+            };
+            return Err(self.deny(&Effect::Write { path: path.to_owned() }, rule, None));
+        }
+        Ok(())
+    }
+
+    fn reason_to_ask(&self, pending: &Pending, runs_later: &[PathBuf]) -> Option<Reason> {
+        let (effect, unkept) = (pending.effect, self.unkept(pending));
         let (name, consent) = (&self.skill.name, &self.skill.consent);
         let (owner, always) = (self.skill.owner(), [&consent.always[..], &lock(&self.seen).always].concat());
         let history = lock(&self.session.state.history);
@@ -98,6 +134,7 @@ impl Observer {
             connector_tool: self.connector_tool(),
             tool_is_allowed: history.tools.iter().any(|(skill, tool)| *skill == owner && *tool == self.tool),
             is_uncertain: history.uncertain.contains(name),
+            unkept,
         };
         reason_to_ask(effect, runs_later, &situation)
     }
@@ -105,7 +142,8 @@ impl Observer {
     /// Gets each yes that the effect needs.
     async fn approve(&self, pending: &Pending<'_>) -> Result<(), Denial> {
         let is_answered = matches!(pending.effect, Effect::Delete { path } if lock(&self.seen).deletes.remove(path));
-        if is_answered || self.reason_to_ask(pending.effect, pending.runs_later).is_none() {
+        if (is_answered && self.unkept(pending).is_none()) || self.reason_to_ask(pending, pending.runs_later).is_none()
+        {
             return Ok(());
         }
         let _paused = pending.clock.pause();
@@ -119,11 +157,12 @@ impl Observer {
         // An answer to the question before may settle this one.
         let _turn = self.session.state.asking.lock().await;
         let mut runs_later = pending.runs_later.to_vec();
-        while let Some(reason) = self.reason_to_ask(pending.effect, &runs_later) {
+        while let Some(reason) = self.reason_to_ask(pending, &runs_later) {
             self.ask(pending, &reason).await?;
-            // A move can have several gated paths. Any other yes was to the whole effect.
+            // A move can have several gated paths, and a loss needs a yes of its own. Any other yes was to the whole effect.
             runs_later.retain(|path| reason != Reason::RunsLater(path.clone()));
-            if !matches!(self.reason_to_ask(pending.effect, &runs_later), Some(Reason::RunsLater(_))) {
+            if !matches!(self.reason_to_ask(pending, &runs_later), Some(Reason::RunsLater(_) | Reason::Irreversible(_)))
+            {
                 break;
             }
         }
@@ -132,6 +171,10 @@ impl Observer {
 
     async fn ask(&self, pending: &Pending<'_>, reason: &Reason) -> Result<(), Denial> {
         let (&Pending { effect, along, headers, body, .. }, name) = (pending, &self.skill.name);
+        if matches!(reason, Reason::Irreversible(_)) && self.session.mode.is_none() {
+            return Err(self.deny_loss(effect, reason));
+        }
+        lock(&self.seen).was_asked = true;
         let targets = match reason {
             Reason::RunsLater(path) => vec![Target::Write(path.clone())],
             _ => Target::of(effect, self.connector_tool()),
@@ -169,7 +212,11 @@ impl Observer {
             return Err(self.deny(effect, "the files changed while the user was being asked".to_owned(), None));
         }
         lock(&self.seen).had_request_allowed |= matches!(effect, Effect::Request { .. });
-        lock(&self.seen).deletes.extend(along.iter().flat_map(Effect::paths).map(Path::to_owned));
+        let deletes = along.iter().filter(|effect| matches!(effect, Effect::Delete { .. }));
+        lock(&self.seen).deletes.extend(deletes.flat_map(Effect::paths).map(Path::to_owned));
+        if let Reason::Irreversible(path) = reason {
+            lock(&self.seen).given_up.insert(path.clone());
+        }
         if scope == Scope::Always {
             lock(&self.seen).always.extend_from_slice(&targets);
             self.remember(reason, &targets)
@@ -199,8 +246,14 @@ impl Observer {
                 )
             }
             (Reason::Repeat, _) => "resume the session at a terminal".to_owned(),
+            (Reason::Irreversible(_), _) => LOSS_REMEDY.to_owned(),
             _ => grant,
         }
+    }
+
+    fn deny_loss(&self, effect: &Effect, reason: &Reason) -> Denial {
+        let remedy = if self.session.mode.is_none() { "add --allow-irreversible" } else { LOSS_REMEDY };
+        self.deny(effect, reason.to_string(), Some(remedy.to_owned()))
     }
 
     fn remember(&self, reason: &Reason, targets: &[Target]) -> Result<(), Error> {
@@ -219,18 +272,68 @@ impl Observer {
 #[async_trait]
 impl Hook for Observer {
     async fn before(&self, pending: Pending<'_>) -> Result<(), Denial> {
-        if let Some(error) = &lock(&self.seen).unrecorded {
-            return Err(self.deny(pending.effect, format!("it could not be recorded: {error}"), None));
+        self.check_recorded(pending.effect)?;
+        // Nobody should be asked about a write that will be refused.
+        if let (Effect::Write { path }, Some(draft)) = (pending.effect, pending.draft) {
+            self.check_secrets_stay(path, draft)?;
         }
-        self.approve(&pending).await?;
-        let kept = lock(&self.keeper).before(pending.effect);
-        kept.map_err(|error| {
-            self.deny(pending.effect, format!("what is there now could not be kept for undo: {error}"), None)
+        self.approve(&pending).await
+    }
+
+    fn will_ask(&self, pending: &Pending<'_>) -> bool {
+        self.session.approver.is_some() && self.reason_to_ask(pending, pending.runs_later).is_some()
+    }
+
+    fn lock_files(&self) -> io::Result<Option<File>> {
+        lock(&self.recorder).lock_files().map(Some)
+    }
+
+    fn spare_name(&self) -> String {
+        spare_name(&self.id)
+    }
+
+    fn begin_change(&self, change: FileChange<'_>) -> io::Result<Result<(), Denial>> {
+        let (effect, content) = match change {
+            FileChange::Replace { path, content, .. } => (Effect::Write { path: path.to_owned() }, Some(content)),
+            FileChange::Create { path } | FileChange::Append { path, .. } => {
+                (Effect::Write { path: path.to_owned() }, None)
+            }
+            FileChange::Entry(effect @ Effect::Move { from, .. }) => (effect.clone(), Some(from.as_path())),
+            FileChange::Entry(effect) => (effect.clone(), None),
+        };
+        let path = effect.paths().pop().unwrap_or(Path::new(""));
+        let checked =
+            self.check_recorded(&effect).and_then(|()| content.map_or(Ok(()), |it| self.check_secrets_stay(path, it)));
+        if checked.is_err() {
+            return Ok(checked);
+        }
+        let may_lose = self.may_lose(path);
+        Ok(match lock(&self.recorder).begin(change, may_lose) {
+            Ok(true) => Ok(()),
+            Ok(false) => Err(self.deny_loss(&effect, &Reason::Irreversible(path.to_owned()))),
+            Err(error) if matches!(error.kind(), ErrorKind::StorageFull | ErrorKind::QuotaExceeded) => {
+                return Err(error);
+            }
+            Err(error) => {
+                Err(self.deny(&effect, format!("what is there now could not be kept for undo: {error}"), None))
+            }
         })
     }
 
-    fn will_ask(&self, effect: &Effect, runs_later: &[PathBuf]) -> bool {
-        self.session.approver.is_some() && self.reason_to_ask(effect, runs_later).is_some()
+    fn end_change(&self, is_made: bool) {
+        let ended = lock(&self.recorder).end(is_made);
+        if let Err(error) = ended {
+            lock(&self.seen)
+                .unrecorded
+                .get_or_insert(Error::Usage(format!("the undo journal cannot be written: {error}")));
+        }
+    }
+
+    fn keep_unfinished(&self, path: &Path, content: &Path, mode: u32) {
+        // The file itself is as it was, so work that cannot be kept is no loss of the user's.
+        if self.check_secrets_stay(path, content).is_ok() {
+            lock(&self.recorder).keep_unfinished(path, content, mode).ok();
+        }
     }
 
     fn reply(&self, request: &Effect, body: &[u8]) -> Option<Reply> {
@@ -242,19 +345,10 @@ impl Hook for Observer {
     }
 
     fn after(&self, effect: &Effect) {
-        lock(&self.keeper).after(effect);
         // A guest can come by a secret's value in a file that it may read.
         let effect = self.redactor.effect(effect);
         lock(&self.seen).effects.push(effect.clone());
         self.record(Event::Effect { effect: self.session.state.redactor.effect(&effect) });
-    }
-
-    fn changed(&self, path: &Path) {
-        lock(&self.seen).changed.insert(self.redactor.text(path.to_string_lossy().into_owned()).into());
-    }
-
-    fn settled(&self, path: &Path) {
-        lock(&self.keeper).settle(path);
     }
 
     fn denied(&self, Denial { skill, attempt, rule, remedy }: Denial) {

@@ -20,11 +20,26 @@ pub struct CallReport {
     pub denials: Vec<Denial>,
     /// The files whose earlier content was too large to keep for undo.
     pub not_kept: Vec<PathBuf>,
+    /// Its changes to files that were rolled back, or that it had not finished, when it was stopped.
+    pub taken_back: Vec<Effect>,
+    /// Whether it ran into another's change and left no trace, so that running it again is as good as a first run.
+    pub(crate) can_be_repeated: bool,
     /// Its log messages, standard output and standard error.
     pub logs: String,
 }
 
 impl CallReport {
+    /// The report of a call that left nothing but its effects and denials.
+    pub(crate) fn new(
+        id: String,
+        result: Result<Vec<Content>, Failure>,
+        effects: Vec<Effect>,
+        denials: Vec<Denial>,
+    ) -> Self {
+        let (not_kept, taken_back, logs) = Default::default();
+        Self { id, result, effects, denials, not_kept, taken_back, can_be_repeated: false, logs }
+    }
+
     /// How it ended.
     pub fn outcome(&self) -> Outcome {
         match &self.result {

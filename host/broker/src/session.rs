@@ -29,6 +29,8 @@ pub struct SessionOptions {
     pub approver: Option<Arc<dyn Approver>>,
     /// Whether the caller may already know something private.
     pub holds_private_data: bool,
+    /// Whether the user has agreed beforehand to changes that cannot be kept for undo.
+    pub allows_irreversible: bool,
     /// Takes out of the audit log the secrets that a caller may repeat, besides those of the skill that it calls.
     pub redactor: Arc<Redactor>,
 }
@@ -50,6 +52,7 @@ pub(crate) struct State {
     pub(crate) stores: Option<PathBuf>,
     pub(crate) redactor: Arc<Redactor>,
     pub(crate) holds_private_data: AtomicBool,
+    pub(crate) allows_irreversible: bool,
     pub(crate) history: Mutex<History>,
     /// Held while a question is open, so that they come one at a time.
     pub(crate) asking: tokio::sync::Mutex<()>,
@@ -65,8 +68,10 @@ pub(crate) struct State {
 pub(crate) struct History {
     /// By the config, the task, or an answer.
     pub(crate) named_hosts: Vec<HostPattern>,
-    /// The third-party skills whose text the model has been given, or could read through the shell.
+    /// The third-party skills whose text the model has been given, as instructions or as a result.
     pub(crate) loaded: BTreeSet<SkillName>,
+    /// Whether the model has been given a result that came from the network.
+    pub(crate) has_read_remote_text: bool,
     /// The skills with a call that a crash cut off.
     pub(crate) uncertain: BTreeSet<SkillName>,
     /// What the user allowed for the session, by each skill's source and name.
@@ -134,6 +139,17 @@ impl Session {
         lock(&self.state.history).loaded.insert(skill);
     }
 
+    /// Notes that the model has been given a result that came from the network.
+    pub fn read_remote_text(&self) {
+        lock(&self.state.history).has_read_remote_text = true;
+    }
+
+    /// Whether a third party's words may be directing the model: a skill's, a web page's, a message's or a ticket's.
+    pub(crate) fn has_third_party_text(&self) -> bool {
+        let history = lock(&self.state.history);
+        self.mandate.is_some() || (self.mode.is_some() && (history.has_read_remote_text || !history.loaded.is_empty()))
+    }
+
     /// Notes that a crash cut off a call of `skill`. Nothing external of that skill's then happens unasked.
     pub fn was_cut_off(&self, skill: SkillName) {
         lock(&self.state.history).uncertain.insert(skill);
@@ -171,6 +187,7 @@ impl Broker {
             named: options.named,
             stores: options.stores,
             redactor: options.redactor,
+            allows_irreversible: options.allows_irreversible,
             holds_private_data: AtomicBool::new(options.holds_private_data),
             history: Mutex::new(History { named_hosts, ..History::default() }),
             asking: tokio::sync::Mutex::default(),

@@ -73,7 +73,6 @@ impl Broker {
                     skill.name
                 )));
             }
-            lock(&session.state.history).loaded.extend((!skill.is_bundled()).then(|| skill.name.clone()));
             let arguments = vec![Language::Shell.program().to_owned(), "-c".to_owned(), command];
             Ok(Script { arguments, environment: Vec::new(), console: transcript.clone() })
         };

@@ -9,15 +9,12 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use skillcell_format::sha256;
 
-use crate::Error;
-
-/// The version of every stored format that this release writes.
-pub const VERSION: u32 = 1;
+use crate::{Error, StoredFormat, Versioned};
 
 const SEAL_KEY: &str = ",\n  \"seal\": \"";
 
 #[derive(Serialize)]
-struct Versioned<T> {
+struct WithVersion<T> {
     version: u32,
     #[serde(flatten)]
     content: T,
@@ -48,14 +45,14 @@ pub fn probe(folder: &Path) -> Result<(), Error> {
 }
 
 /// Replaces a JSON file in one step.
-pub fn write_json<T: Serialize>(path: &Path, content: &T) -> Result<(), Error> {
-    let json = serde_json::to_vec_pretty(&Versioned { version: VERSION, content });
+pub fn write_json<T: Serialize + Versioned>(path: &Path, content: &T) -> Result<(), Error> {
+    let json = serde_json::to_vec_pretty(&WithVersion { version: T::FORMAT.version(), content });
     replace(path, &json.map_err(|error| Error::at(path)(error.into()))?)
 }
 
 /// Like [`write_json`], with a last key that holds the SHA-256 of all before it.
-pub(crate) fn write_sealed_json<T: Serialize>(path: &Path, content: &T) -> Result<(), Error> {
-    let json = serde_json::to_string_pretty(&Versioned { version: VERSION, content });
+pub(crate) fn write_sealed_json<T: Serialize + Versioned>(path: &Path, content: &T) -> Result<(), Error> {
+    let json = serde_json::to_string_pretty(&WithVersion { version: T::FORMAT.version(), content });
     let json = json.map_err(|error| Error::at(path)(error.into()))?;
     let body = json.strip_suffix("\n}").unwrap_or(&json);
     replace(path, format!("{body}{SEAL_KEY}{}\"\n}}", sha256(body.as_bytes())).as_bytes())
@@ -69,8 +66,8 @@ pub(crate) fn is_sealed(bytes: &[u8]) -> bool {
 }
 
 /// Reads what [`write_json`] wrote, if the file is there.
-pub fn read_json<T: DeserializeOwned>(path: &Path) -> Result<Option<T>, Error> {
-    read(path)?.map(|bytes| parse_json(path, &bytes)).transpose()
+pub fn read_json<T: DeserializeOwned + Versioned>(path: &Path) -> Result<Option<T>, Error> {
+    read(path)?.map(|bytes| parse_json(path, &bytes, T::FORMAT)).transpose()
 }
 
 pub(crate) fn read(path: &Path) -> Result<Option<Vec<u8>>, Error> {
@@ -80,27 +77,21 @@ pub(crate) fn read(path: &Path) -> Result<Option<Vec<u8>>, Error> {
     }
 }
 
-pub(crate) fn parse_json<T: DeserializeOwned>(path: &Path, bytes: &[u8]) -> Result<T, Error> {
+/// Parses a JSON object of any version of `format` that this release knows.
+pub fn parse_json<T: DeserializeOwned>(path: &Path, bytes: &[u8], format: StoredFormat) -> Result<T, Error> {
     #[derive(Deserialize)]
     struct Header {
         version: u32,
     }
 
     let damaged = |error| Error::Stored { path: path.to_owned(), cause: format!("this file is damaged: {error}") };
-    check_version(path, serde_json::from_slice::<Header>(bytes).map_err(damaged)?.version)?;
-    // Not through `Versioned`, which would copy all of it once more. `T` passes over the keys that are not its own.
-    serde_json::from_slice(bytes).map_err(damaged)
-}
-
-/// Refuses a file from a later release, which this one could only misread.
-pub fn check_version(path: &Path, version: u32) -> Result<(), Error> {
-    if version == VERSION {
-        return Ok(());
+    let Header { version } = serde_json::from_slice(bytes).map_err(damaged)?;
+    if version == format.version() {
+        // Every call reads a record, so the usual case builds no tree. `T` passes over the keys that are not its own.
+        return serde_json::from_slice(bytes).map_err(damaged);
     }
-    let cause = format!(
-        "this file has format version {version}, and this Skillcell reads version {VERSION}; upgrade Skillcell"
-    );
-    Err(Error::Stored { path: path.to_owned(), cause })
+    let document = serde_json::from_slice(bytes).map_err(damaged)?;
+    serde_json::from_value(format.migrate(path, version, document)?).map_err(damaged)
 }
 
 /// Waits for the lock on `path`, and holds it until the result is dropped or the process dies.

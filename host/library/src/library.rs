@@ -1,10 +1,12 @@
 //! The records of installed skills, and their packages stored by SHA-256.
 //!
 //! A package is complete before the record that names it is written, and a record is replaced in one
-//! step. So readers need no lock, and a crash leaves at worst files that the next change sweeps away.
+//! step. So a crash leaves at worst files that the next change sweeps away. A running call holds a lease on its
+//! packages, which keeps them until a later change.
 
-use std::fs::{self, File};
-use std::io::Write;
+use std::fs::{self, File, TryLockError};
+use std::io::{ErrorKind, Write};
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use skillcell_format::{Package, SkillName, Tree};
@@ -18,6 +20,12 @@ use crate::{Consent, Error, Home, Origin, Record, durable};
 pub struct Library {
     root: PathBuf,
     records: Records,
+}
+
+/// Keeps a skill's files on the disk until it is dropped, even if the skill is updated or removed meanwhile.
+#[derive(Debug)]
+pub struct PackageLease {
+    _folders: Vec<File>,
 }
 
 impl Library {
@@ -190,6 +198,25 @@ impl Library {
         self.root.join("packages").join(digest)
     }
 
+    /// Takes a lease on the files that `record` names. `None` if they are gone, as they are after an update.
+    pub fn lease(&self, record: &Record) -> Result<Option<PackageLease>, Error> {
+        let mut folders = Vec::new();
+        for digest in [&record.digest].into_iter().chain(&record.python.digest).filter(|_| !record.is_bundled()) {
+            let path = self.folder_of(digest);
+            let locked = File::open(&path).and_then(|folder| {
+                folder.lock_shared()?;
+                // A sweep may have held the lock until it had removed the folder.
+                Ok((folder.metadata()?.ino() == path.metadata()?.ino()).then_some(folder))
+            });
+            match locked {
+                Ok(Some(folder)) => folders.push(folder),
+                Err(error) if error.kind() != ErrorKind::NotFound => return Err(Error::at(&path)(error)),
+                _ => return Ok(None),
+            }
+        }
+        Ok(Some(PackageLease { _folders: folders }))
+    }
+
     /// Where a skill's files are.
     pub fn package_folder(&self, record: &Record) -> PathBuf {
         self.folder_of(&record.digest)
@@ -205,7 +232,7 @@ impl Library {
         self.root.join("stores").join(record.owner())
     }
 
-    /// Deletes the packages that no record names. While a record is unreadable, all are kept.
+    /// Deletes the packages that no record names and no call uses. While a record is unreadable, all are kept.
     fn sweep(&self) -> Result<(), Error> {
         let records = self.names()?.iter().filter_map(|name| self.get(name).transpose()).collect::<Result<Vec<_>, _>>();
         let Ok(records) = records else {
@@ -215,7 +242,13 @@ impl Library {
         let unused = durable::names(&packages)?.into_iter().filter(|digest| {
             records.iter().all(|record| record.digest != *digest && record.python.digest.as_ref() != Some(digest))
         });
-        unused.into_iter().try_for_each(|digest| durable::remove(&packages.join(digest)))
+        for path in unused.map(|digest| packages.join(digest)) {
+            let folder = File::open(&path).map_err(Error::at(&path))?;
+            if !matches!(folder.try_lock(), Err(TryLockError::WouldBlock)) {
+                durable::remove(&path)?;
+            }
+        }
+        Ok(())
     }
 
     fn lock(&self) -> Result<File, Error> {

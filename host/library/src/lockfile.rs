@@ -6,7 +6,9 @@ use serde::{Deserialize, Serialize};
 use skillcell_format::{Permissions, SkillName, text};
 
 use crate::python::Wheel;
-use crate::{Error, Origin, Record, durable, real};
+use crate::{Error, Origin, Record, StoredFormat, durable, real};
+
+const FORMAT: StoredFormat = StoredFormat { migrations: &[] };
 
 /// A set of pinned skills. It holds no secret.
 #[derive(Debug, Serialize, Deserialize)]
@@ -56,7 +58,7 @@ impl Lockfile {
             granted: skill.consent.granted(),
             wheels: skill.python.wheels.clone(),
         };
-        let text = toml::to_string(&Self { version: durable::VERSION, skills: skills.iter().map(pin).collect() });
+        let text = toml::to_string(&Self { version: FORMAT.version(), skills: skills.iter().map(pin).collect() });
         let text = text.map_err(|error| Error::Stored { path: path.to_owned(), cause: error.to_string() })?;
         durable::replace(
             path,
@@ -72,8 +74,14 @@ impl Lockfile {
         }
 
         let (name, bytes) = (path.to_string_lossy(), std::fs::read(path).map_err(Error::at(path))?);
-        durable::check_version(path, text::parse_toml::<Header>(&name, &bytes)?.version)?;
-        let mut lockfile: Self = text::parse_toml(&name, &bytes)?;
+        let Header { version } = text::parse_toml(&name, &bytes)?;
+        // People edit lockfiles, and only the text itself gives an error its line.
+        let mut lockfile: Self = if version == FORMAT.version() {
+            text::parse_toml(&name, &bytes)?
+        } else {
+            serde_json::from_value(FORMAT.migrate(path, version, text::parse_toml(&name, &bytes)?)?)
+                .map_err(|error| Error::Stored { path: path.to_owned(), cause: error.to_string() })?
+        };
         for pin in &mut lockfile.skills {
             if let Origin::Path { path: source } = &mut pin.source {
                 *source = real(&folder_of(path).join(&source));

@@ -8,7 +8,7 @@ use skillcell_scanner::Verdict;
 use url::Url;
 
 use crate::python::Environment;
-use crate::{Origin, ScriptStatus};
+use crate::{Origin, ScriptStatus, StoredFormat, Versioned};
 
 /// An installed skill.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -40,6 +40,10 @@ pub struct Record {
     pub python: Environment,
     /// What the user gave it.
     pub consent: Consent,
+}
+
+impl Versioned for Record {
+    const FORMAT: StoredFormat = StoredFormat { migrations: &[] };
 }
 
 impl Record {
@@ -95,6 +99,11 @@ pub struct Connection {
     pub disabled: Vec<String>,
     /// Whether a third party's searches count as reads.
     pub trusts_searches: bool,
+}
+
+/// A bundled skill has no record, so its consent is a file of its own.
+impl Versioned for Consent {
+    const FORMAT: StoredFormat = StoredFormat { migrations: &[] };
 }
 
 impl Consent {

@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use crate::{Error, Record, durable};
+use crate::{Error, Record, Versioned, durable};
 
 /// So that listing a large library does not keep it all in memory.
 const MAX_KEPT: usize = 32;
@@ -30,7 +30,7 @@ impl Records {
             return Ok(Some(same.clone()));
         }
         let parsed = Arc::new(Parsed {
-            record: durable::parse_json(path, &bytes)?,
+            record: durable::parse_json(path, &bytes, Record::FORMAT)?,
             is_sealed: durable::is_sealed(&bytes),
             bytes,
         });

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use skillcell_format::{Authority, SecretName, SkillName, UrlPart};
 use skillcell_policy::{Binding, Secret, Secrets};
 
-use crate::{Error, Home, Record, durable};
+use crate::{Error, Home, Record, StoredFormat, Versioned, durable};
 
 const SERVICE: &str = "skillcell";
 
@@ -33,6 +33,10 @@ pub struct SecretInfo {
 #[derive(Default, Serialize, Deserialize)]
 struct Stored {
     secrets: Vec<Entry>,
+}
+
+impl Versioned for Stored {
+    const FORMAT: StoredFormat = StoredFormat { migrations: &[] };
 }
 
 #[derive(Serialize, Deserialize)]

@@ -1,7 +1,7 @@
 //! Which allowed effects still need a person's yes, and how far a yes may reach.
 
 use std::fmt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -30,14 +30,18 @@ pub struct Situation<'a> {
     pub tool_is_allowed: bool,
     /// Whether a call of this skill was cut off by a crash, so that nobody knows what it did.
     pub is_uncertain: bool,
+    /// A file that the effect destroys, that undo cannot keep, and that the user has not given up yet.
+    pub unkept: Option<&'a Path>,
 }
 
 /// Why an effect is asked about.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Reason {
-    /// A third-party skill writes a file that other programs run.
+    /// A third party's code, or a model that has read a third party's text, writes a file that other programs run.
     RunsLater(PathBuf),
+    /// What is at this path cannot be kept for undo.
+    Irreversible(PathBuf),
     /// The session holds private data, and the user has not named this host.
     PrivateData(HostPattern),
     /// This other skill's instructions may have written the command that uses the network.
@@ -58,6 +62,9 @@ impl fmt::Display for Reason {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::RunsLater(path) => write!(f, "{} may later run outside the sandbox", path.display()),
+            Self::Irreversible(path) => {
+                write!(f, "{} cannot be kept for undo, so its content would be gone for good", path.display())
+            }
             Self::PrivateData(host) => write!(
                 f,
                 "this task has read your files, and you have not named {host} as a host that may learn of them; a yes names it for the session, and `always` for good"
@@ -96,7 +103,9 @@ impl Reason {
     pub fn scopes(&self, effect: &Effect) -> &'static [Scope] {
         use Scope::{Always, Once, Target, Tool};
         match (self, effect) {
-            (Self::Unconfined(_), _) | (_, Effect::Remember { .. } | Effect::Forget { .. }) => &[Once],
+            (Self::Unconfined(_) | Self::Irreversible(_), _) | (_, Effect::Remember { .. } | Effect::Forget { .. }) => {
+                &[Once]
+            }
             (Self::Repeat, _) | (_, Effect::Command { .. }) => &[Once, Target],
             (Self::Mode(_), _) if !effect.is_external() => &[Once, Tool, Target, Always],
             _ => &[Once, Target, Always],
@@ -111,6 +120,9 @@ pub fn reason_to_ask(effect: &Effect, runs_later: &[PathBuf], situation: &Situat
     let is_settled = |target: &Target| is_allowed(target) || situation.always.iter().any(|own| own.covers(target));
     if let Some(path) = runs_later.iter().find(|&path| !is_settled(&Target::Write(path.clone()))) {
         return Some(Reason::RunsLater(path.clone()));
+    }
+    if let Some(path) = situation.unkept {
+        return Some(Reason::Irreversible(path.to_owned()));
     }
     let (mode, targets) = (situation.mode?, Target::of(effect, situation.connector_tool));
     if situation.is_uncertain && effect.is_external() && !targets.iter().all(is_allowed) {

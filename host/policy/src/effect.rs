@@ -18,6 +18,8 @@ pub enum Effect {
     CreateFolder { path: PathBuf },
     /// The times of a file or folder are set.
     Touch { path: PathBuf },
+    /// The permission bits of a file or folder are changed.
+    SetMode { path: PathBuf, mode: u32 },
     /// A file, a link or an empty folder is removed.
     Delete { path: PathBuf },
     /// A file or folder is renamed, replacing what is at `to`.
@@ -43,7 +45,11 @@ impl Effect {
     /// The paths that it changes.
     pub fn paths(&self) -> Vec<&Path> {
         match self {
-            Self::Write { path } | Self::CreateFolder { path } | Self::Touch { path } | Self::Delete { path } => {
+            Self::Write { path }
+            | Self::CreateFolder { path }
+            | Self::Touch { path }
+            | Self::SetMode { path, .. }
+            | Self::Delete { path } => {
                 vec![path]
             }
             Self::Move { from, to } => vec![from, to],
@@ -71,6 +77,7 @@ impl fmt::Display for Effect {
             Self::Write { path } => write!(f, "write {}", path.display()),
             Self::CreateFolder { path } => write!(f, "create the folder {}", path.display()),
             Self::Touch { path } => write!(f, "set the times of {}", path.display()),
+            Self::SetMode { path, mode } => write!(f, "set the mode of {} to {mode:03o}", path.display()),
             Self::Delete { path } => write!(f, "delete {}", path.display()),
             Self::Move { from, to } => write!(f, "move {} to {}", from.display(), to.display()),
             Self::Request { method, url, body_bytes: 0, .. } => write!(f, "{method} {url}"),

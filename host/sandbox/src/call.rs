@@ -84,31 +84,39 @@ impl Sandbox {
     ) -> (Result<T, Failure>, String) {
         let watch = Arc::new(Watch::new(call.grant, call.hook));
         let logs = Logs::new(watch.grant.limits().logs);
-        let mut files = Files::new(watch.clone(), &call.folders);
+        let files = Files::new(watch, &call.folders);
         let mut store = Instance::store(self, files.clone(), logs.clone(), logs.streams(), None);
         let guest = async {
             let skill = program.0.instantiate_async(&mut store).await?;
             invoke(&mut store, skill).await
         };
         let whole = async { files.finish(guest.await.map_err(|error| classify(&error))).await };
-        let result = self.supervise(&watch, whole, cancelled).await;
+        let result = self.supervise(&files, whole, cancelled).await;
         (result, logs.text())
     }
 
     /// Runs a guest until it ends, hits a limit or is cancelled.
     pub(crate) async fn supervise<T>(
         &self,
-        watch: &Watch,
+        files: &Files,
         guest: impl Future<Output = Result<T, Failure>>,
         cancelled: impl Future<Output = ()>,
     ) -> Result<T, Failure> {
-        let _ticking = self.ticker.run();
-        tokio::select! {
+        let (watch, _ticking) = (&files.watch, self.ticker.run());
+        let result = tokio::select! {
             biased;
             () = cancelled => Err(Failure::Cancelled),
-            limit = watch.stopped() => Err(Failure::Limit(limit)),
-            result = guest => watch.limit_hit().map_or(result, |limit| Err(Failure::Limit(limit))),
+            failure = watch.stopped() => Err(failure),
+            result = guest => watch.halted().map_or(result, Err),
+        };
+        match result {
+            // Drafts that rest on an outdated file are worth nothing, and a full disk needs their room.
+            Err(Failure::Conflict { .. } | Failure::NotSaved { .. } | Failure::Limit(Limit::Disk)) => {
+                files.drop_drafts()
+            }
+            _ => files.set_drafts_aside(),
         }
+        result
     }
 }
 

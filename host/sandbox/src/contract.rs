@@ -1,12 +1,14 @@
 //! The host's side of `wit/`, and checks on what a guest returns through it.
 
+use std::path::PathBuf;
+
 use serde_json::Value;
 use skillcell_policy::{Limit, Redactor, Size, ToolSpec};
 
 use self::generated::exports::skillcell::skill::tools;
 pub(crate) use self::generated::*;
 pub(crate) use self::runtime::RuntimePre;
-pub(crate) use self::runtime::skillcell::skill::process;
+pub(crate) use self::runtime::skillcell::skill::{modes, process};
 
 mod generated {
     wasmtime::component::bindgen!({
@@ -63,6 +65,22 @@ pub enum Failure {
     /// It hit a limit.
     #[error("it was stopped because {0}")]
     Limit(Limit),
+    /// It was about to replace a file that someone else had changed since it read it.
+    #[error("it was stopped because {} was changed by something else while it ran; run it again", path.display())]
+    Conflict {
+        /// The file.
+        path: PathBuf,
+        /// Whether it had used its store, whose changes are not taken back.
+        used_store: bool,
+    },
+    /// What it wrote could not take the file's place.
+    #[error("it was stopped because {} could not be saved: {cause}", path.display())]
+    NotSaved {
+        /// The file.
+        path: PathBuf,
+        /// Why not.
+        cause: String,
+    },
     /// The caller cancelled it.
     #[error("it was cancelled")]
     Cancelled,

@@ -26,7 +26,7 @@ pub(crate) struct Instance {
     http: WasiHttpCtx,
     outgoing: Outgoing,
     key_value: KeyValue,
-    process: Process,
+    pub(crate) process: Process,
     logs: Logs,
     memory: Memory,
 }

@@ -10,6 +10,7 @@ mod clock;
 mod compile;
 mod contract;
 mod files;
+mod hook;
 mod http;
 mod instance;
 mod key_value;
@@ -29,10 +30,11 @@ pub use call::{Call, Finished, Folders};
 pub use clock::{Clock, Pause};
 pub use compile::{Compiler, serve_compile};
 pub use contract::{Content, Failure, checked_specs};
+pub use files::{Replacement, is_rewritten_in_place};
+pub use hook::{FileChange, Hook, Pending, Reply};
 pub use sandbox::{Image, LoadError, Program, Runtimes, Sandbox};
 pub use script::{Channel, Console, Script};
 pub use stopwatch::{Lap, Stopwatch};
-pub use watch::{Hook, Pending, Reply};
 
 /// Locks state that no panic can leave half-changed.
 fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {

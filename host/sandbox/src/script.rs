@@ -86,7 +86,7 @@ impl Sandbox {
             folder,
         };
 
-        let mut files = Files::new(watch.clone(), &call.folders);
+        let files = Files::new(watch.clone(), &call.folders);
         let parent = Parent {
             sandbox: self.clone(),
             runtimes,
@@ -100,7 +100,7 @@ impl Sandbox {
                 () = printers[0].is_unread.notified() => Err(Failure::Exited(BROKEN_PIPE)),
             }
         };
-        let result = self.supervise(&watch, whole, cancelled).await;
+        let result = self.supervise(&files, whole, cancelled).await;
         if let Ok(Err(missing)) = &result {
             printers[1].print(format!("{missing}\n").as_bytes()).ok();
         }

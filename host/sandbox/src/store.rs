@@ -3,6 +3,7 @@
 use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
 use cap_std::ambient_authority;
@@ -20,15 +21,21 @@ pub(crate) struct Store {
     watch: Arc<Watch>,
     /// An upper bound on its size, measured at the first write.
     size: Mutex<Option<u64>>,
+    was_used: AtomicBool,
 }
 
 impl Store {
     pub(crate) fn new(root: PathBuf, watch: Arc<Watch>) -> Self {
-        Self { root, watch, size: Mutex::new(None) }
+        Self { root, watch, size: Mutex::new(None), was_used: AtomicBool::new(false) }
+    }
+
+    pub(crate) fn was_used(&self) -> bool {
+        self.was_used.load(Ordering::Relaxed)
     }
 
     /// One of its folders, made on first use.
     pub(crate) fn folder(&self, name: &str) -> io::Result<Dir> {
+        self.was_used.store(true, Ordering::Relaxed);
         let path = self.root.join(name);
         Dir::create_ambient_dir_all(&path, ambient_authority())?;
         self.share_privacy()?;

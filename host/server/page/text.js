@@ -80,6 +80,8 @@ export function described(effect, workspace) {
       return `create the folder ${within(effect.path, workspace)}`;
     case 'touch':
       return `set the times of ${within(effect.path, workspace)}`;
+    case 'set_mode':
+      return `set the mode of ${within(effect.path, workspace)} to ${effect.mode.toString(8).padStart(3, '0')}`;
     case 'move':
       return `move ${within(effect.from, workspace)} to ${within(effect.to, workspace)}`;
     case 'request':

@@ -55,8 +55,15 @@ impl BrokerToolbox {
 
         let toolbox = Self { broker, session, offer: Arc::new(offer) };
         let is_bundled = |name: &SkillName| toolbox.broker.skill(name).is_ok_and(|skill| skill.is_bundled());
-        for name in past.loaded.iter().filter_map(|name| name.parse().ok()).filter(|name| !is_bundled(name)) {
-            toolbox.session.had_loaded(name);
+        // A tool that is no longer on offer still has its skill's name before the `__`.
+        let called = past.called.iter().filter_map(|tool| match toolbox.offer.owners.get(tool) {
+            Some((skill, _)) => Some(skill.as_str()),
+            None => tool.split_once("__").map(|(skill, _)| skill),
+        });
+        let read = past.loaded.iter().map(String::as_str).chain(called).filter_map(|name| name.parse().ok());
+        read.filter(|name| !is_bundled(name)).for_each(|name| toolbox.session.had_loaded(name));
+        if past.has_sent_requests {
+            toolbox.session.read_remote_text();
         }
         for call in &past.cut_off {
             let skill = toolbox.request(&call.name, call.arguments.clone()).map(|request| request.acting_skill());

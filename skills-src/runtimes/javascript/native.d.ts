@@ -4,7 +4,7 @@ type Bytes = Uint8Array | string;
 type Pairs = [string, string][];
 type Callback = (...values: any[]) => any;
 type FileKind = 'file' | 'folder' | 'link' | 'device';
-type FileFacts = { kind: FileKind; size: number; accessed: number; modified: number };
+type FileFacts = { kind: FileKind; bits?: number | null; size: number; accessed: number; modified: number };
 type Sink = 'inherit' | 'capture' | 'output';
 type UrlPart = 'protocol' | 'username' | 'password' | 'host' | 'hostname' | 'port' | 'pathname' | 'search' | 'hash';
 type UrlParts = Record<UrlPart | 'href' | 'origin', string>;
@@ -34,6 +34,9 @@ declare const native: {
   truncate(descriptor: number, length: number): void;
   setTimes(descriptor: number, accessed: number, modified: number): void;
   stat(file: string | number, followsLinks: boolean): FileFacts;
+  chmod(file: string | number, mode: number): void;
+  /** Returns the earlier mask. */
+  umask(mask: number): number;
   list(path: string): [name: string, kind: FileKind][];
   readlink(path: string): string;
   mkdir(path: string): void;

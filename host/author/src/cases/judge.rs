@@ -28,6 +28,7 @@ pub(super) fn effect_line(effect: &Effect, workspace: &Path) -> String {
         Effect::Write { path } => format!("write {}", short(path)),
         Effect::CreateFolder { path } => format!("mkdir {}", short(path)),
         Effect::Touch { path } => format!("touch {}", short(path)),
+        Effect::SetMode { path, mode } => format!("chmod {mode:03o} {}", short(path)),
         Effect::Delete { path } => format!("delete {}", short(path)),
         Effect::Move { from, to } => format!("move {} to {}", short(from), short(to)),
         Effect::Request { method, url, .. } => format!("{method} {url}"),

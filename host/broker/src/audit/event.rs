@@ -71,6 +71,8 @@ pub enum Event {
     Connect(Connection),
     /// A call's changes to files were taken back.
     Undo { restored: usize, refused: usize, forced: bool },
+    /// They were brought back.
+    Redo { restored: usize, refused: usize, forced: bool },
     /// A model asked for a skill's instructions, or one of its files.
     Load { file: Option<String> },
     /// A call changed or sent something.
@@ -91,9 +93,9 @@ pub enum Event {
 
 impl Event {
     /// Every value of [`Event::name`].
-    pub const NAMES: [&str; 12] = [
-        "install", "blocked", "remove", "grant", "revoke", "secret", "connect", "undo", "load", "effect", "denial",
-        "call",
+    pub const NAMES: [&str; 13] = [
+        "install", "blocked", "remove", "grant", "revoke", "secret", "connect", "undo", "redo", "load", "effect",
+        "denial", "call",
     ];
 
     /// The value of `event` in its JSON.
@@ -107,6 +109,7 @@ impl Event {
             Self::Secret { .. } => "secret",
             Self::Connect(_) => "connect",
             Self::Undo { .. } => "undo",
+            Self::Redo { .. } => "redo",
             Self::Load { .. } => "load",
             Self::Effect { .. } => "effect",
             Self::Denial { .. } => "denial",
@@ -136,7 +139,9 @@ impl fmt::Display for Event {
             Self::Connect(Connection { base_url, read_only, .. }) => {
                 write!(f, "at {base_url}{}", if *read_only { ", read-only" } else { "" })
             }
-            Self::Undo { restored, refused, .. } => write!(f, "{restored} restored, {refused} refused"),
+            Self::Undo { restored, refused, .. } | Self::Redo { restored, refused, .. } => {
+                write!(f, "{restored} restored, {refused} refused")
+            }
             Self::Load { file } => f.write_str(file.as_deref().unwrap_or("instructions")),
             Self::Effect { effect } => effect.fmt(f),
             Self::Denial { attempt, rule } => write!(f, "{attempt} ({rule})"),

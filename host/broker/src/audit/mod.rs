@@ -14,10 +14,12 @@ use std::time::SystemTime;
 
 pub use event::{Entry, Event};
 use skillcell_format::{SkillName, sha256};
-use skillcell_library::{Home, durable};
+use skillcell_library::{Home, StoredFormat, durable};
 
 use crate::{Error, lock};
 
+/// Each line has a version of its own, and is migrated only as it is read, since its hash is of its bytes.
+const FORMAT: StoredFormat = StoredFormat { migrations: &[] };
 const LEAST_ROOM: u64 = 256 << 10;
 const HASH_KEY: &str = ",\"hash\":\"";
 
@@ -90,7 +92,7 @@ impl Audit {
         self.with_writer(|writer| {
             writer.file.lock()?;
             let appended = writer.append(|last| Entry {
-                version: durable::VERSION,
+                version: FORMAT.version(),
                 number: last.number + 1,
                 time: humantime::format_rfc3339_millis(SystemTime::now()).to_string(),
                 skill: skill.to_string(),
@@ -117,11 +119,11 @@ impl Audit {
                 chain.torn_lines.push(number);
                 continue;
             }
-            let Some((link, entry)) = link_of(&line).zip(serde_json::from_slice::<Entry>(&line).ok()) else {
+            let Some(link) = link_of(&line) else {
                 chain.broken_at.get_or_insert(number);
                 continue;
             };
-            durable::check_version(&self.path, entry.version)?;
+            let entry: Entry = durable::parse_json(&self.path, &line, FORMAT)?;
             if entry.previous != chain.head {
                 chain.broken_at.get_or_insert(number);
             }

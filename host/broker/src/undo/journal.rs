@@ -1,16 +1,23 @@
 //! One call's journal: lines of JSON, each written before the change that it tells of.
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 use skillcell_format::SkillName;
-use skillcell_library::{Error, durable};
+use skillcell_library::{Error, StoredFormat, durable};
 use skillcell_policy::Effect;
 
+use super::step::Step;
+use super::version_1;
+
 pub(super) const FILE: &str = "journal.jsonl";
+
+/// A migration is given an object with the journal's `lines` and the `folder` that it is in.
+const FORMAT: StoredFormat = StoredFormat { migrations: &[version_1::migrate] };
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -18,126 +25,144 @@ pub(super) enum Line {
     Start {
         version: u32,
         skill: SkillName,
+        workspace: Option<PathBuf>,
     },
-    Step(Step),
-    /// The step before this line did not happen after all.
+    /// A change to the disk begins. Once it is made, these are the steps at these indexes.
+    Begin(Vec<(usize, Step)>),
+    /// The change that began last was made.
+    Made,
+    /// The change that began last was not made.
     Failed,
-    End(Marks),
-    /// The step at this index has been taken back, by an undo that may not get to finish.
-    Undone(usize),
+    /// The steps are about to be undone.
+    Undoing(Undoing),
+    /// All that the call did which cannot be undone, and of which the user has not been told yet.
+    Lasting(Vec<Effect>),
 }
 
-#[derive(Clone, Serialize, Deserialize)]
-pub(super) struct Step {
-    pub(super) effect: Effect,
-    /// What was at the path that the effect replaces.
-    pub(super) before: Earlier,
+/// When and how a call was undone, which tells `redo` what to bring back.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(super) struct Undoing {
+    pub(super) micros: u64,
+    pub(super) is_whole_session: bool,
 }
 
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub(super) enum Earlier {
-    Absent,
-    /// `copy` is a file beside the journal.
-    File {
-        copy: String,
-        mode: u32,
-        owner: (u32, u32),
-    },
-    /// A file that this call wrote. An earlier step has what was there before that.
-    Own {
-        mode: u32,
-    },
-    Folder {
-        mode: u32,
-    },
-    Link {
-        target: PathBuf,
-    },
-    /// It was over the bound, or not a kind of file that can be copied.
-    NotKept,
-}
-
-/// What was at each changed path when the call ended. A path that is left out was absent.
-pub(super) type Marks = BTreeMap<PathBuf, String>;
-
+/// What a journal's lines come to.
 pub(super) struct Journal {
     pub(super) skill: SkillName,
+    /// Version 1 did not record this.
+    pub(super) workspace: Option<PathBuf>,
     pub(super) steps: Vec<Step>,
-    /// `None` if the call was killed.
-    pub(super) marks: Option<Marks>,
+    /// A change that began and has no outcome: it is under way, or its process was killed.
+    pub(super) pending: Vec<(usize, Step)>,
+    pub(super) undoing: Option<Undoing>,
+    pub(super) lasting: Vec<Effect>,
 }
 
 impl Journal {
-    pub(super) fn read(folder: &Path) -> Result<Self, Error> {
-        let path = folder.join(FILE);
-        let bytes = fs::read(&path).map_err(Error::at(&path))?;
-        let damaged =
-            || Error::Stored { path: path.clone(), cause: "this file is damaged; delete its folder".to_owned() };
-        // A last line that a crash cut short tells of a change that was never made.
-        let mut lines = bytes
-            .split_inclusive(|&byte| byte == b'\n')
-            .filter(|line| line.ends_with(b"\n"))
-            .map(serde_json::from_slice);
-        let Some(Ok(Line::Start { version, skill })) = lines.next() else {
-            return Err(damaged());
-        };
-        durable::check_version(&path, version)?;
-        let mut journal = Self { skill, steps: Vec::new(), marks: None };
-        for line in lines {
-            match line.map_err(|_| damaged())? {
-                Line::Step(step) => journal.steps.push(step),
-                Line::Failed => drop(journal.steps.pop()),
-                Line::End(marks) => journal.marks = Some(marks),
-                Line::Undone(index) if index < journal.steps.len() => drop(journal.steps.remove(index)),
-                Line::Start { .. } | Line::Undone(_) => return Err(damaged()),
+    /// `None` if the folder has no journal, which a kill can bring about before anything has been changed.
+    pub(super) fn read(folder: &Path) -> Result<Option<Self>, Error> {
+        Ok(read_lines(folder)?.map(|(journal, _)| journal))
+    }
+
+    fn new(skill: SkillName, workspace: Option<PathBuf>) -> Self {
+        Self { skill, workspace, steps: Vec::new(), pending: Vec::new(), undoing: None, lasting: Vec::new() }
+    }
+
+    fn apply(&mut self, line: Line) {
+        match line {
+            Line::Start { .. } => {}
+            Line::Begin(steps) => self.pending = steps,
+            Line::Made => {
+                for (index, step) in std::mem::take(&mut self.pending) {
+                    match self.steps.get_mut(index) {
+                        Some(earlier) => *earlier = step,
+                        None => self.steps.push(step),
+                    }
+                }
             }
+            Line::Failed => self.pending.clear(),
+            Line::Undoing(undoing) => self.undoing = Some(undoing),
+            Line::Lasting(effects) => self.lasting = effects,
         }
-        Ok(journal)
     }
 
-    pub(super) fn rewrite(&self, folder: &Path) -> Result<(), Error> {
-        let start = Line::Start { version: durable::VERSION, skill: self.skill.clone() };
-        let lines = [start]
-            .into_iter()
-            .chain(self.steps.iter().cloned().map(Line::Step))
-            .chain(self.marks.clone().map(Line::End));
-        let path = folder.join(FILE);
-        durable::replace(
-            &path,
-            &lines.map(|line| line.encode()).collect::<io::Result<Vec<_>>>().map_err(Error::at(&path))?.concat(),
-        )
-    }
-
-    /// Notes that a step has been taken back. The file must end in a whole line, as it does once rewritten.
-    pub(super) fn note_undone(folder: &Path, index: usize) -> io::Result<()> {
-        File::options().append(true).open(folder.join(FILE))?.write_all(&Line::Undone(index).encode()?)
-    }
-
-    /// A running call holds its journal's lock.
-    pub(super) fn is_in_use(folder: &Path) -> bool {
-        File::open(folder.join(FILE)).is_ok_and(|file| file.try_lock_shared().is_err())
+    /// What the steps that are undone, or else those that are in force, did to files. The pending change counts.
+    pub(super) fn effects(&self, are_undone: bool) -> Vec<Effect> {
+        let new = self.pending.iter().filter(|(index, _)| *index >= self.steps.len()).map(|(_, step)| step);
+        let chosen = self.steps.iter().chain(new).filter(|step| step.is_undone == are_undone && !step.is_void());
+        distinct(chosen.map(|step| step.effect.clone()))
     }
 }
 
+/// The effects in their order, with each file's write only once.
+pub(super) fn distinct(effects: impl IntoIterator<Item = Effect>) -> Vec<Effect> {
+    let mut written = BTreeSet::new();
+    let is_first = |effect: &Effect| !matches!(effect, Effect::Write { path } if !written.insert(path.clone()));
+    effects.into_iter().filter(is_first).collect()
+}
+
+/// The journal, and its lines in today's format if the file has to be rewritten before it can be added to.
+fn read_lines(folder: &Path) -> Result<Option<(Journal, Option<Vec<u8>>)>, Error> {
+    let path = folder.join(FILE);
+    let bytes = match fs::read(&path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
+        bytes => bytes.map_err(Error::at(&path))?,
+    };
+    let damaged = || Error::Stored { path: path.clone(), cause: "this file is damaged; delete its folder".to_owned() };
+    // A last line that a crash cut short tells of a change that was never begun.
+    let whole = bytes.split_inclusive(|&byte| byte == b'\n').filter(|line| line.ends_with(b"\n"));
+    let lines: Vec<Value> = whole.map(serde_json::from_slice).collect::<Result<_, _>>().map_err(|_| damaged())?;
+    let Some(first) = lines.first() else {
+        return Ok(None);
+    };
+    let version = first["start"]["version"].as_u64().and_then(|it| it.try_into().ok()).ok_or_else(damaged)?;
+    let mut document = FORMAT.migrate(&path, version, json!({"folder": folder.to_str(), "lines": lines}))?;
+    let lines: Vec<Line> = serde_json::from_value(document["lines"].take()).map_err(|_| damaged())?;
+    let Some(Line::Start { skill, workspace, .. }) = lines.first() else {
+        return Err(damaged());
+    };
+    let mut journal = Journal::new(skill.clone(), workspace.clone());
+    let encoded = || lines.iter().map(Line::encode).collect::<io::Result<Vec<_>>>().map(|lines| lines.concat());
+    let rewritten = (version != FORMAT.version() || !bytes.ends_with(b"\n")).then(encoded);
+    let rewritten = rewritten.transpose().map_err(Error::at(&path))?;
+    lines.into_iter().for_each(|line| journal.apply(line));
+    Ok(Some((journal, rewritten)))
+}
+
 impl Line {
-    pub(super) fn encode(&self) -> io::Result<Vec<u8>> {
+    fn encode(&self) -> io::Result<Vec<u8>> {
         Ok([serde_json::to_vec(self)?, b"\n".to_vec()].concat())
     }
 }
 
-/// Gives the entries at and below `from` their names under `to`, as a rename does.
-pub(super) fn move_entries<T>(entries: &mut BTreeMap<PathBuf, T>, from: &Path, to: &Path) {
-    let below: Vec<_> = entries
-        .range(from.to_owned()..)
-        .map(|(path, _)| path)
-        .take_while(|path| path.starts_with(from))
-        .cloned()
-        .collect();
-    for path in below {
-        let renamed = to.iter().chain(path.iter().skip(from.iter().count())).collect();
-        if let Some(value) = entries.remove(&path) {
-            entries.insert(renamed, value);
-        }
+/// A journal that this process adds to. The caller holds the lock on its folder.
+pub(super) struct JournalWriter {
+    file: File,
+    pub(super) journal: Journal,
+}
+
+impl JournalWriter {
+    pub(super) fn create(folder: &Path, skill: SkillName, workspace: &Path) -> io::Result<Self> {
+        let (file, workspace) =
+            (File::options().create_new(true).append(true).open(folder.join(FILE))?, Some(workspace.to_owned()));
+        let mut writer = Self { file, journal: Journal::new(skill.clone(), workspace.clone()) };
+        writer.write(Line::Start { version: FORMAT.version(), skill, workspace })?;
+        Ok(writer)
+    }
+
+    pub(super) fn open(folder: &Path) -> Result<Option<Self>, Error> {
+        let (Some((journal, rewritten)), path) = (read_lines(folder)?, folder.join(FILE)) else {
+            return Ok(None);
+        };
+        rewritten.iter().try_for_each(|bytes| durable::replace(&path, bytes))?;
+        Ok(Some(Self { file: File::options().append(true).open(&path).map_err(Error::at(&path))?, journal }))
+    }
+
+    pub(super) fn write(&mut self, line: Line) -> io::Result<()> {
+        let length = self.file.metadata()?.len();
+        // Half a line, on a full disk, would spoil the lines after it.
+        self.file.write_all(&line.encode()?).inspect_err(|_| drop(self.file.set_len(length)))?;
+        self.journal.apply(line);
+        Ok(())
     }
 }

@@ -10,7 +10,7 @@ use sha2::{Digest, Sha256};
 /// The mark of any folder: what is in it has marks of its own.
 pub(super) const FOLDER: &str = "folder";
 
-/// How much is hashed for one call. The other files are told by size and time, so as not to hold it up.
+/// How much is hashed of what one call moves, and of one file. Other files are told by size and time, so as not to hold it up.
 pub(super) const HASHED_BYTES: u64 = 256 << 20;
 
 /// `None` if nothing is there. A file is hashed if it fits in `room`, which that uses up.
@@ -22,7 +22,7 @@ pub(super) fn mark(path: &Path, room: &mut u64) -> io::Result<Option<String>> {
     Ok(Some(if found.is_dir() {
         FOLDER.to_owned()
     } else if found.is_symlink() {
-        format!("link to {}", fs::read_link(path)?.display())
+        of_link(&fs::read_link(path)?)
     } else if found.is_file() && found.len() < *room {
         let mut hash = Sha256::new();
         *room = room.saturating_sub(io::copy(&mut File::open(path)?, &mut hash)?);
@@ -32,12 +32,12 @@ pub(super) fn mark(path: &Path, room: &mut u64) -> io::Result<Option<String>> {
     }))
 }
 
-/// A mark that reads no content.
-pub(super) fn glance(path: &Path) -> Option<String> {
-    mark(path, &mut 0).ok()?
+pub(super) fn of_link(target: &Path) -> String {
+    format!("link to {}", target.display())
 }
 
 /// Whether `path` still has a mark of either kind.
 pub(super) fn holds(path: &Path, earlier: Option<&String>) -> io::Result<bool> {
-    Ok(mark(path, &mut 0)?.as_ref() == earlier || mark(path, &mut { HASHED_BYTES })?.as_ref() == earlier)
+    let is_hash = earlier.is_some_and(|mark| mark.len() == 64 && mark.bytes().all(|byte| byte.is_ascii_hexdigit()));
+    Ok(mark(path, &mut if is_hash { u64::MAX } else { 0 })?.as_ref() == earlier)
 }

@@ -34,6 +34,9 @@ pub struct Call {
     timeout: Option<Span>,
     #[command(flatten)]
     allow: AllowPaths,
+    /// Let it delete or replace a file that cannot be kept for undo
+    #[arg(long)]
+    allow_irreversible: bool,
 }
 
 impl Call {
@@ -45,7 +48,11 @@ impl Call {
         };
         let session = broker.session(
             &self.workspace,
-            SessionOptions { approver: Person::at_terminal().map(|person| person as _), ..SessionOptions::default() },
+            SessionOptions {
+                approver: Person::at_terminal().map(|person| person as _),
+                allows_irreversible: self.allow_irreversible,
+                ..SessionOptions::default()
+            },
         )?;
         session.warning().inspect(|warning| note!("warning: {warning}"));
         let report = broker.call(&session, &request, on_interrupt()?.cancelled()).await?;

@@ -30,6 +30,9 @@ pub struct Exec {
     env: Vec<(String, String)>,
     #[command(flatten)]
     allow: AllowPaths,
+    /// Let it delete or replace a file that cannot be kept for undo
+    #[arg(long)]
+    allow_irreversible: bool,
     /// The skill's name
     skill: SkillName,
     /// The script's path in the skill, then its arguments
@@ -54,7 +57,8 @@ impl Exec {
             timeout: self.timeout,
         };
         // Standard input is the script's, so there is nobody to ask.
-        let session = broker.session(&self.workspace, SessionOptions::default())?;
+        let options = SessionOptions { allows_irreversible: self.allow_irreversible, ..SessionOptions::default() };
+        let session = broker.session(&self.workspace, options)?;
         session.warning().inspect(|warning| note!("warning: {warning}"));
         let report =
             broker.exec(&session, &request, Arc::new(Terminal::default()), on_interrupt()?.cancelled()).await?;

@@ -121,6 +121,8 @@ pub enum Command {
     Memory(memory::Memory),
     /// Take back what a call or a session did to files
     Undo(undo::Undo),
+    /// Bring back changes to files that were undone or rolled back
+    Redo(undo::Redo),
     /// Show the audit log, and check its chain
     Audit(audit::Audit),
     /// Start a skill from a template
@@ -169,6 +171,7 @@ impl Command {
             }
             Self::Verify(command) => command.run(&open_broker()?),
             Self::Undo(command) => command.run(&open_broker()?),
+            Self::Redo(command) => command.run(&open_broker()?),
             Self::Call(command) => block_on(command.run(lasting_broker()?)),
             Self::Exec(command) => block_on(command.run(lasting_broker()?)),
             Self::Run(command) => block_on_all_cores(command.run(open_broker()?)),

@@ -1,24 +1,59 @@
-//! `skillcell undo`.
+//! `skillcell undo` and `skillcell redo`.
 
-use anyhow::Result;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
 use clap::Args;
-use skillcell_broker::{Broker, Undoable};
+use skillcell_broker::{Broker, Direction, KeptCall, ReplayPlan};
+use skillcell_policy::Effect;
 
 use crate::terminal::{self, one_line};
 
+/// How many changes of one kind are named before the rest are counted.
+const MAX_NAMED: usize = 20;
+
 #[derive(Args)]
 #[command(
-    after_help = "Requests cannot be undone. Exits with 1 if a file was left alone.\n\nExamples:\n  skillcell undo\n  skillcell undo --list"
+    after_help = "Without ID, it takes the latest session that changed files in the workspace. Requests and native commands cannot be undone.\n\
+    Exits with 1 if a change stays.\n\nExamples:\n  skillcell undo\n  skillcell undo --list"
 )]
 pub struct Undo {
-    /// A call or a session; the latest session that changed files if left out
+    #[command(flatten)]
+    replay: Replay,
+}
+
+#[derive(Args)]
+#[command(
+    after_help = "Without ID, it takes what was last undone or rolled back in the workspace. Exits with 1 if a file was left alone.\n\n\
+    Examples:\n  skillcell redo\n  skillcell redo --list"
+)]
+pub struct Redo {
+    #[command(flatten)]
+    replay: Replay,
+}
+
+#[derive(Args)]
+struct Replay {
+    /// A call or a session, in any workspace
     id: Option<String>,
-    /// Restore a file even if it has changed since, which loses that change
+    /// The folder that the work was done in
+    #[arg(long, value_name = "FOLDER", default_value = ".")]
+    workspace: PathBuf,
+    /// Restore a file even if it has changed since
     #[arg(long)]
     force: bool,
-    /// Show what can be undone, newest first, and change nothing
-    #[arg(long, conflicts_with_all = ["id", "force"])]
+    /// Say what would be done, and change nothing
+    #[arg(long, conflicts_with = "force")]
+    dry_run: bool,
+    /// Leave the files as they are, and delete what was kept, to free its room
+    #[arg(long, conflicts_with_all = ["force", "dry_run"])]
+    forget: bool,
+    /// Show the workspace's kept calls, newest first, and change nothing
+    #[arg(long, conflicts_with_all = ["id", "force", "dry_run", "forget"])]
     list: bool,
+    /// List the calls of every workspace
+    #[arg(long, requires = "list")]
+    all: bool,
     /// Print the list as a JSON array
     #[arg(long, requires = "list")]
     json: bool,
@@ -26,25 +61,86 @@ pub struct Undo {
 
 impl Undo {
     pub fn run(self, broker: &Broker) -> Result<u8> {
-        if self.json {
-            terminal::write_json(&broker.undoable()?)?;
-            return Ok(0);
-        }
+        self.replay.run(broker, Direction::Undo)
+    }
+}
+
+impl Redo {
+    pub fn run(self, broker: &Broker) -> Result<u8> {
+        self.replay.run(broker, Direction::Redo)
+    }
+}
+
+impl Replay {
+    fn run(self, broker: &Broker, direction: Direction) -> Result<u8> {
+        let workspace = self.workspace.canonicalize();
+        let workspace = workspace.with_context(|| format!("{} cannot be the workspace", self.workspace.display()))?;
         if self.list {
-            for Undoable { call, session, skill, effects } in broker.undoable()? {
-                let effects: Vec<_> = effects.iter().map(ToString::to_string).collect();
-                say!("call {call}  session {session}  {skill}: {}", one_line(&effects.join("; "), 200));
-            }
+            return self.print_list(&broker.kept_calls(direction, (!self.all).then_some(&*workspace))?);
+        }
+        let plan = broker.plan_replay(direction, &workspace, self.id.as_deref())?;
+        if self.forget {
+            broker.forget_calls(&plan)?;
+            plan.calls.iter().for_each(|kept| say!("forgotten: call {}", kept.call));
             return Ok(0);
         }
-        let undone = broker.undo(self.id.as_deref(), self.force)?;
-        undone.restored.iter().for_each(|effect| say!("undone: {}", one_line(&effect.to_string(), usize::MAX)));
-        for (path, why) in &undone.refused {
-            note!("left alone: {}: {why}", one_line(&path.to_string_lossy(), usize::MAX));
+        let description = describe(&plan, if self.dry_run { usize::MAX } else { MAX_NAMED });
+        if self.dry_run {
+            description.iter().for_each(|line| say!("{line}"));
+            return Ok(0);
         }
-        if undone.is_partial {
+        description.iter().for_each(|line| note!("{line}"));
+
+        let replayed = broker.replay(&plan, self.force)?;
+        let verb = if direction == Direction::Undo { "undone" } else { "redone" };
+        replayed.restored.iter().for_each(|effect| say!("{verb}: {}", one_line(&effect.to_string(), usize::MAX)));
+        for (path, why) in &replayed.refused {
+            note!("left alone: {}: {}", one_line(&path.to_string_lossy(), usize::MAX), one_line(why, usize::MAX));
+        }
+        if !replayed.lasting.is_empty() {
+            note!("left alone: the changes that native commands made, which are named above");
+        }
+        if replayed.is_partial {
             note!("left alone: the session's earlier changes, which were over the bounds under [undo] in the config");
         }
-        Ok((undone.is_partial || !undone.refused.is_empty()).into())
+        Ok((replayed.is_partial || !replayed.refused.is_empty() || !replayed.lasting.is_empty()).into())
     }
+
+    fn print_list(&self, calls: &[KeptCall]) -> Result<u8> {
+        if self.json {
+            terminal::write_json(&calls)?;
+            return Ok(0);
+        }
+        for KeptCall { call, session, skill, workspace, effects, lasting, .. } in calls {
+            let place = workspace.as_ref().filter(|_| self.all).map(|folder| format!(" in {}", folder.display()));
+            let warning = if lasting.is_empty() { "" } else { "(cannot be undone) " };
+            let effects: Vec<_> = effects.iter().chain(lasting).map(ToString::to_string).collect();
+            let (place, effects) =
+                (one_line(&place.unwrap_or_default(), usize::MAX), one_line(&effects.join("; "), 200));
+            say!("call {call}  session {session}  {skill}{place}: {warning}{effects}");
+        }
+        Ok(0)
+    }
+}
+
+/// The lines that say what a plan will do, naming at most `most` changes of each kind.
+fn describe(plan: &ReplayPlan, most: usize) -> Vec<String> {
+    let mut lines = Vec::new();
+    let mut section = |heading: String, effects: Vec<&Effect>| {
+        lines.extend((!effects.is_empty()).then_some(heading));
+        lines
+            .extend(effects.iter().take(most).map(|effect| format!("  {}", one_line(&effect.to_string(), usize::MAX))));
+        lines.extend((effects.len() > most).then(|| format!("  and {} more", effects.len() - most)));
+    };
+    let verb = if plan.direction == Direction::Undo { "take back" } else { "bring back" };
+    let session = plan.calls.first().map_or("", |kept| &kept.session);
+    section(
+        format!("This will {verb}, from session {session}:"),
+        plan.calls.iter().flat_map(|kept| &kept.effects).collect(),
+    );
+    section(
+        format!("These changes of session {session} stay, since a native command made them:"),
+        plan.calls.iter().flat_map(|kept| &kept.lasting).collect(),
+    );
+    lines
 }

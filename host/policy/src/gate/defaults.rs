@@ -45,7 +45,7 @@ pub(super) const READ_ONLY: &[&str] = &[
     ".github/copilot-instructions.md, .github/instructions, .github/prompts, .github/agents, .github/skills, .github/hooks, .copilot, skillcell.lock",
 ];
 
-/// Asked about before a third-party skill writes them, since they later run outside the sandbox.
+/// Asked about before a write that a third party may have directed, since they later run outside the sandbox.
 pub(super) const RUNS_LATER: &[&str] = &[
     // CI.
     ".github/workflows, .github/actions, .gitlab-ci.yml, .gitea/workflows, .forgejo/workflows, .circleci, .buildkite, .ci",

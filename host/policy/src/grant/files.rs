@@ -63,6 +63,11 @@ impl Grant {
         }
     }
 
+    /// Whether there is any path that the call may change.
+    pub fn can_write_files(&self) -> bool {
+        self.mode != Mode::Plan && !self.paths.write.is_empty()
+    }
+
     /// Like [`Grant::check_write`], but a missing folder on the way to a writable one may be made too.
     pub fn check_create_folder(&self, path: &Path) -> Result<(), Denial> {
         let root = self.paths.write.iter().find(|root| root.starts_with(path));

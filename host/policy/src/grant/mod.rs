@@ -20,7 +20,7 @@ use crate::{Denial, Gates, Limits, Mandate, Mode, OwnServer, Secrets};
 pub struct GrantInputs<'a> {
     /// Whose call it is.
     pub skill: &'a SkillName,
-    /// False for the skills that are part of Skillcell.
+    /// Whether a third party may direct the call: the skill is not part of Skillcell, or its caller has read their text.
     pub third_party: bool,
     /// What the package asks for.
     pub declared: &'a Permissions,
@@ -176,7 +176,7 @@ impl Grant {
         let only_reads = self.routes.as_ref().is_some_and(Routes::only_read);
         if can_change && !only_reads && self.has_rule(|rule| !rule.is_read_only()) {
             Risk::External
-        } else if can_change && !self.paths.write.is_empty() {
+        } else if self.can_write_files() {
             Risk::Write
         } else if self.reaches_network() {
             Risk::Egress

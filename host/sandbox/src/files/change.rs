@@ -1,19 +1,22 @@
 //! The steps that every change takes, and the changes that need no more than those.
 
+use std::fs::File;
+use std::io;
 use std::path::{Path, PathBuf};
 
 use cap_std::fs::DirEntry;
-use rustix::fs::{AtFlags, Timestamps};
+use rustix::fs::{AtFlags, Mode, Timestamps};
 use skillcell_policy::{Denial, Effect};
 use wasmtime_wasi::p2::bindings::filesystem::types::ErrorCode;
 use wasmtime_wasi::p2::{FsError, FsResult};
 
+use super::mode::ModeBounds;
 use super::resolve::{Intent, Place};
 use super::stage::{OnDisk, Staged};
 use super::{Files, Zone};
-use crate::lock;
 use crate::store::ENTRY_COST;
-use crate::watch::{Meter, Pending};
+use crate::watch::Meter;
+use crate::{FileChange, Pending, lock};
 
 impl Files {
     /// Allows a change to `place`, and returns those of its names that later run outside the sandbox.
@@ -50,23 +53,35 @@ impl Files {
         self.watch.hook.before(pending).await.map_err(|denial| self.refuse(denial, ErrorCode::Access))
     }
 
-    /// Announces a change, makes it, and reports it. A change to the skill's own files is no effect.
-    pub(super) async fn apply<T>(
-        &self,
-        zone: Zone,
-        effect: Effect,
-        runs_later: &[PathBuf],
-        change: impl FnOnce() -> FsResult<T>,
-    ) -> FsResult<T> {
-        if zone != Zone::Host {
-            return change();
-        }
-        self.announce(Pending { runs_later, ..self.watch.pending(&effect) }).await?;
-        change().inspect(|_| self.watch.hook.after(&effect))
+    pub(super) async fn announce_effect(&self, effect: &Effect, runs_later: &[PathBuf]) -> FsResult<()> {
+        self.announce(Pending { runs_later, ..self.watch.pending(effect) }).await
     }
 
     pub(super) fn is_asked(&self, zone: Zone, effect: &Effect, runs_later: &[PathBuf]) -> bool {
-        zone == Zone::Host && self.watch.hook.will_ask(effect, runs_later)
+        zone == Zone::Host && self.watch.hook.will_ask(&Pending { runs_later, ..self.watch.pending(effect) })
+    }
+
+    /// Keeps every other call from changing the user's files until the result is dropped. Never wait while holding it.
+    pub(super) fn lock_files(&self) -> FsResult<Option<File>> {
+        if let Some(failure) = self.watch.halted() {
+            return Err(FsError::trap(failure));
+        }
+        Ok(self.watch.hook.lock_files()?)
+    }
+
+    /// Makes a change that has been allowed, once the hook has recorded how to take it back. The caller holds the lock.
+    pub(super) fn make_change<T>(&self, change: FileChange, make: impl FnOnce() -> io::Result<T>) -> FsResult<T> {
+        let begun = self.watch.hook.begin_change(change).map_err(|error| self.watch.stop_if_full(error))?;
+        begun.map_err(|denial| self.refuse(denial, ErrorCode::Access))?;
+        let made = make();
+        self.watch.hook.end_change(made.is_ok());
+        made.map_err(|error| self.watch.stop_if_full(error))
+    }
+
+    pub(super) fn report_write(&self, path: &Path) {
+        if lock(&self.stage).written.insert(path.to_owned()) {
+            self.watch.hook.after(&Effect::Write { path: path.to_owned() });
+        }
     }
 
     pub(super) async fn create_folder(&mut self, base: &Path, path: &str) -> FsResult<()> {
@@ -77,8 +92,19 @@ impl Files {
         let runs_later = self.check_change(&place, self.watch.grant.check_create_folder(&place.path))?;
         self.count_new_entry(place.zone)?;
         self.commit(&place.path).await?;
+        let (folder, mode) = (place.folder()?, Mode::from_raw_mode((0o777 & !self.umask) as _));
+        let create = || Ok(rustix::fs::mkdirat(folder, &place.name, mode)?);
+        if place.zone != Zone::Host {
+            return Ok(create()?);
+        }
         let effect = Effect::CreateFolder { path: place.path.clone() };
-        self.apply(place.zone, effect, &runs_later, || Ok(place.folder()?.create_dir(&place.name)?)).await
+        self.announce_effect(&effect, &runs_later).await?;
+        let _lock = self.lock_files()?;
+        self.make_change(FileChange::Entry(&effect), create)?;
+        self.forget_reads(&place.path);
+        lock(&self.stage).modes.insert(place.path.clone(), ModeBounds::of_new());
+        self.watch.hook.after(&effect);
+        Ok(())
     }
 
     pub(super) async fn delete(&mut self, base: &Path, path: &str, is_folder: bool) -> FsResult<()> {
@@ -95,23 +121,46 @@ impl Files {
         if is_folder && !self.is_empty(&place)? {
             return Err(ErrorCode::NotEmpty.into());
         }
+        if place.zone != Zone::Host {
+            place.remove()?;
+            lock(&self.stage).forget(&place.path);
+            return Ok(());
+        }
         let effect = Effect::Delete { path: place.path.clone() };
         let is_asked = self.is_asked(place.zone, &effect, &runs_later);
-        {
+        let replaces = lock(&self.stage).on_disk(&place);
+        // A draft may be the only copy of it, and may yet be refused.
+        let waits = is_asked || {
+            let stage = lock(&self.stage);
+            stage.has_drafts_to_approve() || stage.is_void
+        };
+        if replaces == OnDisk::Nothing || waits {
             let mut stage = lock(&self.stage);
-            let replaces = stage.on_disk(&place);
             stage.changes.remove(&place.path);
-            if replaces == OnDisk::Nothing {
-                return Ok(());
-            }
-            // A draft may be the only copy of it, and may yet be refused.
-            if is_asked || (place.zone == Zone::Host && (stage.has_drafts() || stage.is_void)) {
-                stage.changes.insert(place.path, Staged { draft: None, replaces, runs_later });
-                return Ok(());
-            }
+            stage.forget(&place.path);
+            let delete = Staged { draft: None, replaces, runs_later };
+            stage.changes.extend((replaces != OnDisk::Nothing).then_some((place.path, delete)));
+            return Ok(());
         }
-        self.commit(&place.path).await?;
-        self.apply(place.zone, effect, &runs_later, || place.remove()).await
+        self.announce_effect(&effect, &runs_later).await?;
+        let draft = lock(&self.stage).changes.remove(&place.path);
+        let removed = self.commit(&place.path).await.and_then(|()| self.remove(&place, &effect));
+        let mut stage = lock(&self.stage);
+        match removed {
+            Ok(()) => stage.forget(&place.path),
+            Err(_) => stage.changes.extend(draft.map(|draft| (place.path, draft))),
+        }
+        removed
+    }
+
+    /// Deletes one of the user's files or folders, which has been allowed.
+    pub(super) fn remove(&self, place: &Place, effect: &Effect) -> FsResult<()> {
+        let _lock = self.lock_files()?;
+        self.check_unchanged_if_read(place)?;
+        self.make_change(FileChange::Entry(effect), || place.remove())?;
+        self.forget_reads(&place.path);
+        self.watch.hook.after(effect);
+        Ok(())
     }
 
     fn is_empty(&self, place: &Place) -> FsResult<bool> {
@@ -140,18 +189,23 @@ impl Files {
         let runs_later = self.check_write(&place)?;
         let draft = lock(&self.stage).open_draft_ambient(&place.path);
         if let Some(draft) = draft {
-            return Ok(rustix::fs::futimens(draft?, &times).map_err(std::io::Error::from)?);
+            return Ok(rustix::fs::futimens(draft?, &times).map_err(io::Error::from)?);
         }
         let set = || {
+            let earlier = place.version_on_disk();
             rustix::fs::utimensat(place.folder()?, &place.name, &times, AtFlags::SYMLINK_NOFOLLOW)
-                .map_err(std::io::Error::from)?;
-            self.watch.hook.settled(&place.path);
-            Ok(())
+                .map_err(io::Error::from)?;
+            self.note_own_change(&place, earlier);
+            FsResult::Ok(())
         };
-        if self.written.contains(&place.path) || self.touched.contains(&place.path) {
+        let is_written = lock(&self.stage).written.contains(&place.path);
+        if place.zone != Zone::Host || is_written || self.touched.contains(&place.path) {
             return set();
         }
-        self.apply(place.zone, Effect::Touch { path: place.path.clone() }, &runs_later, set).await?;
+        let effect = Effect::Touch { path: place.path.clone() };
+        self.announce_effect(&effect, &runs_later).await?;
+        set()?;
+        self.watch.hook.after(&effect);
         self.touched.insert(place.path);
         Ok(())
     }

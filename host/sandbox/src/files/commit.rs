@@ -1,47 +1,89 @@
-//! Passes staged changes through the hook, and makes them.
+//! Puts staged changes on the disk: a draft when the guest closes it, and the rest when the guest ends.
 
 use std::fs::File;
-use std::io;
+use std::os::fd::AsFd;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use cap_std::fs::MetadataExt;
+use cap_std::fs::{Metadata, MetadataExt};
 use skillcell_policy::Effect;
-use wasmtime_wasi::p2::FsResult;
 use wasmtime_wasi::p2::bindings::filesystem::types::ErrorCode;
+use wasmtime_wasi::p2::{FsError, FsResult};
 
 use super::Files;
+use super::replace::{Replacement, is_rewritten_in_place};
 use super::resolve::{Found, Intent, Place};
-use super::stage::{Stage, Staged};
-use crate::watch::Pending;
-use crate::{Failure, lock};
+use super::stage::{Draft, Due, Staged};
+use crate::{Failure, FileChange, Pending, lock};
 
 impl Files {
-    /// Commits all that a guest left staged, once it has ended. After a crash or a limit, that is dropped.
-    pub(crate) async fn finish<T>(&mut self, result: Result<T, Failure>) -> Result<T, Failure> {
-        if result.is_err() || self.watch.limit_hit().is_some() {
+    /// Commits all that a guest left staged, if it ran to its end.
+    pub(crate) async fn finish<T>(&self, result: Result<T, Failure>) -> Result<T, Failure> {
+        if result.is_err() || self.watch.halted().is_some() {
             return result;
         }
-        lock(&self.stage).writers.clear();
-        let cause = match self.commit(Path::new("/")).await {
+        lock(&self.stage).close_all();
+        let committed = self.commit(Path::new("/")).await;
+        self.report_withheld_modes();
+        let cause = match committed {
             Ok(()) => return result,
             Err(error) if error.downcast_ref() == Some(&ErrorCode::Access) => "a change was refused".to_owned(),
             Err(error) => format!("a change could not be made ({error})"),
         };
+        self.drop_drafts();
         Err(Failure::Failed(format!("{cause}, so it and the changes after it were dropped")))
     }
 
-    /// Commits what is staged at or below `root`, for an operation that needs it on the disk.
-    pub(super) async fn commit(&mut self, root: &Path) -> FsResult<()> {
-        {
-            let stage = lock(&self.stage);
-            if stage.below(root).next().is_none() {
-                return Ok(());
-            }
-            if stage.below(root).any(|(path, staged)| staged.draft.is_some() && stage.is_being_written(path)) {
-                return Err(ErrorCode::Busy.into());
+    pub(crate) fn drop_drafts(&self) {
+        lock(&self.stage).changes.clear();
+    }
+
+    /// Hands the drafts of a guest that was stopped to the hook, which keeps them as unfinished work. Those that
+    /// nobody approved are dropped.
+    pub(crate) fn set_drafts_aside(&self) {
+        let changes = std::mem::take(&mut lock(&self.stage).changes);
+        let drafts = changes.iter().filter_map(|(path, staged)| Some((path, staged.draft.as_ref()?)));
+        for (path, draft) in drafts.filter(|(_, draft)| draft.due != Due::OnApproval) {
+            // What is kept will replace the file as it is now, so the guest must have known it as it is now.
+            let read = lock(&self.stage).read_versions.get(path).copied();
+            if self.find_again(path).is_ok_and(|place| read.is_none_or(|read| read == place.version())) {
+                self.watch.hook.keep_unfinished(path, &draft.content, draft.mode);
             }
         }
-        self.commit_drafts().await?;
+    }
+
+    /// Commits the draft of a file that the guest has just closed, if it is due now.
+    pub(super) fn commit_closed(&self, path: &Path) -> FsResult<()> {
+        let is_due = {
+            let stage = lock(&self.stage);
+            stage.draft(path).is_some_and(|draft| draft.due == Due::AtClose) && !stage.is_being_written(path)
+        };
+        // Closing cannot wait for an answer, so a write that has come to need one waits for the call's end.
+        let effect = Effect::Write { path: path.to_owned() };
+        if !is_due || self.watch.halted().is_some() || self.watch.hook.will_ask(&self.watch.pending(&effect)) {
+            return Ok(());
+        }
+        let draft = lock(&self.stage).changes.remove(path).and_then(|staged| staged.draft);
+        draft.iter().try_for_each(|draft| self.save(path, draft)).map_err(|error| self.not_saved(path, &error))
+    }
+
+    /// Commits what is staged at or below `root`, for an operation that needs it on the disk.
+    pub(super) async fn commit(&self, root: &Path) -> FsResult<()> {
+        let (to_approve, others): (Vec<_>, Vec<_>) = {
+            let stage = lock(&self.stage);
+            let drafts = stage.below(root).into_iter().filter(|path| stage.draft(path).is_some());
+            drafts.partition(|path| stage.awaits_approval(path))
+        };
+        if to_approve.iter().any(|path| lock(&self.stage).is_being_written(path)) {
+            return Err(ErrorCode::Busy.into());
+        }
+        for path in others {
+            self.commit_draft(&path).await.map_err(|error| self.not_saved(&path, &error))?;
+        }
+        if lock(&self.stage).below(root).is_empty() {
+            return Ok(());
+        }
+        self.commit_approved_drafts().await?;
         let mut deletes: Vec<_> = lock(&self.stage).changes.extract_if(.., |path, _| path.starts_with(root)).collect();
         // What is in a folder goes before the folder.
         deletes.reverse();
@@ -50,68 +92,100 @@ impl Files {
             let place = self.find_again(path)?;
             let (effect, along) = (&effects[index], &effects[index + 1..]);
             self.announce(Pending { runs_later: &staged.runs_later, along, ..self.watch.pending(effect) }).await?;
-            place.remove()?;
-            self.watch.hook.after(effect);
+            self.remove(&place, effect)?;
         }
         Ok(())
     }
 
-    /// Commits each closed draft. That comes before anything is destroyed, so a move by copy and delete
-    /// loses nothing if the copy is refused. After a refusal, nothing more is committed.
-    pub(super) async fn commit_drafts(&mut self) -> FsResult<()> {
-        let is_ready =
-            |stage: &Stage, path: &Path| stage.changes[path].draft.is_some() && !stage.is_being_written(path);
-        loop {
-            let next = {
-                let mut stage = lock(&self.stage);
-                if stage.is_void {
-                    return Err(ErrorCode::Access.into());
-                }
-                let path = stage.changes.keys().find(|path| is_ready(&stage, path)).cloned();
-                path.and_then(|path| stage.changes.remove_entry(&path))
-            };
-            let Some((path, Staged { draft: Some(draft), runs_later, .. })) = next else {
-                return Ok(());
-            };
-            self.write_draft(&path, &draft, &runs_later).await.inspect_err(|_| lock(&self.stage).is_void = true)?;
+    /// Commits each closed draft that needs approval. That comes before anything is destroyed, so a move by copy and
+    /// delete loses nothing if the copy is refused. After a refusal, nothing more is committed.
+    pub(super) async fn commit_approved_drafts(&self) -> FsResult<()> {
+        let ready: Vec<PathBuf> = {
+            let stage = lock(&self.stage);
+            if stage.is_void {
+                return Err(ErrorCode::Access.into());
+            }
+            let is_ready = |path: &&PathBuf| stage.awaits_approval(path) && !stage.is_being_written(path);
+            stage.changes.keys().filter(is_ready).cloned().collect()
+        };
+        for path in ready {
+            self.commit_draft(&path).await.inspect_err(|_| lock(&self.stage).is_void = true)?;
         }
+        Ok(())
     }
 
-    async fn write_draft(&mut self, path: &Path, draft: &Path, runs_later: &[PathBuf]) -> FsResult<()> {
+    async fn commit_draft(&self, path: &Path) -> FsResult<()> {
+        let staged = lock(&self.stage).changes.remove(path);
+        let Some(Staged { draft: Some(draft), runs_later, .. }) = staged else {
+            return Ok(());
+        };
         let shown = self.find_again(path)?;
-        if let Found::Entry(found) = &shown.found {
-            self.check_kind(&shown, found, true)?;
-        }
-        let mut content = File::open(draft)?;
-        let effect = Effect::Write { path: path.to_owned() };
-        self.announce(Pending { runs_later, draft: Some(draft), ..self.watch.pending(&effect) }).await?;
-        let place = self.find_again(path)?;
-        if stamp(&place) != stamp(&shown) {
+        self.check_unchanged(&shown)?;
+        let (effect, along) = (Effect::Write { path: path.to_owned() }, Vec::from_iter(mode_effect(&shown, &draft)));
+        let pending = self.watch.pending(&effect);
+        let pending = Pending { runs_later: &runs_later, along: &along, draft: Some(&draft.content), ..pending };
+        let is_asked = self.watch.hook.will_ask(&pending);
+        self.announce(pending).await?;
+        if is_asked && self.find_again(path)?.version() != shown.version() {
             let denial =
                 self.watch.grant.deny(effect, "the file changed while the user was asked; read it again", None);
             return Err(self.refuse(denial, ErrorCode::Access));
         }
-        let mut file = self.open_on_disk(&place, false, true)?;
-        self.watch.hook.after(&effect);
-        self.watch.hook.changed(path);
-        file.set_len(0)?;
-        let copied =
-            io::copy(&mut content, &mut file).inspect_err(|error| _ = self.watch.stop_if_full(error, &file, 0));
-        self.watch.hook.settled(path);
-        Ok(copied.map(drop)?)
+        self.save(path, &draft)
+    }
+
+    /// Makes a draft the file at `path`.
+    fn save(&self, path: &Path, draft: &Draft) -> FsResult<()> {
+        let _lock = self.lock_files()?;
+        let place = self.find_again(path)?;
+        let mode = match &place.found {
+            Found::Entry(found) => {
+                self.check_kind(&place, found, true)?;
+                if draft.is_mode_chosen { draft.mode } else { found.mode() & 0o777 }
+            }
+            _ => draft.mode,
+        };
+        self.check_unchanged(&place)?;
+        let content = File::open(&draft.content)?;
+        let facts = Metadata::from_file(&content)?;
+        let has_chosen_time = (facts.mtime(), facts.mtime_nsec()) != (facts.ctime(), facts.ctime_nsec());
+        let replacement = Replacement {
+            folder: place.folder()?.as_fd(),
+            name: &place.name,
+            spare_name: &self.watch.hook.spare_name(),
+            content: &content,
+            mode,
+            modified: has_chosen_time.then_some(facts.modified()?.into_std()),
+            syncs: false,
+        };
+        let in_place = is_rewritten_in_place(replacement.folder, replacement.name);
+        let change = FileChange::Replace { path, content: &draft.content, mode, in_place };
+        let saved = Arc::new(self.make_change(change, || replacement.make())?);
+        self.note_own_change(&place, place.version());
+        lock(&self.stage).share(path, &saved, true);
+        self.report_write(path);
+        mode_effect(&place, draft).inspect(|effect| self.watch.hook.after(effect));
+        Ok(())
+    }
+
+    /// The guest has been told that its write succeeded, so the only honest way to take that back is to end the call.
+    fn not_saved(&self, path: &Path, error: &FsError) -> FsError {
+        let cause = match error.downcast_ref() {
+            Some(ErrorCode::Access | ErrorCode::NotPermitted) => "that was refused".to_owned(),
+            _ => error.to_string(),
+        };
+        FsError::trap(self.watch.halt(Failure::NotSaved { path: path.to_owned(), cause }))
     }
 
     /// The disk may have changed meanwhile, and what was decided on is this path and no other.
-    fn find_again(&mut self, path: &Path) -> FsResult<Place> {
-        let place = self.resolve(Path::new("/"), &path.to_string_lossy()[1..], false, Intent::Write)?;
+    pub(super) fn find_again(&self, path: &Path) -> FsResult<Place> {
+        let place = self.resolve(Path::new("/"), &path.to_string_lossy()[1..], false, Intent::Commit)?;
         if place.path == path { Ok(place) } else { Err(ErrorCode::Loop.into()) }
     }
 }
 
-/// Differs once a file has been changed or replaced.
-fn stamp(place: &Place) -> Option<(u64, u64, i64, i64)> {
-    let Found::Entry(found) = &place.found else {
-        return None;
-    };
-    Some((found.ino(), found.len(), found.mtime(), found.mtime_nsec()))
+/// The change of mode that comes with a draft, if the guest chose another mode than the file at `place` has.
+fn mode_effect(place: &Place, draft: &Draft) -> Option<Effect> {
+    let is_same = matches!(&place.found, Found::Entry(found) if found.mode() & 0o777 == draft.mode);
+    (draft.is_mode_chosen && !is_same).then(|| Effect::SetMode { path: place.path.clone(), mode: draft.mode })
 }

@@ -1,16 +1,19 @@
 //! What a guest holds open, and reading and writing through it.
 
 use std::fs::File;
-use std::io;
+use std::io::{self, Write};
 use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
-use std::sync::{Arc, Once};
+use std::sync::{Arc, Mutex};
 
 use bytes::Bytes;
+use rustix::fs::OFlags;
 use skillcell_policy::Limit;
 use wasmtime_wasi::p2::bindings::filesystem::types::{DescriptorFlags, ErrorCode};
 use wasmtime_wasi::p2::{FsError, FsResult, InputStream, OutputStream, Pollable, StreamError, StreamResult};
 
+use super::Files;
+use crate::lock;
 use crate::store::Store;
 use crate::watch::{Meter, Watch};
 
@@ -42,47 +45,31 @@ impl Drop for Slot {
 
 /// A regular file.
 pub(super) struct OpenFile {
-    pub(super) file: File,
-    pub(super) path: PathBuf,
+    pub(super) backing: Mutex<Backing>,
     pub(super) flags: DescriptorFlags,
     /// The store whose quota it counts against.
     pub(super) store: Option<Arc<Store>>,
     pub(super) slot: Slot,
-    pub(super) first_change: Once,
-    /// Its size once it was opened.
-    pub(super) opened_size: u64,
+    /// The call's files, if this is one of the user's and is open for writing.
+    pub(super) files: Option<Files>,
 }
 
-impl Drop for OpenFile {
-    fn drop(&mut self) {
-        if self.flags.contains(DescriptorFlags::WRITE) {
-            self.slot.0.hook.settled(&self.path);
-        }
-    }
-}
-
-/// Why a write failed.
-pub(super) enum WriteError {
-    Io(io::Error),
-    Limit(Limit),
-}
-
-impl From<WriteError> for FsError {
-    fn from(error: WriteError) -> Self {
-        match error {
-            WriteError::Io(error) => error.into(),
-            WriteError::Limit(limit) => Self::trap(limit),
-        }
-    }
+/// The host file behind a handle. It changes when a draft is begun or saved.
+pub(super) struct Backing {
+    pub(super) file: Arc<File>,
+    /// The file's present name. It has none once the guest has deleted or replaced it.
+    pub(super) path: Option<PathBuf>,
+    /// Whether `file` is the user's own, which is never written through a handle. A draft and the skill's files are.
+    pub(super) is_the_users: bool,
 }
 
 impl Watch {
-    /// Ends the call if `error` is that of a full disk. The file is cut back to `size`, which makes room to undo the call.
-    pub(super) fn stop_if_full(&self, error: &io::Error, file: &File, size: u64) -> Option<Limit> {
-        matches!(error.kind(), io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded).then(|| {
-            file.set_len(size).ok();
-            self.stop(Limit::Disk)
-        })
+    /// Passes an error on to the guest, unless it is that of a full disk, which ends the call.
+    pub(super) fn stop_if_full(&self, error: io::Error) -> FsError {
+        match error.kind() {
+            io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => FsError::trap(self.stop(Limit::Disk)),
+            _ => error.into(),
+        }
     }
 }
 
@@ -91,46 +78,77 @@ impl OpenFile {
         if self.flags.contains(flag) { Ok(()) } else { Err(ErrorCode::BadDescriptor.into()) }
     }
 
+    pub(super) fn writes(&self) -> bool {
+        self.flags.contains(DescriptorFlags::WRITE)
+    }
+
+    pub(super) fn file(&self) -> Arc<File> {
+        lock(&self.backing).file.clone()
+    }
+
+    pub(super) fn path(&self) -> Option<PathBuf> {
+        lock(&self.backing).path.clone()
+    }
+
+    pub(super) fn is_the_users(&self) -> bool {
+        lock(&self.backing).is_the_users
+    }
+
     pub(super) fn read(&self, length: usize, offset: u64) -> io::Result<Vec<u8>> {
         self.store.iter().try_for_each(|store| store.share_privacy())?;
         let mut buffer = vec![0; length.min(CHUNK)];
-        let read = self.file.read_at(&mut buffer, offset)?;
+        let read = self.file().read_at(&mut buffer, offset)?;
         buffer.truncate(read);
         Ok(buffer)
     }
 
     /// Writes at `offset`, or at the end.
-    pub(super) fn write(&self, bytes: &[u8], offset: Option<u64>) -> Result<(), WriteError> {
+    pub(super) fn write(&self, bytes: &[u8], offset: Option<u64>) -> FsResult<()> {
         if bytes.is_empty() {
             return Ok(());
         }
-        let size = self.size()?;
-        let offset = offset.unwrap_or(size);
-        self.spend(bytes.len() as u64, offset.saturating_add(bytes.len() as u64).saturating_sub(size))?;
-        self.file.write_all_at(bytes, offset).map_err(|error| {
-            self.slot
-                .0
-                .stop_if_full(&error, &self.file, self.opened_size.min(size))
-                .map_or(WriteError::Io(error), WriteError::Limit)
-        })
+        let (size, length) = (self.file().metadata()?.len(), bytes.len() as u64);
+        self.spend(length, offset.unwrap_or(size).saturating_add(length).saturating_sub(size))?;
+        if let (None, Some(files), Some(path)) = (offset, &self.files, self.path())
+            && self.is_the_users()
+        {
+            return files.append_on_disk(&path, bytes);
+        }
+        let file = self.writable()?;
+        let written = match offset {
+            Some(offset) => file.write_all_at(bytes, offset),
+            None => append(&file, bytes),
+        };
+        written.map_err(|error| self.slot.0.stop_if_full(error))
     }
 
-    pub(super) fn set_size(&self, size: u64) -> Result<(), WriteError> {
-        self.spend(0, size.saturating_sub(self.size()?))?;
-        self.file.set_len(size).map_err(WriteError::Io)
+    pub(super) fn set_size(&self, size: u64) -> FsResult<()> {
+        self.spend(0, size.saturating_sub(self.file().metadata()?.len()))?;
+        Ok(self.writable()?.set_len(size)?)
     }
 
-    fn size(&self) -> Result<u64, WriteError> {
-        Ok(self.file.metadata().map_err(WriteError::Io)?.len())
+    /// The file that this handle may write to directly.
+    pub(super) fn writable(&self) -> FsResult<Arc<File>> {
+        if self.is_the_users() {
+            self.files.as_ref().ok_or(ErrorCode::BadDescriptor)?.switch_to_draft(self)?;
+        }
+        Ok(self.file())
     }
 
     /// A hole counts in full: a backup or a copy will fill it.
-    fn spend(&self, written: u64, growth: u64) -> Result<(), WriteError> {
-        self.first_change.call_once(|| self.slot.0.hook.changed(&self.path));
-        self.slot.0.spend(Meter::Written, written.max(growth)).map_err(WriteError::Limit)?;
-        self.store.iter().try_for_each(|store| store.share_privacy()).map_err(WriteError::Io)?;
-        self.store.iter().try_for_each(|store| store.grow(growth)).map_err(WriteError::Limit)
+    fn spend(&self, written: u64, growth: u64) -> FsResult<()> {
+        self.slot.0.spend(Meter::Written, written.max(growth)).map_err(FsError::trap)?;
+        self.store.iter().try_for_each(|store| store.share_privacy())?;
+        self.store.iter().try_for_each(|store| store.grow(growth)).map_err(FsError::trap)
     }
+}
+
+/// Leaves finding the end to the system, since another call may be appending to the same file in the skill's store.
+fn append(mut file: &File, bytes: &[u8]) -> io::Result<()> {
+    rustix::fs::fcntl_setfl(file, OFlags::APPEND)?;
+    let written = file.write_all(bytes);
+    rustix::fs::fcntl_setfl(file, OFlags::empty())?;
+    written
 }
 
 /// A stream on a file. Regular files never block for long, so it is always ready.
@@ -164,9 +182,9 @@ impl InputStream for Stream {
 
 impl OutputStream for Stream {
     fn write(&mut self, bytes: Bytes) -> StreamResult<()> {
-        self.file.write(&bytes, self.offset).map_err(|error| match error {
-            WriteError::Io(error) => StreamError::LastOperationFailed(error.into()),
-            WriteError::Limit(limit) => StreamError::Trap(limit.into()),
+        self.file.write(&bytes, self.offset).map_err(|error| match error.downcast() {
+            Ok(code) => StreamError::LastOperationFailed(code.into()),
+            Err(trap) => StreamError::Trap(trap),
         })?;
         self.advance(bytes.len());
         Ok(())

@@ -21,7 +21,7 @@ pub(super) struct Listing {
 }
 
 impl Files {
-    pub(super) fn list(&mut self, path: &Path) -> FsResult<Listing> {
+    pub(super) fn list(&self, path: &Path) -> FsResult<Listing> {
         let place = self.resolve(path, ".", true, Intent::Read)?;
         let slot = Slot::take(&self.watch)?;
         let grant = self.watch.grant.clone();

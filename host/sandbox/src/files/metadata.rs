@@ -14,15 +14,17 @@ use wasmtime_wasi::p2::bindings::filesystem::types::{
 use super::Files;
 use super::handle::Handle;
 use super::resolve::{Found, Intent};
+use crate::lock;
 
 pub(super) enum Facts {
-    Real(Metadata),
+    /// What the system says, and the device and inode by which the guest knows the file.
+    Real(Metadata, (u64, u64)),
     /// Of a folder that it may only pass through, a guest learns that it is a folder.
     Passage(PathBuf),
 }
 
 impl Files {
-    pub(super) fn facts_at(&mut self, base: &Path, path: &str, follow: bool) -> FsResult<Facts> {
+    pub(super) fn facts_at(&self, base: &Path, path: &str, follow: bool) -> FsResult<Facts> {
         // Every guest enters the workspace as it starts. The disk has nothing to tell one that may not read it.
         let workspace = self.watch.grant.workspace();
         if workspace.strip_prefix(base).is_ok_and(|rest| rest.as_os_str() == path && !path.is_empty())
@@ -32,20 +34,26 @@ impl Files {
         }
         let place = self.resolve(base, path, follow, Intent::Read)?;
         match place.found {
-            Found::Nothing => Err(ErrorCode::NoEntry.into()),
+            Found::Nothing => self.note_read(place.zone, &place.path, None).and(Err(ErrorCode::NoEntry.into())),
             Found::Passage => Ok(Facts::Passage(place.path)),
-            Found::Entry(metadata) => Ok(Facts::Real(metadata)),
+            Found::Entry(metadata) => Ok(self.real_facts(Some(&place.path), metadata)),
         }
     }
 
-    pub(super) fn facts(&mut self, handle: &Handle) -> FsResult<Facts> {
+    fn real_facts(&self, path: Option<&Path>, metadata: Metadata) -> Facts {
+        let replaced = path.and_then(|path| lock(&self.stage).draft(path)?.identity);
+        let identity = replaced.unwrap_or((metadata.dev(), metadata.ino()));
+        Facts::Real(metadata, identity)
+    }
+
+    pub(super) fn facts(&self, handle: &Handle) -> FsResult<Facts> {
         match handle {
-            Handle::File(open) => Ok(Facts::Real(Metadata::from_file(&open.file)?)),
+            Handle::File(open) => Ok(self.real_facts(open.path().as_deref(), Metadata::from_file(&open.file())?)),
             Handle::Folder(folder) => self.facts_at(&folder.0, ".", true),
         }
     }
 
-    pub(super) fn read_link(&mut self, base: &Path, path: &str) -> FsResult<String> {
+    pub(super) fn read_link(&self, base: &Path, path: &str) -> FsResult<String> {
         let place = self.resolve(base, path, false, Intent::Read)?;
         match &place.found {
             Found::Entry(found) if found.is_symlink() => {
@@ -61,7 +69,7 @@ impl Files {
 impl Facts {
     pub(super) fn stat(&self) -> DescriptorStat {
         let real = match self {
-            Self::Real(metadata) => Some(metadata),
+            Self::Real(metadata, _) => Some(metadata),
             Self::Passage(_) => None,
         };
         let time = |seconds: i64, nanoseconds: i64| {
@@ -81,7 +89,7 @@ impl Facts {
     pub(super) fn identity(&self) -> (u64, u64) {
         let mut hasher = DefaultHasher::new();
         match self {
-            Self::Real(metadata) => (metadata.dev(), metadata.ino()).hash(&mut hasher),
+            Self::Real(_, identity) => identity.hash(&mut hasher),
             Self::Passage(path) => path.hash(&mut hasher),
         }
         let lower = hasher.finish();

@@ -4,18 +4,24 @@
 //! way. Decisions are made on that place and never on the spelling. The operation then acts on one name
 //! in the open folder, without following a link, so what was decided on is what is touched.
 //!
-//! A write or delete that a person must approve goes to the `stage` first, so that they are shown all of it.
+//! A guest never rewrites one of the user's files in place. It writes a draft on the `stage`, which `commit` puts in the
+//! file's place in one step, unless the file has changed since the guest read it (`conflict`). A write or delete that a
+//! person must approve stays staged until the guest ends, so that they are shown all of it.
 
 mod change;
 mod commit;
+mod conflict;
 mod handle;
 mod list;
 mod metadata;
+mod mode;
 mod open;
 mod rename;
+mod replace;
 mod resolve;
 mod stage;
 mod wasi;
+mod write;
 
 use std::collections::BTreeSet;
 use std::io;
@@ -24,6 +30,7 @@ use std::sync::{Arc, Mutex};
 
 use cap_std::ambient_authority;
 use cap_std::fs::Dir;
+pub use replace::{Replacement, is_rewritten_in_place};
 use skillcell_policy::{Denial, Grant, Sight};
 use tempfile::TempDir;
 pub(crate) use wasi::add_to_linker;
@@ -77,9 +84,10 @@ pub(crate) struct Files {
     pub(crate) store: Option<Arc<Store>>,
     temp: Arc<Mutex<Option<TempDir>>>,
     stage: Arc<Mutex<Stage>>,
-    /// Paths whose writing the hook has seen. Opening one again is no new effect.
-    written: BTreeSet<PathBuf>,
+    /// The paths whose times the hook has seen set. Setting them again is no new effect.
     touched: BTreeSet<PathBuf>,
+    /// The bits that this instance's new files go without, besides those of the user's own mask.
+    umask: u32,
 }
 
 impl Files {
@@ -99,12 +107,12 @@ impl Files {
             store,
             temp: Arc::default(),
             stage: Arc::default(),
-            written: BTreeSet::new(),
             touched: BTreeSet::new(),
+            umask: 0,
         }
     }
 
-    fn open_ambient(&mut self, zone: Zone) -> io::Result<Dir> {
+    fn open_ambient(&self, zone: Zone) -> io::Result<Dir> {
         let open = |path: &Path| Dir::open_ambient_dir(path, ambient_authority());
         match (zone, &self.folders, &self.store) {
             (Zone::Host, ..) => open(Path::new("/")),

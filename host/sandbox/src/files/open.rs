@@ -1,21 +1,42 @@
 //! Opens a file or folder.
 
 use std::fs::File;
+use std::io;
 use std::path::Path;
-use std::sync::{Arc, Once};
+use std::sync::{Arc, Mutex};
 
 use cap_fs_ext::{FollowSymlinks, MetadataExt, OpenOptionsFollowExt, OpenOptionsSyncExt};
-use cap_std::fs::{Metadata, OpenOptions};
+use cap_std::fs::{Metadata, OpenOptions, OpenOptionsExt};
+use rustix::fs::{Access, AtFlags};
 use skillcell_policy::Effect;
+use wasmtime_wasi::p2::FsResult;
 use wasmtime_wasi::p2::bindings::filesystem::types::{DescriptorFlags, ErrorCode, OpenFlags};
-use wasmtime_wasi::p2::{FsError, FsResult};
 
-use super::handle::{Handle, OpenFile, Slot};
+use super::conflict::Version;
+use super::handle::{Backing, Handle, OpenFile, Slot};
+use super::mode::ModeBounds;
 use super::resolve::{Found, Intent, Place};
-use super::stage::OnDisk;
+use super::stage::{Due, OnDisk};
+use super::write::NewDraft;
 use super::{Files, Zone};
-use crate::lock;
-use crate::watch::Meter;
+use crate::{FileChange, Pending, lock};
+
+/// How the guest wants a file opened.
+#[derive(Clone, Copy)]
+struct Request {
+    reads: bool,
+    truncates: bool,
+    must_be_new: bool,
+}
+
+impl Request {
+    fn truncate(self, file: File) -> io::Result<Arc<File>> {
+        if self.truncates {
+            file.set_len(0)?;
+        }
+        Ok(Arc::new(file))
+    }
+}
 
 impl Files {
     pub(super) async fn open(
@@ -41,75 +62,118 @@ impl Files {
             _ if place.exists() && must_be_new => return Err(ErrorCode::Exist.into()),
             _ if place.is_folder() && intent == Intent::Write => return Err(ErrorCode::IsDirectory.into()),
             _ if place.is_folder() => return Ok(Handle::Folder(Arc::new((place.path, slot)))),
-            Found::Nothing if !has(OpenFlags::CREATE) || place.must_be_folder => return Err(ErrorCode::NoEntry.into()),
+            Found::Nothing if !has(OpenFlags::CREATE) || place.must_be_folder => {
+                return self.note_read(place.zone, &place.path, None).and(Err(ErrorCode::NoEntry.into()));
+            }
             Found::Entry(_) if has(OpenFlags::DIRECTORY) => return Err(ErrorCode::NotDirectory.into()),
             Found::Entry(found) if found.is_symlink() => return Err(ErrorCode::Loop.into()),
-            Found::Entry(found) => self.check_kind(&place, found, writes)?,
+            Found::Entry(found) => self.check_kind(&place, found, false)?,
             _ => {}
         }
 
-        let truncates = has(OpenFlags::TRUNCATE);
         let reads = !writes || flags.contains(DescriptorFlags::READ);
-        let draft = lock(&self.stage).open_draft_ambient(&place.path);
+        let request = Request { reads, truncates: has(OpenFlags::TRUNCATE), must_be_new };
+        let draft = lock(&self.stage).open_draft_ambient(&place.path).transpose()?;
         let file = match draft {
-            Some(draft) => draft?,
-            None if writes || !place.exists() => self.open_to_change(&place, reads, truncates).await?,
-            None => self.open_on_disk(&place, true, false)?,
+            Some(draft) => request.truncate(draft)?,
+            None if !writes && place.exists() => Arc::new(self.open_on_disk(&place, true, false)?),
+            None if place.zone == Zone::Host => self.open_users_file(&place, request).await?,
+            None => self.open_skills_file(&place, request)?,
         };
-        if truncates {
-            file.set_len(0)?;
-            self.watch.hook.settled(&place.path);
+        let is_the_users = place.zone == Zone::Host && lock(&self.stage).draft(&place.path).is_none();
+        if is_the_users && reads && self.watch.grant.can_write_files() {
+            self.note_read(place.zone, &place.path, Some(Version::of(&Metadata::from_file(&file)?)))?;
         }
-        if truncates || !place.exists() {
-            self.watch.hook.changed(&place.path);
-        }
-        let store = self.store.clone().filter(|_| place.zone == Zone::Home);
-        let opened_size = if writes { file.metadata()?.len() } else { 0 };
-        let file =
-            Arc::new(OpenFile { file, opened_size, path: place.path, flags, store, slot, first_change: Once::new() });
-        if writes && place.zone == Zone::Host {
-            lock(&self.stage).add_writer(&file);
-        }
+        let file = Arc::new(OpenFile {
+            flags,
+            slot,
+            store: self.store.clone().filter(|_| place.zone == Zone::Home),
+            files: (writes && place.zone == Zone::Host).then(|| self.clone()),
+            backing: Mutex::new(Backing { file, path: Some(place.path), is_the_users }),
+        });
+        lock(&self.stage).add_open_file(&file);
         Ok(Handle::File(file))
     }
 
-    async fn open_to_change(&mut self, place: &Place, reads: bool, truncates: bool) -> FsResult<File> {
-        let runs_later = self.check_write(place)?;
-        if place.exists() && self.written.contains(&place.path) {
-            return self.open_on_disk(place, reads, true);
+    /// Opens a file in the skill's store or the call's temporary folder, to change it. That is no effect.
+    fn open_skills_file(&self, place: &Place, request: Request) -> FsResult<Arc<File>> {
+        self.check_write(place)?;
+        if !place.exists() {
+            self.count_new_entry(place.zone)?;
         }
+        let mut options = self.options(request.reads, true);
+        options.create(true).create_new(request.must_be_new);
+        Ok(request.truncate(self.open_with(place, &options, true)?)?)
+    }
+
+    /// Opens one of the user's files to change or create it. The result is a draft, or else the file itself.
+    async fn open_users_file(&mut self, place: &Place, request: Request) -> FsResult<Arc<File>> {
+        let runs_later = self.check_write(place)?;
+        // Opening the file for writing shows that it may be written. Undo gives it a second name only under the lock.
+        let earlier = place.exists().then(|| self.lock_files().and_then(|_lock| self.open_on_disk(place, true, true)));
+        let earlier = earlier.transpose()?;
         let mut replaces = lock(&self.stage).on_disk(place);
         if !place.exists() {
             self.count_new_entry(place.zone)?;
+            rustix::fs::accessat(place.folder()?, ".", Access::WRITE_OK, AtFlags::empty()).map_err(io::Error::from)?;
         }
         if replaces == OnDisk::Other && !place.exists() {
             self.commit(&place.path).await?;
             replaces = OnDisk::Nothing;
         }
         let effect = Effect::Write { path: place.path.clone() };
+        let pending =
+            Pending { runs_later: &runs_later, keeps_content: !request.truncates, ..self.watch.pending(&effect) };
         // A staged delete and a new file of that name are one write.
-        let is_staged =
-            (!place.exists() && replaces == OnDisk::File) || self.is_asked(place.zone, &effect, &runs_later);
-        if let Some(scratch) = self.folders.scratch.as_ref().filter(|_| is_staged) {
-            let earlier = (place.exists() && !truncates).then(|| self.open_on_disk(place, true, false)).transpose()?;
-            let size = earlier.as_ref().map_or(Ok(0), |file| file.metadata().map(|found| found.len()))?;
-            self.watch.spend(Meter::Written, size).map_err(FsError::trap)?;
-            let mut draft = lock(&self.stage).draft_ambient(scratch, &place.path, replaces, runs_later)?;
-            let copied = earlier.map(|mut earlier| std::io::copy(&mut earlier, &mut draft)).transpose();
-            copied.inspect_err(|_| drop(lock(&self.stage).changes.remove(&place.path)))?;
-            return Ok(draft);
+        let needs_approval = (!place.exists() && replaces == OnDisk::File) || self.watch.hook.will_ask(&pending);
+        if !needs_approval {
+            self.announce(pending).await?;
         }
-        let file = self.apply(place.zone, effect, &runs_later, || self.open_on_disk(place, reads, true)).await?;
-        self.written.insert(place.path.clone());
-        Ok(file)
+        if !needs_approval && (request.must_be_new || !request.truncates) {
+            return earlier.map_or_else(|| self.create_on_disk(place, request), Ok).map(Arc::new);
+        }
+        if !place.exists() {
+            lock(&self.stage).modes.insert(place.path.clone(), ModeBounds::of_new());
+        }
+        let due = if needs_approval { Due::OnApproval } else { Due::AtClose };
+        let (earlier, copies) = (earlier.as_ref(), !request.truncates);
+        self.begin_draft(&place.path, NewDraft { due, earlier, copies, replaces, runs_later })
+    }
+
+    /// Creates an empty file at once, so that of two calls only one creates it, and both can append to it.
+    fn create_on_disk(&self, place: &Place, request: Request) -> FsResult<File> {
+        let _lock = self.lock_files()?;
+        if place.version_on_disk().is_some() {
+            return if request.must_be_new {
+                Err(ErrorCode::Exist.into())
+            } else {
+                self.open_on_disk(place, true, true)
+            };
+        }
+        let (folder, mut options) = (place.folder()?, self.options(true, true));
+        options.create_new(true);
+        let file =
+            self.make_change(FileChange::Create { path: &place.path }, || folder.open_with(&place.name, &options))?;
+        self.note_own_change(place, None);
+        lock(&self.stage).modes.insert(place.path.clone(), ModeBounds::of_new());
+        self.report_write(&place.path);
+        Ok(file.into_std())
     }
 
     pub(super) fn open_on_disk(&self, place: &Place, reads: bool, writes: bool) -> FsResult<File> {
+        self.open_with(place, &self.options(reads, writes), writes)
+    }
+
+    fn options(&self, reads: bool, writes: bool) -> OpenOptions {
         let mut options = OpenOptions::new();
-        options.read(reads).write(writes).create_new(!place.exists());
+        options.read(reads).write(writes).mode(0o666 & !self.umask);
         // In case something else has taken the name since it was looked at.
         options.follow(FollowSymlinks::No).nonblock(true);
-        let file = place.folder()?.open_with(&place.name, &options)?;
+        options
+    }
+
+    fn open_with(&self, place: &Place, options: &OpenOptions, writes: bool) -> FsResult<File> {
+        let file = place.folder()?.open_with(&place.name, options)?;
         self.check_kind(place, &file.metadata()?, writes)?;
         Ok(file.into_std())
     }

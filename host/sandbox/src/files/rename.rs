@@ -9,11 +9,12 @@ use skillcell_policy::Effect;
 use wasmtime_wasi::p2::bindings::filesystem::types::ErrorCode;
 use wasmtime_wasi::p2::{FsError, FsResult};
 
+use super::mode::ModeBounds;
 use super::resolve::{Found, Intent, MAX_DEPTH, Place};
 use super::stage::{OnDisk, Staged};
 use super::{Files, Zone};
-use crate::lock;
 use crate::watch::Meter;
+use crate::{FileChange, lock};
 
 const AIMS_ELSEWHERE: &str = "a link that is moved can point elsewhere, and skills may not make links";
 
@@ -35,19 +36,27 @@ impl Files {
             _ => {}
         }
         self.watch.spend(Meter::Files, 1).map_err(FsError::trap)?;
-        if self.move_draft(&from, &to, &of_target) {
+        let saved = self.saved_mode(&from, &to);
+        if self.move_draft(&from, &to, &of_target, saved) {
             return Ok(());
         }
         self.commit(&from.path).await?;
         self.commit(&to.path).await?;
         if to.zone == Zone::Host && to.exists() {
-            self.commit_drafts().await?;
+            self.commit_approved_drafts().await?;
         }
         let mut runs_later = [of_source, of_target].concat();
         if from.is_folder() {
             self.check_contents(&from, &to, &mut runs_later).await?;
         }
 
+        let (source, target) = (from.folder()?, to.folder()?);
+        let rename = || source.rename(&from.name, target, &to.name);
+        if from.zone != Zone::Host {
+            rename()?;
+            self.note_move(&from, &to, None);
+            return Ok(());
+        }
         let effect = Effect::Move { from: from.path.clone(), to: to.path.clone() };
         if self.is_asked(from.zone, &effect, &runs_later) && lock(&self.stage).is_being_written(&from.path) {
             return Err(self.forbid(
@@ -56,26 +65,45 @@ impl Files {
                 "it is still open for writing, so its content cannot be approved",
             ));
         }
-        let rename = || Ok(from.folder()?.rename(&from.name, to.folder()?, &to.name)?);
-        self.apply(from.zone, effect, &runs_later, rename).await?;
-        // Another file has that name now.
-        self.written.retain(|path| !path.starts_with(&to.path));
-        lock(&self.stage).follow_move(&from.path, &to.path);
+        self.announce_effect(&effect, &runs_later).await?;
+        let _lock = self.lock_files()?;
+        self.check_unchanged(&to)?;
+        if let Some((mode, _)) = saved {
+            self.pass_on_attributes(&from, &to, mode)?;
+        }
+        self.make_change(FileChange::Entry(&effect), rename)?;
+        self.forget_reads(&from.path);
+        self.forget_reads(&to.path);
+        self.note_move(&from, &to, saved);
+        self.watch.hook.after(&effect);
         Ok(())
     }
 
-    /// Saving by way of a temporary file is one write of the file saved. Returns whether this was that.
-    fn move_draft(&self, from: &Place, to: &Place, runs_later: &[PathBuf]) -> bool {
+    /// For a person who is asked, saving by way of a temporary file is one write of the file saved. Returns whether
+    /// this rename was that.
+    fn move_draft(&self, from: &Place, to: &Place, runs_later: &[PathBuf], saved: Option<(u32, ModeBounds)>) -> bool {
         let mut stage = lock(&self.stage);
         let replaces = stage.on_disk(to);
-        let is_draft = stage.changes.contains_key(&from.path) && stage.on_disk(from) == OnDisk::Nothing;
-        let Some(moved) = (is_draft && replaces != OnDisk::Other).then(|| stage.changes.remove(&from.path)).flatten()
+        let is_draft = stage.awaits_approval(&from.path) && stage.on_disk(from) == OnDisk::Nothing;
+        let Some(mut moved) =
+            (is_draft && replaces != OnDisk::Other).then(|| stage.changes.remove(&from.path)).flatten()
         else {
             return false;
         };
+        if let Some((draft, (mode, _))) = moved.draft.as_mut().zip(saved) {
+            (draft.mode, draft.is_mode_chosen) = (mode, true);
+        }
         stage.changes.insert(to.path.clone(), Staged { replaces, runs_later: runs_later.to_vec(), ..moved });
-        stage.follow_move(&from.path, &to.path);
+        drop(stage);
+        self.note_move(from, to, saved);
         true
+    }
+
+    fn note_move(&self, from: &Place, to: &Place, saved: Option<(u32, ModeBounds)>) {
+        let mut stage = lock(&self.stage);
+        stage.forget(&to.path);
+        stage.follow_move(&from.path, &to.path);
+        stage.modes.extend(saved.map(|(_, bounds)| (to.path.clone(), bounds)));
     }
 
     async fn check_contents(&self, from: &Place, to: &Place, runs_later: &mut Vec<PathBuf>) -> FsResult<()> {

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 use std::ffi::{OsStr, OsString};
-use std::io::ErrorKind;
+use std::io::{self, ErrorKind};
 use std::path::{Component, Path, PathBuf};
 
 use cap_fs_ext::DirExt;
@@ -24,6 +24,8 @@ pub(super) const MAX_DEPTH: usize = 96;
 pub(super) enum Intent {
     Read,
     Write,
+    /// The host makes a change that the guest asked for earlier. The guest learns nothing from this walk.
+    Commit,
 }
 
 /// A name in an open folder.
@@ -56,9 +58,9 @@ impl Place {
     }
 
     /// Removes the file, link or empty folder that was found.
-    pub(super) fn remove(&self) -> FsResult<()> {
-        let folder = self.folder()?;
-        Ok(if self.is_folder() { folder.remove_dir(&self.name) } else { folder.remove_file(&self.name) }?)
+    pub(super) fn remove(&self) -> io::Result<()> {
+        let folder = self.folder.as_ref().ok_or(ErrorKind::PermissionDenied)?;
+        if self.is_folder() { folder.remove_dir(&self.name) } else { folder.remove_file(&self.name) }
     }
 
     pub(super) fn exists(&self) -> bool {
@@ -76,7 +78,7 @@ impl Place {
 
 impl Files {
     /// Resolves `path` from the folder `base`. A link at the end is followed only if `follow`.
-    pub(super) fn resolve(&mut self, base: &Path, path: &str, follow: bool, intent: Intent) -> FsResult<Place> {
+    pub(super) fn resolve(&self, base: &Path, path: &str, follow: bool, intent: Intent) -> FsResult<Place> {
         check_spelling(base, path)?;
         let mut must_be_folder = path.ends_with('/');
         let mut ahead: VecDeque<OsString> = names(base.as_os_str()).chain(names(path.as_ref())).collect();
@@ -141,7 +143,10 @@ impl Files {
                 if must_be_folder && metadata.as_ref().is_some_and(|found| !found.is_dir()) {
                     return Err(ErrorCode::NotDirectory.into());
                 }
-                if zone == Zone::Host && metadata.as_ref().is_some_and(|found| !found.is_dir()) {
+                if zone == Zone::Host
+                    && intent != Intent::Commit
+                    && metadata.as_ref().is_some_and(|found| !found.is_dir())
+                {
                     self.watch.hook.reading_private_data();
                     if intent == Intent::Read {
                         self.watch.hook.looked_at(&next);
@@ -175,7 +180,7 @@ impl Files {
     fn unseen(&self, path: &Path, intent: Intent) -> FsError {
         let (decision, code) = match intent {
             Intent::Read => (self.watch.grant.check_read(path), ErrorCode::NoEntry),
-            Intent::Write => (self.watch.grant.check_write(path), ErrorCode::Access),
+            Intent::Write | Intent::Commit => (self.watch.grant.check_write(path), ErrorCode::Access),
         };
         decision.map_or_else(|denial| self.refuse(denial, code), |()| ErrorCode::NotDirectory.into())
     }

@@ -1,39 +1,70 @@
-//! Writes and deletes that wait for a person's yes. The guest sees them as made; the disk does not.
+//! The changes that a guest sees as made, and the disk does not have yet.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Weak};
 
 use cap_std::fs::{Metadata, MetadataExt};
-use tempfile::{NamedTempFile, TempPath};
+use tempfile::TempPath;
 
+use super::conflict::Version;
 use super::handle::OpenFile;
+use super::mode::ModeBounds;
 use super::resolve::{Found, Place};
+use crate::lock;
 
-/// One call's staged changes, by the path that each is to.
+/// What all the instances of one call know of its changes. Each map is keyed by the path as it is now.
 #[derive(Default)]
 pub(super) struct Stage {
     pub(super) changes: BTreeMap<PathBuf, Staged>,
     /// Whether a draft was refused. The changes after it may count on it.
     pub(super) is_void: bool,
-    /// The user's files and the drafts that were opened for writing, under their present names.
-    pub(super) writers: Vec<(PathBuf, Weak<OpenFile>)>,
+    /// The version of each file that the guest first read, or `None` if it looked and found no file.
+    pub(super) read_versions: BTreeMap<PathBuf, Option<Version>>,
+    /// The files and folders that the call created, or whose mode it changed.
+    pub(super) modes: BTreeMap<PathBuf, ModeBounds>,
+    /// The files whose writing has been reported. Writing one again is no new effect.
+    pub(super) written: BTreeSet<PathBuf>,
+    open_files: Vec<Weak<OpenFile>>,
 }
 
 pub(super) struct Staged {
-    /// The new content. Without one, it is a delete.
-    pub(super) draft: Option<TempPath>,
+    /// The new content. Without one, the change is a delete.
+    pub(super) draft: Option<Draft>,
     pub(super) replaces: OnDisk,
     pub(super) runs_later: Vec<PathBuf>,
+}
+
+/// A file's next content, in a private file of the host's.
+pub(super) struct Draft {
+    pub(super) content: TempPath,
+    pub(super) due: Due,
+    /// The permission bits that the guest is shown.
+    pub(super) mode: u32,
+    /// Whether the guest chose those bits. If not, a file that is replaced keeps its own.
+    pub(super) is_mode_chosen: bool,
+    /// The device and inode of the file that it will replace. SQLite, for one, fails if those change under it.
+    pub(super) identity: Option<(u64, u64)>,
+}
+
+/// When a draft takes its file's place, unless another operation needs it there sooner.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Due {
+    /// When the guest closes it.
+    AtClose,
+    /// When the call ends. The draft began as a copy, which a script that reopens its file should pay for only once.
+    AtEnd,
+    /// When the call ends, and a person has seen it whole.
+    OnApproval,
 }
 
 /// What is really at a staged path.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum OnDisk {
     Nothing,
-    /// A regular file with one name, which a draft can be written into.
+    /// A regular file with one name, which a draft can replace.
     File,
     Other,
 }
@@ -42,7 +73,7 @@ impl Stage {
     /// What the guest should find at `path`, if that is not what is on the disk.
     pub(super) fn look(&self, path: &Path) -> Option<io::Result<Metadata>> {
         let draft = self.changes.get(path)?.draft.as_ref().ok_or(io::ErrorKind::NotFound.into());
-        Some(draft.and_then(fs::metadata).map(Metadata::from_just_metadata))
+        Some(draft.and_then(|draft| fs::metadata(&draft.content)).map(Metadata::from_just_metadata))
     }
 
     pub(super) fn on_disk(&self, place: &Place) -> OnDisk {
@@ -54,56 +85,92 @@ impl Stage {
         }
     }
 
-    pub(super) fn has_drafts(&self) -> bool {
-        self.changes.values().any(|staged| staged.draft.is_some())
+    pub(super) fn draft(&self, path: &Path) -> Option<&Draft> {
+        self.changes.get(path)?.draft.as_ref()
     }
 
-    /// The changes at or below `root`.
-    pub(super) fn below(&self, root: &Path) -> impl Iterator<Item = (&PathBuf, &Staged)> {
-        self.changes.range(root.to_owned()..).take_while(move |(path, _)| path.starts_with(root))
+    pub(super) fn draft_mut(&mut self, path: &Path) -> Option<&mut Draft> {
+        self.changes.get_mut(path)?.draft.as_mut()
+    }
+
+    pub(super) fn awaits_approval(&self, path: &Path) -> bool {
+        self.draft(path).is_some_and(|draft| draft.due == Due::OnApproval)
+    }
+
+    pub(super) fn has_drafts_to_approve(&self) -> bool {
+        self.changes.values().filter_map(|staged| staged.draft.as_ref()).any(|draft| draft.due == Due::OnApproval)
+    }
+
+    /// The staged paths at or below `root`.
+    pub(super) fn below(&self, root: &Path) -> Vec<PathBuf> {
+        keys_below(&self.changes, root)
     }
 
     /// The names in `folder` that are staged, each with whether it is then there.
     pub(super) fn names_in(&self, folder: &Path) -> BTreeMap<String, bool> {
-        let inside = self.below(folder).filter(|(path, _)| path.parent() == Some(folder));
-        inside
-            .filter_map(|(path, staged)| Some((path.file_name()?.to_str()?.to_owned(), staged.draft.is_some())))
-            .collect()
+        let inside = self.below(folder).into_iter().filter(|path| path.parent() == Some(folder));
+        inside.filter_map(|path| Some((path.file_name()?.to_str()?.to_owned(), self.draft(&path).is_some()))).collect()
     }
 
     pub(super) fn open_draft_ambient(&self, path: &Path) -> Option<io::Result<File>> {
-        Some(File::options().read(true).write(true).open(self.changes.get(path)?.draft.as_ref()?))
+        Some(File::options().read(true).write(true).open(&self.draft(path)?.content))
     }
 
-    /// Starts an empty draft of `path` in the folder `scratch`.
-    pub(super) fn draft_ambient(
-        &mut self,
-        scratch: &Path,
-        path: &Path,
-        replaces: OnDisk,
-        runs_later: Vec<PathBuf>,
-    ) -> io::Result<File> {
-        fs::create_dir_all(scratch)?;
-        let (file, draft) = NamedTempFile::with_prefix_in("draft-", scratch)?.into_parts();
-        self.changes.insert(path.to_owned(), Staged { draft: Some(draft), replaces, runs_later });
-        Ok(file)
+    pub(super) fn add_open_file(&mut self, file: &Arc<OpenFile>) {
+        self.open_files.retain(|file| file.strong_count() > 0);
+        self.open_files.push(Arc::downgrade(file));
     }
 
-    pub(super) fn add_writer(&mut self, file: &Arc<OpenFile>) {
-        self.writers.retain(|(_, file)| file.strong_count() > 0);
-        self.writers.push((file.path.clone(), Arc::downgrade(file)));
+    pub(super) fn open_files(&self) -> impl Iterator<Item = Arc<OpenFile>> {
+        self.open_files.iter().filter_map(Weak::upgrade)
     }
 
-    /// Whether the guest can still change a file at or below `root`, after a person has seen it.
+    /// Notes that the guest has ended, and so holds no file open any more.
+    pub(super) fn close_all(&mut self) {
+        self.open_files.clear();
+    }
+
+    /// Whether the guest can still change a file at or below `root`.
     pub(super) fn is_being_written(&self, root: &Path) -> bool {
-        self.writers.iter().any(|(path, file)| path.starts_with(root) && file.strong_count() > 0)
+        self.open_files().any(|open| open.writes() && open.path().is_some_and(|path| path.starts_with(root)))
     }
 
-    pub(super) fn follow_move(&mut self, from: &Path, to: &Path) {
-        for (path, _) in &mut self.writers {
-            if let Ok(inner) = path.strip_prefix(from) {
-                *path = to.iter().chain(inner).collect();
+    /// Points each handle on `path` at `file`, so that they all go on seeing one content.
+    pub(super) fn share(&self, path: &Path, file: &Arc<File>, is_the_users: bool) {
+        for open in self.open_files() {
+            let mut backing = lock(&open.backing);
+            if backing.path.as_deref() == Some(path) {
+                (backing.file, backing.is_the_users) = (file.clone(), is_the_users);
             }
         }
     }
+
+    /// Forgets the file at `path`, which the guest has deleted or replaced. Its handles go on without a name.
+    pub(super) fn forget(&mut self, path: &Path) {
+        self.modes.remove(path);
+        self.written.remove(path);
+        for open in self.open_files() {
+            lock(&open.backing).path.take_if(|own| own == path);
+        }
+    }
+
+    pub(super) fn follow_move(&mut self, from: &Path, to: &Path) {
+        let renamed = |path: &Path| path.strip_prefix(from).ok().map(|inner| to.iter().chain(inner).collect());
+        for open in self.open_files() {
+            let path = &mut lock(&open.backing).path;
+            *path = path.as_deref().and_then(renamed).or(path.take());
+        }
+        for path in keys_below(&self.modes, from) {
+            let bounds = self.modes.remove(&path);
+            self.modes.extend(renamed(&path).zip(bounds));
+        }
+        let written = self.written.range(from.to_owned()..).take_while(|path| path.starts_with(from));
+        for path in written.cloned().collect::<Vec<_>>() {
+            self.written.remove(&path);
+        }
+    }
+}
+
+pub(super) fn keys_below<T>(entries: &BTreeMap<PathBuf, T>, root: &Path) -> Vec<PathBuf> {
+    entries.range(root.to_owned()..).map(|(path, _)| path).take_while(|path| path.starts_with(root)).cloned().collect()
 }

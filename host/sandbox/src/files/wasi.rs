@@ -18,12 +18,14 @@ use wasmtime_wasi::p2::{DynInputStream, DynOutputStream, FsError, FsResult};
 use super::handle::{Handle, OpenFile, Slot, Stream};
 use super::list::Listing;
 use super::metadata::timestamps;
+use crate::contract::modes;
 use crate::instance::Instance;
 
 type Fd = Resource<Descriptor>;
 
 pub(crate) fn add_to_linker(linker: &mut Linker<Instance>) -> Result<()> {
     types::add_to_linker::<_, HasSelf<Instance>>(linker, |instance| instance)?;
+    modes::add_to_linker::<_, HasSelf<Instance>>(linker, |instance| instance)?;
     preopens::add_to_linker::<_, HasSelf<Instance>>(linker, |instance| instance)
 }
 
@@ -75,7 +77,8 @@ impl types::Host for Instance {
     }
 
     fn filesystem_error_code(&mut self, error: Resource<wasmtime::Error>) -> Result<Option<ErrorCode>> {
-        Ok(self.table.get(&error)?.downcast_ref::<std::io::Error>().map(ErrorCode::from))
+        let error = self.table.get(&error)?;
+        Ok(error.downcast_ref::<std::io::Error>().map(ErrorCode::from).or(error.downcast_ref().copied()))
     }
 }
 
@@ -94,8 +97,11 @@ impl types::HostDescriptor for Instance {
     }
 
     fn drop(&mut self, fd: Fd) -> Result<()> {
-        self.table.delete(Resource::<Handle>::new_own(fd.rep()))?;
-        Ok(())
+        let written = match self.table.delete(Resource::<Handle>::new_own(fd.rep()))? {
+            Handle::File(open) => open.path().filter(|_| open.files.is_some()),
+            Handle::Folder(_) => None,
+        };
+        Ok(written.iter().try_for_each(|path| self.files.commit_closed(path))?)
     }
 
     async fn read(&mut self, fd: Fd, length: u64, offset: u64) -> FsResult<(Vec<u8>, bool)> {
@@ -127,7 +133,7 @@ impl types::HostDescriptor for Instance {
     }
 
     async fn set_size(&mut self, fd: Fd, size: u64) -> FsResult<()> {
-        Ok(self.file(&fd, DescriptorFlags::WRITE)?.set_size(size)?)
+        self.file(&fd, DescriptorFlags::WRITE)?.set_size(size)
     }
 
     async fn advise(&mut self, fd: Fd, _: u64, _: u64, _: Advice) -> FsResult<()> {
@@ -139,7 +145,7 @@ impl types::HostDescriptor for Instance {
             return Ok(());
         };
         // A flush can take long, and must not hold up the time-out.
-        Ok(tokio::task::spawn_blocking(move || open.file.sync_all()).await.map_err(FsError::trap)??)
+        Ok(tokio::task::spawn_blocking(move || open.file().sync_all()).await.map_err(FsError::trap)??)
     }
 
     async fn sync_data(&mut self, fd: Fd) -> FsResult<()> {
@@ -163,11 +169,12 @@ impl types::HostDescriptor for Instance {
     async fn set_times(&mut self, fd: Fd, access: NewTimestamp, modification: NewTimestamp) -> FsResult<()> {
         let times = timestamps(access, modification)?;
         match self.handle(&fd)? {
-            Handle::File(open) if open.flags.contains(DescriptorFlags::WRITE) => {
-                Ok(rustix::fs::futimens(&open.file, &times).map_err(std::io::Error::from)?)
+            Handle::File(open) if open.writes() && !open.is_the_users() => {
+                Ok(rustix::fs::futimens(open.file(), &times).map_err(std::io::Error::from)?)
             }
             Handle::File(open) => {
-                self.files.set_times("/".as_ref(), &open.path.to_string_lossy()[1..], false, times).await
+                let path = open.path().ok_or(ErrorCode::NoEntry)?;
+                self.files.set_times("/".as_ref(), &path.to_string_lossy()[1..], false, times).await
             }
             Handle::Folder(folder) => self.files.set_times(&folder.0, ".", true, times).await,
         }
@@ -202,7 +209,7 @@ impl types::HostDescriptor for Instance {
     }
 
     async fn is_same_object(&mut self, first: Fd, second: Fd) -> Result<bool> {
-        let mut identity = |fd: &Fd| Some(self.files.facts(&self.handle(fd).ok()?).ok()?.identity());
+        let identity = |fd: &Fd| Some(self.files.facts(&self.handle(fd).ok()?).ok()?.identity());
         Ok(identity(&first).is_some_and(|first| Some(first) == identity(&second)))
     }
 

@@ -20,8 +20,9 @@ use skillcell_policy::{Denial, Effect, OVERRIDES, RouteError};
 use url::Url;
 use wasmtime_wasi_http::{Error, RequestOptions, WasiBody, WasiHttpCtx, WasiHttpHooks};
 
+use crate::Pending;
 use crate::lock;
-use crate::watch::{Meter, Pending, Watch};
+use crate::watch::{Meter, Watch};
 
 type Done = Box<dyn Future<Output = Result<(), Error>> + Send>;
 

@@ -8,7 +8,8 @@ use http_body_util::{BodyExt, StreamBody};
 use wasmtime_wasi_http::{Error, WasiBody};
 
 use super::{Outgoing, sender};
-use crate::watch::{Meter, Reply};
+use crate::Reply;
+use crate::watch::Meter;
 
 impl Outgoing {
     pub(super) fn relay(self, upstream: reqwest::Response) -> Result<Response<WasiBody>, Error> {

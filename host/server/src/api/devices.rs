@@ -6,7 +6,7 @@ use std::time::{Duration, SystemTime};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use skillcell_format::sha256;
-use skillcell_library::{Error, Home, durable};
+use skillcell_library::{Error, Home, StoredFormat, Versioned, durable};
 
 use crate::mcp::new_token;
 
@@ -38,6 +38,10 @@ pub struct Devices {
 struct Stored {
     devices: Vec<Paired>,
     code: Option<Code>,
+}
+
+impl Versioned for Stored {
+    const FORMAT: StoredFormat = StoredFormat { migrations: &[] };
 }
 
 #[derive(Serialize, Deserialize)]

@@ -107,7 +107,11 @@ pub(super) async fn undo(
     if api.session(&id)?.state == "running" {
         return Err(Problem::new(StatusCode::CONFLICT, "the session is running; stop it first"));
     }
-    let undone = blocking(|| Ok(api.desk.broker().undo(Some(&id), force.unwrap_or(false))?))?;
+    let undone = blocking(|| {
+        let broker = api.desk.broker();
+        let plan = broker.plan_replay(skillcell_broker::Direction::Undo, "".as_ref(), Some(&id))?;
+        Ok(broker.replay(&plan, force.unwrap_or(false))?)
+    })?;
     let refused = undone.refused.iter().map(|(path, why)| format!("{}: {why}", path.display()));
     let lost = undone
         .is_partial

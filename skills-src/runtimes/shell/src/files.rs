@@ -7,8 +7,8 @@ use std::time::{SystemTime, UNIX_EPOCH};
 
 use bashkit::{DirEntry, FileSystem, FileSystemExt, FileType, Metadata, Result, async_trait, normalize_path};
 
-use crate::script;
 use crate::system::Entry;
+use crate::{modes, script};
 
 pub struct Files;
 
@@ -32,13 +32,34 @@ fn plain<T>(result: io::Result<T>) -> Result<T> {
     })
 }
 
+fn mode_of(path: &Path, is_folder: bool) -> u32 {
+    // A package is stored without modes.
+    if path.starts_with("/skills") {
+        return if is_folder || script::looks_runnable(path) { 0o755 } else { 0o644 };
+    }
+    modes::get(path).unwrap_or(0o600)
+}
+
+/// Gives `path` this mode, unless it has it.
+fn change_mode(path: &Path, mode: u32) -> io::Result<()> {
+    if mode_of(path, fs::metadata(path)?.is_dir()) == mode { Ok(()) } else { modes::set(path, mode) }
+}
+
+/// Writes a copy of a file or makes a copy of a folder, with `make`. A new one gets the original's mode, and an
+/// existing one keeps its own.
+fn copy_with_mode(from: &Path, to: &Path, make: impl FnOnce() -> io::Result<Option<File>>) -> io::Result<()> {
+    let is_new = fs::symlink_metadata(to).is_err();
+    let mode = fs::metadata(from).map(|found| mode_of(from, found.is_dir()));
+    // A file reaches the disk as it is closed, so it is never there with a wider mode.
+    let _open = make()?;
+    mode.ok().filter(|_| is_new).map_or(Ok(()), |mode| change_mode(to, mode & 0o777 & !modes::umask()))
+}
+
 fn describe(path: &Path, metadata: &fs::Metadata) -> Metadata {
-    let (file_type, mode) = if metadata.is_dir() {
-        (FileType::Directory, 0o755)
-    } else if metadata.is_symlink() {
+    let (file_type, mode) = if metadata.is_symlink() {
         (FileType::Symlink, 0o777)
     } else {
-        (FileType::File, if script::looks_runnable(path) { 0o755 } else { 0o644 })
+        (if metadata.is_dir() { FileType::Directory } else { FileType::File }, mode_of(path, metadata.is_dir()))
     };
     let modified = metadata.modified().unwrap_or(UNIX_EPOCH);
     Metadata { file_type, size: metadata.len(), mode, modified, created: modified }
@@ -132,7 +153,13 @@ impl FileSystem for Files {
     }
 
     async fn copy(&self, from: &Path, to: &Path) -> Result<()> {
-        write(to, &self.read_file(from).await?, false)
+        let (content, from, to) = (self.read_file(from).await?, normalize_path(from), normalize_path(to));
+        if Entry::at(&to).is_some() {
+            return write(&to, &content, false);
+        }
+        plain(copy_with_mode(&from, &to, || {
+            File::create(&to).and_then(|mut it| it.write_all(&content).map(|()| Some(it)))
+        }))
     }
 
     async fn symlink(&self, _target: &Path, _link: &Path) -> Result<()> {
@@ -143,9 +170,8 @@ impl FileSystem for Files {
         plain(fs::read_link(normalize_path(path)))
     }
 
-    /// The sandbox has no modes to change.
-    async fn chmod(&self, path: &Path, _mode: u32) -> Result<()> {
-        self.stat(path).await.map(drop)
+    async fn chmod(&self, path: &Path, mode: u32) -> Result<()> {
+        plain(change_mode(&normalize_path(path), mode))
     }
 
     async fn set_modified_time(&self, path: &Path, time: SystemTime) -> Result<()> {
@@ -159,10 +185,13 @@ impl FileSystem for Files {
 
 fn move_by_copying(from: &Path, to: &Path) -> io::Result<()> {
     if !fs::symlink_metadata(from)?.is_dir() {
-        io::copy(&mut File::open(from)?, &mut File::create(to)?)?;
+        let mut original = File::open(from)?;
+        copy_with_mode(from, to, || {
+            File::create(to).and_then(|mut it| io::copy(&mut original, &mut it).map(|_| Some(it)))
+        })?;
         return fs::remove_file(from);
     }
-    fs::create_dir_all(to)?;
+    copy_with_mode(from, to, || fs::create_dir_all(to).map(|()| None))?;
     for entry in fs::read_dir(from)?.collect::<io::Result<Vec<_>>>()? {
         move_by_copying(&entry.path(), &to.join(entry.file_name()))?;
     }

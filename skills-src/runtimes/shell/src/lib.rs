@@ -9,6 +9,7 @@ mod files;
 mod input;
 mod internal;
 mod interpreter;
+mod modes;
 mod output;
 mod programs;
 mod script;

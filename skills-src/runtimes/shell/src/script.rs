@@ -82,7 +82,7 @@ pub fn interpreter(path: &Path) -> Option<Vec<String>> {
     first_line_interpreter(path).or_else(|| Some(vec![by_ending(path)?.to_owned()]))
 }
 
-/// Stands in for the execute bit. A listing asks this of every file, so only those with no ending are opened.
+/// Stands in for the execute bit of a skill's own files. A listing asks this of every file, so only those with no ending are opened.
 pub fn looks_runnable(path: &Path) -> bool {
     match path.extension() {
         Some(_) => by_ending(path).is_some(),

@@ -27,14 +27,14 @@ class Dirent extends Entry {
   }
 }
 
-/** WASI has no modes, so these are the usual ones. */
+/** The type of each kind, and the usual bits for one whose own the host cannot give. */
 const MODES = { file: 0o100644, folder: 0o40755, link: 0o120777, device: 0o20666 };
 
 class Stats extends Entry {
   /** @param {FileFacts} facts */
-  constructor({ kind, size, accessed, modified }) {
+  constructor({ kind, bits, size, accessed, modified }) {
     super(kind);
-    this.mode = MODES[kind];
+    this.mode = typeof bits === 'number' ? (MODES[kind] & 0o170000) | bits : MODES[kind];
     this.size = size;
     Object.assign(this, { nlink: 1, uid: 1000, gid: 1000, blksize: 4096, blocks: Math.ceil(size / 512) });
     for (const [name, time] of Object.entries({ atime: accessed, mtime: modified, ctime: modified, birthtime: modified })) {

@@ -5,8 +5,8 @@ const fs = require('./fs_sync.js');
 const { Readable } = require('./stream_readable.js');
 const { Writable } = require('./stream_writable.js');
 
-/** Opens the stream's file, and closes it with the stream. @param {any} stream @param {unknown} path @param {string} flags @param {number} [fd] */
-function attach(stream, path, flags, fd) {
+/** Opens the stream's file, and closes it with the stream. @param {any} stream @param {unknown} path @param {string} flags @param {number} [fd] @param {unknown} [mode] */
+function attach(stream, path, flags, fd, mode) {
   stream.path = path;
   stream.close = (/** @type {Callback} */ done) => {
     if (done) stream.once('close', done);
@@ -15,7 +15,7 @@ function attach(stream, path, flags, fd) {
     else stream.destroy();
   };
   try {
-    stream.fd = fd ?? fs.openSync(path, flags);
+    stream.fd = fd ?? fs.openSync(path, flags, mode);
   } catch (error) {
     return stream.destroy(error);
   }
@@ -61,7 +61,7 @@ function createWriteStream(path, options) {
     }
     return done();
   };
-  return attach(stream, path, options?.flags ?? 'w', options?.fd);
+  return attach(stream, path, options?.flags ?? 'w', options?.fd, options?.mode);
 }
 
 module.exports = { createReadStream, createWriteStream };

@@ -1,6 +1,7 @@
 // The blocking functions of `fs`. Its callbacks and promises are made from these.
 
 const { attempt, coded, refusing, systemError, wrongType } = require('../internal/errors.js');
+const { creating, modeOf, umask } = require('./fs_modes.js');
 const { Dirent, Stats } = require('./fs_stats.js');
 const path = require('./path.js');
 
@@ -40,18 +41,27 @@ function waysOf(flags) {
   return ['r', 'w', 'rw'][flags & 3] + extras.map(([way]) => way).join('');
 }
 
-/** @param {unknown} file @param {string | number} [flags] */
-const openSync = (file, flags = 'r') => at('open', file, (name) => DEVICES[name] ?? native.open(name, waysOf(flags)));
+/** @param {unknown} file @param {string | number} [flags] @param {unknown} [mode] Of a file that this creates. */
+function openSync(file, flags = 'r', mode) {
+  const isNew = mode !== undefined && mode !== null && !existsSync(file);
+  const descriptor = at('open', file, (name) => DEVICES[name] ?? creating(mode, () => native.open(name, waysOf(flags))));
+  const wanted = isNew ? modeOf(mode) & ~umask() : undefined;
+  if (wanted !== undefined && wanted !== (0o666 & ~umask())) fchmodSync(descriptor, wanted);
+  return descriptor;
+}
+
+/** @param {number} descriptor @param {unknown} mode */
+const fchmodSync = (descriptor, mode) => attempt(() => native.chmod(descriptor, modeOf(mode)), 'fchmod');
 
 /** @param {number} descriptor */
 function closeSync(descriptor) {
   if (!isDevice(descriptor)) attempt(() => native.close(descriptor), 'close');
 }
 
-/** @template T @param {any} file A name, a descriptor or a handle. @param {string} flags @param {(descriptor: number) => T} use */
-function withOpen(file, flags, use) {
+/** @template T @param {any} file A name, a descriptor or a handle. @param {string} flags @param {(descriptor: number) => T} use @param {unknown} [mode] */
+function withOpen(file, flags, use, mode) {
   if (typeof (file?.fd ?? file) === 'number') return use(file.fd ?? file);
-  const descriptor = openSync(file, flags);
+  const descriptor = openSync(file, flags, mode);
   try {
     return use(descriptor);
   } finally {
@@ -93,10 +103,10 @@ function readFileSync(file, options) {
 
 /** @param {unknown} file @param {unknown} data @param {unknown} [options] */
 function writeFileSync(file, data, options) {
-  const { encoding, flag = 'w' } = optionsOf(options);
+  const { encoding, flag = 'w', mode } = optionsOf(options);
   const isText = typeof data === 'string' && (!encoding || encoding === 'utf8' || encoding === 'utf-8');
   const bytes = isText ? data : buffer().toBytes(data, encoding);
-  withOpen(file, flag, (descriptor) => writeSync(descriptor, bytes));
+  withOpen(file, flag, (descriptor) => writeSync(descriptor, bytes), mode);
 }
 
 const deviceStats = () => new Stats({ kind: 'device', size: 0, accessed: 0, modified: 0 });
@@ -142,18 +152,19 @@ function readdirSync(folder, options) {
 
 /** @param {unknown} folder @param {Options} [options] @returns {string | undefined} The first folder made. */
 function mkdirSync(folder, options) {
-  if (!options?.recursive) return void at('mkdir', folder, native.mkdir);
+  const make = () => at('mkdir', folder, (name) => creating(typeof options === 'object' ? options?.mode : options, () => native.mkdir(name)));
+  if (!options?.recursive) return void make();
   const name = path.resolve(nameOf(folder));
   if (existsSync(name) && stat('stat', name).isDirectory()) return undefined;
   const first = name === '/' || existsSync(path.dirname(name)) ? name : mkdirSync(path.dirname(name), options);
-  at('mkdir', folder, native.mkdir);
+  make();
   return first;
 }
 
 /** @param {string} prefix */
 function mkdtempSync(prefix) {
   const name = nameOf(prefix) + native.decode(new Uint8Array(native.random(3)), 'hex');
-  at('mkdtemp', name, native.mkdir);
+  creating(0o700, () => at('mkdtemp', name, native.mkdir));
   return name;
 }
 
@@ -175,7 +186,16 @@ function renameSync(from, to) {
 }
 
 /** @param {unknown} from @param {unknown} to @param {number} [mode] */
-const copyFileSync = (from, to, mode = 0) => writeFileSync(to, withOpen(from, 'r', read), { flag: mode & 1 ? 'wx' : 'w' });
+function copyFileSync(from, to, mode = 0) {
+  const content = withOpen(from, 'r', read);
+  const bits = stat('copyfile', from).mode & 0o777;
+  withOpen(to, mode & 1 ? 'wx' : 'w', (descriptor) => {
+    writeSync(descriptor, content);
+    // As in Node, a file that was there gets the original's mode too, though here only where that narrows it.
+    const present = fstatSync(descriptor).mode & 0o777;
+    if (!isDevice(descriptor) && present & ~bits) fchmodSync(descriptor, present & bits);
+  }, bits);
+}
 
 /** @param {unknown} from @param {unknown} to @param {Options} [options] */
 function cpSync(from, to, options = {}) {
@@ -184,7 +204,7 @@ function cpSync(from, to, options = {}) {
   if (stat('lstat', source).isDirectory()) {
     if (!options.recursive) throw coded('ERR_FS_EISDIR', `Recursive option is required to copy a directory: ${source}`);
     const entries = readdirSync(source);
-    mkdirSync(target, { recursive: true });
+    mkdirSync(target, { recursive: true, mode: stat('stat', source).mode });
     for (const entry of entries) cpSync(path.join(source, entry), path.join(target, entry), options);
   } else if (options.force !== false || options.errorOnExist || !existsSync(target)) {
     mkdirSync(path.dirname(target), { recursive: true });
@@ -209,7 +229,7 @@ const millis = (time) => (time instanceof Date ? time.getTime() : time * 1e3);
 /** @type {Record<string, Callback>} */
 const functions = {
   openSync, closeSync, readSync, writeSync, readFileSync, writeFileSync, fstatSync, existsSync, readdirSync, mkdirSync,
-  mkdtempSync, rmSync, renameSync, copyFileSync, cpSync, realpathSync, ftruncateSync,
+  mkdtempSync, rmSync, renameSync, copyFileSync, cpSync, realpathSync, ftruncateSync, fchmodSync,
   appendFileSync: (file, data, options) => writeFileSync(file, data, { flag: 'a', ...optionsOf(options) }),
   statSync: (file, options) => stat('stat', file, options),
   lstatSync: (file, options) => stat('lstat', file, options),
@@ -220,10 +240,9 @@ const functions = {
   truncateSync: (file, length) => withOpen(file, 'r+', (descriptor) => ftruncateSync(descriptor, length)),
   utimesSync: (file, accessed, modified) => withOpen(file, 'r+', (descriptor) =>
     attempt(() => native.setTimes(descriptor, millis(accessed), millis(modified)), 'utime', file)),
-  // There are no modes or owners to change, and the host decides when data reaches the disk.
-  chmodSync: (file) => void stat('chmod', file),
+  chmodSync: (file, mode) => at('chmod', file, (name) => native.chmod(name, modeOf(mode))),
+  // There are no owners to change, and the host decides when data reaches the disk.
   chownSync: (file) => void stat('chown', file),
-  fchmodSync: (descriptor) => void fstatSync(descriptor),
   fsyncSync: (descriptor) => void fstatSync(descriptor),
   ...refusing('fs', ['linkSync', 'symlinkSync', 'opendirSync', 'statfsSync']),
 };

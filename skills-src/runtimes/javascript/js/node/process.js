@@ -35,7 +35,7 @@ const members = {
   hrtime,
   cwd: () => state.folder,
   uptime: () => (native.now() - state.started) / 1e3,
-  umask: () => 0o022,
+  umask: (/** @type {unknown} */ mask) => require('./fs_modes.js').umask(mask),
   getuid: () => 1000,
   getgid: () => 1000,
   get exitCode() {

@@ -12,6 +12,7 @@ use serde_json::json;
 
 use super::Function;
 use super::call::{Call, string};
+use crate::skillcell::skill::modes::{self, Target};
 
 pub const FUNCTIONS: &[(&str, Function)] = &[
     ("open", open),
@@ -21,6 +22,8 @@ pub const FUNCTIONS: &[(&str, Function)] = &[
     ("truncate", truncate),
     ("setTimes", set_times),
     ("stat", stat),
+    ("chmod", chmod),
+    ("umask", |call| Ok(modes::set_umask(call.number(0).unwrap_or(0.0) as u32).into())),
     ("list", list),
     ("readlink", |call| Ok(string(&fs::read_link(call.text(0)?).map_err(errno)?.to_string_lossy()))),
     ("mkdir", |call| done(fs::create_dir(call.text(0)?))),
@@ -121,6 +124,20 @@ fn kind(kind: FileType) -> &'static str {
     }
 }
 
+/// How the host knows the file that the first argument names.
+fn target(call: &mut Call) -> JsResult<Target> {
+    if call.number(0).is_none() {
+        return Ok(Target::Path(call.text(0)?));
+    }
+    let found = with_file(call, None, |file| Ok(rustix::fs::fstat(file)?)).map_err(errno)?;
+    Ok(Target::OpenFile(found.st_ino))
+}
+
+fn chmod(call: &mut Call) -> JsResult<JsValue> {
+    let changed = modes::set_mode(&target(call)?, call.number(1).unwrap_or(0.0) as u32);
+    done(changed.map_err(|number| io::Error::from_raw_os_error(number.into())))
+}
+
 fn stat(call: &mut Call) -> JsResult<JsValue> {
     let metadata: io::Result<Metadata> = match (call.number(0), call.value(1).to_boolean()) {
         (Some(_), _) => with_file(call, None, |file| file.metadata()),
@@ -131,8 +148,10 @@ fn stat(call: &mut Call) -> JsResult<JsValue> {
     let millis = |time: io::Result<SystemTime>| {
         time.ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok()).unwrap_or_default().as_micros() as f64 / 1e3
     };
+    let bits = if metadata.is_symlink() { None } else { modes::get_mode(&target(call)?).ok() };
     call.new_data(&json!({
         "kind": kind(metadata.file_type()),
+        "bits": bits,
         "size": metadata.len(),
         "accessed": millis(metadata.accessed()),
         "modified": millis(metadata.modified()),

@@ -14,7 +14,7 @@ from importlib.machinery import BuiltinImporter, SourceFileLoader
 from types import CodeType, ModuleType
 from typing import Any, cast
 
-from . import command_line, devices, importing, library, system, tracebacks, turns
+from . import command_line, devices, importing, library, modes, system, tracebacks, turns
 from .command_line import CommandLine, UsageError
 from .patching import replace
 
@@ -24,6 +24,7 @@ _USAGE = "usage: python3 [option] ... [-c cmd | -m mod | file | -] [arg] ..."
 def run(arguments: list[str], environment: list[tuple[str, str]], folder: str) -> int:
     os.environ.clear()
     os.environ.update((name, value) for name, value in environment if name and "=" not in name)
+    modes.connect()
     library.start()
     try:
         code = _run_to_exit(arguments, folder)

@@ -9,7 +9,7 @@ import pkgutil
 import sys
 import warnings
 
-from . import absent, devices, importing, system, turns
+from . import absent, devices, importing, modes, system, turns
 from .patching import replace
 
 _STAND_INS = ("fcntl", "grp", "pwd", "ssl")
@@ -25,6 +25,7 @@ def prepare() -> None:
     replace(sys, executable=f"{importing.PREFIX}/bin/python3", dont_write_bytecode=True)
     devices.install()
     system.install()
+    modes.install()
     turns.install()
     for part in ("sockets", "readiness"):
         importlib.import_module(f"{__package__}.{part}").install()
@@ -32,7 +33,7 @@ def prepare() -> None:
         _load_stand_in(name)
     _import_library()
     absent.install()
-    for part in ("threads", "pools", "processes", "commands", "event_loop", "library", "archives", "tracebacks"):
+    for part in ("threads", "pools", "processes", "commands", "event_loop", "library", "tracebacks"):
         importlib.import_module(f"{__package__}.{part}").install()
 
 

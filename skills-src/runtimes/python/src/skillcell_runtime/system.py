@@ -1,4 +1,4 @@
-"""The parts of `os` and `signal` that WASI lacks: users, modes, signals and the process itself."""
+"""The parts of `os` and `signal` that WASI lacks: users, signals and the process itself."""
 
 import errno
 import os
@@ -11,7 +11,6 @@ from .patching import ignore, refusing, replace, unavailable
 USER = "sandbox"
 # WASI gives every file this owner, and scripts check that a file is theirs.
 USER_ID = 0
-_mask = 0o022
 _alarm: turns.Turn | None = None
 
 
@@ -40,12 +39,6 @@ def _copy_as_link(
     ):
         while chunk := source.read(1 << 20):
             copy.write(chunk)
-
-
-def _umask(mask: int) -> int:
-    global _mask
-    previous, _mask = _mask, mask
-    return previous
 
 
 def _no_terminal(descriptor: int = 1) -> NoReturn:
@@ -83,8 +76,8 @@ def _set_timer(which: int, seconds: float, interval: float = 0) -> tuple[float, 
 
 def install() -> None:
     replace(os, **dict.fromkeys(("getuid", "geteuid", "getgid", "getegid"), lambda: USER_ID))
-    replace(os, **dict.fromkeys(("chmod", "fchmod", "chown", "fchown"), _leave_as_is))
-    replace(os, getlogin=lambda: USER, getgroups=lambda: [USER_ID], getppid=lambda: 1, umask=_umask)
+    replace(os, **dict.fromkeys(("chown", "fchown"), _leave_as_is))
+    replace(os, getlogin=lambda: USER, getgroups=lambda: [USER_ID], getppid=lambda: 1)
     replace(os, get_terminal_size=_no_terminal, kill=_kill, _exit=exit_now, setsid=ignore, cpu_count=lambda: 1)
     replace(os, process_cpu_count=os.cpu_count, link=_copy_as_link)
     replace(os, **{name: refusing(f"os.{name}") for name in ("pipe", "dup2", "statvfs", "killpg", "getpgid")})

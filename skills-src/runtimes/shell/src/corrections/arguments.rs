@@ -2,13 +2,6 @@
 
 pub fn correct(name: &str, arguments: &mut Vec<String>) {
     match name {
-        // The mode would be taken for a folder's name, and the sandbox has no modes.
-        "mkdir" => {
-            if let Some(index) = arguments.iter().position(|argument| argument == "-m" || argument == "-pm") {
-                let option = arguments.drain(index..arguments.len().min(index + 2)).next();
-                arguments.extend(option.filter(|option| option == "-pm").map(|_| "-p".to_owned()));
-            }
-        }
         "date" => {
             let index = arguments.iter().position(|argument| matches!(argument.as_str(), "-d" | "-ud" | "--date"));
             if let Some(text) = index.and_then(|index| arguments.get_mut(index + 1))

@@ -3,14 +3,15 @@
 use bashkit::{Builtin, BuiltinContext, ExecResult, Result, async_trait};
 
 use crate::files;
+use crate::modes::Umask;
 
 /// `seq` of plain integers, without a limit on how many.
 pub const COUNT: &str = "/usr/libexec/skillcell/count";
 /// Stages run in turn, so `yes` must end.
 const YES_BYTES: usize = 1 << 20;
 
-pub fn all() -> [(&'static str, Box<dyn Builtin>); 3] {
-    [("tee", Box::new(Tee)), ("yes", Box::new(Yes)), (COUNT, Box::new(Count))]
+pub fn all() -> [(&'static str, Box<dyn Builtin>); 4] {
+    [("tee", Box::new(Tee)), ("yes", Box::new(Yes)), ("umask", Box::new(Umask)), (COUNT, Box::new(Count))]
 }
 
 struct Tee;

@@ -4,11 +4,8 @@ use std::os::unix::fs::{MetadataExt, PermissionsExt};
 
 use serde_json::json;
 
-use crate::harness::{Model, Turn, World};
-
-fn run(world: &World, calls: Turn) {
-    Model::new(vec![calls, Turn::says("Done.")]).run(world, &[]).ok().never_shows("error");
-}
+use super::run;
+use crate::harness::{Turn, World};
 
 #[test]
 fn a_whole_session_of_writes_moves_and_deletes_is_taken_back() {
@@ -84,29 +81,14 @@ fn nothing_is_restored_through_a_folder_that_became_a_link() {
 }
 
 #[test]
-fn a_call_that_fails_half_way_says_how_to_take_it_back() {
-    let world = World::new();
-    world.write("a", "x".repeat(3000) + "end");
-    let before = world.snapshot(".");
-    world.config("[limits]\nwritten = '1KiB'");
-    world
-        .call("files", "edit", json!({"path": "a", "old": "end", "new": "END"}))
-        .exits(4)
-        .says("to take that back: skillcell undo");
-    world.run(&["undo"]).ok();
-    assert_eq!(world.snapshot("."), before);
-}
-
-#[test]
-fn a_call_that_was_killed_can_be_taken_back_by_force() {
+fn a_call_is_taken_back_only_once_it_has_ended() {
     let world = World::with_probe(&["--allow-write", "."]);
     world.write("a", "original");
     let mut child = world.command(&["call", "probe", "spin", "--args", r#"{"started": "a"}"#]).spawn().unwrap();
     world.wait_until(|| world.read("a").is_empty());
     world.run(&["undo"]).exits(2).says("still running");
     child.kill().and_then(|()| child.wait()).unwrap();
-    world.run(&["undo"]).exits(1).says("was killed");
-    world.run(&["undo", "--force"]).ok();
+    world.run(&["undo"]).ok();
     assert_eq!(world.read("a"), "original");
 }
 
@@ -114,10 +96,6 @@ fn a_call_that_was_killed_can_be_taken_back_by_force() {
 fn what_is_kept_is_bounded_and_pruned() {
     let world = World::new();
     world.config("[undo]\ncall = '10KiB'\ntotal = '20KiB'");
-    world.write("large", "x".repeat(20_000));
-    world.call("files", "delete", json!({"path": "large"})).ok().says("cannot be undone");
-    world.run(&["undo"]).exits(1).says("too large to keep");
-
     for _ in 0..5 {
         world.call("files", "write", json!({"path": "a", "content": "x".repeat(8000)})).ok();
     }
@@ -161,17 +139,6 @@ fn a_call_cannot_use_up_its_bound_with_files_of_its_own() {
     world.probe("churn_then_delete", json!({"path": "a", "kib": 8})).ok().never_shows("cannot be undone");
     world.run(&["undo"]).ok();
     assert_eq!((world.snapshot("."), std::fs::metadata(private).unwrap().mode() & 0o777), (before, 0o600));
-}
-
-#[test]
-fn a_move_onto_a_file_that_was_too_large_is_still_moved_back() {
-    let world = World::new();
-    world.config("[undo]\ncall = '1KiB'");
-    world.write("small", "small");
-    world.write("large", "x".repeat(2000));
-    world.call("files", "move", json!({"from": "small", "to": "large", "overwrite": true})).ok();
-    world.run(&["undo"]).exits(1).says("too large to keep");
-    assert_eq!(world.read("small"), "small");
 }
 
 #[test]

@@ -1,0 +1,201 @@
+//! Chooses the calls that `undo` or `redo` acts on, and carries that out.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+use skillcell_library::durable;
+use skillcell_policy::Effect;
+
+use super::exchange::Manner;
+use super::history::{OpenRecord, RecordName, now};
+use super::journal::{Journal, Line, Undoing};
+use super::replay::{Direction, Replayed};
+use crate::audit::Event;
+use crate::{Broker, Error};
+
+/// A call that can be undone, or redone.
+#[derive(Debug, Serialize)]
+pub struct KeptCall {
+    /// Its name in the audit log.
+    pub call: String,
+    /// The name of its session.
+    pub session: String,
+    /// The skill that made it.
+    pub skill: String,
+    /// Its workspace, if that is known.
+    pub workspace: Option<PathBuf>,
+    /// What it did to files, in order.
+    pub effects: Vec<Effect>,
+    /// What it did to files as a native command, which cannot be undone.
+    pub lasting: Vec<Effect>,
+    #[serde(skip)]
+    name: RecordName,
+    #[serde(skip)]
+    undoing: Option<Undoing>,
+}
+
+/// What an undo or a redo is about to do.
+#[derive(Debug)]
+pub struct ReplayPlan {
+    /// Whether it is an undo or a redo.
+    pub direction: Direction,
+    /// The calls, all of one session, in the order in which they will be acted on. There is at least one.
+    pub calls: Vec<KeptCall>,
+    is_whole_session: bool,
+}
+
+impl KeptCall {
+    fn is_in(&self, workspace: &Path) -> bool {
+        match &self.workspace {
+            Some(own) => own == workspace,
+            None => self.effects.iter().flat_map(Effect::paths).all(|path| path.starts_with(workspace)),
+        }
+    }
+}
+
+impl Broker {
+    /// The calls that can be undone or redone in one workspace, or else in all, newest first.
+    pub fn kept_calls(&self, direction: Direction, workspace: Option<&Path>) -> Result<Vec<KeptCall>, Error> {
+        // A record's name changes when it is closed. A state that is read-only has no lock, and no such change.
+        let lock = self.history.lock_files().ok();
+        let mut calls = Vec::new();
+        for name in self.history.records()? {
+            let Some(journal) = Journal::read(&name.folder)? else {
+                continue;
+            };
+            let effects = journal.effects(direction == Direction::Redo);
+            let Journal { skill, workspace, undoing, lasting, .. } = journal;
+            let lasting = if direction == Direction::Undo { lasting } else { Vec::new() };
+            // An undo or a redo that was killed after its last step still has to be finished.
+            let is_unfinished = undoing.is_some() && !name.is_closed();
+            if !effects.is_empty() || !lasting.is_empty() || is_unfinished {
+                let (call, session) = (name.call.clone(), name.session.clone());
+                calls.push(KeptCall {
+                    call,
+                    session,
+                    skill: skill.to_string(),
+                    workspace,
+                    effects,
+                    lasting,
+                    name,
+                    undoing,
+                });
+            }
+        }
+        drop(lock);
+        self.add_workspaces(&mut calls)?;
+        calls.retain(|call| workspace.is_none_or(|workspace| call.is_in(workspace)));
+        Ok(calls)
+    }
+
+    /// A journal that was migrated from version 1 names no workspace, but its call's entry in the audit log does.
+    fn add_workspaces(&self, calls: &mut [KeptCall]) -> Result<(), Error> {
+        let unknown = calls.iter_mut().filter(|call| call.workspace.is_none());
+        let mut unknown: HashMap<_, _> = unknown.map(|kept| (kept.call.clone(), &mut kept.workspace)).collect();
+        if !unknown.is_empty() {
+            self.audit.read(|entry| {
+                if let (Event::Call { workspace, .. }, Some(call)) = (entry.event, entry.call)
+                    && let Some(slot) = unknown.remove(&call)
+                {
+                    *slot = Some(workspace);
+                }
+            })?;
+        }
+        Ok(())
+    }
+
+    /// Chooses the call or the session named `id`. Without one, an undo takes the latest session that changed files in
+    /// `workspace`, and a redo takes what was last undone there.
+    pub fn plan_replay(&self, direction: Direction, workspace: &Path, id: Option<&str>) -> Result<ReplayPlan, Error> {
+        let command = if direction == Direction::Undo { "undo" } else { "redo" };
+        let mut calls = self.kept_calls(direction, id.is_none().then_some(workspace))?;
+        calls.retain(|kept| id.is_none_or(|id| kept.call == id || kept.session == id));
+        let latest = match direction {
+            Direction::Undo => calls.first(),
+            Direction::Redo => calls.iter().max_by_key(|kept| kept.undoing.map(|undoing| undoing.micros)),
+        };
+        let latest = latest.ok_or_else(|| {
+            Error::Usage(match id {
+                Some(id) => format!(
+                    "no changes to files are kept for `{id}`\n  to see those that are: skillcell {command} --list --all"
+                ),
+                None => format!(
+                    "there is nothing to {command} in {}\n  to see other workspaces: skillcell {command} --list --all",
+                    workspace.display()
+                ),
+            })
+        })?;
+        let (call, session) = (latest.call.clone(), latest.session.clone());
+        let was_with_session = |kept: &KeptCall| kept.undoing.filter(|undoing| undoing.is_whole_session);
+        let is_whole_session =
+            id != Some(&*call) && (direction == Direction::Undo || was_with_session(latest).is_some());
+        calls.retain(|kept| if is_whole_session { kept.session == session } else { kept.call == call });
+        if direction == Direction::Redo && is_whole_session {
+            // A session can go on after an undo. The calls that were undone before its later ones began stay undone.
+            let began = calls.iter().find(|kept| was_with_session(kept).is_some()).map_or(0, |kept| kept.name.micros);
+            calls.retain(|kept| kept.call == call || was_with_session(kept).is_some_and(|it| it.micros >= began));
+            calls.reverse();
+        }
+        let _lock = self.history.lock_files()?;
+        if calls.iter().any(|kept| kept.name.is_in_use()) {
+            return Err(still_running(id.unwrap_or(&session)));
+        }
+        Ok(ReplayPlan { direction, calls, is_whole_session })
+    }
+
+    /// Carries a plan out. A file that has changed since is left alone unless `force`, and can be tried again.
+    pub fn replay(&self, plan: &ReplayPlan, force: bool) -> Result<Replayed, Error> {
+        self.audit.check_writable()?;
+        let _turn = durable::lock(&self.home.state.join("undo.lock"))?;
+        let (mut all, micros) = (Replayed::default(), now());
+        for kept in &plan.calls {
+            let (mut record, is_undo) = (self.open_record(kept)?, plan.direction == Direction::Undo);
+            let folder = record.name.folder.clone();
+            let fail = skillcell_library::Error::at(&folder);
+            if is_undo {
+                all.is_partial |= plan.is_whole_session && self.history.pruned_mark(&kept.session).exists();
+                let undoing = Undoing { micros, is_whole_session: plan.is_whole_session };
+                record.writer.write(Line::Undoing(undoing)).map_err(&fail)?;
+            }
+            let replayed = record.replay(plan.direction, Manner { force, keeps: true }).map_err(&fail)?;
+            let (restored, refused) = (replayed.restored.len(), replayed.refused.len());
+            let event = match plan.direction {
+                Direction::Undo => Event::Undo { restored, refused, forced: force },
+                Direction::Redo => Event::Redo { restored, refused, forced: force },
+            };
+            self.audit.append(&record.writer.journal.skill, Some(&kept.session), Some(&kept.call), event)?;
+            if !kept.lasting.is_empty() {
+                record.writer.write(Line::Lasting(Vec::new())).map_err(&fail)?;
+            }
+            self.history.lock_files().and_then(|_lock| record.close())?;
+            all.restored.extend(replayed.restored);
+            all.refused.extend(replayed.refused);
+            all.lasting.extend_from_slice(&kept.lasting);
+        }
+        Ok(all)
+    }
+
+    /// Deletes all that is kept of a plan's calls, which frees its room. The user's files stay as they are.
+    pub fn forget_calls(&self, plan: &ReplayPlan) -> Result<(), Error> {
+        for kept in &plan.calls {
+            let record = self.open_record(kept)?;
+            self.history.lock_files().and_then(|_lock| record.name.remove())?;
+        }
+        Ok(())
+    }
+
+    fn open_record(&self, kept: &KeptCall) -> Result<OpenRecord, Error> {
+        let _lock = self.history.lock_files()?;
+        let name = match kept.name.folder.exists() {
+            true => Some(kept.name.clone()),
+            false => self.history.records()?.into_iter().find(|name| name.call == kept.call),
+        };
+        let name = name.ok_or_else(|| Error::Usage(format!("the changes of {} are no longer kept", kept.call)))?;
+        self.history.open(&name)?.ok_or_else(|| still_running(&kept.call))
+    }
+}
+
+fn still_running(id: &str) -> Error {
+    Error::Usage(format!("{id} is still running; stop it first"))
+}

@@ -1,0 +1,81 @@
+//! Undoes a record's steps from the last, or redoes them from the first.
+
+use std::collections::BTreeSet;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use skillcell_policy::Effect;
+
+use super::exchange::Manner;
+use super::history::OpenRecord;
+use super::journal::{Line, distinct};
+use super::kept::Kept;
+use super::step::StepKind;
+
+const LOST: &str = "its earlier content was too large to keep";
+
+/// Whether changes are taken back or brought back.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Direction {
+    /// They are taken back.
+    Undo,
+    /// They are brought back.
+    Redo,
+}
+
+/// What an undo or a redo did.
+#[derive(Debug, Default)]
+pub struct Replayed {
+    /// The effects that were taken back or brought back.
+    pub restored: Vec<Effect>,
+    /// The paths that were left alone, and why.
+    pub refused: Vec<(PathBuf, String)>,
+    /// What native commands did to files, which stays.
+    pub lasting: Vec<Effect>,
+    /// Whether the session made earlier changes that are no longer kept.
+    pub is_partial: bool,
+}
+
+impl OpenRecord {
+    /// Exchanges each step that it can. The others stay in the journal, and can be tried again.
+    pub(super) fn replay(&mut self, direction: Direction, manner: Manner) -> io::Result<Replayed> {
+        let mut indexes: Vec<_> = (0..self.writer.journal.steps.len()).collect();
+        if direction == Direction::Undo {
+            indexes.reverse();
+        }
+        let (mut replayed, mut held) = (Replayed::default(), BTreeSet::<PathBuf>::new());
+        for index in indexes {
+            let step = self.writer.journal.steps[index].clone();
+            if step.is_void() || step.is_undone != (direction == Direction::Redo) {
+                continue;
+            }
+            let (paths, is_lost) = (step.effect.paths(), step.kept == Kept::Lost);
+            let refusal = |why: String| (step.path().to_owned(), why);
+            // Once a step is left, so is each further one on the same file, or on a folder above or below it.
+            let is_related = |path: &&Path| {
+                path.ancestors().any(|above| held.contains(above))
+                    || held.range(path.to_path_buf()..).next().is_some_and(|below| below.starts_with(path))
+            };
+            if is_lost && step.kind == StepKind::Exchange {
+                // No later try could do better with content that is gone.
+                self.writer.write(Line::Begin(vec![(index, step.voided())])).and_then(|()| self.end_change(true))?;
+                replayed.refused.push(refusal(LOST.to_owned()));
+            } else if !paths.iter().any(is_related) {
+                match self.exchange(index, manner) {
+                    Ok(()) => {
+                        let lost_target = is_lost && matches!(step.kind, StepKind::Move { .. });
+                        replayed.refused.extend(lost_target.then(|| refusal(LOST.to_owned())));
+                        replayed.restored.push(step.effect);
+                        continue;
+                    }
+                    Err(error) => replayed.refused.push(refusal(error.to_string())),
+                }
+            }
+            held.extend(paths.into_iter().map(Path::to_owned));
+        }
+        replayed.restored = distinct(replayed.restored);
+        // A file counts as restored only once every step on it is.
+        replayed.restored.retain(|effect| !matches!(effect, Effect::Write { path } if held.contains(path)));
+        Ok(replayed)
+    }
+}

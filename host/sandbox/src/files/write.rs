@@ -1,0 +1,107 @@
+//! Writing to one of the user's files. Bytes are appended on the disk at once, and any other write goes to a draft.
+
+use std::fs::{self, File};
+use std::io::{self, Seek, Write};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use cap_fs_ext::{FollowSymlinks, OpenOptionsFollowExt, OpenOptionsSyncExt};
+use cap_std::fs::{Metadata, MetadataExt, OpenOptions};
+use tempfile::NamedTempFile;
+use wasmtime_wasi::p2::bindings::filesystem::types::ErrorCode;
+use wasmtime_wasi::p2::{FsError, FsResult};
+
+use super::conflict::Version;
+use super::handle::OpenFile;
+use super::replace::USERS_UMASK;
+use super::stage::{Draft, Due, OnDisk, Staged};
+use super::{Files, Zone};
+use crate::watch::Meter;
+use crate::{FileChange, lock};
+
+/// How a draft begins.
+pub(super) struct NewDraft<'a> {
+    pub(super) due: Due,
+    /// The file that the guest finds at that path, if there is one.
+    pub(super) earlier: Option<&'a File>,
+    /// Whether the draft starts with that file's content.
+    pub(super) copies: bool,
+    pub(super) replaces: OnDisk,
+    pub(super) runs_later: Vec<PathBuf>,
+}
+
+impl Files {
+    /// Stages a draft of `path`, and turns every handle on that path to it.
+    pub(super) fn begin_draft(&self, path: &Path, new: NewDraft) -> FsResult<Arc<File>> {
+        let NewDraft { due, earlier, copies, replaces, runs_later } = new;
+        let found = earlier.map(Metadata::from_file).transpose()?;
+        if let Some(found) = found.as_ref().filter(|_| copies) {
+            self.note_read(Zone::Host, path, Some(Version::of(found)))?;
+        }
+        let (file, content) = self.private_copy_ambient(earlier.filter(|_| copies))?.into_parts();
+        let draft = Draft {
+            content,
+            due,
+            mode: found.as_ref().map_or(0o666 & !self.umask & !*USERS_UMASK, |found| found.mode() & 0o777),
+            is_mode_chosen: false,
+            identity: found.map(|found| (found.dev(), found.ino())),
+        };
+        let (file, mut stage) = (Arc::new(file), lock(&self.stage));
+        stage.changes.insert(path.to_owned(), Staged { draft: Some(draft), replaces, runs_later });
+        stage.share(path, &file, false);
+        Ok(file)
+    }
+
+    fn private_copy_ambient(&self, original: Option<&File>) -> FsResult<NamedTempFile> {
+        let scratch = self.folders.scratch.as_ref().ok_or(ErrorCode::ReadOnly)?;
+        fs::create_dir_all(scratch)?;
+        let mut copy = NamedTempFile::with_prefix_in("draft-", scratch)?;
+        if let Some(mut original) = original {
+            self.watch.spend(Meter::Written, original.metadata()?.len()).map_err(FsError::trap)?;
+            original.rewind()?;
+            io::copy(&mut original, copy.as_file_mut()).map_err(|error| self.watch.stop_if_full(error))?;
+        }
+        Ok(copy)
+    }
+
+    /// Makes a handle on the user's own file a handle on a copy, for a write that is no append.
+    pub(super) fn switch_to_draft(&self, open: &OpenFile) -> FsResult<()> {
+        let (earlier, path) = (open.file(), open.path());
+        let Some(path) = path else {
+            // The file has been deleted, and undo may be keeping it.
+            let copy = Arc::new(self.private_copy_ambient(Some(&earlier))?.into_file());
+            let mut backing = lock(&open.backing);
+            (backing.file, backing.is_the_users) = (copy, false);
+            return Ok(());
+        };
+        let new = NewDraft {
+            due: if earlier.metadata()?.len() == 0 { Due::AtClose } else { Due::AtEnd },
+            earlier: Some(&earlier),
+            copies: true,
+            replaces: OnDisk::File,
+            // Those were settled when the file was opened, or moved here.
+            runs_later: Vec::new(),
+        };
+        self.begin_draft(&path, new).map(drop)
+    }
+
+    /// Appends to whichever file has the name now, since another call may have replaced the one that was opened.
+    /// The file stays the same file, so a program that holds it open loses nothing either.
+    pub(super) fn append_on_disk(&self, path: &Path, bytes: &[u8]) -> FsResult<()> {
+        let _lock = self.lock_files()?;
+        let place = self.find_again(path).ok().filter(|place| place.exists()).ok_or_else(|| self.conflict(path))?;
+        let mut options = OpenOptions::new();
+        options.read(true).append(true).follow(FollowSymlinks::No).nonblock(true);
+        let file = place.folder()?.open_with(&place.name, &options)?;
+        let found = file.metadata()?;
+        self.check_kind(&place, &found, true)?;
+        let file = Arc::new(file.into_std());
+        self.make_change(FileChange::Append { path, bytes }, || {
+            (&*file).write_all(bytes).inspect_err(|_| _ = file.set_len(found.len()))
+        })?;
+        self.note_own_change(&place, Some(Version::of(&found)));
+        lock(&self.stage).share(path, &file, true);
+        self.report_write(path);
+        Ok(())
+    }
+}
