@@ -28,16 +28,17 @@ fn write_that_fills_the_disk_leaves_the_earlier_file() {
 }
 
 #[test]
-fn write_that_fills_the_disk_names_the_file_that_could_not_be_put_back() {
+fn write_that_fills_the_disk_leaves_even_a_file_that_could_not_be_kept() {
     let world = World::new();
     world.config("[undo]\ncall = '1KiB'");
-    let script = r#"seq 2000 > large.txt
-        skillcell call shell run --args '{"command": "echo new > other.txt; seq 50000 > large.txt"}'; ls"#;
-    let run = with_mounts(&world, &["--size", "65536", "--tmpfs", &world.path(".")], script);
-    run.says("large.txt\" was too large to keep")
-        .says("it began to")
-        .never_shows("other.txt")
-        .never_shows("to take that back");
+    for line in ["echo new > other.txt; seq 50000 > large.txt", "for _ in $(seq 99); do seq 500 >> large.txt; done"] {
+        let arguments = json!({"command": line});
+        let script = format!(
+            "seq 2000 > large.txt; skillcell call shell run --allow-irreversible --args '{arguments}'; ls; wc -l < large.txt"
+        );
+        let run = with_mounts(&world, &["--size", "65536", "--tmpfs", &world.path(".")], &script);
+        assert_eq!(run.says("the disk is full").never_shows("to take that back").stdout, "large.txt\n2000\n");
+    }
 }
 
 #[test]

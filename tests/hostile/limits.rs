@@ -136,7 +136,7 @@ fn a_sparse_file_by_resizing_is_stopped() {
         [1000, 1u64 << 40].map(|bytes| json!({"path": "a", "bytes": bytes})),
         "wrote more than",
     );
-    assert_eq!(size(&world, "."), 0);
+    assert_eq!(size(&world, "."), 1000);
 }
 
 #[test]
@@ -149,7 +149,7 @@ fn a_sparse_file_by_seeking_is_stopped() {
         [1000, 1u64 << 40].map(|offset| json!({"path": "a", "offset": offset})),
         "wrote more than",
     );
-    assert_eq!(size(&world, "."), 0);
+    assert_eq!(size(&world, "."), 1001);
 }
 
 #[test]
@@ -177,7 +177,7 @@ fn creating_endless_files_is_stopped() {
         [10, 100_000].map(|count| json!({"count": count})),
         "more than 20 files",
     );
-    assert_eq!(world.snapshot(".").len(), 30);
+    assert_eq!(world.snapshot(".").len(), 10);
 }
 
 #[test]

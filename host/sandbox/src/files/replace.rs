@@ -124,8 +124,8 @@ pub(super) fn inherit(old: &File, new: &File, mode: u32) -> io::Result<()> {
     let found = old.metadata()?;
     let has_group =
         fchown(new, Some(found.uid()), Some(found.gid())).or_else(|_| fchown(new, None, Some(found.gid()))).is_ok();
-    let mut names = vec![0; rustix::fs::flistxattr(old, &mut [0u8; 0][..]).unwrap_or(0)];
-    let length = rustix::fs::flistxattr(old, &mut names[..]).unwrap_or(0).min(names.len());
+    let mut names = vec![0; MAX_ATTRIBUTE_BYTES];
+    let length = rustix::fs::flistxattr(old, &mut names[..]).unwrap_or(0);
     // The system drops a program's capabilities when it is written to, and only some users may set some attributes.
     for name in names[..length].split(|&byte| byte == 0).filter(|name| !matches!(*name, b"" | b"security.capability")) {
         let mut value = vec![0; MAX_ATTRIBUTE_BYTES];
