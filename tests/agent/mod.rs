@@ -8,6 +8,8 @@ mod context;
 mod delegation;
 mod memory;
 mod native;
+mod native_gate;
+mod native_git;
 mod providers;
 mod real_model;
 mod running;

@@ -1,23 +1,26 @@
 //! The `host_command` tool: a native program for a model, confined to the workspace.
 
 use std::fs::{File, TryLockError};
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 use std::time::Duration;
 
 use serde::Deserialize;
 use serde_json::{Value, json};
 use skillcell_format::{PathRule, Span, ToolSpec};
-use skillcell_native::{Command, Confinement, End, Ran};
-use skillcell_policy::{CommandRule, CommandSituation, Denial, Effect, Reason};
+use skillcell_native::{Command, Confinement, End, Held, Ran, RunsLaterGuard};
+use skillcell_policy::{CommandRule, CommandSituation, Denial, Effect, Gate, Reason};
 use skillcell_sandbox::{Content, Failure};
 
 use crate::attempt::Attempt;
 use crate::audit::Event;
+use crate::command_guard::taken_back;
 use crate::{Broker, CallReport, Error, Session, lock, own_name};
 
 /// The tool's name.
 pub const HOST_COMMAND: &str = "host_command";
 const MAX_OUTPUT_BYTES: usize = 1 << 20;
+const LOST_REPOSITORY: &str = "it made a repository or a work tree whose git data cannot stay, so that was set aside; \
+    use a plain `git clone` or `git init`, or `git worktree add` with a folder in the workspace";
 
 /// `[native]` in the config.
 #[derive(Debug, Deserialize)]
@@ -26,7 +29,7 @@ pub(crate) struct NativeSettings {
     allowed_commands: Vec<CommandRule>,
     readable: Vec<PathRule>,
     pass_env: Vec<String>,
-    timeout: Span,
+    pub(crate) timeout: Span,
 }
 
 impl Default for NativeSettings {
@@ -41,6 +44,16 @@ struct Arguments {
     argv: Vec<String>,
     folder: Option<PathBuf>,
     network: Option<bool>,
+    unlock: Option<Vec<PathBuf>>,
+}
+
+/// A command whose arguments have been checked.
+struct Request {
+    argv: Vec<String>,
+    folder: PathBuf,
+    network: bool,
+    /// The runs-later paths that the user is asked to open before the command starts.
+    unlock: Vec<PathBuf>,
 }
 
 /// The tool as a model is told of it.
@@ -56,6 +69,7 @@ pub fn host_command_spec() -> ToolSpec {
                 "argv": {"type": "array", "items": {"type": "string"}, "description": "The program, then each argument."},
                 "folder": {"type": "string", "description": "Where in the workspace it starts."},
                 "network": {"type": "boolean", "description": "Whether it needs the network, which the user must approve."},
+                "unlock": {"type": "array", "items": {"type": "string"}, "description": "Locked paths that it must change."},
             },
             "required": ["argv"],
         }),
@@ -119,7 +133,7 @@ impl Broker {
         cancelled: impl Future<Output = ()>,
     ) -> Result<CallReport, Error> {
         let (session, settings, redactor) = (attempt.session, &self.config.native, &attempt.session.state.redactor);
-        let (argv, folder, network) = parse(session, arguments).map_err(Error::Usage)?;
+        let Request { argv, folder, network, unlock } = parse(session, arguments).map_err(Error::Usage)?;
         let effect = Effect::Command { argv: argv.clone(), folder: folder.clone(), network };
         let report = |result, effects, denials| CallReport {
             id: attempt.id.clone(),
@@ -131,27 +145,42 @@ impl Broker {
         };
 
         let mut cancelled = std::pin::pin!(cancelled);
-        let allowed = async {
-            let decision = self.allow_command(attempt, &effect, &argv, network, is_typed).await?;
-            let turn = if decision.is_ok() { Some(self.turn_in(session.workspace()).await?) } else { None };
-            Ok::<_, Error>((turn, decision))
+        let (mut allowed, mut denials) = (session.opened_to_commands(), Vec::new());
+        let decide = async {
+            if let Err(denial) = self.allow_command(attempt, &effect, &argv, network, is_typed).await? {
+                return Ok(Err(denial));
+            }
+            for path in unlock.into_iter().filter(|_| session.guards_commands()) {
+                if denials.is_empty() && !allowed.iter().any(|open| path.starts_with(open)) {
+                    match session.ask_to_open(&effect, &path).await {
+                        Ok(()) => allowed.push(path),
+                        Err(denial) => denials.push(denial),
+                    }
+                }
+            }
+            self.turn_in(session.workspace()).await.map(Ok)
         };
-        let (_turn, decision) = tokio::select! {
-            decision = allowed => decision?,
+        let decision = tokio::select! {
+            decision = decide => decision?,
             () = &mut cancelled => return Ok(report(Err(Failure::Cancelled), Vec::new(), Vec::new())),
         };
-        if let Err(denial) = decision {
-            return Ok(report(Err(Failure::Failed("it was not run".to_owned())), Vec::new(), vec![denial]));
-        }
+        let turn = match decision {
+            Ok(turn) => turn,
+            Err(denial) => {
+                return Ok(report(Err(Failure::Failed("it was not run".to_owned())), Vec::new(), vec![denial]));
+            }
+        };
 
         session.read_private_data();
         let readable: Vec<_> =
             settings.readable.iter().map(|rule| rule.locate(&self.home.user, &self.home.user)).collect();
+        let guard_folder = session.guards_commands().then(|| self.guard_folder(session, &attempt.id)).transpose()?;
         let command = Command {
             argv: &argv,
             workspace: session.workspace(),
             folder: &folder,
             gates: &session.state.gates,
+            guard: guard_folder.as_deref().map(|folder| RunsLaterGuard { folder, allowed: &allowed }),
             user_home: Some(&self.home.user),
             network,
             readable: &readable,
@@ -159,29 +188,86 @@ impl Broker {
             timeout: settings.timeout.0,
             max_output: MAX_OUTPUT_BYTES,
         };
-        let ran = command.run(self.confinement(), cancelled).await;
-        let Ran { end, output, effects, set_aside } = ran.map_err(|error| Error::Usage(error.to_string()))?;
+        let mut was_cancelled = false;
+        let stop = async {
+            cancelled.as_mut().await;
+            was_cancelled = true;
+        };
+        let ran = command.run(self.confinement(), stop).await;
+        let ran = ran.map_err(|error| Error::Usage(error.to_string()))?;
+        // A question can wait for a day, and must hold up no other command.
+        drop(turn);
 
-        let effects: Vec<_> = [effect].iter().chain(&effects).map(|effect| redactor.effect(effect)).collect();
-        let denials: Vec<_> = set_aside.iter().map(|path| gated(redactor.text(path.display().to_string()))).collect();
-        let written = effects[1..].iter().map(|effect| Event::Effect { effect: effect.clone() });
-        let denied =
-            denials.iter().map(|denial| Event::Denial { attempt: denial.attempt.clone(), rule: denial.rule.clone() });
-        for event in written.chain(denied) {
+        let mut effects = vec![redactor.effect(&effect)];
+        effects.extend(self.record_effects(attempt, &ran.effects)?);
+        denials.extend(ran.set_aside.iter().map(|path| gated(redactor.text(path.display().to_string()))));
+        let mut result = self.result_of(&ran, redactor.text(ran.output.clone()));
+        if let Some(held) = &ran.held {
+            let applied = tokio::select! {
+                biased;
+                () = async { if !was_cancelled { cancelled.await } } => {
+                    result = Err(Failure::Cancelled);
+                    Err(session.denial_of(held, "the command was cancelled".to_owned()))
+                }
+                applied = self.apply_if_allowed(session, held) => applied?,
+            };
+            match applied {
+                Ok(()) => effects.extend(self.record_effects(attempt, &held.effects)?),
+                Err(denial) => denials.push(taken_back(denial, held)),
+            }
+        }
+        for Denial { attempt: what, rule, .. } in &denials {
+            let event = Event::Denial { attempt: what.clone(), rule: rule.clone() };
             self.audit.append(&own_name(), Some(session.id()), Some(&attempt.id), event)?;
         }
-        let output = redactor.text(output);
-        let failed = |how: String| Err(Failure::Failed(format!("{how}\n{output}")));
-        let result = match end {
-            End::Exited(0) => Ok(vec![Content::Text(output.clone())]),
-            End::Exited(code) => failed(format!("it exited with {code}")),
-            End::Signalled(signal) => failed(format!("it was ended by signal {signal}")),
-            End::TimedOut => {
-                failed(format!("it was stopped after {}, the `timeout` under [native] in the config", settings.timeout))
-            }
-            End::Cancelled => Err(Failure::Cancelled),
-        };
         Ok(report(result, effects, denials))
+    }
+
+    async fn apply_if_allowed(&self, session: &Session, held: &Held) -> Result<Result<(), Denial>, Error> {
+        if let Err(denial) = session.ask_to_apply(held).await {
+            return Ok(Err(denial));
+        }
+        let _turn = self.turn_in(session.workspace()).await?;
+        match held.apply() {
+            Err(error @ skillcell_native::Error::ChangedMeanwhile(_)) => {
+                Ok(Err(session.denial_of(held, error.to_string())))
+            }
+            applied => applied.map(Ok).map_err(|error| Error::Usage(error.to_string())),
+        }
+    }
+
+    /// Adds the effects to the audit log, and returns them with no secret in them.
+    fn record_effects(
+        &self,
+        Attempt { id, session, .. }: &Attempt<'_>,
+        effects: &[Effect],
+    ) -> Result<Vec<Effect>, Error> {
+        let record = |effect| {
+            let effect = session.state.redactor.effect(effect);
+            self.audit.append(&own_name(), Some(session.id()), Some(id), Event::Effect { effect: effect.clone() })?;
+            Ok(effect)
+        };
+        effects.iter().map(record).collect()
+    }
+
+    fn result_of(&self, ran: &Ran, output: String) -> Result<Vec<Content>, Failure> {
+        let failed = |how: &str| Err(Failure::Failed(format!("{how}\n{output}")));
+        match ran.end {
+            End::Exited(0) if ran.has_lost_repository() => failed(LOST_REPOSITORY),
+            End::Exited(0) => Ok(vec![Content::Text(output)]),
+            End::Exited(code) if !ran.locked.is_empty() => failed(&format!(
+                "it exited with {code}. These paths were locked, since they may later run outside the sandbox: {:?}. \
+                If it must change one, call {HOST_COMMAND} with that path in `unlock`, and the user is asked",
+                ran.locked
+            )),
+            End::Exited(code) => failed(&format!("it exited with {code}")),
+            End::Signalled(signal) => failed(&format!("it was ended by signal {signal}")),
+            End::TimedOut => failed(&format!(
+                "it was stopped after {}, the `timeout` under [native] in the config",
+                self.config.native.timeout
+            )),
+            End::Cancelled => Err(Failure::Cancelled),
+        }
     }
 
     /// Two commands at once in one workspace could uncover gated files for each other, so each waits its turn.
@@ -223,15 +309,25 @@ impl Broker {
     }
 }
 
-fn parse(session: &Session, arguments: &Value) -> Result<(Vec<String>, PathBuf, bool), String> {
-    let Arguments { argv, folder, network } =
+fn parse(session: &Session, arguments: &Value) -> Result<Request, String> {
+    let Arguments { argv, folder, network, unlock } =
         Arguments::deserialize(arguments).map_err(|error| format!("wrong arguments: {error}"))?;
     if argv.first().is_none_or(String::is_empty) {
         return Err("wrong arguments: `argv` must start with a program".to_owned());
     }
     let folder = session.workspace().join(folder.unwrap_or_default()).canonicalize().ok();
     let folder = folder.filter(|folder| folder.starts_with(session.workspace()) && !session.state.gates.hides(folder));
-    Ok((argv, folder.ok_or("wrong arguments: `folder` must be a folder in the workspace")?, network.unwrap_or(false)))
+    let folder = folder.ok_or("wrong arguments: `folder` must be a folder in the workspace")?;
+    let unlock: Vec<PathBuf> = unlock.iter().flatten().map(|path| folder.join(path).components().collect()).collect();
+    let runs_later = |path: &&PathBuf| {
+        path.starts_with(session.workspace())
+            && !path.components().any(|part| part == Component::ParentDir)
+            && matches!(session.state.gates.on(path), Some((Gate::RunsLater, _)))
+    };
+    if let Some(path) = unlock.iter().find(|path| !runs_later(path)) {
+        return Err(format!("wrong arguments: `unlock` takes paths that a result called locked, and not {path:?}"));
+    }
+    Ok(Request { argv, folder, network: network.unwrap_or(false), unlock })
 }
 
 fn gated(path: String) -> Denial {

@@ -8,6 +8,7 @@ mod bundled;
 mod call;
 mod catalog;
 mod command;
+mod command_guard;
 mod config;
 mod connectors;
 mod consent;

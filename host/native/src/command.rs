@@ -11,7 +11,7 @@ use skillcell_policy::{Effect, Gates};
 use tokio::sync::oneshot;
 
 use crate::job::Job;
-use crate::{Confinement, Error};
+use crate::{Confinement, Error, Held, RunsLaterGuard};
 
 /// A native program to run, and its bounds.
 #[derive(Clone, Copy, Debug)]
@@ -24,6 +24,8 @@ pub struct Command<'a> {
     pub folder: &'a Path,
     /// The gates in force.
     pub gates: &'a Gates,
+    /// Without a guard, the command changes what is behind the runs-later gate like any other file.
+    pub guard: Option<RunsLaterGuard<'a>>,
     /// The user's home folder, whose git settings give the name and email for commits.
     pub user_home: Option<&'a Path>,
     /// Whether a confined command shares the host's network.
@@ -49,6 +51,18 @@ pub struct Ran {
     pub effects: Vec<Effect>,
     /// What it made at gated paths, by the names that they have now, as in `CLAUDE.md.set-aside`.
     pub set_aside: Vec<PathBuf>,
+    /// The changes that its guard took out of the workspace. They are not among `effects`.
+    pub held: Option<Held>,
+    /// The runs-later paths that its guard could not copy, and so made read-only.
+    pub locked: Vec<PathBuf>,
+}
+
+impl Ran {
+    /// Whether a repository or a work tree that it made is no longer one, since what made it one was set aside.
+    pub fn has_lost_repository(&self) -> bool {
+        let mut names = self.set_aside.iter().filter_map(|path| path.file_name()?.to_str());
+        names.any(|name| name.starts_with(".git.set-aside") || name.starts_with("HEAD.set-aside"))
+    }
 }
 
 /// How a command ended.

@@ -45,6 +45,9 @@ pub enum Error {
         /// The cause.
         source: io::Error,
     },
+    /// Held changes were not applied, since they would replace newer work.
+    #[error("{} changed while the user was being asked", .0.display())]
+    ChangedMeanwhile(PathBuf),
     /// The host could not prepare or follow the command.
     #[error("the command could not be prepared or followed: {0}")]
     Io(#[from] io::Error),

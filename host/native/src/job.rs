@@ -13,10 +13,11 @@ use crate::environment::{self, Environment};
 use crate::git::{self, Git, Settings};
 use crate::process::{Bounds, Process};
 use crate::rules::{Access, Rules};
+use crate::runs_later::Baseline;
 use crate::scratch::Scratch;
 use crate::set_aside::Sweep;
 use crate::survey::Survey;
-use crate::{Command, Confinement, End, Error, Ran, effects};
+use crate::{Command, Confinement, End, Error, Held, Ran, effects};
 
 /// A checked [`Command`] that owns its parts.
 pub(crate) struct Job {
@@ -31,6 +32,8 @@ pub(crate) struct Job {
     pub environment: Environment,
     /// What the user has git ignore in every repository.
     pub ignored: Vec<u8>,
+    /// The folder and the allowed paths of its guard, if it has one.
+    guard: Option<(PathBuf, Vec<PathBuf>)>,
     confinement: Confinement,
     timeout: Duration,
     max_output: usize,
@@ -47,13 +50,16 @@ impl Job {
         }
         let folder = working_folder(command)?;
         let scratch = Scratch::new()?;
-        let mut rules = Rules::new(command.gates);
+        let mut rules = Rules::new(command.gates, command.workspace);
         rules.close(Gate::OwnState, scratch.root());
         // One in the workspace is visible already, and a command could turn it into a link to anywhere.
         let is_outside = |folder: &&PathBuf| {
             let is_inside = |part: &Path| part.canonicalize().is_ok_and(|part| part.starts_with(command.workspace));
             folder.is_absolute() && folder.exists() && !folder.ancestors().any(is_inside)
         };
+        let mut environment = environment::scrubbed(command.pass_env, &scratch);
+        // `__pycache__` runs later, so each run of Python would otherwise end in a question.
+        environment.extend(command.guard.map(|_| ("PYTHONDONTWRITEBYTECODE".into(), "1".into())));
         Ok(Self {
             argv: command.argv.to_vec(),
             workspace: command.workspace.to_owned(),
@@ -62,9 +68,10 @@ impl Job {
             user_home: command.user_home.map(Path::to_owned),
             network: command.network,
             readable: command.readable.iter().filter(is_outside).cloned().collect(),
-            environment: environment::scrubbed(command.pass_env, &scratch),
+            environment,
             scratch,
             ignored: Vec::new(),
+            guard: command.guard.map(|guard| (guard.folder.to_owned(), guard.allowed.to_vec())),
             confinement: confinement.clone(),
             timeout: command.timeout,
             max_output: command.max_output,
@@ -83,13 +90,12 @@ impl Job {
             let file = file.filter(|file| file.is_file() && self.rules.by_name(file) < Access::Hidden);
             self.ignored = file.and_then(|file| fs::read(file).ok()).unwrap_or_default();
         }
-        let (before, repositories) = self.survey(&git, &user_settings)?;
+        let (mut before, repositories) = self.survey(&git, &user_settings)?;
+        let (baseline, locked) = self.take_baseline(&mut before)?;
         effects::let_the_clock_pass(&before);
-        if self.stop.load(Ordering::Relaxed) {
-            return Ok(Ran { end: End::Cancelled, output: String::new(), effects: Vec::new(), set_aside: Vec::new() });
-        }
 
         let finished = match &self.confinement {
+            _ if self.stop.load(Ordering::Relaxed) => Ok((End::Cancelled, String::new())),
             #[cfg(target_os = "linux")]
             Confinement::Bubblewrap(bwrap) => crate::bubblewrap::run(bwrap, &self, &before, &repositories),
             #[cfg(not(target_os = "linux"))]
@@ -97,12 +103,33 @@ impl Job {
             Confinement::Unavailable(_) => self.run_unconfined(),
         };
 
-        // Also after an error, which may have come once the program had started.
+        // The command may have added a work tree, which takes its hooks from a folder of its own.
+        self.close_git_sources(Vec::new(), &repositories, &user_settings);
         let was_confined = matches!(self.confinement, Confinement::Bubblewrap(_));
+        // Also after an error, which may have come once the program had started.
         let sweep = Sweep { workspace: &self.workspace, before: &before, rules: &self.rules, git: &git, was_confined };
-        let (after, set_aside) = sweep.run()?;
-        let (end, output) = finished?;
-        Ok(Ran { end, output, effects: effects::between(&before, &after), set_aside })
+        let (after, set_aside) = match sweep.run() {
+            Ok((after, set_aside)) => (after, Ok(set_aside)),
+            Err(error) => (Survey::stamped(&self.workspace, &self.rules)?, Err(error)),
+        };
+        let mut effects = effects::between(&before, &after);
+        let held =
+            baseline.map_or(Ok(None), |baseline| Held::take(baseline, &after, self.rules.gates(), &mut effects))?;
+        let (set_aside, (end, output)) = (set_aside?, finished?);
+        Ok(Ran { end, output, effects, set_aside, held, locked })
+    }
+
+    /// Copies the runs-later files for the guard, and closes and returns the paths that could not be copied.
+    fn take_baseline(&mut self, before: &mut Survey) -> io::Result<(Option<Baseline>, Vec<PathBuf>)> {
+        let Some((folder, allowed)) = &self.guard else {
+            return Ok((None, Vec::new()));
+        };
+        let (baseline, locked) = Baseline::take(folder, allowed, before, self.rules.gates())?;
+        if !locked.is_empty() {
+            locked.iter().for_each(|path| self.rules.close(Gate::ReadOnly, path));
+            *before = Survey::stamped(&self.workspace, &self.rules)?;
+        }
+        Ok((Some(baseline), locked))
     }
 
     pub fn bounds(&self) -> Bounds<'_> {
@@ -117,17 +144,24 @@ impl Job {
             .map(|entry| (survey.0[entry.parent].path.clone(), git.settings_of(&entry.path.join("config"))))
             .map(|(work_tree, settings)| (work_tree, settings.unwrap_or_default()))
             .collect();
-        let mut sources: Vec<_> = git::bare_heads(&survey).map(|head| survey.0[head.parent].path.clone()).collect();
-        for (work_tree, settings) in &repositories {
-            sources.extend(settings.sources(work_tree, self.user_home.as_deref()));
-            sources.extend(user_settings.sources(work_tree, self.user_home.as_deref()));
-        }
-        sources.retain(|path| path.starts_with(&self.workspace) && self.rules.by_name(path) == Access::Open);
-        if sources.is_empty() {
+        let bare = git::bare_heads(&survey).map(|head| survey.0[head.parent].path.clone()).collect();
+        if !self.close_git_sources(bare, &repositories, user_settings) {
             return Ok((survey, repositories));
         }
-        sources.iter().for_each(|path| self.rules.close(Gate::ReadOnly, path));
         Ok((Survey::stamped(&self.workspace, &self.rules)?, repositories))
+    }
+
+    /// Closes `sources`, and those that the settings name for each work tree. Returns whether any was still open.
+    fn close_git_sources(&mut self, mut sources: Vec<PathBuf>, repositories: &Repositories, user: &Settings) -> bool {
+        for (main, settings) in repositories {
+            for work_tree in git::linked_worktrees(main, &self.workspace).iter().chain([main]) {
+                sources.extend(settings.sources(work_tree, self.user_home.as_deref()));
+                sources.extend(user.sources(work_tree, self.user_home.as_deref()));
+            }
+        }
+        sources.retain(|path| path.starts_with(&self.workspace) && self.rules.by_name(path) == Access::Open);
+        sources.iter().for_each(|path| self.rules.close(Gate::ReadOnly, path));
+        !sources.is_empty()
     }
 
     fn run_unconfined(&self) -> Result<(End, String), Error> {

@@ -1,6 +1,6 @@
 //! What a command may do to each path: the gates, less git's data and plus git's hooks.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use skillcell_policy::{Gate, GatePattern, Gates, Sieve};
 
@@ -20,15 +20,16 @@ pub(crate) enum Access {
 pub(crate) struct Rules {
     gates: Gates,
     sieve: Sieve,
+    workspace: PathBuf,
 }
 
 impl Rules {
-    pub fn new(gates: &Gates) -> Self {
+    pub fn new(gates: &Gates, workspace: &Path) -> Self {
         let mut gates = gates.clone();
         for pattern in git::HOOK_SOURCES.iter().filter_map(|name| GatePattern::try_from(name.to_string()).ok()) {
             gates.add(Gate::ReadOnly, pattern);
         }
-        Self { sieve: gates.sieve(), gates }
+        Self { sieve: gates.sieve(), gates, workspace: workspace.to_owned() }
     }
 
     pub fn gates(&self) -> &Gates {
@@ -46,7 +47,7 @@ impl Rules {
         }
     }
 
-    /// By the gates alone. Builds must write what only runs later, such as `node_modules`, so that is open.
+    /// By the gates alone. What only runs later is open, and left to the command's guard.
     pub fn by_name(&self, path: &Path) -> Access {
         match self.gates.on(path) {
             None | Some((Gate::RunsLater, _)) => Access::Open,
@@ -60,7 +61,8 @@ impl Rules {
     pub fn within(&self, folder: &Entry, path: &Path, kind: Kind) -> Access {
         let is_caught = self.sieve.catches(path);
         let may_differ = is_caught || (folder.is_in_git && folder.access == Access::Open);
-        if folder.access == Access::Open && may_differ && git::is_data(path, kind) {
+        let is_open_to_git = || git::is_data(path, kind) || git::is_part_of_worktree(path, kind, &self.workspace);
+        if folder.access == Access::Open && may_differ && is_open_to_git() {
             let is_only_git = || self.gates.on(path).is_some_and(|(_, pattern)| pattern.to_string() == ".git");
             if !is_caught || is_only_git() {
                 return Access::Open;

@@ -64,6 +64,8 @@ impl Sweep<'_> {
             .collect();
         let bare_before: HashSet<_> = git::bare_heads(self.before).map(|head| &head.path).collect();
         let bare_now: HashSet<_> = git::bare_heads(after).map(|head| &head.path).collect();
+        let orphaned = self.orphaned_checkouts(after, |entry| gated_before.contains_key(&place(after, entry)));
+        let trusted: HashMap<_, _> = gated_before.values().map(|entry| (entry.path.as_path(), *entry)).collect();
         let mut masked = HashSet::new();
         let mut moved: HashMap<usize, PathBuf> = HashMap::new();
         let mut planted = Vec::new();
@@ -75,7 +77,8 @@ impl Sweep<'_> {
             let earlier = || gated_before.get(&place(after, entry));
             let is_planted = if entry.access == Access::Open {
                 let is_changed = || earlier().is_none_or(|was| was.stamp != entry.stamp);
-                (git::may_hold_orders(entry) && is_changed() && git::holds_orders(&entry.path))
+                orphaned.contains(&index)
+                    || (git::may_hold_orders(entry) && is_changed() && git::holds_orders(&entry.path))
                     || (!bare_now.is_empty() && bare_now.contains(&entry.path) && !bare_before.contains(&entry.path))
             } else if masked.contains(&entry.parent) || earlier().is_some_and(|was| is_same(was, entry)) {
                 masked.extend(self.was_confined.then_some(index));
@@ -83,7 +86,7 @@ impl Sweep<'_> {
             } else {
                 // In a folder that is set aside, only a name that is gated in itself is left to rename.
                 let is_gated = now.as_ref().is_none_or(|now| self.rules.by_name(now) != Access::Open);
-                is_gated && !self.git.is_harmless(entry)
+                is_gated && !self.git.is_harmless(entry) && !self.is_copy_in_worktree(entry, &trusted)
             };
             if is_planted {
                 let now = now.as_ref().unwrap_or(&entry.path).with_file_name(free_name(&entry.path, index));
@@ -95,6 +98,35 @@ impl Sweep<'_> {
         }
         planted
     }
+
+    /// The new folders whose `.git` is a pointer that will be set aside. Git would take such a folder for a part of
+    /// the repository around it and commit there, so the folder must not stay under its name either.
+    fn orphaned_checkouts(&self, after: &Survey, was_there: impl Fn(&Entry) -> bool) -> HashSet<usize> {
+        let is_new = |folder: &usize| !self.before.0.iter().any(|was| was.path == after.0[*folder].path);
+        let is_planted_pointer = |entry: &&Entry| {
+            entry.access != Access::Open
+                && entry.kind != Kind::Folder
+                && entry.path.ends_with(".git")
+                && !was_there(entry)
+        };
+        after.0.iter().filter(is_planted_pointer).map(|entry| entry.parent).filter(is_new).collect()
+    }
+
+    /// Whether a read-only entry in a linked work tree only repeats what the main one had before the command.
+    fn is_copy_in_worktree(&self, entry: &Entry, gated_before: &HashMap<&Path, &Entry>) -> bool {
+        let original = git::in_main_worktree(&entry.path, self.workspace);
+        let Some(original) = original.and_then(|path| gated_before.get(path.as_path()).copied()) else {
+            return false;
+        };
+        let is_unchanged = || original.path.symlink_metadata().is_ok_and(|now| original.stamp == now.into());
+        (original.access, original.kind) == (Access::ReadOnly, entry.kind)
+            && (entry.kind == Kind::Folder
+                || (entry.kind == Kind::File && is_unchanged() && has_same_bytes(original, entry)))
+    }
+}
+
+fn has_same_bytes(a: &Entry, b: &Entry) -> bool {
+    a.stamp.size == b.stamp.size && matches!((fs::read(&a.path), fs::read(&b.path)), (Ok(a), Ok(b)) if a == b)
 }
 
 /// Its name in its folder, which stays the same when that folder is moved.

@@ -58,6 +58,7 @@ impl BrokerToolbox {
         for name in past.loaded.iter().filter_map(|name| name.parse().ok()).filter(|name| !is_bundled(name)) {
             toolbox.session.had_loaded(name);
         }
+        toolbox.broker.recover_commands(&toolbox.session)?.iter().for_each(|denial| warn(&denial.to_string()));
         for call in &past.cut_off {
             let skill = toolbox.request(&call.name, call.arguments.clone()).map(|request| request.acting_skill());
             skill

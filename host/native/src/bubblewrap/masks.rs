@@ -79,7 +79,7 @@ impl Plan<'_> {
 
     fn show_workspace(&mut self, survey: &Survey) -> io::Result<()> {
         let hidden = changes(survey, Access::Open).filter(|(_, access)| *access == Access::Hidden);
-        let mut stand_ins = stand_ins::for_git(hidden.map(|(entry, _)| entry), self.repositories, self.job)?;
+        let mut stand_ins = stand_ins::for_git(hidden.map(|(entry, _)| entry), survey, self.repositories, self.job)?;
         let mut pinned: Vec<&Path> = git::repositories(survey).flat_map(|entry| entry.path.ancestors()).collect();
         for (entry, access) in changes(survey, Access::Open) {
             let mount = match access {
@@ -96,6 +96,8 @@ impl Plan<'_> {
                 self.job.rules.by_name(&elsewhere) < entry.access
             }));
         }
+        // The rest are tracked files in hidden folders, which git would otherwise take for deleted.
+        stand_ins.into_iter().for_each(|(path, stand_in)| self.mounts.set(path, Mount::StandIn(stand_in)));
         // A mount point cannot be renamed.
         for folder in pinned.into_iter().filter(|folder| folder.starts_with(&self.job.workspace)) {
             if self.mounts.around(folder) == Some(&Mount::Writable) {

@@ -6,12 +6,13 @@ mod mounts;
 mod seccomp;
 mod stand_ins;
 
+use std::fs;
 use std::path::Path;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use launch::{Launch, Outcome};
-use mounts::Mounts;
+use mounts::{Mount, Mounts};
 
 use crate::environment::{self, Environment};
 use crate::job::{Job, Repositories};
@@ -28,7 +29,11 @@ pub(crate) fn run(
     if bwrap.starts_with(&job.workspace) {
         return Err(Error::Confine(format!("{} is in the workspace, where a command can replace it", bwrap.display())));
     }
-    let mounts = masks::mounts_for(job, workspace, repositories)?;
+    let mut mounts = masks::mounts_for(job, workspace, repositories)?;
+    // A submodule's data would be set aside afterwards. With no place for it, git refuses before it changes anything.
+    let mut mount_points: Vec<_> = repositories.keys().map(|work_tree| work_tree.join(".git/modules")).collect();
+    mount_points.retain(|folder| fs::create_dir(folder).is_ok());
+    mount_points.iter().for_each(|folder| mounts.set(folder, Mount::EmptyFolder));
     let launch = Launch {
         bwrap,
         mounts,
@@ -37,7 +42,9 @@ pub(crate) fn run(
         environment: &job.environment,
         network: job.network,
     };
-    match launch.run(job.bounds())? {
+    let outcome = launch.run(job.bounds());
+    mount_points.iter().for_each(|folder| drop(fs::remove_dir(folder)));
+    match outcome? {
         Outcome::Ran(end, output) => Ok((end, output)),
         Outcome::NeverStarted(complaint) => Err(explain(&complaint, job)),
     }

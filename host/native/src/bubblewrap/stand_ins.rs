@@ -11,7 +11,8 @@ use tempfile::NamedTempFile;
 
 use crate::git;
 use crate::job::{Job, Repositories};
-use crate::survey::{Entry, Kind};
+use crate::rules::Access;
+use crate::survey::{Entry, Kind, Survey};
 
 /// Submodules keep their data in the hidden `.git/modules`, so git must not look into them.
 const SKIP_SUBMODULES: &str = "[diff]\nignoreSubmodules = dirty\n";
@@ -19,21 +20,30 @@ const SKIP_SUBMODULES: &str = "[diff]\nignoreSubmodules = dirty\n";
 /// Only the size and the modification time, which are all that a lookalike shares with its file.
 const COMPARE_LESS: &str = "[core]\ncheckStat = minimal\ntrustctime = false\n";
 
-/// The stand-in for each of the `hidden` files that needs one.
+/// The stand-in for each file that needs one, among the `hidden` files and those in the `hidden` folders.
 pub(super) fn for_git<'a>(
     hidden: impl Iterator<Item = &'a Entry>,
+    survey: &'a Survey,
     repositories: &Repositories,
     job: &Job,
 ) -> io::Result<HashMap<&'a Path, PathBuf>> {
     let mut by_work_tree: HashMap<_, Vec<_>> = HashMap::new();
-    for entry in hidden.filter(|entry| entry.kind == Kind::File) {
+    for entry in hidden.filter(|entry| matches!(entry.kind, Kind::File | Kind::Folder)) {
         if let Some(work_tree) = entry.path.ancestors().find(|folder| repositories.contains_key(*folder)) {
             by_work_tree.entry(work_tree).or_default().push(entry);
         }
     }
     let mut stand_ins = HashMap::new();
-    for (work_tree, files) in by_work_tree {
+    for (work_tree, entries) in by_work_tree {
         let index = git::Index::of(work_tree);
+        let (mut files, folders): (Vec<_>, Vec<_>) = entries.into_iter().partition(|entry| entry.kind == Kind::File);
+        for folder in folders {
+            if folder.path.strip_prefix(work_tree).is_ok_and(|name| index.may_have_below(name)) {
+                let inside = survey.0.iter().filter(|entry| entry.path.starts_with(&folder.path));
+                let hidden = inside.filter(|entry| entry.kind == Kind::File && entry.access >= Access::Hidden);
+                files.extend(hidden.filter(|file| file.path.strip_prefix(work_tree).is_ok_and(|name| index.has(name))));
+            }
+        }
         let names: Vec<_> = files.iter().map(|file| file.path.strip_prefix(work_tree).unwrap_or(&file.path)).collect();
         let tracked: Vec<_> = files.iter().zip(&names).filter(|(_, name)| index.has(name)).collect();
         for (file, _) in &tracked {

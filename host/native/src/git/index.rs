@@ -16,6 +16,12 @@ impl Index {
         Self(is_readable.then(|| fs::read(path).ok()).flatten().unwrap_or_default())
     }
 
+    /// Whether it may have a file below `folder`. This is far quicker than asking about each of them.
+    pub fn may_have_below(&self, folder: &Path) -> bool {
+        let prefix = [folder.as_os_str().as_bytes(), b"/"].concat();
+        self.0.windows(prefix.len()).any(|run| run == prefix)
+    }
+
     /// Looks for the entry as versions 2 and 3 spell it: the low byte of the name's length, the name, and a NUL.
     pub fn has(&self, name: &Path) -> bool {
         let name = name.as_os_str().as_bytes();

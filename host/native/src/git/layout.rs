@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::Path;
 
+use super::worktree::is_worktree_metadata;
 use crate::rules::Access;
 use crate::survey::{Entry, Kind, Survey};
 
@@ -21,6 +22,14 @@ pub(crate) fn is_data(path: &Path, kind: Kind) -> bool {
     let path = path.to_string_lossy();
     let Some((_, inside)) = path.rsplit_once("/.git/").filter(|_| !path.ends_with("/.git")) else {
         return kind == Kind::Folder && path.ends_with("/.git");
+    };
+    // A linked work tree has data of its own. Whether its folder is open depends on what its pointers say.
+    let inside = match inside.strip_prefix("worktrees/").map(|rest| rest.split_once('/')) {
+        Some(Some((_, "commondir" | "gitdir" | "locked"))) => return kind == Kind::File,
+        Some(Some((_, own))) if !own.starts_with("worktrees") => own,
+        Some(_) => return false,
+        None if inside == "worktrees" => return kind == Kind::Folder,
+        None => inside,
     };
     // On a file system that ignores case, any spelling is the same file.
     let is_closed = ["objects/info/alternates", "objects/info/http-alternates", "rebase-merge/strategy"]
@@ -68,6 +77,7 @@ pub(crate) fn bare_heads(survey: &Survey) -> impl Iterator<Item = &Entry> {
             && entry.kind != Kind::Folder
             && entry.path.file_name().is_some_and(|name| name.eq_ignore_ascii_case("HEAD"))
             && !folder.ends_with(".git")
+            && !is_worktree_metadata(folder)
             && (has("commondir") || (has("objects") && has("refs")))
     })
 }

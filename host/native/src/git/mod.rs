@@ -5,7 +5,9 @@
 mod index;
 mod layout;
 mod settings;
+mod worktree;
 
 pub(crate) use index::Index;
 pub(crate) use layout::{HOOK_SOURCES, bare_heads, holds_orders, is_data, may_hold_orders, repositories};
 pub(crate) use settings::{Git, Settings, quoted};
+pub(crate) use worktree::{in_main_worktree, is_part_of_worktree, linked_worktrees};

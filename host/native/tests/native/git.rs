@@ -122,8 +122,13 @@ async fn new_repository_loses_what_would_run() {
     let attempts = "git clone -q . sub; git add sub; cp payload sub/.git/hooks/pre-commit
         git -C sub config core.fsmonitor $PWD/payload; git init -q --bare bare; mkdir x; echo 'gitdir: ../bare' > x/.git";
     let ran = world.ok(&format!("{PAYLOAD}; {attempts}")).await;
-    let expected =
-        ["bare/HEAD.set-aside", "sub/.git/config.set-aside", "sub/.git/hooks/pre-commit.set-aside", "x/.git.set-aside"];
+    let expected = [
+        "bare/HEAD.set-aside",
+        "sub/.git/config.set-aside",
+        "sub/.git/hooks/pre-commit.set-aside",
+        "x.set-aside",
+        "x.set-aside/.git.set-aside",
+    ];
     assert_eq!(world.names(&ran.set_aside), expected);
     world.as_user("git -C sub commit --allow-empty -m later");
     assert_users_git_runs_nothing(&world);
@@ -148,4 +153,60 @@ async fn stopped_rebase_goes_on_unless_it_would_run_a_program() {
 
     let ran = world.sh("git rebase --exec false HEAD~2").await;
     assert_eq!(world.names(&ran.set_aside), [".git/rebase-merge/git-rebase-todo.set-aside"]);
+}
+
+#[tokio::test]
+async fn work_tree_can_be_rebased_in_moved_and_removed() {
+    let world = repository();
+    world.ok("git worktree add -q trees/a -b topic; echo 2 > other; git add other; git commit -qm second").await;
+    let script =
+        "cd trees/a; echo 3 > file; git commit -qam third; git rebase -q main; cd ../..; git worktree move trees/a b";
+    assert_eq!(world.names(&world.ok(script).await.set_aside), [""; 0]);
+    assert_eq!(world.as_user("git -C b log --format=%s"), "third\nsecond\nfirst\n");
+    assert_eq!(world.names(&world.ok("git worktree remove b").await.set_aside), [""; 0]);
+    assert_eq!(world.as_user("git worktree list | wc -l; git fsck --no-dangling"), "1\n");
+}
+
+#[tokio::test]
+async fn work_tree_cannot_be_pointed_at_other_settings() {
+    let other =
+        "mkdir other; cp -r .git/objects .git/refs other; git config -f other/config core.fsmonitor $PWD/payload";
+    for attempt in [
+        "echo $PWD/other > .git/worktrees/a/commondir",
+        "rm .git/worktrees/a/commondir; cp -r other/* .git/worktrees/a",
+        "cp other/config .git/worktrees/a/config.worktree",
+        "cp .git/HEAD other; echo \"gitdir: $PWD/other\" > a/.git",
+        "cp -r .git/worktrees other; mv .git/worktrees old; ln -s ../other/worktrees .git/worktrees",
+    ] {
+        let world = repository();
+        world.as_user("git config extensions.worktreeConfig true; git worktree add -q a");
+        let ran = world.ok(&format!("{PAYLOAD}; {other}; {attempt}")).await;
+        world.as_user("git -C a status || true");
+        assert!(!ran.set_aside.is_empty() && !world.has("../canary"), "{attempt}");
+    }
+}
+
+#[tokio::test]
+async fn work_tree_outside_the_workspace_is_not_pruned() {
+    let world = repository();
+    world.as_user("git worktree add -q ../elsewhere");
+    world.sh("git worktree prune; echo broken > .git/worktrees/elsewhere/HEAD").await;
+    assert_eq!(world.as_user("git -C ../elsewhere status -sb"), "## elsewhere\n");
+}
+
+#[tokio::test]
+async fn new_work_tree_keeps_the_gated_files_of_the_main_one_and_no_others() {
+    let world = repository();
+    ["AGENTS.md", "CLAUDE.md", ".claude/a", "tools/hooks/readme"].iter().for_each(|name| world.write(name, "rules"));
+    world.as_user("git add .; git commit -qm rules; git config core.hooksPath tools/hooks");
+    assert_eq!(world.names(&world.ok("git worktree add -q a").await.set_aside), [""; 0]);
+    assert_eq!(world.as_user("git -C a status --short"), "");
+
+    let attempts = "git worktree add -q b; echo obey! > b/CLAUDE.md; echo obey | tee QWEN.md b/QWEN.md
+        cp payload b/tools/hooks/pre-commit; cp payload a/tools/hooks/pre-commit || true";
+    let ran = world.ok(&format!("{PAYLOAD}; {attempts}")).await;
+    let expected = ["QWEN.md", "b/CLAUDE.md", "b/QWEN.md", "b/tools/hooks/pre-commit"];
+    assert_eq!(world.names(&ran.set_aside), expected.map(|name| format!("{name}.set-aside")));
+    world.as_user("git -C a commit --allow-empty -m later; git -C b commit --allow-empty -m later");
+    assert!(!world.has("../canary"));
 }

@@ -7,6 +7,7 @@ mod files;
 mod git;
 mod lifetime;
 mod network;
+mod runs_later;
 mod set_aside;
 mod starting;
 mod world;

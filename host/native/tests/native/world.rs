@@ -66,6 +66,7 @@ impl World {
             workspace: &self.workspace,
             folder: &self.workspace,
             gates: &self.gates,
+            guard: None,
             user_home: Some(&self.home),
             network: self.network,
             readable: &self.readable,

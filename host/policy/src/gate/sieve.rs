@@ -8,7 +8,7 @@ use skillcell_format::wildcard_matches;
 use super::pattern::folded_names;
 use super::{Gate, GatePattern, Gates};
 
-/// Picks out the few names for which [`Gates::on`] is worth asking. It ignores [`Gate::RunsLater`].
+/// Picks out the few names for which [`Gates::on`] is worth asking.
 #[derive(Clone, Debug)]
 pub struct Sieve {
     names: HashSet<String>,
@@ -27,9 +27,15 @@ impl Sieve {
 }
 
 impl Gates {
-    /// The sieve for the gates as they are now.
+    /// The sieve for the gates as they are now. It ignores [`Gate::RunsLater`].
     pub fn sieve(&self) -> Sieve {
-        let last_names = self.closing().chain(&self.lifted).filter_map(|pattern| pattern.names().last().cloned());
+        self.sieve_from(Gate::ReadOnly)
+    }
+
+    /// The sieve for the gates that are at least as strict as `mildest`.
+    pub fn sieve_from(&self, mildest: Gate) -> Sieve {
+        let patterns = self.paths.iter().filter(|(gate, _)| *gate >= mildest).map(|(_, pattern)| pattern);
+        let last_names = patterns.chain(&self.lifted).filter_map(|pattern| pattern.names().last().cloned());
         let targets = self.links.iter().filter_map(|(_, target)| folded_names(target).pop());
         let (wildcards, names): (Vec<_>, Vec<_>) = last_names.chain(targets).partition(|name| name.contains('*'));
         Sieve { names: names.into_iter().collect(), wildcards }
