@@ -4,6 +4,7 @@ mod access;
 mod approvals;
 mod files;
 mod page;
+mod restarts;
 mod sessions;
 mod streams;
 

@@ -49,6 +49,8 @@ pub(crate) struct Conversation {
     pub(crate) measured: Option<(u64, usize)>,
     /// How many of `said` are still in the inbox.
     unread: usize,
+    /// The effect that the user is being asked about, with whether a restart has parted the question from its call.
+    question: Option<(String, bool)>,
 }
 
 impl Conversation {
@@ -84,7 +86,13 @@ impl Conversation {
                 );
                 self.answers.entry(id.clone()).or_insert(text);
             }
-            Event::ToolResult { id, outcome, text, .. } => self.take_result(id, *outcome, text, page),
+            Event::ToolResult { id, outcome, text, .. } => {
+                self.question.iter_mut().for_each(|(_, is_parted)| *is_parted |= *outcome == Outcome::Unknown);
+                self.take_result(id, *outcome, text, page)
+            }
+            Event::Start(_) => self.question.iter_mut().for_each(|(_, is_parted)| *is_parted = true),
+            Event::Question { effect, .. } => self.question = Some((effect.to_string(), false)),
+            Event::Answer { allowed, text } => self.take_answer(*allowed, text),
             Event::Compacted { summary, kept, .. } => self.compact(summary, *kept),
             _ => {}
         }
@@ -112,6 +120,23 @@ impl Conversation {
 
     fn notify(&mut self, text: &str) {
         self.inbox.push((None, format!("[Skillcell] {text}")));
+    }
+
+    /// Passes on an answer that no call is waiting for any more. Any other shows in its call's result.
+    fn take_answer(&mut self, is_allowed: bool, reason: &str) {
+        let Some((effect, true)) = self.question.take() else {
+            return;
+        };
+        let answer = match (is_allowed, reason) {
+            (true, _) => "The user has allowed it. If it is still needed, do exactly that step now, without the steps \
+                that came before it; the user will not be asked about it again."
+                .to_owned(),
+            (false, "") => "The user said no.".to_owned(),
+            (false, reason) => format!("The user said no: {reason}"),
+        };
+        self.notify(&format!(
+            "A restart cut a call off while it waited for a yes to {effect:?}, so it did not do that. {answer}"
+        ));
     }
 
     fn take_result(&mut self, id: &str, outcome: Outcome, text: &str, page: usize) {

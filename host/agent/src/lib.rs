@@ -23,6 +23,7 @@ pub mod trace;
 mod turn;
 mod verify;
 
+pub use builtins::DELEGATE;
 pub use event::{Call, Ending, Entry, Event, Outcome, Reply, Start, Thought, Usage};
 pub use log::{Log, Past, Unfinished};
 pub use model::{Consultation, Model, ModelError};

@@ -258,9 +258,11 @@ impl State {
     }
 
     fn can_redo(&self, harmless_so_far: bool) -> bool {
-        let working: Vec<_> = self.started().filter(|call| !TOUCH_NOTHING.contains(&&*call.name)).collect();
+        let (delegating, working): (Vec<_>, Vec<_>) =
+            self.started().filter(|call| !TOUCH_NOTHING.contains(&&*call.name)).partition(|call| call.name == DELEGATE);
         match working[..] {
-            _ if working.iter().any(|call| call.name == DELEGATE) => false,
+            // A sub-agent that stood at a question goes on from there.
+            _ if !delegating.is_empty() => !working.is_empty() && self.is_asking && harmless_so_far,
             [_] => self.is_asking && harmless_so_far,
             // A call that can change anything runs alone.
             _ => true,

@@ -20,11 +20,14 @@ struct Open<'a>(&'a Log, Answer);
 
 impl Drop for Open<'_> {
     fn drop(&mut self) {
-        let event = match &self.1 {
-            Answer::Allow(scope) => Event::Answer { allowed: true, text: format!("{scope:?}").to_lowercase() },
-            Answer::Deny(why) => Event::Answer { allowed: false, text: why.clone() },
-        };
         // The call's own result will fail to be stored in the same way, and end the task.
-        self.0.record(event).ok();
+        self.0.record(answer_event(&self.1)).ok();
+    }
+}
+
+pub(crate) fn answer_event(answer: &Answer) -> Event {
+    match answer {
+        Answer::Allow(scope) => Event::Answer { allowed: true, text: format!("{scope:?}").to_lowercase() },
+        Answer::Deny(why) => Event::Answer { allowed: false, text: why.clone() },
     }
 }

@@ -38,8 +38,18 @@ impl Agent {
             steps: Default::default(),
             ..self.clone()
         };
-        helper.log.record(Event::User { text: task })?;
-        let answer = cancel.run_until_cancelled(helper.converse()).await.unwrap_or(Err(Stop::Cancelled));
+        // After a restart it has a conversation already, and perhaps calls that are to be made again.
+        let (needs_task, left_open) = helper
+            .log
+            .conversation(|own| (own.has_last_word(), own.open.iter().map(|(call, _)| call.clone()).collect()));
+        if needs_task {
+            helper.log.record(Event::User { text: task })?;
+        }
+        let work = async {
+            helper.run_calls(left_open).await?;
+            helper.converse().await
+        };
+        let answer = cancel.run_until_cancelled(work).await.unwrap_or(Err(Stop::Cancelled));
         match helper.end(answer.map(|answer| Ending::Finished { answer })).await {
             Ending::Finished { answer } => Ok(Returned::new(Outcome::Ok, answer)),
             Ending::Capped { cap, summary } => {

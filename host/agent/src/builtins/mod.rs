@@ -20,7 +20,8 @@ pub(crate) const SEARCH_SKILLS: &str = "search_skills";
 pub(crate) const READ_OUTPUT: &str = "read_output";
 pub(crate) const WAIT: &str = "wait";
 pub(crate) const CANCEL: &str = "cancel";
-pub(crate) const DELEGATE: &str = "delegate";
+/// The tool that starts a sub-agent.
+pub const DELEGATE: &str = "delegate";
 pub(crate) const REMEMBER: &str = "remember";
 pub(crate) const RECALL: &str = "recall";
 pub(crate) const FORGET: &str = "forget";

@@ -1,5 +1,6 @@
 //! Sessions that run in the background.
 
+mod rewind;
 mod seat;
 mod tasks;
 

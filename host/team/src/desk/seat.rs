@@ -1,8 +1,7 @@
 //! One session at the desk: its log, its grant and its model, and running a task in it.
 
 use std::path::Path;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
 
 use skillcell_agent::{Ending, Entry, Event, Log, Model, Start, Task, Toolbox, Unfinished, trace};
 use skillcell_broker::{Session, SessionOptions};
@@ -16,6 +15,9 @@ pub(crate) struct Seat {
     pub(crate) log: Log,
     pub(crate) session: Session,
     model: Arc<Model>,
+    asker: Arc<Asker>,
+    /// Fires when the model is first asked. By then the calls that were made again after a restart have ended.
+    stepped: CancellationToken,
 }
 
 /// Why a session is opened.
@@ -60,43 +62,45 @@ impl Desk {
         let session = self
             .broker
             .session(workspace, SessionOptions { id: Some(id.to_owned()), redactor: redactor.clone(), ..options })?;
+        if occasion == Occasion::NextTask {
+            self.inbox.close(id)?;
+        }
         let open = self.inbox.open_of(id)?;
+        let yeses = open.as_ref().map(|open| self.rewind(id, open)).transpose()?.flatten();
         let (new, unfinished) = match occasion {
             Occasion::New(title) => (Some((session.workspace(), title)), Unfinished::Close),
             Occasion::NextTask => (None, Unfinished::Close),
-            Occasion::Restart => {
-                (None, Unfinished::Redo { harmless_so_far: open.as_ref().is_some_and(|open| open.can_be_redone) })
-            }
+            Occasion::Restart => (None, Unfinished::Redo { harmless_so_far: yeses.is_some() }),
         };
 
-        let (is_redoing, changes) = (Arc::new(AtomicBool::new(false)), self.changes.clone());
-        let (was_redoing, inbox, own) = (is_redoing.clone(), self.inbox.clone(), id.to_owned());
+        let (stepped, changes) = (CancellationToken::new(), self.changes.clone());
+        let on_step = stepped.clone();
         let show = move |entry: &Entry| {
-            // The calls that were made again have ended, so a question that they did not ask again is void.
-            if matches!(entry.event, Event::Step { .. }) && was_redoing.swap(false, Ordering::SeqCst) {
-                inbox.close(&own).ok();
+            if entry.agent.is_none() && matches!(entry.event, Event::Step { .. }) {
+                on_step.cancel();
             }
             changes.send_replace(());
         };
         let log = Log::open(&self.store, id, new, unfinished, &self.settings.agent, redactor.clone(), show)?;
-        is_redoing.store(log.has_open_calls(), Ordering::SeqCst);
-        match (occasion, open) {
+        match (occasion, &open) {
             (Occasion::New(_), _) => {}
             (Occasion::Restart, Some(open)) if log.has_open_calls() && !open.was_private => {}
             // What its model has been told is not known for certain.
             _ => session.read_private_data(),
         }
-        if occasion == Occasion::NextTask {
-            self.inbox.close(id)?;
+        if let Some(open) = open.as_ref().filter(|_| !log.has_open_calls()) {
+            self.inbox.mark_cut_off(&open.id)?;
         }
-        let asker = Asker {
+        let asker = Arc::new(Asker {
             inbox: self.inbox.clone(),
             log: log.clone(),
             session: session.clone(),
             redactor,
             paused: self.paused.clone(),
-        };
-        Ok(Seat { session: session.asking(Arc::new(asker)), log, model })
+            inherited: Mutex::new(open),
+            unused: Mutex::new(yeses.unwrap_or_default()),
+        });
+        Ok(Seat { session: session.asking(asker.clone()), log, model, asker, stepped })
     }
 
     pub(crate) fn toolbox(&self, seat: &Seat) -> Result<BrokerToolbox, Error> {
@@ -106,20 +110,28 @@ impl Desk {
     /// Runs a task on what the log holds. There is no ending if the desk was paused first.
     pub(crate) async fn perform(
         &self,
-        Seat { log, model, .. }: &Seat,
+        Seat { log, model, asker, stepped, .. }: &Seat,
         task: Task,
         toolbox: Arc<dyn Toolbox>,
     ) -> Result<Option<Ending>, Error> {
-        // Its call is lost, but the question stands, and the answer holds if the model makes that call again.
-        if let Some(open) = self.inbox.open_of(log.id())?.filter(|_| !log.has_open_calls()) {
-            task.cancel.run_until_cancelled(self.inbox.answered(&open.id)).await.transpose()?;
+        if !log.has_open_calls() {
+            task.cancel.run_until_cancelled(asker.wait_for_inherited()).await.transpose()?;
         }
         let before = log.last_number();
-        let ending = skillcell_agent::run(task, log, model.clone(), toolbox).await;
+        let mut running = std::pin::pin!(skillcell_agent::run(task, log, model.clone(), toolbox));
+        let ending = tokio::select! {
+            biased;
+            () = stepped.cancelled() => {
+                // No call has asked the inherited question again. If nothing can be stored, the task fails by itself.
+                asker.withdraw_inherited().ok();
+                running.await
+            }
+            ending = &mut running => ending,
+        };
         if log.is_frozen() {
             return Ok(None);
         }
-        self.inbox.close(log.id())?;
+        asker.end_task()?;
         if let Some(endpoint) = self.settings.trace.otlp.clone() {
             let (spans, id, warn) =
                 (trace::spans(&self.store, log.id(), before)?, log.id().to_owned(), self.options.warn);

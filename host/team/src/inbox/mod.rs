@@ -6,10 +6,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 pub(crate) use asker::Asker;
-use rusqlite::params;
+use rusqlite::{Row, params};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use skillcell_agent::{Database, StoreError};
+use skillcell_agent::{Database, Failure, StoreError};
 use skillcell_broker::Answer;
 use skillcell_policy::{Effect, Scope};
 use tokio::sync::watch;
@@ -42,6 +42,9 @@ pub struct Waiting {
     pub asked: String,
     /// When no answer becomes a no.
     pub expires: String,
+    /// Whether a restart cut its call off for good. The model is then told the answer, and a yes serves its next try.
+    #[serde(default)]
+    pub is_cut_off: bool,
 }
 
 /// All that a person needs in order to answer.
@@ -63,12 +66,25 @@ pub struct Inbox {
     answers: watch::Sender<()>,
 }
 
-/// A session's one approval whose answer no call has taken.
-pub(crate) struct Open {
+/// An approval as the session that asked knows it.
+pub(crate) struct Asked {
     pub(crate) id: String,
     digest: String,
+    reason: String,
     pub(crate) can_be_redone: bool,
     pub(crate) was_private: bool,
+}
+
+impl Asked {
+    fn read(row: &Row) -> Result<Self, Failure> {
+        Ok(Self {
+            id: row.get("id")?,
+            digest: row.get("digest")?,
+            reason: json::<Waiting>(row, "summary")?.reason,
+            can_be_redone: row.get("can_be_redone")?,
+            was_private: row.get("was_private")?,
+        })
+    }
 }
 
 /// An answer as it is stored.
@@ -88,7 +104,7 @@ impl Inbox {
 
     /// One that waits. The error says what became of one that does not.
     pub fn get(&self, id: &str) -> Result<Approval, Error> {
-        let read = |row: &rusqlite::Row| {
+        let read = |row: &Row| {
             let gone = |how: &str| Err(Error::Conflict(format!("this approval {how}")));
             Ok(match json::<Option<Stored>>(row, "answer")? {
                 Some(Ok(_)) => gone("has already been allowed"),
@@ -124,15 +140,39 @@ impl Inbox {
         if changed == 1 { Ok(()) } else { self.get(id).map(drop) }
     }
 
-    pub(crate) fn open_of(&self, session: &str) -> Result<Option<Open>, StoreError> {
-        let query = "SELECT id, digest, can_be_redone, was_private FROM approvals WHERE session = ? AND NOT is_closed";
-        let read = |row: &rusqlite::Row| {
-            Ok(Open { id: row.get(0)?, digest: row.get(1)?, can_be_redone: row.get(2)?, was_private: row.get(3)? })
-        };
-        Ok(self.database.with(|connection| rows(connection, query, [session], read))?.pop())
+    /// A session's one approval whose answer no call has taken.
+    pub(crate) fn open_of(&self, session: &str) -> Result<Option<Asked>, StoreError> {
+        let query = "SELECT * FROM approvals WHERE session = ? AND NOT is_closed";
+        Ok(self.database.with(|connection| rows(connection, query, [session], Asked::read))?.pop())
     }
 
-    fn add(&self, Approval { waiting, details }: &Approval, open: &Open, expires: i64) -> Result<(), StoreError> {
+    /// The yeses that a session's calls have taken, to questions that were asked at `time` or later.
+    pub(crate) fn yeses_since(&self, session: &str, time: &str) -> Result<Vec<(Effect, Asked, Answer)>, StoreError> {
+        let query = "SELECT * FROM approvals WHERE session = ? AND is_closed AND summary ->> 'asked' >= ?";
+        let read = |row: &Row| {
+            let (effect, asked) = (json::<Waiting>(row, "summary")?.effect, Asked::read(row)?);
+            let scope = json::<Option<Stored>>(row, "answer")?.and_then(Result::ok);
+            Ok(scope.map(|scope| (effect, asked, Answer::Allow(scope))))
+        };
+        let found = self.database.with(|connection| rows(connection, query, [session, time], read))?;
+        Ok(found.into_iter().flatten().collect())
+    }
+
+    /// Notes that the call which asked will not be made again.
+    pub(crate) fn mark_cut_off(&self, id: &str) -> Result<(), StoreError> {
+        let update = "UPDATE approvals SET summary = json_set(summary, '$.is_cut_off', json('true')) WHERE id = ?";
+        self.database.with(|connection| Ok(connection.execute(update, [id]).map(drop)?))
+    }
+
+    /// An approval's answer, if it has been given one.
+    fn answer_to(&self, id: &str) -> Result<Option<Answer>, StoreError> {
+        let (query, read) =
+            ("SELECT answer FROM approvals WHERE id = ?", |row: &Row| json::<Option<Stored>>(row, "answer"));
+        let found = self.database.with(|connection| rows(connection, query, [id], read))?.pop().flatten();
+        Ok(found.map(|answer| answer.map_or_else(Answer::Deny, Answer::Allow)))
+    }
+
+    fn add(&self, Approval { waiting, details }: &Approval, open: &Asked, expires: i64) -> Result<(), StoreError> {
         self.close(&waiting.session)?;
         self.database.durably(|connection| {
             connection.execute("DELETE FROM approvals WHERE is_closed AND expires < ?", [now() - REMEMBERED_MILLIS])?;
@@ -158,9 +198,8 @@ impl Inbox {
         let mut answers = self.answers.subscribe();
         loop {
             let (answer, left) = self.database.with(|connection| {
-                let read = |row: &rusqlite::Row| {
-                    Ok((json::<Option<Stored>>(row, "answer")?, row.get::<_, i64>("expires")? - now()))
-                };
+                let read =
+                    |row: &Row| Ok((json::<Option<Stored>>(row, "answer")?, row.get::<_, i64>("expires")? - now()));
                 Ok(rows(connection, "SELECT answer, expires FROM approvals WHERE id = ?", [id], read)?
                     .pop()
                     .unwrap_or_default())

@@ -1,0 +1,68 @@
+//! Takes a call that stood at a question when the last server ended back to its start, so that it can be made again.
+
+use skillcell_agent::{DELEGATE, Event};
+use skillcell_broker::{Answer, Outcome, audit};
+use skillcell_policy::Effect;
+
+use super::Desk;
+use crate::Error;
+use crate::inbox::Asked;
+
+/// When the call that asked was started, in RFC 3339. The two differ if an earlier restart has made it again.
+struct Started {
+    first: String,
+    last: String,
+}
+
+impl Desk {
+    /// Undoes what the session's waiting call has done to files. Returns the yeses that the call had been given, which
+    /// it needs again, or `None` if it has done something that cannot be taken back.
+    pub(super) fn rewind(&self, session: &str, waiting: &Asked) -> Result<Option<Vec<(Asked, Answer)>>, Error> {
+        let Some(started) = self.waiting_call(session)? else {
+            return Ok(None);
+        };
+        let yeses = self.inbox.yeses_since(session, &started.first)?;
+        let is_rewound = waiting.can_be_redone
+            || (!yeses.iter().any(|(effect, ..)| effect.is_external()) && self.undo_since(session, &started.last)?);
+        let reusable = yeses.into_iter().filter(|(effect, ..)| !effect.is_external());
+        Ok(is_rewound.then(|| reusable.map(|(_, asked, answer)| (asked, answer)).collect()))
+    }
+
+    /// The oldest call with no result, if a question has no answer. A call that changes anything runs alone.
+    fn waiting_call(&self, session: &str) -> Result<Option<Started>, Error> {
+        let (mut open, mut is_asking) = (Vec::<(String, Started)>::new(), false);
+        self.store.each_entry(session, 0, |entry| match entry.event {
+            Event::ToolCall { id, name, .. } if name != DELEGATE => match open.iter_mut().find(|(own, _)| *own == id) {
+                Some((_, started)) => started.last = entry.time,
+                None => open.push((id, Started { first: entry.time.clone(), last: entry.time })),
+            },
+            Event::ToolResult { id, .. } => open.retain(|(own, _)| *own != id),
+            Event::Question { .. } => is_asking = true,
+            Event::Answer { .. } | Event::Start(_) => is_asking = false,
+            _ => {}
+        })?;
+        Ok(open.into_iter().next().filter(|_| is_asking).map(|(_, started)| started))
+    }
+
+    /// Undoes the session's unfinished call, if all that the audit log has of it can be undone. Returns whether it did.
+    fn undo_since(&self, session: &str, time: &str) -> Result<bool, Error> {
+        let mut effects: Vec<(Option<String>, Effect)> = Vec::new();
+        self.broker.audit().read(|entry| match entry.event {
+            _ if entry.session.as_deref() != Some(session) || entry.time.as_str() < time => {}
+            audit::Event::Effect { effect } => effects.push((entry.call, effect)),
+            // A clean stop cancels the waiting call. One that ended in any other way is another call.
+            audit::Event::Call { outcome, .. } if outcome != Outcome::Cancelled => {
+                effects.retain(|(call, _)| *call != entry.call)
+            }
+            _ => {}
+        })?;
+        Ok(match effects.iter().rfind(|(_, effect)| !effect.paths().is_empty()) {
+            _ if effects.iter().any(|(_, effect)| effect.is_external()) => false,
+            Some((Some(call), _)) => {
+                self.broker.undo(Some(call), false).is_ok_and(|undone| undone.refused.is_empty() && !undone.is_partial)
+            }
+            Some((None, _)) => false,
+            None => true,
+        })
+    }
+}
