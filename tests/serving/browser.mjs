@@ -2,31 +2,20 @@
 // Usage: node browser.mjs PAIR_LINK OUT_FOLDER. The caller runs the server and the scripted model.
 
 import assert from 'node:assert/strict';
-import { existsSync, mkdirSync, readFileSync } from 'node:fs';
-import { delimiter, join } from 'node:path';
+import { mkdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
 
-import { chromium } from 'playwright-core';
+import { launch } from './chromium.mjs';
 
 const MARKUP = '<img src=x onerror=alert(1)> I will tidy up first.';
 const REPORT = "<h1>Report</h1>\n<script>document.title = 'ran'</script>\n";
 const PHONE = { viewport: { width: 390, height: 844 }, deviceScaleFactor: 2, isMobile: true, hasTouch: true };
-const FLAGS = [
-  '--disable-gpu',
-  '--disable-quic',
-  '--disable-background-networking',
-  '--disable-component-update',
-  '--disable-sync',
-];
 
 const [link, out] = process.argv.slice(2);
 assert(link && out, 'usage: node browser.mjs PAIR_LINK OUT_FOLDER');
-const executablePath = process.env.PATH.split(delimiter)
-  .map((folder) => join(folder, 'chromium'))
-  .find(existsSync);
-assert(executablePath, 'there is no `chromium` on PATH; install it, as with `apt-get install chromium`');
 mkdirSync(out, { recursive: true });
 
-const browser = await chromium.launch({ executablePath, args: FLAGS });
+const browser = await launch();
 const page = await (await browser.newContext({ ...PHONE, colorScheme: 'light' })).newPage();
 // A debug build compiles each skill at its first call.
 page.setDefaultTimeout(90_000);

@@ -5,7 +5,7 @@ use std::process::Command;
 use serde_json::json;
 
 use super::write;
-use crate::harness::{Model, Run, Served, Turn, World, messages, repository_root};
+use crate::harness::{Model, Run, Served, Server, Turn, World, messages, repository_root};
 
 #[test]
 fn phone_pairs_denies_steers_approves_and_downloads() {
@@ -37,6 +37,48 @@ fn phone_pairs_denies_steers_approves_and_downloads() {
         [REPORT; 2]
     );
     assert_eq!(world.read("input.txt"), "from the phone");
+}
+
+/// Plays one of the stories in `stories.mjs`.
+fn play(world: &World, story: &str) {
+    let link = world.run(&["pair", "--json"]).json()["url"].clone();
+    let mut node = Command::new("node");
+    node.arg(repository_root().join("tests/serving/stories.mjs")).args([link.as_str().unwrap(), story]);
+    Run::from(node.env_clear().envs(&world.environment).output().unwrap()).ok();
+}
+
+#[test]
+fn draft_keeps_its_mode_folder_and_files_while_another_view_is_shown() {
+    let (world, model) = (World::new(), Model::new(vec![write("out.txt", "new"), Turn::says("Done.")]));
+    world.write("../other/inner/old.txt", "");
+    let (first, second) = (world.path("."), world.path("../other"));
+    let served =
+        Served::start(&world, &[&model.flags()[..], &["--workspace", &first, "--workspace", &second]].concat());
+    play(&world, "draft");
+
+    assert!(world.snapshot(".").is_empty() && !world.exists("../other/inner/out.txt"));
+    assert_eq!(world.read("../other/inner/in.txt"), "in");
+    let session = served.device.get("/v1/sessions").json()[0].clone();
+    let events = served.events(&format!("/v1/sessions/{}", session["id"].as_str().unwrap()));
+    let modes: Vec<_> = events.iter().filter_map(|event| event["mode"].as_str()).collect();
+    assert_eq!((&session["workspace"], modes), (&json!(world.path("../other/inner")), vec!["ask", "plan"]));
+}
+
+#[test]
+fn undo_names_what_stays_before_and_after() {
+    let (world, server) = (World::new(), Server::answering("ok"));
+    world.run(&["grant", "shell", "--allow-net", &server.url]).ok();
+    ["kept.txt", "gone.txt"].iter().for_each(|name| drop(world.write(name, "old")));
+    let model = Model::new(vec![
+        Turn::calls("host_command", json!({"argv": ["sh", "-c", "printf new > kept.txt; rm gone.txt"]})),
+        Turn::calls("shell", json!({"command": format!("curl -d x {}; echo x > undone.txt", server.url)})),
+        Turn::says("Done."),
+    ]);
+    let served = Served::start(&world, &model.flags());
+    served.ending(&served.task("Change things", "full"));
+    assert!(world.exists("undone.txt"));
+    play(&world, "undo");
+    assert!(world.read("kept.txt") == "new" && !world.exists("gone.txt") && !world.exists("undone.txt"));
 }
 
 #[test]

@@ -644,9 +644,40 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        get?: never;
+        /** Lists what an undo of the session cannot take back. */
+        get: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    id: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description Done. */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Lasting"];
+                    };
+                };
+                /** @description An error. */
+                default: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Problem"];
+                    };
+                };
+            };
+        };
         put?: never;
-        /** Takes back a session's changes to files. */
+        /** Takes back a session's changes to files, and lists what stays. */
         post: {
             parameters: {
                 query?: never;
@@ -1359,6 +1390,11 @@ export interface components {
             asked: string;
             /** @description When no answer becomes a no. */
             expires: string;
+            /**
+             * @description Whether a restart cut its call off for good. The model is then told the answer, and a yes serves its next try.
+             * @default false
+             */
+            is_cut_off: boolean;
             /** @description The other paths, the diff, or the request's headers and body, line by line and whole. */
             details: string[];
         };
@@ -1608,6 +1644,16 @@ export interface components {
         };
         /** @description What did a span's work. */
         Kind: "task" | "model" | "tool";
+        /** @description What a session did that no undo takes back. */
+        Lasting: {
+            /**
+             * @description Each native command followed by its changes to files, each request that could change another system, and each
+             *     change to the notes.
+             */
+            stays: components["schemas"]["Effect"][];
+            /** @description The work whose effects the session has no record of, such as a call that a crash cut off. */
+            unrecorded: string[];
+        };
         /** @description It narrows each grant in a session, and holds every path to that session's folder. */
         Mandate: {
             /** @description Its mode. */
@@ -1845,11 +1891,19 @@ export interface components {
             /** @description Whether to restore a file that has changed since, which loses that change. */
             force?: boolean | null;
         };
+        /** @description What a session did that no undo takes back. */
         Undone: {
             /** @description The effects that were taken back. */
             restored: components["schemas"]["Effect"][];
             /** @description What was left alone, and why. */
             refused: string[];
+            /**
+             * @description Each native command followed by its changes to files, each request that could change another system, and each
+             *     change to the notes.
+             */
+            stays: components["schemas"]["Effect"][];
+            /** @description The work whose effects the session has no record of, such as a call that a crash cut off. */
+            unrecorded: string[];
         };
         /** @description Tokens, as the provider counts them or else as estimated. */
         Usage: {
@@ -1884,6 +1938,11 @@ export interface components {
             asked: string;
             /** @description When no answer becomes a no. */
             expires: string;
+            /**
+             * @description Whether a restart cut its call off for good. The model is then told the answer, and a yes serves its next try.
+             * @default false
+             */
+            is_cut_off: boolean;
         };
     };
     responses: never;

@@ -7,9 +7,11 @@ import { notify } from './notices.js';
 import { longList, sessionLink } from './parts.js';
 import { dated, fromNow, oneLine, sentence } from './text.js';
 
-/** @import { Approval, Decision, Scope } from './types.js' */
+/** @import { Approval, Decision, Scope, Waiting } from './types.js' */
 
 const SHOWN_LINES = 1000;
+const CUT_OFF =
+  'A restart cut this call off, and it cannot be run again. The agent is told your answer. After a yes it may do exactly this without asking.';
 /** @type {Record<string, string>} */
 const DIFF_LINES = { '+': 'added', '-': 'removed', '@': 'hunk', '\\': 'hunk' };
 /** @type {Record<Scope, string>} */
@@ -29,14 +31,18 @@ export function approvalCard(approval, { linked, close }) {
   const reason = h('input', { placeholder: 'Reason for denying (optional)', 'aria-label': 'Reason for denying' });
   const expiry = h('time', { class: 'muted', datetime: approval.expires, title: dated(approval.expires) });
   const answers = h('div', 'stack');
+  const cutOff = h('p', { class: 'callout warn', hidden: true }, CUT_OFF);
   let isOver = false;
 
   /** @param {Decision} body */
   const answer = (body) =>
     act(answers, async () => {
       try {
+        // The server may have restarted since the last poll.
+        const { is_cut_off } = await call('get', '/v1/approvals/{id}', { id });
         await call('post', '/v1/approvals/{id}', { id, body });
-        notify(body.allow ? 'Allowed.' : 'Denied.');
+        const yes = is_cut_off ? 'Its call was cut off, so the agent is told that it may do this now.' : 'Allowed.';
+        notify(body.allow ? yes : 'Denied.');
         close();
       } catch (error) {
         if (!hasStatus(error, 404, 409)) throw error;
@@ -85,27 +91,29 @@ export function approvalCard(approval, { linked, close }) {
     details(approval),
     approval.details.length > SHOWN_LINES &&
       h('p', 'callout warn', `A yes covers all ${approval.details.length} lines, not only the first ${SHOWN_LINES}.`),
+    cutOff,
     answers,
   );
 
-  /** @param {boolean} isWaiting */
-  async function update(isWaiting) {
+  /** @param {Waiting | undefined} waiting The approval as it is now, if it still waits. */
+  async function update(waiting) {
     if (isOver || answers.hasAttribute('aria-busy')) return;
     const isSoon = Date.parse(approval.expires) - Date.now() < 60_000;
-    if (isWaiting) return setText(expiry, `Expires ${isSoon ? 'within a minute' : fromNow(approval.expires)}`);
+    cutOff.hidden = !waiting?.is_cut_off;
+    if (waiting) return setText(expiry, `Expires ${isSoon ? 'within a minute' : fromNow(approval.expires)}`);
     // Somebody who is at work on it is told why it is gone.
     if (!reason.value && !element.contains(document.activeElement)) return close();
     await call('get', '/v1/approvals/{id}', { id }).catch((error) => hasStatus(error, 404, 409) && end(error));
   }
 
-  void update(true);
+  void update(approval);
   return { element, update };
 }
 
 /** @param {Approval} approval */
 function details({ effect, details: lines }) {
   // A request's body may have lines that start with a minus, too.
-  const isDiff = effect.kind === 'write' || effect.kind === 'move';
+  const isDiff = effect.kind !== 'request';
   /** @param {string} line */
   const show = (line) => h('div', `line ${(isDiff && DIFF_LINES[line.charAt(0)]) || ''}`, line);
   return lines.length > 0 && h('div', 'diff', longList(lines, SHOWN_LINES, 'line', show));

@@ -1,15 +1,26 @@
 // The box that steers a running task, or starts the next.
 
 import { call } from './client.js';
-import { draftBox, form } from './controls.js';
+import { form, messageBox } from './controls.js';
 import { h } from './dom.js';
 import { MODES } from './modes.js';
 
 /** @import { Mode } from './types.js' */
 
+/** @type {Map<string, ReturnType<typeof makeComposer>>} Each is kept whole, so no text is parted from its mode. */
+const composers = new Map();
+
 /** @param {string} id @param {() => void} onSent */
 export function composer(id, onSent) {
-  const { box, clear } = draftBox(id, { rows: 1, 'aria-label': 'Message' });
+  const own = composers.get(id) ?? makeComposer(id);
+  composers.set(id, own);
+  own.onSent = onSent;
+  return own;
+}
+
+/** @param {string} id */
+function makeComposer(id) {
+  const { box, clear } = messageBox({ rows: 1, 'aria-label': 'Message' });
   const modes = h(
     'select',
     { 'aria-label': 'Mode' },
@@ -21,22 +32,25 @@ export function composer(id, onSent) {
 
   async function say() {
     const text = box.value;
-    await call('post', '/v1/sessions/{id}/messages', { id, body: { text, mode: modes.hidden ? undefined : chosen } });
+    // If a task has started meanwhile in another mode than the chosen one, the server refuses the message.
+    await call('post', '/v1/sessions/{id}/messages', { id, body: { text, mode: chosen } });
     chosen = undefined;
     clear(text);
-    onSent();
+    own.onSent();
   }
 
-  return {
+  const own = {
     element: form('composer', say, box, modes, h('button', 'primary', 'Send')),
+    onSent() {},
     /** @param {boolean} isRunning */
     setRunning(isRunning) {
       box.placeholder = isRunning ? 'Steer the task…' : 'Next task…';
-      modes.hidden = isRunning;
+      modes.hidden = isRunning && !chosen;
     },
     /** @param {Mode} mode */
     setLastMode(mode) {
       modes.value = chosen ?? mode;
     },
   };
+  return own;
 }

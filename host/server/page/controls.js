@@ -40,24 +40,18 @@ export function form(className, work, ...children) {
 /** @param {string} label @param {HTMLElement} control */
 export const field = (label, control) => h('label', 'field', h('span', {}, label), control);
 
-/** @type {Map<string, string>} */
-const drafts = new Map();
-
 /**
- * A box whose text outlasts a look at another view. Ctrl+Enter sends its form.
- * @param {string} key @param {Attributes} attributes
+ * A box for the text of a task. Ctrl+Enter sends its form.
+ * @param {Attributes} attributes
  */
-export function draftBox(key, attributes) {
+export function messageBox(attributes) {
   const box = h('textarea', { required: true, ...attributes });
-  box.value = drafts.get(key) ?? '';
-  box.addEventListener('input', () => drafts.set(key, box.value));
   box.addEventListener('keydown', (event) => {
     if (event.key === 'Enter' && (event.ctrlKey || event.metaKey)) box.form?.requestSubmit();
   });
   /** @param {string} sent What was typed after it stays. */
   const clear = (sent) => {
     if (box.value.startsWith(sent)) box.value = box.value.slice(sent.length);
-    drafts.set(key, box.value);
   };
   return { box, clear };
 }

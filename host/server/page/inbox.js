@@ -47,7 +47,7 @@ export function approvalCards({ linked, change }) {
 
   /** @param {Waiting[]} waiting */
   async function update(waiting) {
-    for (const [id, card] of cards) await card?.update(waiting.some((each) => each.id === id));
+    for (const [id, card] of cards) await card?.update(waiting.find((each) => each.id === id));
     for (const { id } of waiting.filter(({ id }) => !cards.has(id))) {
       try {
         const card = approvalCard(await call('get', '/v1/approvals/{id}', { id }), { linked, close: () => close(id) });

@@ -1,7 +1,7 @@
 // The form that starts a session.
 
 import { call } from './client.js';
-import { draftBox, field, form } from './controls.js';
+import { field, form, messageBox } from './controls.js';
 import { h } from './dom.js';
 import { MODES } from './modes.js';
 import { notify } from './notices.js';
@@ -10,14 +10,19 @@ import { upload } from './transfer.js';
 
 /** @import { About, Mode } from './types.js' */
 
-/** @param {AbortSignal} signal */
-export function newTask(signal) {
-  return [heading('New task'), loaded(async () => taskForm(await call('get', '/v1/server'), signal))];
+/**
+ * The form that has been touched and not sent. It is kept whole, so no text is parted from its mode, folder or files.
+ * @type {HTMLFormElement | undefined}
+ */
+let draft;
+
+export function newTask() {
+  return [heading('New task'), draft ?? loaded(async () => taskForm(await call('get', '/v1/server')))];
 }
 
-/** @param {About} server @param {AbortSignal} signal */
-function taskForm(server, signal) {
-  const { box, clear } = draftBox('new', { rows: 4, placeholder: 'What should be done?' });
+/** @param {About} server */
+function taskForm(server) {
+  const { box, clear } = messageBox({ rows: 4, placeholder: 'What should be done?' });
   const root = h(
     'select',
     {},
@@ -25,27 +30,29 @@ function taskForm(server, signal) {
   );
   const below = h('input', { autocapitalize: 'off', spellcheck: 'false' });
   const inputs = h('input', { type: 'file', multiple: true });
-  let mode = server.mode;
+  let chosen = server.mode;
   const modes = Object.entries(MODES).map(([name, meaning]) => {
-    const onchange = () => (mode = /** @type {Mode} */ (name));
-    const radio = h('input', { type: 'radio', name: 'mode', checked: name === mode, onchange });
+    const onchange = () => (chosen = /** @type {Mode} */ (name));
+    const radio = h('input', { type: 'radio', name: 'mode', checked: name === chosen, onchange });
     return h('label', {}, radio, h('strong', {}, name), ' ', h('span', 'muted small', meaning));
   });
   /** @type {Map<File, string>} Where each has gone, so that a second try does not ask to replace it. */
   const uploaded = new Map();
 
   async function start() {
-    const [text, workspace] = [box.value, [root.value, below.value.trim()].filter(Boolean).join('/')];
+    const [text, mode, workspace] = [box.value, chosen, [root.value, below.value.trim()].filter(Boolean).join('/')];
     for (const file of [...(inputs.files ?? [])].filter((file) => uploaded.get(file) !== workspace)) {
       if (!(await upload({ workspace, path: file.name }, file))) return notify('The task was not started.');
       uploaded.set(file, workspace);
     }
     const { id } = await call('post', '/v1/sessions', { body: { text, mode, workspace } });
     clear(text);
-    if (!signal.aborted) location.replace(`#/sessions/${encodeURIComponent(id)}`);
+    uploaded.clear();
+    if (!box.value && draft === element) draft = undefined;
+    if (element.isConnected) location.replace(`#/sessions/${encodeURIComponent(id)}`);
   }
 
-  return form(
+  const element = form(
     'stack roomy',
     start,
     !server.model && h('p', 'callout warn', 'The server has no model. Start it with --model.'),
@@ -56,4 +63,6 @@ function taskForm(server, signal) {
     field('Inputs to upload first (optional)', inputs),
     h('button', 'primary', 'Start'),
   );
+  element.addEventListener('input', () => (draft = element));
+  return element;
 }

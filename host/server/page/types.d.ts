@@ -12,6 +12,7 @@ export type Denial = Schemas['Denial'];
 export type Device = Schemas['Device'];
 export type Effect = Schemas['Effect'];
 export type Heard = Schemas['Heard'];
+export type Lasting = Schemas['Lasting'];
 export type Mode = Schemas['Mode'];
 export type Schedule = Schemas['Schedule'];
 export type Scope = Schemas['Scope'];

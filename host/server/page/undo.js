@@ -1,4 +1,4 @@
-// Takes back a session's changes to files, and says how far that went.
+// Takes back a session's changes to files, and says before and after what that leaves.
 
 import { call } from './client.js';
 import { ask } from './dialog.js';
@@ -6,26 +6,45 @@ import { h } from './dom.js';
 import { longList } from './parts.js';
 import { described, oneLine } from './text.js';
 
-/** @import { SessionInfo } from './types.js' */
+/** @import { Lasting, SessionInfo } from './types.js' */
 
 /** @param {SessionInfo} session */
 export async function undo({ id, workspace }) {
-  const meaning = 'The files that it changed go back to how they were. Requests that it sent cannot be taken back.';
-  let isWanted = await ask('Undo this session?', h('p', {}, meaning), { yes: 'Undo' });
+  const warning = remains(await call('get', '/v1/sessions/{id}/undo', { id }), workspace, 'Cannot be taken back');
+  const meaning = warning.length
+    ? 'Only the files that its skills changed go back to how they were. Native commands, requests and notes cannot be undone.'
+    : 'The files that it changed go back to how they were.';
+  let isWanted = await ask('Undo this session?', [h('p', {}, meaning), warning], { yes: 'Undo' });
   for (let force = false; isWanted; force = true) {
-    const { restored, refused } = await call('post', '/v1/sessions/{id}/undo', { id, body: { force } });
-    const canForce = refused.length > 0 && !force;
+    const { restored, refused, ...lasting } = await call('post', '/v1/sessions/{id}/undo', { id, body: { force } });
+    const [canForce, left] = [refused.length > 0 && !force, remains(lasting, workspace, 'Stays')];
     const report = [
+      left,
+      section('Left alone', refused.map(oneLine)),
       section(
         'Taken back',
         restored.map((effect) => described(effect, workspace)),
       ),
-      section('Left alone', refused.map(oneLine)),
       canForce && h('p', {}, 'Forcing it restores files that have changed since, and loses those changes.'),
     ];
-    const title = refused.length ? 'Not all was undone' : restored.length ? 'Undone' : 'There was nothing to undo';
+    const title = outcome(restored.length > 0, refused.length + left.length > 0);
     isWanted = await ask(title, report, { no: 'Close', yes: canForce ? 'Force undo' : undefined });
   }
+}
+
+/** @param {boolean} isAnyRestored @param {boolean} isAnyLeft */
+function outcome(isAnyRestored, isAnyLeft) {
+  if (isAnyLeft) return isAnyRestored ? 'Not all was undone' : 'Nothing was undone';
+  return isAnyRestored ? 'Undone' : 'There was nothing to undo';
+}
+
+/**
+ * The sections on what no undo takes back. There are none if nothing remains.
+ * @param {Lasting} lasting @param {string} workspace @param {string} title
+ */
+function remains({ stays, unrecorded }, workspace, title) {
+  const effects = stays.map((effect) => described(effect, workspace));
+  return [section(title, effects), section('May have effects that stay', unrecorded.map(oneLine))].filter(Boolean);
 }
 
 /** @param {string} title @param {string[]} lines */

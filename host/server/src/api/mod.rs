@@ -14,6 +14,7 @@ mod records;
 mod routes;
 mod sessions;
 mod stream;
+mod undo;
 mod work;
 
 use std::path::PathBuf;

@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use super::guard::{self, Access, MAX_USUAL_BODY};
 use super::openapi::Table;
-use super::{Api, Problem, access, approvals, files, page, records, sessions, stream, work};
+use super::{Api, Problem, access, approvals, files, page, records, sessions, stream, undo, work};
 
 const OPEN: Access = Access { needs_token: false, body_bytes: 4 << 10 };
 const DEVICE: Access = Access { needs_token: true, body_bytes: MAX_USUAL_BODY };
@@ -35,7 +35,8 @@ pub(super) fn table() -> Table {
         .add(get(), "/v1/sessions/{id}/events", DEVICE, "Streams a session's events.", stream::events)
         .add(post(), "/v1/sessions/{id}/messages", DEVICE, "Steers the running task, or starts the next.", sessions::say)
         .add(post(), "/v1/sessions/{id}/stop", DEVICE, "Stops the running task.", sessions::stop)
-        .add(post(), "/v1/sessions/{id}/undo", DEVICE, "Takes back a session's changes to files.", sessions::undo)
+        .add(get(), "/v1/sessions/{id}/undo", DEVICE, "Lists what an undo of the session cannot take back.", undo::preview)
+        .add(post(), "/v1/sessions/{id}/undo", DEVICE, "Takes back a session's changes to files, and lists what stays.", undo::undo)
         .add(get(), "/v1/sessions/{id}/trace", DEVICE, "Lists a session's tasks, steps and calls.", sessions::trace)
         .add(get(), "/v1/approvals", DEVICE, "Lists the approvals that wait, the oldest first.", approvals::list)
         .add(get(), "/v1/approvals/{id}", DEVICE, "Shows all of an approval.", approvals::get)

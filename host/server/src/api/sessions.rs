@@ -1,4 +1,4 @@
-//! The routes that list sessions and start, steer, stop and undo their tasks.
+//! The routes that list sessions and start, steer and stop their tasks.
 
 use std::path::PathBuf;
 
@@ -6,9 +6,9 @@ use axum::Json;
 use axum::extract::{Path, Query, State};
 use http::StatusCode;
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use skillcell_agent::{SessionInfo, trace};
-use skillcell_policy::{Effect, Mode};
+use skillcell_policy::Mode;
 use skillcell_team::NewTask;
 
 use super::openapi::Done;
@@ -33,21 +33,6 @@ pub(super) struct Message {
     text: String,
     /// If it starts a task, that task's mode; the last one's if left out.
     mode: Option<Mode>,
-}
-
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub(super) struct Undo {
-    /// Whether to restore a file that has changed since, which loses that change.
-    force: Option<bool>,
-}
-
-#[derive(Serialize, JsonSchema)]
-pub(super) struct Undone {
-    /// The effects that were taken back.
-    restored: Vec<Effect>,
-    /// What was left alone, and why.
-    refused: Vec<String>,
 }
 
 impl Api {
@@ -97,22 +82,6 @@ pub(super) async fn say(
 pub(super) async fn stop(State(api): Shared, Path(id): Path<String>) -> Result<Done, Problem> {
     let session = api.session(&id)?;
     Ok(api.desk.stop(&session.id).await.map(|()| Done)?)
-}
-
-pub(super) async fn undo(
-    State(api): Shared,
-    Path(id): Path<String>,
-    Json(Undo { force }): Json<Undo>,
-) -> Result<Json<Undone>, Problem> {
-    if api.session(&id)?.state == "running" {
-        return Err(Problem::new(StatusCode::CONFLICT, "the session is running; stop it first"));
-    }
-    let undone = blocking(|| Ok(api.desk.broker().undo(Some(&id), force.unwrap_or(false))?))?;
-    let refused = undone.refused.iter().map(|(path, why)| format!("{}: {why}", path.display()));
-    let lost = undone
-        .is_partial
-        .then(|| "its earlier changes, which were over the bounds under [undo] in the config".to_owned());
-    Ok(Json(Undone { refused: refused.chain(lost).collect(), restored: undone.restored }))
 }
 
 pub(super) async fn trace(State(api): Shared, Path(id): Path<String>) -> Result<Json<Vec<trace::Span>>, Problem> {
