@@ -9,9 +9,9 @@ use super::{
 };
 use crate::harness::{Client, Gitea, Served, Server, Turn, World, messages};
 
-const APP: &str = "/api/v1/repos/agent/app";
+pub(super) const APP: &str = "/api/v1/repos/agent/app";
 
-fn config(source: &str, rule: &str) -> String {
+pub(super) fn config(source: &str, rule: &str) -> String {
     format!(
         "[agent]\nbackground_after = '1h'\n\
         [sources.forge]\nkind = 'gitea'\nwatch = ['agent/app']\nsenders = ['reporter', 'agent']\n{source}\n\
@@ -20,18 +20,18 @@ fn config(source: &str, rule: &str) -> String {
 }
 
 /// A connected Gitea, and the client of a listed sender.
-fn forge(world: &World) -> (Gitea, Client) {
+pub(super) fn forge(world: &World) -> (Gitea, Client) {
     let gitea = Gitea::start(world, "");
     gitea.connect(world);
     let reporter = gitea.add_user("reporter");
     (gitea, reporter)
 }
 
-fn file_issue(author: &Client, title: &str, body: &str) -> Value {
+pub(super) fn file_issue(author: &Client, title: &str, body: &str) -> Value {
     author.post(&format!("{APP}/issues"), json!({"title": title, "body": body})).json()["number"].clone()
 }
 
-fn list(client: &Client, what: &str) -> Vec<Value> {
+pub(super) fn list(client: &Client, what: &str) -> Vec<Value> {
     client.get(&format!("{APP}/{what}")).json().as_array().unwrap().clone()
 }
 

@@ -4,6 +4,8 @@ mod chats;
 mod crashes;
 mod gitea;
 mod github;
+mod polling;
+mod repositories;
 mod routing;
 mod schedules;
 mod settings;

@@ -137,7 +137,11 @@ fn stored(row: &Row) -> Result<Stored, Failure> {
 /// Stores an event and returns its id, unless it is a duplicate. An ignored issue that has been labelled since goes
 /// through admission again.
 pub(crate) fn add(connection: &Connection, source: &str, message: &Message) -> Result<Option<i64>, Failure> {
-    let message = Message { text: format!("{:.MAX_TEXT_CHARS$}", message.text), ..message.clone() };
+    let mut text = format!("{:.MAX_TEXT_CHARS$}", message.text);
+    if text.len() < message.text.len() {
+        text += &format!("\n[cut after {MAX_TEXT_CHARS} of its {} characters]", message.text.chars().count());
+    }
+    let message = Message { text, ..message.clone() };
     let insert = "INSERT INTO events (source, key, thread, time, message) VALUES (?, ?, ?, ?, ?)
         ON CONFLICT DO UPDATE SET message = excluded.message, standing = NULL
         WHERE standing = 'ignored' AND message -> 'labels' != excluded.message -> 'labels' RETURNING id";

@@ -4,10 +4,12 @@
 //! Skillcell's state, and no other config is read, so no hook, filter or monitor is defined that a file could name.
 
 mod command;
+mod merge;
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
+pub(crate) use merge::Conflicts;
 use skillcell_format::sha256;
 use skillcell_library::durable;
 use skillcell_policy::Secret;
@@ -15,7 +17,6 @@ use url::Url;
 
 use crate::Error;
 
-const THEIRS: &str = "refs/remote/own";
 const SET_ASIDE: &str = ".git.set-aside";
 
 /// Where a repository is, and the token for it.
@@ -75,35 +76,6 @@ impl Worktree {
         self.in_worktree(&["rev-parse", "HEAD"])
     }
 
-    /// Takes in what others have pushed to its branch. Returns the files in which that left conflicts to resolve.
-    pub(crate) fn catch_up(&self) -> Result<Vec<String>, Error> {
-        if !self.is_merging()
-            && !self.in_clone(&["ls-remote", "--", self.remote.url.as_str(), &self.reference()])?.is_empty()
-        {
-            self.fetch(&self.branch, THEIRS)?;
-            if self.in_worktree(&["rev-list", "--count", &format!("HEAD..{THEIRS}")])? != "0" {
-                self.commit("Keep unfinished work")?;
-                if let Err(error) = self.in_worktree(&["merge", "--quiet", "--no-edit", "--no-verify", THEIRS]) {
-                    self.is_merging().then_some(()).ok_or(error)?;
-                }
-            }
-        }
-        self.conflicts()
-    }
-
-    /// The files of a merge that still have its markers in them.
-    pub(crate) fn conflicts(&self) -> Result<Vec<String>, Error> {
-        let has_markers = |name: &&str| {
-            let path = self.folder.join(name);
-            let is_file = path.symlink_metadata().is_ok_and(|found| found.is_file());
-            is_file
-                && fs::read(path)
-                    .is_ok_and(|bytes| bytes.split(|&byte| byte == b'\n').any(|line| line.starts_with(b"<<<<<<< ")))
-        };
-        let unmerged = self.in_worktree(&["diff", "--name-only", "-z", "--diff-filter=U", "--no-ext-diff"])?;
-        Ok(unmerged.split('\0').filter(has_markers).map(str::to_owned).collect())
-    }
-
     /// Commits any changes, and returns the branch's last commit.
     pub(crate) fn commit(&self, message: &str) -> Result<String, Error> {
         self.in_worktree(&[
@@ -125,10 +97,6 @@ impl Worktree {
     pub(crate) fn push(&self) -> Result<(), Error> {
         let own = format!("{0}:{0}", self.reference());
         self.in_clone(&["push", "--quiet", "--no-verify", "--", self.remote.url.as_str(), &own]).map(drop)
-    }
-
-    fn is_merging(&self) -> bool {
-        self.directory().join("MERGE_HEAD").exists()
     }
 
     /// Git would go into a repository that a native command made in the folder, and obey that one's config.

@@ -12,8 +12,19 @@ use tokio::sync::OnceCell;
 use crate::Error;
 use crate::config::SourceSettings;
 
-/// Of 200 items each. A list that is longer fails, and is not cut in silence.
-const MAX_PAGES: usize = 100;
+/// The most items that are read of one list. A list that is longer fails, and is not cut in silence.
+const MAX_ITEMS: usize = 20_000;
+const PAGE_ITEMS: usize = 200;
+/// The size of a page once a list has turned out to be too large. Every forge allows pages of this size.
+const SMALL_PAGE_ITEMS: usize = 10;
+
+/// A list, less what was too large to read.
+#[derive(Default)]
+pub(super) struct Readable {
+    pub(super) items: Vec<Value>,
+    /// Says what is missing, if anything is.
+    pub(super) gap: Option<Error>,
+}
 
 pub(super) struct Connector {
     broker: Arc<Broker>,
@@ -69,10 +80,10 @@ impl Connector {
     /// All of a list's items.
     pub(super) async fn list(&self, tool: &str, mut arguments: Value) -> Result<Vec<Value>, Error> {
         if self.is_paged(tool)? {
-            arguments["limit"] = 200.into();
+            arguments["limit"] = PAGE_ITEMS.into();
         }
         let mut items = Vec::new();
-        for _ in 0..MAX_PAGES {
+        for _ in 0..MAX_ITEMS / PAGE_ITEMS {
             let mut page = self.call(tool, arguments.clone()).await?;
             items.append(page["items"].as_array_mut().unwrap_or(&mut Vec::new()));
             if page["more"] != true {
@@ -85,28 +96,39 @@ impl Connector {
 
     /// The same for a list with numbered pages, less any item that is too large to read. Anyone can post such a one,
     /// and it must not hide the rest.
-    pub(super) async fn list_readable(&self, tool: &str, mut arguments: Value) -> Result<Vec<Value>, Error> {
+    pub(super) async fn list_readable(&self, tool: &str, arguments: Value) -> Result<Readable, Error> {
+        let gap = |what: &str, limit: &str| {
+            let (name, config) = (&self.name, self.broker.home().config.display());
+            Some(Error::TooLarge(format!("{what} of {name} {tool} was skipped: {limit}; see [limits] in {config}")))
+        };
         match self.list(tool, arguments.clone()).await {
             Err(Error::TooLarge(_)) if self.is_paged(tool)? => {}
-            Err(Error::TooLarge(_)) => return Ok(Vec::new()),
-            whole => return whole,
+            Err(Error::TooLarge(limit)) => return Ok(Readable { items: Vec::new(), gap: gap("a list", &limit) }),
+            whole => return whole.map(|items| Readable { items, gap: None }),
         }
-        let mut items = Vec::new();
-        for number in 1..=MAX_PAGES * 10 {
+        // The items before `single_until` are on a small page that is still too large, and are read one by one.
+        let (mut found, mut read, mut single_until) = (Readable::default(), 0, 0);
+        while read < MAX_ITEMS {
+            let (mut arguments, size) = (arguments.clone(), if read < single_until { 1 } else { SMALL_PAGE_ITEMS });
             // A cursor is how many to skip, the size of a page, and that page.
-            (arguments["limit"], arguments["cursor"]) = (1.into(), format!("0:1:{number}").into());
-            match self.call(tool, arguments.clone()).await {
-                Err(Error::TooLarge(_)) => {}
+            (arguments["limit"], arguments["cursor"]) = (size.into(), format!("0:{size}:{}", read / size + 1).into());
+            match self.call(tool, arguments).await {
+                Err(Error::TooLarge(_)) if size > 1 => {
+                    single_until = read + size;
+                    continue;
+                }
+                Err(Error::TooLarge(limit)) => found.gap = gap("an item", &limit),
                 Err(error) => return Err(error),
-                Ok(page) => {
-                    items.extend(page["items"].get(0).cloned());
+                Ok(mut page) => {
+                    found.items.append(page["items"].as_array_mut().unwrap_or(&mut Vec::new()));
                     if page["more"] != true {
-                        break;
+                        return Ok(found);
                     }
                 }
             }
+            read += size;
         }
-        Ok(items)
+        Err(Error::Outside(format!("{} {tool} has more than {MAX_ITEMS} items", self.name)))
     }
 
     fn is_paged(&self, tool: &str) -> Result<bool, Error> {

@@ -40,15 +40,18 @@ impl Feishu {
         Ok(listed.iter().filter(|said| said["type"] != "system").map(message).collect())
     }
 
-    async fn since(&self, chat: &str, seconds: i64) -> Result<Vec<Message>, Error> {
-        self.messages(chat, &self.0.list("list_messages", json!({"chat": chat, "start_time": seconds})).await?).await
+    async fn since(&self, chat: &str, seconds: i64) -> Result<Vec<Value>, Error> {
+        self.0.list("list_messages", json!({"chat": chat, "start_time": seconds})).await
     }
 }
 
 #[async_trait]
 impl Service for Feishu {
     async fn poll(&self, chat: &str, window: &Window) -> Result<Polled, Error> {
-        Ok(Polled { messages: self.since(chat, window.since).await?, ..Polled::default() })
+        let listed = self.since(chat, window.since).await?;
+        let millis = listed.iter().filter_map(|said| text(&said["created"]).parse::<i64>().ok()).max();
+        let (messages, latest) = (self.messages(chat, &listed).await?, millis.map(|millis| millis / 1000));
+        Ok(Polled { messages, latest, ..Polled::default() })
     }
 
     async fn history(&self, thread: &str) -> Result<Option<Vec<Message>>, Error> {
@@ -68,10 +71,7 @@ impl Service for Feishu {
 
     async fn has_said(&self, thread: &str, post: &Post) -> Result<bool, Error> {
         let (chat, _) = thread.split_once('/').unwrap_or_default();
-        Ok(self
-            .since(chat, post.queued / 1000 - 120)
-            .await?
-            .iter()
-            .any(|said| said.is_own && said.text.contains(&post.marker)))
+        let listed = self.since(chat, post.queued / 1000 - 120).await?;
+        Ok(self.messages(chat, &listed).await?.iter().any(|said| said.is_own && said.text.contains(&post.marker)))
     }
 }

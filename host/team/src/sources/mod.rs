@@ -16,11 +16,13 @@ use skillcell_policy::Secret;
 use tokio::sync::Notify;
 pub use webhook::Delivery;
 
-use self::connector::Connector;
+use self::connector::{Connector, Readable};
 use crate::board::outbox::Post;
 use crate::board::{Message, Repository};
 use crate::config::{SourceKind, SourceSettings};
 use crate::{Error, Team, Ticket};
+
+const THREADS_PER_POLL: usize = 20;
 
 /// One of `[sources]`.
 pub(crate) struct Source {
@@ -69,6 +71,17 @@ pub(crate) struct Window {
     subscribed: Vec<(String, Ticket)>,
     /// Whether a rule is about failed checks.
     wants_checks: bool,
+    /// How many polls of this place came before, since the server started.
+    round: usize,
+}
+
+impl Window {
+    /// Those of `all` whose turn it is. Each costs a request or two, so a poll takes only some and the next goes on.
+    fn in_turn<T>(&self, all: impl IntoIterator<Item = T>) -> Vec<T> {
+        let all = Vec::from_iter(all);
+        let turn = self.round % all.len().div_ceil(THREADS_PER_POLL).max(1);
+        all.into_iter().skip(turn * THREADS_PER_POLL).take(THREADS_PER_POLL).collect()
+    }
 }
 
 #[derive(Default)]
@@ -78,6 +91,16 @@ pub(crate) struct Polled {
     closed: Vec<String>,
     /// What could not be read, though the rest could.
     trouble: Option<Error>,
+    /// The time of the latest change that was seen, in seconds by the service's own clock.
+    latest: Option<i64>,
+}
+
+impl Polled {
+    /// Takes a list's items, and notes what was missing from it.
+    fn items_of(&mut self, Readable { items, gap }: Readable) -> Vec<serde_json::Value> {
+        self.trouble = gap.or(self.trouble.take());
+        items
+    }
 }
 
 impl Source {
@@ -116,4 +139,17 @@ impl Team {
 /// A field that is text or a number. Empty if it is not there.
 fn text(value: &serde_json::Value) -> String {
     value.as_str().map(str::to_owned).or(value.as_i64().map(|number| number.to_string())).unwrap_or_default()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Window;
+
+    #[test]
+    fn every_thread_gets_its_turn() {
+        let taken =
+            |round| Window { start: 0, since: 0, subscribed: Vec::new(), wants_checks: false, round }.in_turn(0..45);
+        assert_eq!([taken(0), taken(1), taken(2)].concat(), Vec::from_iter(0..45));
+        assert_eq!(taken(3), Vec::from_iter(0..20));
+    }
 }

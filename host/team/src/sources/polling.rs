@@ -12,7 +12,7 @@ use crate::config::Run;
 use crate::{Error, Team};
 
 const USUAL_INTERVAL: Duration = Duration::from_secs(60);
-/// Each poll looks back this many seconds before the last, for a service whose clock is behind.
+/// Each poll looks back this many seconds before the latest change that it has seen, since lists are read one by one.
 const OVERLAP: i64 = 120;
 
 impl Team {
@@ -30,12 +30,12 @@ impl Team {
     pub(crate) async fn keep_polling(&self, source: &str) {
         let settings = &self.config.sources[source];
         let mut errors = vec![None; settings.watch.len()];
-        loop {
+        for round in 0.. {
             for (place, last) in settings.watch.iter().zip(&mut errors) {
                 self.warn_once(
                     last,
-                    &format!("{place} of the source {source} cannot be read"),
-                    self.poll(source, place).await,
+                    &format!("{place} of the source {source} cannot be read in full"),
+                    self.poll(source, place, round).await,
                 );
             }
             let interval = settings.poll.map_or(USUAL_INTERVAL, |span| span.0);
@@ -45,14 +45,16 @@ impl Team {
         }
     }
 
-    async fn poll(&self, source: &str, place: &str) -> Result<(), Error> {
+    async fn poll(&self, source: &str, place: &str, round: usize) -> Result<(), Error> {
         let (database, began) = (&self.board.database, Timestamp::now().as_second());
-        let window = database.with(|connection| self.window(connection, source, place))?;
-        let Polled { messages, closed, trouble } = self.sources[source].service.poll(place, &window).await?;
+        let window = database.with(|connection| self.window(connection, source, place, round))?;
+        let Polled { messages, closed, trouble, latest } = self.sources[source].service.poll(place, &window).await?;
+        // By the service's own times, so that nothing is lost if its clock is behind this machine's.
+        let since = latest.map_or(window.since, |latest| latest.min(began) - OVERLAP);
         database.durably(|connection| {
             messages.iter().try_for_each(|message| events::add(connection, source, message).map(drop))?;
             let update = "UPDATE places SET since = max(since, ?) WHERE source = ? AND place = ?";
-            Ok(connection.execute(update, params![began - OVERLAP, source, place.to_lowercase()])?)
+            Ok(connection.execute(update, params![since, source, place.to_lowercase()])?)
         })?;
         self.wake.notify_one();
         for (thread, ticket) in window.subscribed.iter().filter(|(thread, _)| closed.contains(thread)) {
@@ -61,7 +63,7 @@ impl Team {
         trouble.map_or(Ok(()), Err)
     }
 
-    fn window(&self, connection: &Connection, source: &str, place: &str) -> Result<Window, Failure> {
+    fn window(&self, connection: &Connection, source: &str, place: &str, round: usize) -> Result<Window, Failure> {
         let query = "SELECT start, since FROM places WHERE source = ? AND place = ?";
         let (start, since) =
             connection.query_row(query, [source, &place.to_lowercase()], |row| Ok((row.get(0)?, row.get(1)?)))?;
@@ -72,6 +74,6 @@ impl Team {
             .rules
             .values()
             .any(|rule| rule.source == source && rule.run != Run::Off && rule.on.contains(&Kind::Check));
-        Ok(Window { start, since, subscribed, wants_checks })
+        Ok(Window { start, since, subscribed, wants_checks, round })
     }
 }

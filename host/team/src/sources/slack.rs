@@ -59,17 +59,24 @@ impl Service for Slack {
         let mut trouble = None;
         for (ts, is_older) in answered
             .map(|ts| (ts, false))
-            .chain(older.take(20).map(|ts| (ts.to_owned(), true)))
+            .chain(window.in_turn(older).into_iter().map(|ts| (ts.to_owned(), true)))
             .collect::<BTreeSet<_>>()
         {
-            match self.0.list("thread", json!({"channel": channel, "ts": ts, "oldest": window.since.to_string()})).await
-            {
+            // An older thread may have missed some polls.
+            let oldest = if is_older { window.start } else { window.since };
+            match self.0.list("thread", json!({"channel": channel, "ts": ts, "oldest": oldest.to_string()})).await {
                 Ok(replies) => listed.extend(replies),
                 Err(error) if is_older && error.to_string().contains("thread_not_found") => trouble = Some(error),
                 Err(error) => return Err(error),
             }
         }
-        Ok(Polled { messages: self.messages(channel, listed, window.start).await?, closed: Vec::new(), trouble })
+        let latest = listed.iter().map(|said| seconds(&said["ts"])).max();
+        Ok(Polled {
+            messages: self.messages(channel, listed, window.start).await?,
+            closed: Vec::new(),
+            trouble,
+            latest,
+        })
     }
 
     async fn history(&self, thread: &str) -> Result<Option<Vec<Message>>, Error> {

@@ -4,9 +4,10 @@ use rusqlite::{Connection, params};
 use skillcell_agent::Failure;
 use skillcell_library::durable;
 
+use super::tools::REPORT;
 use crate::board::tickets::Base;
 use crate::board::{SCHEDULE, mail};
-use crate::git::Worktree;
+use crate::git::{Conflicts, Worktree};
 use crate::tables::to_json;
 use crate::{Error, Team, Ticket};
 
@@ -16,20 +17,28 @@ pub(super) enum Pushed {
     Nothing,
     Changes,
     /// Someone else's commits conflict with it in these files.
-    Conflicts(Vec<String>),
+    Conflicts(Conflicts),
     /// It was told of such, and has left markers in them.
     Unresolved,
     /// Its pull request has been closed.
     TooLate,
 }
 
-pub(super) fn ask_to_resolve(connection: &Connection, ticket: &Ticket, files: &[String]) -> Result<(), Failure> {
-    let text = format!("Someone else has pushed to your branch. Resolve the conflict markers in {files:?}.");
-    if files.is_empty() {
-        Ok(())
-    } else {
-        mail::send(connection, ticket.id, &text, ticket.work.reply_to.as_ref(), false)
+pub(super) fn ask_to_resolve(connection: &Connection, ticket: &Ticket, conflicts: &Conflicts) -> Result<(), Failure> {
+    if conflicts.is_empty() {
+        return Ok(());
     }
+    let (Conflicts { marked, replaced }, mut text) = (conflicts, "Someone else has pushed to your branch.".to_owned());
+    if !marked.is_empty() {
+        text += &format!(" Resolve the conflict markers in {marked:?}.");
+    }
+    if !replaced.is_empty() {
+        text += &format!(
+            " Their changes to {replaced:?} cannot be merged with yours, so those files are now as they left them, or gone if \
+            they deleted them. Keep their work. Make your change again on top of it if you can, and else `{REPORT}` that it is missing."
+        );
+    }
+    mail::send(connection, ticket.id, &text, ticket.work.reply_to.as_ref(), false)
 }
 
 impl Team {
@@ -71,8 +80,10 @@ impl Team {
             return Ok(Pushed::TooLate);
         }
         let push = move |worktree: &Worktree| {
-            if !worktree.conflicts()?.is_empty() {
-                return Ok(Pushed::Unresolved);
+            match worktree.conflicts()? {
+                conflicts if !conflicts.replaced.is_empty() => return Ok(Pushed::Conflicts(conflicts)),
+                conflicts if !conflicts.marked.is_empty() => return Ok(Pushed::Unresolved),
+                _ => {}
             }
             match (worktree.commit(&message)? == base.commit, may_write) {
                 (true, _) => return Ok(Pushed::Nothing),
@@ -82,7 +93,6 @@ impl Team {
                 _ => {}
             }
             match worktree.catch_up()? {
-                // A conflict with no markers, as in a binary file, is settled for the worker's version.
                 conflicts if conflicts.is_empty() => {
                     worktree.commit(&message).and_then(|_| worktree.push()).map(|()| Pushed::Changes)
                 }

@@ -41,6 +41,8 @@ impl Team {
 
     /// Leaves a ticket idle that cannot go on. A new message tries it again.
     pub(super) fn give_up(&self, id: i64, cause: &str) -> Result<(), Error> {
+        // Nothing would take the answer to a question that the last server left.
+        self.desk.inbox().close(&self.board.ticket(id)?.session)?;
         self.board.database.durably(|connection| {
             let mut ticket = tickets::get(connection, id)?;
             ticket.work.askers.extend(mail::take_askers(connection, id)?);
@@ -59,8 +61,8 @@ impl Team {
             Pushed::Unresolved => {
                 return self.fail(ticket, "it left a merge conflict unresolved", Some("a merge conflict is left"));
             }
-            Pushed::Conflicts(files) => database.durably(|connection| {
-                ask_to_resolve(connection, ticket, &files)?;
+            Pushed::Conflicts(conflicts) => database.durably(|connection| {
+                ask_to_resolve(connection, ticket, &conflicts)?;
                 Ok(connection.execute("UPDATE tickets SET ending = NULL WHERE id = ?", [ticket.id]).map(|_| false)?)
             })?,
             Pushed::TooLate => database.durably(|connection| {

@@ -24,7 +24,7 @@ pub(super) fn for_ticket(toolbox: BrokerToolbox, ticket: &Ticket) -> BrokerToolb
 
 /// Follows its first message. Nothing is enforced here: the mandate does that.
 pub(super) fn briefing(ticket: &Ticket) -> String {
-    let git = "The workspace is a checkout. When you end, your changes are committed, pushed and opened as a pull request for you. ";
+    let git = "The workspace is a checkout of the default branch, also if you are asked on a pull request. When you end, your changes are committed, pushed and opened as a pull request for you. ";
     match ticket.source.as_str() {
         SCHEDULE => "\n\nThis task runs on a schedule, and nobody is watching.".to_owned(),
         _ => format!(

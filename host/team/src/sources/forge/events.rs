@@ -12,8 +12,6 @@ use crate::config::SourceKind;
 use crate::sources::{Polled, Window, text};
 
 const FAILED: [&str; 4] = ["failure", "error", "timed_out", "startup_failure"];
-/// Each costs a request or two in every poll.
-const MAX_CHECKED_BRANCHES: usize = 20;
 
 /// Reads one repository's objects, with the fields that the connector gives them.
 pub(super) struct Reader<'a> {
@@ -64,6 +62,12 @@ impl Reader<'_> {
         let end = &diff[diff.ceil_char_boundary(diff.len().saturating_sub(2000))..];
         let words = format!("{body}\n\nIn {}, at the end of:\n{end}", text(&comment["path"]));
         self.message(Kind::Review, format!("review-comment {}", comment["id"]), number, comment, words)
+    }
+
+    /// Stands for those of a review's comments that were too large to read.
+    fn unread_comments(&self, number: &str, review: &Value) -> Message {
+        let words = "This review has comments on lines that were too large to read. Ask for them in a shorter form.";
+        self.message(Kind::Review, format!("review-unread {}", review["id"]), number, review, words.to_owned())
     }
 
     fn check(&self, tool: &str, thread: Option<&str>, check: &Value) -> Message {
@@ -125,32 +129,32 @@ impl Forge {
         let (reader, mut polled) = (self.reader(repository).await?, Polled::default());
         let since = within(repository, json!({"since": Timestamp::from_second(window.since).unwrap_or_default()}));
         let mut found = Vec::new();
-        for issue in self.connector.list_readable("recent_issues", since.clone()).await? {
+        let issues = polled.items_of(self.connector.list_readable("recent_issues", since.clone()).await?);
+        let comments = polled.items_of(self.connector.list_readable("recent_comments", since).await?);
+        polled.latest = issues.iter().chain(&comments).filter_map(|object| seconds(&object["updated"])).max();
+        for issue in issues {
             let (number, is_open) = (text(&issue["number"]), issue["state"] == "open");
             polled.closed.extend((!is_open).then(|| thread(repository, &number)));
             match issue["pull"].is_null() {
                 true if is_open => found.push((created(&issue), reader.issue(&issue))),
-                false if is_open => found.extend(self.reviews(&reader, &number).await?),
+                false if is_open => found.extend(self.reviews(&reader, &number, &mut polled).await?),
                 _ => {}
             }
         }
-        let comments = self.connector.list_readable("recent_comments", since).await?;
         found.extend(comments.iter().map(|comment| (created(comment), reader.comment(comment))));
 
         let with_pull = window
             .subscribed
             .iter()
             .filter(|(thread, ticket)| ticket.has_pull_at(thread) && !polled.closed.contains(thread));
-        let mut branches: Vec<_> = with_pull
-            .filter_map(|(thread, ticket)| Some((ticket.branch.clone()?, Some(&**thread))))
-            .take(MAX_CHECKED_BRANCHES)
-            .collect();
+        let mut branches =
+            window.in_turn(with_pull.filter_map(|(thread, ticket)| Some((ticket.branch.clone()?, Some(&**thread)))));
         if window.wants_checks {
             branches.push((self.default_branch(repository).await?, None));
         }
         for (branch, thread) in branches {
             // A token that may not read checks, or a branch that is gone, must not hold up the rest.
-            match self.failed_checks(&reader, &branch, thread).await {
+            match self.failed_checks(&reader, &branch, thread, &mut polled).await {
                 Ok(failed) => found.extend(failed),
                 Err(error) => polled.trouble = Some(error),
             }
@@ -161,15 +165,22 @@ impl Forge {
         Ok(polled)
     }
 
-    async fn reviews(&self, reader: &Reader<'_>, number: &str) -> Result<Vec<(i64, Message)>, Error> {
+    async fn reviews(
+        &self,
+        reader: &Reader<'_>,
+        number: &str,
+        polled: &mut Polled,
+    ) -> Result<Vec<(i64, Message)>, Error> {
         let (mut pull, mut found) = (within(reader.repository, json!({"number": number})), Vec::new());
-        for review in self.connector.list_readable("list_reviews", pull.clone()).await? {
+        for review in polled.items_of(self.connector.list_readable("list_reviews", pull.clone()).await?) {
             if matches!(review["state"].as_str(), Some("PENDING" | "REQUEST_REVIEW")) {
                 continue;
             }
             found.extend((!review["body"].is_null()).then(|| (created(&review), reader.review(number, &review))));
             pull["review"] = review["id"].clone();
             let comments = self.connector.list_readable("list_review_comments", pull.clone()).await?;
+            found.extend(comments.gap.is_some().then(|| (created(&review), reader.unread_comments(number, &review))));
+            let comments = polled.items_of(comments);
             found.extend(comments.iter().map(|comment| (created(comment), reader.review_comment(number, comment))));
         }
         Ok(found)
@@ -180,15 +191,19 @@ impl Forge {
         reader: &Reader<'_>,
         branch: &str,
         thread: Option<&str>,
+        polled: &mut Polled,
     ) -> Result<Vec<(i64, Message)>, Error> {
         let mut found = Vec::new();
         for tool in ["list_statuses"].into_iter().chain((self.kind == SourceKind::Github).then_some("list_check_runs"))
         {
-            let (checks, mut seen) = (
-                self.connector.list_readable(tool, within(reader.repository, json!({"branch": branch}))).await?,
+            let (mut checks, mut seen) = (
+                polled.items_of(
+                    self.connector.list_readable(tool, within(reader.repository, json!({"branch": branch}))).await?,
+                ),
                 HashSet::new(),
             );
-            // The newest comes first, and is the one that counts.
+            // The newest of each name is the one that counts, and the services list them in different orders.
+            checks.sort_by_key(|check| std::cmp::Reverse(check["id"].as_u64()));
             let failed = checks
                 .iter()
                 .filter(|check| seen.insert(text(&check["name"])) && FAILED.contains(&&*text(&check["state"])));
@@ -199,7 +214,11 @@ impl Forge {
 }
 
 fn created(object: &Value) -> i64 {
-    text(&object["created"]).parse().map_or(0, Timestamp::as_second)
+    seconds(&object["created"]).unwrap_or(0)
+}
+
+fn seconds(time: &Value) -> Option<i64> {
+    text(time).parse().ok().map(Timestamp::as_second)
 }
 
 #[cfg(test)]

@@ -139,7 +139,7 @@ impl Service for Forge {
         let since = Timestamp::from_millisecond(post.queued - 120_000).unwrap_or_default();
         let (reader, comments) = (
             self.reader(repository).await?,
-            self.connector.list_readable("recent_comments", within(repository, json!({"since": since}))).await?,
+            self.connector.list_readable("recent_comments", within(repository, json!({"since": since}))).await?.items,
         );
         Ok(comments
             .iter()
