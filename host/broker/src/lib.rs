@@ -8,6 +8,7 @@ mod bundled;
 mod call;
 mod catalog;
 mod command;
+mod command_guard;
 mod config;
 mod connectors;
 mod consent;
@@ -59,7 +60,7 @@ pub use session::{Session, SessionOptions};
 pub use skillcell_library::Record;
 pub use skillcell_sandbox::{Channel, Console, Content, Failure, Reply, ambient_post, serve_compile};
 pub use transfer::Transfer;
-pub use undo::{Direction, KeptCall, ReplayPlan, Replayed};
+pub use undo::{Direction, KeptCall, ReplayPlan, Replayed, Selection};
 
 /// Locks state that no panic can leave half-changed.
 fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {

@@ -65,6 +65,7 @@ impl BrokerToolbox {
         if past.has_sent_requests {
             toolbox.session.read_remote_text();
         }
+        toolbox.broker.recover_commands(&toolbox.session)?.iter().for_each(|denial| warn(&denial.to_string()));
         for call in &past.cut_off {
             let skill = toolbox.request(&call.name, call.arguments.clone()).map(|request| request.acting_skill());
             skill

@@ -16,6 +16,6 @@ mod step;
 mod version_1;
 
 pub(crate) use history::{Bounds, History, spare_name};
-pub use plan::{KeptCall, ReplayPlan};
+pub use plan::{KeptCall, ReplayPlan, Selection};
 pub(crate) use recorder::{Ending, UndoRecorder};
 pub use replay::{Direction, Replayed};

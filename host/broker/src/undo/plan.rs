@@ -45,6 +45,15 @@ pub struct ReplayPlan {
     is_whole_session: bool,
 }
 
+/// Which calls an undo or a redo is for.
+#[derive(Clone, Copy, Debug)]
+pub enum Selection<'a> {
+    /// For an undo, the latest session that changed files in this workspace. For a redo, what was last undone there.
+    LatestIn(&'a Path),
+    /// The call or the session of this name.
+    Named(&'a str),
+}
+
 impl KeptCall {
     fn is_in(&self, workspace: &Path) -> bool {
         match &self.workspace {
@@ -105,26 +114,25 @@ impl Broker {
         Ok(())
     }
 
-    /// Chooses the call or the session named `id`. Without one, an undo takes the latest session that changed files in
-    /// `workspace`, and a redo takes what was last undone there.
-    pub fn plan_replay(&self, direction: Direction, workspace: &Path, id: Option<&str>) -> Result<ReplayPlan, Error> {
+    /// Works out what an undo or a redo would do, and changes nothing.
+    pub fn plan_replay(&self, direction: Direction, selection: Selection) -> Result<ReplayPlan, Error> {
+        let (workspace, id) = match selection {
+            Selection::LatestIn(workspace) => (Some(workspace), None),
+            Selection::Named(id) => (None, Some(id)),
+        };
         let command = if direction == Direction::Undo { "undo" } else { "redo" };
-        let mut calls = self.kept_calls(direction, id.is_none().then_some(workspace))?;
+        let mut calls = self.kept_calls(direction, workspace)?;
         calls.retain(|kept| id.is_none_or(|id| kept.call == id || kept.session == id));
         let latest = match direction {
             Direction::Undo => calls.first(),
             Direction::Redo => calls.iter().max_by_key(|kept| kept.undoing.map(|undoing| undoing.micros)),
         };
         let latest = latest.ok_or_else(|| {
-            Error::Usage(match id {
-                Some(id) => format!(
-                    "no changes to files are kept for `{id}`\n  to see those that are: skillcell {command} --list --all"
-                ),
-                None => format!(
-                    "there is nothing to {command} in {}\n  to see other workspaces: skillcell {command} --list --all",
-                    workspace.display()
-                ),
-            })
+            let cause = match selection {
+                Selection::Named(id) => format!("no changes to files are kept for `{id}`"),
+                Selection::LatestIn(workspace) => format!("there is nothing to {command} in {}", workspace.display()),
+            };
+            Error::Usage(format!("{cause}\n  to see what is kept: skillcell {command} --list --all"))
         })?;
         let (call, session) = (latest.call.clone(), latest.session.clone());
         let was_with_session = |kept: &KeptCall| kept.undoing.filter(|undoing| undoing.is_whole_session);
@@ -174,6 +182,11 @@ impl Broker {
             all.lasting.extend_from_slice(&kept.lasting);
         }
         Ok(all)
+    }
+
+    /// Undoes the call or the session of this name.
+    pub fn undo(&self, id: &str, force: bool) -> Result<Replayed, Error> {
+        self.replay(&self.plan_replay(Direction::Undo, Selection::Named(id))?, force)
     }
 
     /// Deletes all that is kept of a plan's calls, which frees its room. The user's files stay as they are.

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use clap::Args;
-use skillcell_broker::{Broker, Direction, KeptCall, ReplayPlan};
+use skillcell_broker::{Broker, Direction, KeptCall, ReplayPlan, Selection};
 use skillcell_policy::Effect;
 
 use crate::terminal::{self, one_line};
@@ -78,7 +78,8 @@ impl Replay {
         if self.list {
             return self.print_list(&broker.kept_calls(direction, (!self.all).then_some(&*workspace))?);
         }
-        let plan = broker.plan_replay(direction, &workspace, self.id.as_deref())?;
+        let selection = self.id.as_deref().map_or(Selection::LatestIn(&workspace), Selection::Named);
+        let plan = broker.plan_replay(direction, selection)?;
         if self.forget {
             broker.forget_calls(&plan)?;
             plan.calls.iter().for_each(|kept| say!("forgotten: call {}", kept.call));
