@@ -25,6 +25,9 @@ fn no_way_of_writing_puts_the_placeholder_in_place_of_the_value() {
         write("app.cfg", SHOWN),
         shell(format!("printf '{SHOWN}' > app.cfg")),
         shell(format!("printf '{SHOWN}' > new; mv new app.cfg")),
+        shell(format!("echo 'size = 2' > app.cfg; printf '{SHOWN}' >> app.cfg")),
+        shell(format!("rm app.cfg; printf '{SHOWN}' > app.cfg")),
+        shell(format!("mv app.cfg old; printf '{SHOWN}' > app.cfg; rm old")),
         shell("sed -i 's/token = .*/token = skillcell-TOKEN-placeholder/' app.cfg".to_owned()),
         shell(format!("python3 -c \"open('app.cfg', 'r+').write('''{SHOWN}''')\"")),
     ] {

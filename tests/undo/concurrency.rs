@@ -130,6 +130,8 @@ fn a_script_that_read_a_file_cannot_overwrite_a_change_made_since() {
     world.write("go", "");
     Run::from(child.wait_with_output().unwrap()).exits(125).says("was changed by something else");
     assert_eq!((world.read("count").as_str(), world.exists("other")), ("100\n", false));
+    world.run(&["redo"]).ok();
+    assert_eq!([world.read("count"), world.read("other")], ["100\n", "early\n"]);
 }
 
 #[test]
@@ -144,19 +146,4 @@ fn a_program_that_holds_a_log_open_loses_nothing_to_an_append_or_its_undo() {
     assert_eq!(world.read("log"), "one\nthree\nfour\n");
     world.run(&["undo", "--force"]).ok();
     assert_eq!(world.read("log"), "one\n");
-}
-
-#[test]
-fn a_database_is_saved_whole_with_all_of_its_transactions() {
-    let world = World::new();
-    let script = "import sqlite3\nfirst, second = sqlite3.connect('a.db'), sqlite3.connect('a.db')\n\
-        first.execute('create table if not exists t (n)')\n\
-        for n in range(20):\n    db = (first, second)[n % 2]\n    db.execute('insert into t values (?)', (n,))\n    db.commit()\n\
-        print(first.execute('select count(*) from t').fetchone()[0])";
-    world.run(&["install", &world.skill("rows", &[("add.py", script)]), "--yes", "--allow-write", "."]).ok();
-    for expected in ["20\n", "40\n"] {
-        assert_eq!(world.run(&["exec", "rows", "add.py"]).ok().stdout, expected);
-    }
-    world.run(&["undo"]).ok();
-    assert_eq!((world.run(&["exec", "rows", "add.py"]).ok().stdout.as_str(), world.snapshot(".").len()), ("40\n", 1));
 }

@@ -1,6 +1,7 @@
 //! Changes to the user's files: none is lost or left half made, and `undo` and `redo` exchange them.
 
 mod concurrency;
+mod databases;
 mod kills;
 mod modes;
 mod redo;

@@ -36,6 +36,9 @@ fn a_copy_of_a_private_file_is_private() {
     for (command, copy) in [
         ("cp folder/key 1", "1"),
         ("cp -r folder 2", "2/key"),
+        ("cp folder/key 8; sed -i.bak s/private/new/ 8", "8.bak"),
+        ("cp folder/key 9; gzip 9; gunzip 9.gz", "9"),
+        ("echo public > 10; umask 077; cat folder/key > draft; mv draft 10", "10"),
         ("cp folder/key $TMPDIR/key; mv $TMPDIR/key 3", "3"),
         ("python3 -c \"import shutil; shutil.copy('folder/key', '4')\"", "4"),
         ("python3 -c \"import shutil; shutil.copytree('folder', '5')\"", "5/key"),
@@ -53,6 +56,7 @@ fn what_a_script_creates_as_private_is_private() {
     for (command, path, bits) in [
         ("umask 077; echo x > 1", "1", 0o600),
         ("umask 077; python3 -c \"open('2', 'w')\"", "2", 0o600),
+        ("mv $(mktemp ./t.XXXX) 10", "10", 0o600),
         ("mkdir -p -m 700 3/4", "3/4", 0o700),
         ("python3 -c \"import os; os.write(os.open('5', os.O_CREAT | os.O_WRONLY, 0o600), b'x')\"", "5", 0o600),
         ("python3 -c \"import os; os.mkdir('6', 0o700)\"", "6", 0o700),
@@ -94,6 +98,7 @@ fn a_mode_cannot_be_widened() {
     for command in [
         "chmod 644 a",
         "chmod 4700 a",
+        "chmod 200 a",
         "python3 -c \"import os; os.chmod('a', 0o666)\"",
         "node -e \"fs.chmodSync('a', 0o640)\"",
         "chmod 600 AGENTS.md",
@@ -116,4 +121,18 @@ fn a_file_that_is_saved_keeps_its_extended_attributes() {
         let kept = rustix::fs::getxattr(&path, "user.tag", &mut value[..]).ok().map(|_| value);
         assert_eq!(kept, is_supported.then_some(*b"blue"), "{command}");
     }
+}
+
+#[test]
+fn copying_over_what_is_private_succeeds_and_widens_nothing() {
+    let world = World::new();
+    let script = "import os, shutil\nassets = os.environ['SKILL_DIR'] + '/assets'\n\
+        shutil.copy(assets + '/inner/a', 'private')\nshutil.copytree(assets, '.', dirs_exist_ok=True)";
+    let skill = world.skill("starter", &[("start.py", script), ("assets/inner/a", "asset")]);
+    world.run(&["install", &skill, "--yes", "--allow-write", "."]).ok();
+    write_with_mode(&world, "private", "old", 0o600);
+    let usual = mode(&world, ".") & 0o755;
+    world.run(&["exec", "starter", "start.py"]).ok();
+    assert_eq!((world.read("private").as_str(), mode(&world, "private")), ("asset", 0o600));
+    assert_eq!([".", "inner"].map(|path| mode(&world, path)), [usual; 2]);
 }

@@ -171,7 +171,9 @@ impl Broker {
             None => Ok(bundled.map(|bundled| bundled.component.to_vec()).unwrap_or_default()),
         };
         let observer = Arc::new(Observer {
-            recorder: Mutex::new(UndoRecorder::new(&self.history, &skill.name, session, &id)),
+            recorder: Mutex::new(
+                UndoRecorder::new(&self.history, &skill.name, session, &id).writing(grant.limits().written),
+            ),
             id: id.clone(),
             session: session.clone(),
             skill,
@@ -218,9 +220,12 @@ impl Broker {
         };
         observer.turn.give_back();
         drop(ready);
-        let ending = Ending::after(&result);
-        let recorded = lock(&observer.recorder).finish(ending)?;
         let seen = std::mem::take(&mut *lock(&observer.seen));
+        let has_streams = matches!(&code, Code::Script(script) if script.console.lends_input());
+        let is_repeatable = matches!(result, Err(Failure::Conflict { used_store: false, .. }))
+            && !(has_streams || seen.was_asked || seen.effects.iter().any(Effect::is_external));
+        let ending = Ending::after(&result, is_repeatable);
+        let recorded = lock(&observer.recorder).finish(ending)?;
         let redacted = |effects: Vec<Effect>| effects.iter().map(|it| observer.redactor.effect(it)).collect::<Vec<_>>();
         let mut effects = seen.effects;
         if ending != Ending::Keep {
@@ -230,13 +235,12 @@ impl Broker {
         if effects.iter().any(|effect| matches!(effect, Effect::Request { .. })) {
             session.read_remote_text();
         }
-        let can_be_repeated = matches!(result, Err(Failure::Conflict { used_store: false, .. }))
-            && !seen.was_asked
-            && effects.iter().all(|effect| effect.paths().is_empty() && !effect.is_external());
+        let can_be_repeated = is_repeatable && effects.iter().all(|effect| effect.paths().is_empty());
         attempt.unlisted_denials = seen.unlisted_denials;
         let report = CallReport {
             not_kept: recorded.not_kept,
             taken_back: redacted(recorded.taken_back),
+            can_be_redone: ending != Ending::Discard,
             can_be_repeated,
             logs,
             ..CallReport::new(id, result, effects, seen.denials)

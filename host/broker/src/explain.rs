@@ -4,7 +4,6 @@ use skillcell_format::SkillName;
 use skillcell_policy::{Effect, Limit};
 use skillcell_sandbox::Failure;
 
-use crate::undo::Ending;
 use crate::{Broker, CallReport};
 
 const MAX_LISTED: usize = 5;
@@ -26,8 +25,7 @@ impl Broker {
         }
         if !report.taken_back.is_empty() {
             parts.push(format!("  its unfinished work was rolled back: {}", listed(&report.taken_back)));
-            let is_kept = Ending::after(&report.result) != Ending::Discard;
-            parts.extend(is_kept.then(|| format!("  to bring that back: skillcell redo {}", report.id)));
+            parts.extend(report.can_be_redone.then(|| format!("  to bring that back: skillcell redo {}", report.id)));
         }
         let changed: Vec<_> = report.effects.iter().filter(|effect| !effect.paths().is_empty()).cloned().collect();
         if !changed.is_empty() {

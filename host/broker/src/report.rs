@@ -22,6 +22,8 @@ pub struct CallReport {
     pub not_kept: Vec<PathBuf>,
     /// Its changes to files that were rolled back, or that it had not finished, when it was stopped.
     pub taken_back: Vec<Effect>,
+    /// Whether `redo` can bring those back.
+    pub(crate) can_be_redone: bool,
     /// Whether it ran into another's change and left no trace, so that running it again is as good as a first run.
     pub(crate) can_be_repeated: bool,
     /// Its log messages, standard output and standard error.
@@ -37,7 +39,7 @@ impl CallReport {
         denials: Vec<Denial>,
     ) -> Self {
         let (not_kept, taken_back, logs) = Default::default();
-        Self { id, result, effects, denials, not_kept, taken_back, can_be_repeated: false, logs }
+        Self { id, result, effects, denials, not_kept, taken_back, can_be_redone: false, can_be_repeated: false, logs }
     }
 
     /// How it ended.

@@ -30,7 +30,7 @@ pub use limits::{Limit, Limits};
 pub use mandate::Mandate;
 pub use mode::Mode;
 pub use own_server::OwnServer;
-pub use placeholders::displaced_secret;
+pub use placeholders::{displaced_secret, has_placeholder};
 pub use redact::{Redacting, Redactor};
 pub use secret::{Binding, Secret, Secrets, is_fit_for_secrets, placeholder};
 pub use skillcell_format::connector::OVERRIDES;

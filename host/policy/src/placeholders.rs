@@ -14,18 +14,20 @@ const SUFFIX: &[u8] = b"-placeholder";
 /// More than the bytes of any placeholder.
 const OVERLAP: usize = 256;
 
+/// Whether `content` has any secret's placeholder.
+pub fn has_placeholder(content: impl Read) -> io::Result<bool> {
+    Ok(!count(content, &Arc::default())?.is_empty())
+}
+
 /// The name of a secret that the new content has less often than the old, and whose placeholder it has more often.
-/// `old` and `new` open the contents, and the old one is opened only if the new one has a placeholder.
-pub fn displaced_secret<R: Read>(
+/// `old` and `new` open the contents.
+pub fn displaced_secret<Old: Read, New: Read>(
     redactor: &Arc<Redactor>,
-    old: impl Fn() -> io::Result<R>,
-    new: impl Fn() -> io::Result<R>,
+    old: impl Fn() -> io::Result<Old>,
+    new: impl Fn() -> io::Result<New>,
 ) -> io::Result<Option<String>> {
     let as_it_is = Arc::default();
     let written = count(new()?, &as_it_is)?;
-    if written.is_empty() {
-        return Ok(None);
-    }
     let earlier = count(old()?, &as_it_is)?;
     // Once content is redacted, it has one more placeholder for each value.
     let (redacted_old, redacted_new) = (count(old()?, redactor)?, count(new()?, redactor)?);

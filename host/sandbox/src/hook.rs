@@ -71,8 +71,43 @@ pub enum FileChange<'a> {
     Replace { path: &'a Path, content: &'a Path, mode: u32, in_place: bool },
     /// The file grows by `bytes`.
     Append { path: &'a Path, bytes: &'a [u8] },
-    /// A folder is created, or something is deleted, moved or given another mode.
+    /// Part of the file is overwritten with `new`, or its size is set.
+    Patch { path: &'a Path, new: NewBytes<'a> },
+    /// A folder is created, or something is deleted, moved, or given another mode or other times.
     Entry(&'a Effect),
+}
+
+impl<'a> FileChange<'a> {
+    /// The paths that it changes. The last is the one that gets new content.
+    pub fn paths(self) -> Vec<&'a Path> {
+        match self {
+            Self::Create { path }
+            | Self::Replace { path, .. }
+            | Self::Append { path, .. }
+            | Self::Patch { path, .. } => vec![path],
+            Self::Entry(effect) => effect.paths(),
+        }
+    }
+
+    /// The bytes that it puts there.
+    pub fn new_bytes(self) -> Option<NewBytes<'a>> {
+        match self {
+            Self::Replace { content, .. } => Some(NewBytes::File(content)),
+            Self::Entry(Effect::Move { from, .. }) => Some(NewBytes::File(from)),
+            Self::Append { bytes, .. } => Some(NewBytes::Slice(bytes)),
+            Self::Patch { new, .. } => Some(new),
+            Self::Create { .. } | Self::Entry(_) => None,
+        }
+    }
+}
+
+/// The bytes that a change puts in a file.
+#[derive(Clone, Copy, Debug)]
+pub enum NewBytes<'a> {
+    /// These.
+    Slice(&'a [u8]),
+    /// Those of this host file.
+    File(&'a Path),
 }
 
 /// An effect that has not happened yet.

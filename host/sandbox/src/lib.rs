@@ -31,7 +31,7 @@ pub use clock::{Clock, Pause};
 pub use compile::{Compiler, serve_compile};
 pub use contract::{Content, Failure, checked_specs};
 pub use files::{Replacement, is_rewritten_in_place};
-pub use hook::{FileChange, Hook, Pending, Reply};
+pub use hook::{FileChange, Hook, NewBytes, Pending, Reply};
 pub use sandbox::{Image, LoadError, Program, Runtimes, Sandbox};
 pub use script::{Channel, Console, Script};
 pub use stopwatch::{Lap, Stopwatch};

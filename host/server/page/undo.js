@@ -25,7 +25,7 @@ export async function undo({ id, workspace }) {
         'Taken back',
         restored.map((effect) => described(effect, workspace)),
       ),
-      canForce && h('p', {}, 'Forcing it restores files that have changed since, and loses those changes.'),
+      canForce && h('p', {}, 'Forcing it restores files that have changed since. Running `skillcell redo` brings those changes back.'),
     ];
     const title = outcome(restored.length > 0, refused.length + left.length > 0);
     isWanted = await ask(title, report, { no: 'Close', yes: canForce ? 'Force undo' : undefined });

@@ -165,7 +165,7 @@ impl History {
             return name.remove().map(|()| None);
         };
         let mut record = OpenRecord { name: name.clone(), writer, history: self.clone(), _lock: lock };
-        record.name.rename(None).and_then(|()| record.recover()).map_err(&fail)?;
+        record.name.rename(None).and_then(|()| record.recover_from_kill()).map_err(&fail)?;
         Ok(Some(record))
     }
 

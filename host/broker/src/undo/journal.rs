@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -156,6 +157,16 @@ impl JournalWriter {
         };
         rewritten.iter().try_for_each(|bytes| durable::replace(&path, bytes))?;
         Ok(Some(Self { file: File::options().append(true).open(&path).map_err(Error::at(&path))?, journal }))
+    }
+
+    /// Replaces the step at `index`, or adds one, with no change to the disk.
+    pub(super) fn set_step(&mut self, index: usize, step: Step) -> io::Result<()> {
+        self.write(Line::Begin(vec![(index, step)])).and_then(|()| self.write(Line::Made))
+    }
+
+    /// Dates the journal, to tell how long its call was at work.
+    pub(super) fn touch(&self) -> io::Result<()> {
+        self.file.set_modified(SystemTime::now())
     }
 
     pub(super) fn write(&mut self, line: Line) -> io::Result<()> {

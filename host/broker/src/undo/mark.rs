@@ -5,10 +5,17 @@ use std::io::{self, ErrorKind};
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
+use rustix::fs::Access;
 use sha2::{Digest, Sha256};
 
 /// The mark of any folder: what is in it has marks of its own.
 pub(super) const FOLDER: &str = "folder";
+
+/// No file has this mark, so what has it is restored only by force.
+pub(super) const UNKNOWN: &str = "unknown";
+
+/// Stands for the mark of a file that a call is changing in place, until the call is done with it.
+pub(super) const IN_USE: &str = "in use";
 
 /// How much is hashed of what one call moves, and of one file. Other files are told by size and time, so as not to hold it up.
 pub(super) const HASHED_BYTES: u64 = 256 << 20;
@@ -23,7 +30,7 @@ pub(super) fn mark(path: &Path, room: &mut u64) -> io::Result<Option<String>> {
         FOLDER.to_owned()
     } else if found.is_symlink() {
         of_link(&fs::read_link(path)?)
-    } else if found.is_file() && found.len() < *room {
+    } else if found.is_file() && found.len() < *room && rustix::fs::access(path, Access::READ_OK).is_ok() {
         let mut hash = Sha256::new();
         *room = room.saturating_sub(io::copy(&mut File::open(path)?, &mut hash)?);
         hex::encode(hash.finalize())

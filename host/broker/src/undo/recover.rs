@@ -4,16 +4,40 @@ use std::fs;
 use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
+use std::time::Duration;
 
 use skillcell_policy::Effect;
 
 use super::history::{OpenRecord, spare_name};
-use super::journal::Line;
+use super::journal::{self, Line};
 use super::kept::Kept;
-use super::mark::holds;
+use super::mark::{HASHED_BYTES, IN_USE, UNKNOWN, holds, mark};
 use super::step::{Step, StepKind};
 
+/// How long after its journal was last dated a call may still have been writing.
+const LAST_WRITE: Duration = Duration::from_secs(2);
+
 impl OpenRecord {
+    /// Settles the pending change, and marks the files that a killed call was changing in place.
+    pub(super) fn recover_from_kill(&mut self) -> io::Result<()> {
+        let killed = self.name.folder.join(journal::FILE).metadata()?.modified()? + LAST_WRITE;
+        self.recover()?;
+        let steps = self.writer.journal.steps.iter().cloned().enumerate();
+        for (index, step) in steps.filter(|(_, step)| step.mark.as_deref() == Some(IN_USE)).collect::<Vec<_>>() {
+            let is_as_left =
+                step.path().symlink_metadata().and_then(|found| found.modified()).is_ok_and(|time| time <= killed);
+            self.mark_patched(index, is_as_left)?;
+        }
+        Ok(())
+    }
+
+    /// Gives a step that changed its file in place the mark of the file as it is, if it is as the call left it.
+    pub(super) fn mark_patched(&mut self, index: usize, is_as_left: bool) -> io::Result<()> {
+        let step = self.writer.journal.steps[index].clone();
+        let mark = if is_as_left { mark(step.path(), &mut { HASHED_BYTES })? } else { Some(UNKNOWN.to_owned()) };
+        self.writer.set_step(index, Step { mark, ..step })
+    }
+
     /// Writes down whether the pending change was made, and leaves no stray file of it.
     pub(super) fn recover(&mut self) -> io::Result<()> {
         let journal = &self.writer.journal;

@@ -8,7 +8,7 @@ use skillcell_policy::Effect;
 
 use super::exchange::Manner;
 use super::history::OpenRecord;
-use super::journal::{Line, distinct};
+use super::journal::distinct;
 use super::kept::Kept;
 use super::step::StepKind;
 
@@ -58,7 +58,7 @@ impl OpenRecord {
             };
             if is_lost && step.kind == StepKind::Exchange {
                 // No later try could do better with content that is gone.
-                self.writer.write(Line::Begin(vec![(index, step.voided())])).and_then(|()| self.end_change(true))?;
+                self.writer.set_step(index, step.voided())?;
                 replayed.refused.push(refusal(LOST.to_owned()));
             } else if !paths.iter().any(is_related) {
                 match self.exchange(index, manner) {

@@ -10,10 +10,8 @@ use skillcell_policy::Effect;
 
 use super::journal::Line;
 use super::kept::Kept;
+use super::mark::UNKNOWN;
 use super::step::{Step, StepKind};
-
-/// No file has this mark, so what a killed call left is restored only by force.
-const UNKNOWN: &str = "unknown";
 
 #[derive(Deserialize)]
 struct Document {

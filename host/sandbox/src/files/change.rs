@@ -126,6 +126,7 @@ impl Files {
             lock(&self.stage).forget(&place.path);
             return Ok(());
         }
+        self.write_back_open_files(&place.path)?;
         let effect = Effect::Delete { path: place.path.clone() };
         let is_asked = self.is_asked(place.zone, &effect, &runs_later);
         let replaces = lock(&self.stage).on_disk(&place);
@@ -191,22 +192,23 @@ impl Files {
         if let Some(draft) = draft {
             return Ok(rustix::fs::futimens(draft?, &times).map_err(io::Error::from)?);
         }
-        let set = || {
-            let earlier = place.version_on_disk();
-            rustix::fs::utimensat(place.folder()?, &place.name, &times, AtFlags::SYMLINK_NOFOLLOW)
-                .map_err(io::Error::from)?;
-            self.note_own_change(&place, earlier);
-            FsResult::Ok(())
-        };
-        let is_written = lock(&self.stage).written.contains(&place.path);
-        if place.zone != Zone::Host || is_written || self.touched.contains(&place.path) {
-            return set();
+        let folder = place.folder()?;
+        let set = || Ok(rustix::fs::utimensat(folder, &place.name, &times, AtFlags::SYMLINK_NOFOLLOW)?);
+        if place.zone != Zone::Host {
+            return Ok(set()?);
         }
         let effect = Effect::Touch { path: place.path.clone() };
-        self.announce_effect(&effect, &runs_later).await?;
-        set()?;
-        self.watch.hook.after(&effect);
-        self.touched.insert(place.path);
+        let is_new = !lock(&self.stage).written.contains(&place.path) && !self.touched.contains(&place.path);
+        if is_new {
+            self.announce_effect(&effect, &runs_later).await?;
+        }
+        let (_lock, earlier) = (self.lock_files()?, place.version_on_disk());
+        self.make_change(FileChange::Entry(&effect), set)?;
+        self.note_own_change(&place, earlier);
+        if is_new {
+            self.watch.hook.after(&effect);
+            self.touched.insert(place.path.clone());
+        }
         Ok(())
     }
 }

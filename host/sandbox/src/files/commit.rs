@@ -13,7 +13,7 @@ use wasmtime_wasi::p2::{FsError, FsResult};
 use super::Files;
 use super::replace::{Replacement, is_rewritten_in_place};
 use super::resolve::{Found, Intent, Place};
-use super::stage::{Draft, Due, Staged};
+use super::stage::{Draft, Staged};
 use crate::{Failure, FileChange, Pending, lock};
 
 impl Files {
@@ -43,7 +43,7 @@ impl Files {
     pub(crate) fn set_drafts_aside(&self) {
         let changes = std::mem::take(&mut lock(&self.stage).changes);
         let drafts = changes.iter().filter_map(|(path, staged)| Some((path, staged.draft.as_ref()?)));
-        for (path, draft) in drafts.filter(|(_, draft)| draft.due != Due::OnApproval) {
+        for (path, draft) in drafts.filter(|(_, draft)| !draft.needs_approval) {
             // What is kept will replace the file as it is now, so the guest must have known it as it is now.
             let read = lock(&self.stage).read_versions.get(path).copied();
             if self.find_again(path).is_ok_and(|place| read.is_none_or(|read| read == place.version())) {
@@ -52,11 +52,11 @@ impl Files {
         }
     }
 
-    /// Commits the draft of a file that the guest has just closed, if it is due now.
+    /// Commits the draft of a file that the guest has just closed, unless it needs approval.
     pub(super) fn commit_closed(&self, path: &Path) -> FsResult<()> {
         let is_due = {
             let stage = lock(&self.stage);
-            stage.draft(path).is_some_and(|draft| draft.due == Due::AtClose) && !stage.is_being_written(path)
+            stage.draft(path).is_some_and(|draft| !draft.needs_approval) && !stage.is_being_written(path)
         };
         // Closing cannot wait for an answer, so a write that has come to need one waits for the call's end.
         let effect = Effect::Write { path: path.to_owned() };
@@ -161,6 +161,7 @@ impl Files {
         let in_place = is_rewritten_in_place(replacement.folder, replacement.name);
         let change = FileChange::Replace { path, content: &draft.content, mode, in_place };
         let saved = Arc::new(self.make_change(change, || replacement.make())?);
+        self.refund_copy(draft);
         self.note_own_change(&place, place.version());
         lock(&self.stage).share(path, &saved, true);
         self.report_write(path);
@@ -169,7 +170,7 @@ impl Files {
     }
 
     /// The guest has been told that its write succeeded, so the only honest way to take that back is to end the call.
-    fn not_saved(&self, path: &Path, error: &FsError) -> FsError {
+    pub(super) fn not_saved(&self, path: &Path, error: &FsError) -> FsError {
         let cause = match error.downcast_ref() {
             Some(ErrorCode::Access | ErrorCode::NotPermitted) => "that was refused".to_owned(),
             _ => error.to_string(),

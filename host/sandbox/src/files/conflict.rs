@@ -1,5 +1,7 @@
 //! Notices that a file has changed between a call's reading it and its replacing it, which would lose that change.
 
+use std::fs::File;
+use std::io;
 use std::path::Path;
 
 use cap_std::fs::{Metadata, MetadataExt};
@@ -52,6 +54,14 @@ impl Files {
                 self.watch.spend(Meter::Memory, bytes as u64).map_err(FsError::trap)?;
                 stage.read_versions.insert(path.to_owned(), version);
             }
+        }
+        Ok(())
+    }
+
+    /// A database reads again, under its own lock, through the handle that it writes with. So there the last read counts.
+    pub(super) fn note_reread(&self, path: &Path, file: &File) -> io::Result<()> {
+        if let Some(known) = lock(&self.stage).read_versions.get_mut(path) {
+            *known = Some(Version::of(&Metadata::from_file(file)?));
         }
         Ok(())
     }

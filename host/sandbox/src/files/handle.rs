@@ -13,9 +13,9 @@ use wasmtime_wasi::p2::bindings::filesystem::types::{DescriptorFlags, ErrorCode}
 use wasmtime_wasi::p2::{FsError, FsResult, InputStream, OutputStream, Pollable, StreamError, StreamResult};
 
 use super::Files;
-use crate::lock;
 use crate::store::Store;
 use crate::watch::{Meter, Watch};
+use crate::{NewBytes, lock};
 
 /// The most that one read returns, whatever was asked for.
 const CHUNK: usize = 1 << 20;
@@ -59,7 +59,7 @@ pub(super) struct Backing {
     pub(super) file: Arc<File>,
     /// The file's present name. It has none once the guest has deleted or replaced it.
     pub(super) path: Option<PathBuf>,
-    /// Whether `file` is the user's own, which is never written through a handle. A draft and the skill's files are.
+    /// Whether `file` is the user's own, each change to which must be recorded, and not a draft or one of the skill's.
     pub(super) is_the_users: bool,
 }
 
@@ -96,6 +96,9 @@ impl OpenFile {
 
     pub(super) fn read(&self, length: usize, offset: u64) -> io::Result<Vec<u8>> {
         self.store.iter().try_for_each(|store| store.share_privacy())?;
+        if let Some((files, path)) = self.users_file() {
+            files.note_reread(&path, &self.file())?;
+        }
         let mut buffer = vec![0; length.min(CHUNK)];
         let read = self.file().read_at(&mut buffer, offset)?;
         buffer.truncate(read);
@@ -109,30 +112,34 @@ impl OpenFile {
         }
         let (size, length) = (self.file().metadata()?.len(), bytes.len() as u64);
         self.spend(length, offset.unwrap_or(size).saturating_add(length).saturating_sub(size))?;
-        if let (None, Some(files), Some(path)) = (offset, &self.files, self.path())
-            && self.is_the_users()
-        {
-            return files.append_on_disk(&path, bytes);
+        match (offset, self.users_file()) {
+            (None, Some((files, path))) => files.append_on_disk(&path, bytes),
+            (None, None) => self.change(bytes, |file| append(file, bytes)),
+            (Some(offset), _) => self.change(bytes, |file| file.write_all_at(bytes, offset)),
         }
-        let file = self.writable()?;
-        let written = match offset {
-            Some(offset) => file.write_all_at(bytes, offset),
-            None => append(&file, bytes),
-        };
-        written.map_err(|error| self.slot.0.stop_if_full(error))
     }
 
     pub(super) fn set_size(&self, size: u64) -> FsResult<()> {
         self.spend(0, size.saturating_sub(self.file().metadata()?.len()))?;
-        Ok(self.writable()?.set_len(size)?)
+        self.change(&[], |file| file.set_len(size))
     }
 
-    /// The file that this handle may write to directly.
-    pub(super) fn writable(&self) -> FsResult<Arc<File>> {
+    /// The call's files and this one's path, if the handle writes to one of the user's that has no draft.
+    fn users_file(&self) -> Option<(&Files, PathBuf)> {
+        self.files.as_ref().filter(|_| self.is_the_users()).and_then(|files| Some((files, self.path()?)))
+    }
+
+    /// Applies `change`, which writes `bytes`, to a draft if the file needs one, and else to the file.
+    fn change(&self, bytes: &[u8], change: impl FnOnce(&File) -> io::Result<()>) -> FsResult<()> {
+        if let Some((files, path)) = self.users_file()
+            && files.patches(&path, self.file().metadata()?.len())
+        {
+            return files.patch_on_disk(&path, NewBytes::Slice(bytes), change);
+        }
         if self.is_the_users() {
             self.files.as_ref().ok_or(ErrorCode::BadDescriptor)?.switch_to_draft(self)?;
         }
-        Ok(self.file())
+        change(&self.file()).map_err(|error| self.slot.0.stop_if_full(error))
     }
 
     /// A hole counts in full: a backup or a copy will fill it.

@@ -4,14 +4,16 @@
 //! way. Decisions are made on that place and never on the spelling. The operation then acts on one name
 //! in the open folder, without following a link, so what was decided on is what is touched.
 //!
-//! A guest never rewrites one of the user's files in place. It writes a draft on the `stage`, which `commit` puts in the
-//! file's place in one step, unless the file has changed since the guest read it (`conflict`). A write or delete that a
-//! person must approve stays staged until the guest ends, so that they are shown all of it.
+//! A guest that rewrites one of the user's files writes a `draft` on the `stage`. `commit` puts that in the file's place in
+//! one step, unless the file has changed since the guest read it (`conflict`). Logs and databases are changed `in_place`.
+//! A write or delete that a person must approve stays staged until the guest ends, so that they are shown all of it.
 
 mod change;
 mod commit;
 mod conflict;
+mod draft;
 mod handle;
+mod in_place;
 mod list;
 mod metadata;
 mod mode;
@@ -21,7 +23,6 @@ mod replace;
 mod resolve;
 mod stage;
 mod wasi;
-mod write;
 
 use std::collections::BTreeSet;
 use std::io;

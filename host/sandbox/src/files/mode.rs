@@ -18,6 +18,7 @@ use crate::contract::modes::{self, Target};
 use crate::instance::Instance;
 use crate::{FileChange, lock};
 
+const OWNER_READS: u32 = 0o400;
 const OWNER_EXECUTES: u32 = 0o100;
 /// `chmod +x` asks for these too. Leaving them out is no reason to fail it.
 const OTHERS_EXECUTE: u32 = 0o011;
@@ -53,6 +54,10 @@ impl Files {
     fn mode_of(&self, place: &Place) -> FsResult<u32> {
         match (lock(&self.stage).draft(&place.path), &place.found) {
             (Some(draft), _) => Ok(draft.mode),
+            // The library's own modes keep other users out of it, and a copy of a skill's assets should not get those.
+            (None, Found::Entry(found)) if matches!(place.zone, Zone::Package | Zone::Python) => {
+                Ok(if found.is_dir() { 0o755 } else { 0o644 })
+            }
             (None, Found::Entry(found)) => Ok(found.mode() & 0o7777),
             (None, Found::Passage) => Ok(0o755),
             (None, Found::Nothing) => Err(ErrorCode::NoEntry.into()),
@@ -78,6 +83,10 @@ impl Files {
         // A new file may yet be renamed over one that has such a mode, so it is judged when the call ends.
         if bounds.withholds(wanted) && !bounds.is_new {
             return Err(self.forbid(&format!("set the mode {wanted:03o} on"), &place.path, RULE));
+        }
+        if present & !wanted & OWNER_READS != 0 {
+            let rule = "the owner must stay able to read it, or undo could not";
+            return Err(self.forbid(&format!("set the mode {wanted:03o} on"), &place.path, rule));
         }
         // As with chmod, a folder keeps its set-id and sticky bits.
         let mode = wanted & bounds.widest | if place.is_folder() { present & 0o7000 } else { 0 };
@@ -106,7 +115,9 @@ impl Files {
         let stage = lock(&self.stage);
         let wanted = stage.modes.get(&from.path).filter(|bounds| bounds.is_new)?.wanted;
         let bounds = stage.modes.get(&to.path).copied().unwrap_or(ModeBounds::of_existing(present));
-        Some((wanted.map_or(present, |wanted| wanted & bounds.widest), ModeBounds { wanted, ..bounds }))
+        // A script that has narrowed its mask means whatever it saves to be private.
+        let unchosen = present & !(self.umask & !*USERS_UMASK);
+        Some((wanted.map_or(unchosen, |wanted| wanted & bounds.widest), ModeBounds { wanted, ..bounds }))
     }
 
     /// Gives the call's own file at `from` this mode, and the owner and attributes of the file that it will replace.

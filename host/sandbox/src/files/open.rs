@@ -13,11 +13,11 @@ use wasmtime_wasi::p2::FsResult;
 use wasmtime_wasi::p2::bindings::filesystem::types::{DescriptorFlags, ErrorCode, OpenFlags};
 
 use super::conflict::Version;
+use super::draft::NewDraft;
 use super::handle::{Backing, Handle, OpenFile, Slot};
 use super::mode::ModeBounds;
 use super::resolve::{Found, Intent, Place};
-use super::stage::{Due, OnDisk};
-use super::write::NewDraft;
+use super::stage::OnDisk;
 use super::{Files, Zone};
 use crate::{FileChange, Pending, lock};
 
@@ -135,9 +135,8 @@ impl Files {
         if !place.exists() {
             lock(&self.stage).modes.insert(place.path.clone(), ModeBounds::of_new());
         }
-        let due = if needs_approval { Due::OnApproval } else { Due::AtClose };
         let (earlier, copies) = (earlier.as_ref(), !request.truncates);
-        self.begin_draft(&place.path, NewDraft { due, earlier, copies, replaces, runs_later })
+        self.begin_draft(&place.path, NewDraft { needs_approval, earlier, copies, replaces, runs_later })
     }
 
     /// Creates an empty file at once, so that of two calls only one creates it, and both can append to it.

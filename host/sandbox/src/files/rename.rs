@@ -40,6 +40,9 @@ impl Files {
         if self.move_draft(&from, &to, &of_target, saved) {
             return Ok(());
         }
+        if from.zone == Zone::Host {
+            self.write_back_open_files(&from.path)?;
+        }
         self.commit(&from.path).await?;
         self.commit(&to.path).await?;
         if to.zone == Zone::Host && to.exists() {
@@ -68,10 +71,13 @@ impl Files {
         self.announce_effect(&effect, &runs_later).await?;
         let _lock = self.lock_files()?;
         self.check_unchanged(&to)?;
+        let own_mode = source.symlink_metadata(&from.name)?.permissions();
         if let Some((mode, _)) = saved {
             self.pass_on_attributes(&from, &to, mode)?;
         }
-        self.make_change(FileChange::Entry(&effect), rename)?;
+        self.make_change(FileChange::Entry(&effect), rename).inspect_err(|_| {
+            saved.and_then(|_| source.set_permissions(&from.name, own_mode).ok());
+        })?;
         self.forget_reads(&from.path);
         self.forget_reads(&to.path);
         self.note_move(&from, &to, saved);

@@ -27,6 +27,8 @@ pub(super) struct Stage {
     pub(super) modes: BTreeMap<PathBuf, ModeBounds>,
     /// The files whose writing has been reported. Writing one again is no new effect.
     pub(super) written: BTreeSet<PathBuf>,
+    /// The files that the guest treats as a database does, and so changes in place.
+    pub(super) patched: BTreeSet<PathBuf>,
     open_files: Vec<Weak<OpenFile>>,
 }
 
@@ -40,24 +42,16 @@ pub(super) struct Staged {
 /// A file's next content, in a private file of the host's.
 pub(super) struct Draft {
     pub(super) content: TempPath,
-    pub(super) due: Due,
+    /// Whether it waits for the call's end, and a person's yes. Otherwise it is saved when the guest closes it.
+    pub(super) needs_approval: bool,
+    /// The size of the file that it began as a copy of, if the guest is changing only part of that.
+    pub(super) copied_bytes: Option<u64>,
     /// The permission bits that the guest is shown.
     pub(super) mode: u32,
     /// Whether the guest chose those bits. If not, a file that is replaced keeps its own.
     pub(super) is_mode_chosen: bool,
     /// The device and inode of the file that it will replace. SQLite, for one, fails if those change under it.
     pub(super) identity: Option<(u64, u64)>,
-}
-
-/// When a draft takes its file's place, unless another operation needs it there sooner.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Due {
-    /// When the guest closes it.
-    AtClose,
-    /// When the call ends. The draft began as a copy, which a script that reopens its file should pay for only once.
-    AtEnd,
-    /// When the call ends, and a person has seen it whole.
-    OnApproval,
 }
 
 /// What is really at a staged path.
@@ -94,11 +88,11 @@ impl Stage {
     }
 
     pub(super) fn awaits_approval(&self, path: &Path) -> bool {
-        self.draft(path).is_some_and(|draft| draft.due == Due::OnApproval)
+        self.draft(path).is_some_and(|draft| draft.needs_approval)
     }
 
     pub(super) fn has_drafts_to_approve(&self) -> bool {
-        self.changes.values().filter_map(|staged| staged.draft.as_ref()).any(|draft| draft.due == Due::OnApproval)
+        self.changes.values().filter_map(|staged| staged.draft.as_ref()).any(|draft| draft.needs_approval)
     }
 
     /// The staged paths at or below `root`.
@@ -149,6 +143,7 @@ impl Stage {
     pub(super) fn forget(&mut self, path: &Path) {
         self.modes.remove(path);
         self.written.remove(path);
+        self.patched.remove(path);
         for open in self.open_files() {
             lock(&open.backing).path.take_if(|own| own == path);
         }
@@ -164,9 +159,11 @@ impl Stage {
             let bounds = self.modes.remove(&path);
             self.modes.extend(renamed(&path).zip(bounds));
         }
-        let written = self.written.range(from.to_owned()..).take_while(|path| path.starts_with(from));
-        for path in written.cloned().collect::<Vec<_>>() {
-            self.written.remove(&path);
+        for paths in [&mut self.written, &mut self.patched] {
+            let below = paths.range(from.to_owned()..).take_while(|path| path.starts_with(from));
+            for path in below.cloned().collect::<Vec<_>>() {
+                paths.remove(&path);
+            }
         }
     }
 }

@@ -144,6 +144,7 @@ impl types::HostDescriptor for Instance {
         let Handle::File(open) = self.handle(&fd)? else {
             return Ok(());
         };
+        open.path().iter().try_for_each(|path| self.files.write_back(path))?;
         // A flush can take long, and must not hold up the time-out.
         Ok(tokio::task::spawn_blocking(move || open.file().sync_all()).await.map_err(FsError::trap)??)
     }

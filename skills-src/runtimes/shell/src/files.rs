@@ -40,9 +40,9 @@ fn mode_of(path: &Path, is_folder: bool) -> u32 {
     modes::get(path).unwrap_or(0o600)
 }
 
-/// Gives `path` this mode, unless it has it.
-fn change_mode(path: &Path, mode: u32) -> io::Result<()> {
-    if mode_of(path, fs::metadata(path)?.is_dir()) == mode { Ok(()) } else { modes::set(path, mode) }
+/// Whether `path` has this mode already.
+fn has_mode(path: &Path, mode: u32) -> io::Result<bool> {
+    Ok(mode_of(path, fs::metadata(path)?.is_dir()) == mode)
 }
 
 /// Writes a copy of a file or makes a copy of a folder, with `make`. A new one gets the original's mode, and an
@@ -52,7 +52,10 @@ fn copy_with_mode(from: &Path, to: &Path, make: impl FnOnce() -> io::Result<Opti
     let mode = fs::metadata(from).map(|found| mode_of(from, found.is_dir()));
     // A file reaches the disk as it is closed, so it is never there with a wider mode.
     let _open = make()?;
-    mode.ok().filter(|_| is_new).map_or(Ok(()), |mode| change_mode(to, mode & 0o777 & !modes::umask()))
+    match mode.map(|mode| mode & 0o777 & !modes::umask()) {
+        Ok(mode) if is_new && !has_mode(to, mode)? => modes::set(to, mode),
+        _ => Ok(()),
+    }
 }
 
 fn describe(path: &Path, metadata: &fs::Metadata) -> Metadata {
@@ -171,7 +174,12 @@ impl FileSystem for Files {
     }
 
     async fn chmod(&self, path: &Path, mode: u32) -> Result<()> {
-        plain(change_mode(&normalize_path(path), mode))
+        let path = normalize_path(path);
+        // Instructions often begin with `chmod +x` on the skill's own scripts, which are read-only and executable.
+        if path.starts_with("/skills") && plain(has_mode(&path, mode))? {
+            return Ok(());
+        }
+        plain(modes::set(&path, mode))
     }
 
     async fn set_modified_time(&self, path: &Path, time: SystemTime) -> Result<()> {

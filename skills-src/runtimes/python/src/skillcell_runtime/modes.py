@@ -1,6 +1,8 @@
 """Permission bits. WASI has none, so `os` gets them from the host."""
 
 import contextlib
+import errno
+import functools
 import os
 import stat
 from collections.abc import Callable, Iterator
@@ -18,6 +20,7 @@ _open = os.open
 # The host cannot be called while the snapshot is made.
 _has_host = False
 _is_making_temporary = False
+_is_copying_mode = False
 
 
 def _target(path: Any, dir_fd: int | None) -> Any:
@@ -57,6 +60,11 @@ def _chmod(path: Any, mode: int, *, dir_fd: int | None = None, follow_symlinks: 
     try:
         host.set_mode(target, stat.S_IMODE(mode))
     except Err as error:
+        # A copy has succeeded even if its mode cannot be as wide as the original's. The host reports what it withheld.
+        if _is_copying_mode and error.value == errno.EPERM:
+            with contextlib.suppress(Err):
+                host.set_mode(target, stat.S_IMODE(mode) & host.get_mode(target))
+            return
         raise OSError(error.value, os.strerror(error.value), path) from None
 
 
@@ -151,19 +159,25 @@ def install() -> None:
     replace(os, **functions, DirEntry=_Entry, umask=_umask)
     replace(os, chmod=_chmod, fchmod=_chmod, fstat=lambda fd: _with_mode(_fstat(fd), fd))
 
+    import shutil
     import tempfile
 
-    make_temporary = vars(tempfile)["_mkstemp_inner"]
+    replace(tempfile, _mkstemp_inner=_flagging("_is_making_temporary", vars(tempfile)["_mkstemp_inner"]))
+    replace(shutil, **{name: _flagging("_is_copying_mode", vars(shutil)[name]) for name in ("copymode", "copystat")})
 
-    def make_temporary_file(*arguments: Any) -> Any:
-        global _is_making_temporary
-        _is_making_temporary = True
+
+def _flagging(flag: str, function: Callable[..., Any]) -> Callable[..., Any]:
+    """`function`, during which this module's variable `flag` is true."""
+
+    @functools.wraps(function)
+    def flagged(*arguments: Any, **options: Any) -> Any:
+        globals()[flag] = True
         try:
-            return make_temporary(*arguments)
+            return function(*arguments, **options)
         finally:
-            _is_making_temporary = False
+            globals()[flag] = False
 
-    replace(tempfile, _mkstemp_inner=make_temporary_file)
+    return flagged
 
 
 def connect() -> None:

@@ -3,18 +3,22 @@
 mod arguments;
 mod builtins;
 mod conditions;
+mod creation_modes;
 mod redirections;
 mod text;
+
+use std::path::Path;
 
 use bashkit::{StreamData, SubCommand};
 
 pub use self::arguments::correct as correct_arguments;
 pub use self::builtins::all as builtins;
+use self::creation_modes::{mask_of_copies, masked, mkdir_with_mode};
 pub use self::text::correct as correct_text;
 use crate::internal;
 
 /// The commands for which [`step`] may be more than bashkit's own.
-pub const COMMANDS: [&str; 6] = ["diff", "ls", "mkdir", "seq", "unzip", "zip"];
+pub const COMMANDS: [&str; 10] = ["diff", "gunzip", "gzip", "ls", "mkdir", "mktemp", "sed", "seq", "unzip", "zip"];
 
 /// Adds the links, owner and group, and GNU's date, because scripts count columns: the size is the fifth.
 const LONG_LISTING: &str = r#"awk '
@@ -26,12 +30,16 @@ const LONG_LISTING: &str = r#"awk '
     { print }'"#;
 
 /// The step that does a command's work.
-pub fn step(name: &str, arguments: &[String], stdin: Option<StreamData>) -> SubCommand {
+pub fn step(name: &str, arguments: &[String], folder: &Path, stdin: Option<StreamData>) -> SubCommand {
     let has = |letter: char| arguments.iter().any(|argument| is_cluster(argument) && argument.contains(letter));
     match name {
         "ls" if has('l') => filtered(name, arguments, LONG_LISTING, stdin),
         "diff" if arguments.iter().any(|argument| argument == "--label") => labelled_diff(arguments, stdin),
         "mkdir" if let Some(line) = mkdir_with_mode(arguments) => internal::evaluate(&line, stdin),
+        "mktemp" => masked(name, arguments, 0o077, stdin),
+        "gunzip" | "gzip" | "sed" if let Some(mask) = mask_of_copies(name, arguments, folder) => {
+            masked(name, arguments, mask, stdin)
+        }
         "unzip" | "zip" if has('q') => {
             let without =
                 |argument: &String| if is_cluster(argument) { argument.replace('q', "") } else { argument.clone() };
@@ -45,30 +53,6 @@ pub fn step(name: &str, arguments: &[String], stdin: Option<StreamData>) -> SubC
 
 fn is_cluster(argument: &str) -> bool {
     argument.starts_with('-') && !argument.starts_with("--")
-}
-
-/// bashkit's `mkdir` would take a mode for a folder's name. As with GNU's, a folder that is there keeps its own.
-fn mkdir_with_mode(arguments: &[String]) -> Option<String> {
-    let (mut mode, mut options, mut folders) = (None, Vec::new(), Vec::new());
-    let mut arguments = arguments.iter().map(String::as_str);
-    while let Some(argument) = arguments.next() {
-        match (argument, argument.split_once('m').filter(|_| is_cluster(argument))) {
-            ("--", _) => folders.extend(arguments.by_ref()),
-            ("--mode", _) => mode = arguments.next(),
-            _ if let Some(value) = argument.strip_prefix("--mode=") => mode = Some(value),
-            (_, Some((letters, value))) => {
-                options.extend((letters != "-").then_some(letters));
-                mode = if value.is_empty() { arguments.next() } else { Some(value) };
-            }
-            _ if argument.starts_with('-') => options.push(argument),
-            _ => folders.push(argument),
-        }
-    }
-    let (make, mode) = (internal::quoted_line(&internal::original("mkdir"), &options), internal::quoted(mode?));
-    let each = folders.iter().map(|folder| internal::quoted(folder)).map(|folder| {
-        format!("if [ -d {folder} ]; then {make} {folder}; else {make} {folder} && chmod {mode} {folder}; fi")
-    });
-    Some(each.collect::<Vec<_>>().join(" && "))
 }
 
 fn filtered(name: &str, arguments: &[String], filter: &str, stdin: Option<StreamData>) -> SubCommand {

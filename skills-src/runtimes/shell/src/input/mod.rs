@@ -40,7 +40,7 @@ impl Builtin for Reader {
                 demand => fetch(&demand).into(),
             },
         };
-        let commands = vec![corrections::step(self.0, context.args, Some(stdin))];
+        let commands = vec![corrections::step(self.0, context.args, context.cwd, Some(stdin))];
         Ok(Some(ExecutionPlan::Batch { commands }))
     }
 

@@ -1,12 +1,11 @@
-//! Writing to one of the user's files. Bytes are appended on the disk at once, and any other write goes to a draft.
+//! Starts the drafts that a guest writes in place of the user's files.
 
 use std::fs::{self, File};
-use std::io::{self, Seek, Write};
+use std::io::{self, Seek};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use cap_fs_ext::{FollowSymlinks, OpenOptionsFollowExt, OpenOptionsSyncExt};
-use cap_std::fs::{Metadata, MetadataExt, OpenOptions};
+use cap_std::fs::{Metadata, MetadataExt};
 use tempfile::NamedTempFile;
 use wasmtime_wasi::p2::bindings::filesystem::types::ErrorCode;
 use wasmtime_wasi::p2::{FsError, FsResult};
@@ -14,14 +13,14 @@ use wasmtime_wasi::p2::{FsError, FsResult};
 use super::conflict::Version;
 use super::handle::OpenFile;
 use super::replace::USERS_UMASK;
-use super::stage::{Draft, Due, OnDisk, Staged};
+use super::stage::{Draft, OnDisk, Staged};
 use super::{Files, Zone};
+use crate::lock;
 use crate::watch::Meter;
-use crate::{FileChange, lock};
 
 /// How a draft begins.
 pub(super) struct NewDraft<'a> {
-    pub(super) due: Due,
+    pub(super) needs_approval: bool,
     /// The file that the guest finds at that path, if there is one.
     pub(super) earlier: Option<&'a File>,
     /// Whether the draft starts with that file's content.
@@ -33,7 +32,7 @@ pub(super) struct NewDraft<'a> {
 impl Files {
     /// Stages a draft of `path`, and turns every handle on that path to it.
     pub(super) fn begin_draft(&self, path: &Path, new: NewDraft) -> FsResult<Arc<File>> {
-        let NewDraft { due, earlier, copies, replaces, runs_later } = new;
+        let NewDraft { needs_approval, earlier, copies, replaces, runs_later } = new;
         let found = earlier.map(Metadata::from_file).transpose()?;
         if let Some(found) = found.as_ref().filter(|_| copies) {
             self.note_read(Zone::Host, path, Some(Version::of(found)))?;
@@ -41,7 +40,8 @@ impl Files {
         let (file, content) = self.private_copy_ambient(earlier.filter(|_| copies))?.into_parts();
         let draft = Draft {
             content,
-            due,
+            needs_approval,
+            copied_bytes: found.as_ref().filter(|_| copies).map(Metadata::len),
             mode: found.as_ref().map_or(0o666 & !self.umask & !*USERS_UMASK, |found| found.mode() & 0o777),
             is_mode_chosen: false,
             identity: found.map(|found| (found.dev(), found.ino())),
@@ -64,6 +64,11 @@ impl Files {
         Ok(copy)
     }
 
+    /// The copy that a draft began as counts as written only for as long as the draft is there.
+    pub(super) fn refund_copy(&self, draft: &Draft) {
+        self.watch.refund(Meter::Written, draft.copied_bytes.unwrap_or(0));
+    }
+
     /// Makes a handle on the user's own file a handle on a copy, for a write that is no append.
     pub(super) fn switch_to_draft(&self, open: &OpenFile) -> FsResult<()> {
         let (earlier, path) = (open.file(), open.path());
@@ -75,7 +80,7 @@ impl Files {
             return Ok(());
         };
         let new = NewDraft {
-            due: if earlier.metadata()?.len() == 0 { Due::AtClose } else { Due::AtEnd },
+            needs_approval: false,
             earlier: Some(&earlier),
             copies: true,
             replaces: OnDisk::File,
@@ -83,25 +88,5 @@ impl Files {
             runs_later: Vec::new(),
         };
         self.begin_draft(&path, new).map(drop)
-    }
-
-    /// Appends to whichever file has the name now, since another call may have replaced the one that was opened.
-    /// The file stays the same file, so a program that holds it open loses nothing either.
-    pub(super) fn append_on_disk(&self, path: &Path, bytes: &[u8]) -> FsResult<()> {
-        let _lock = self.lock_files()?;
-        let place = self.find_again(path).ok().filter(|place| place.exists()).ok_or_else(|| self.conflict(path))?;
-        let mut options = OpenOptions::new();
-        options.read(true).append(true).follow(FollowSymlinks::No).nonblock(true);
-        let file = place.folder()?.open_with(&place.name, &options)?;
-        let found = file.metadata()?;
-        self.check_kind(&place, &found, true)?;
-        let file = Arc::new(file.into_std());
-        self.make_change(FileChange::Append { path, bytes }, || {
-            (&*file).write_all(bytes).inspect_err(|_| _ = file.set_len(found.len()))
-        })?;
-        self.note_own_change(&place, Some(Version::of(&found)));
-        lock(&self.stage).share(path, &file, true);
-        self.report_write(path);
-        Ok(())
     }
 }

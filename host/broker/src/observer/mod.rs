@@ -1,0 +1,187 @@
+//! The broker's side of the effect hook: it asks where policy says so, and records what happens.
+
+mod asking;
+mod placeholders;
+
+use std::collections::BTreeSet;
+use std::fs::File;
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+
+use async_trait::async_trait;
+use skillcell_library::{Library, Record};
+use skillcell_policy::{Denial, Effect, Reason, Redactor, Target};
+use skillcell_sandbox::{FileChange, Hook, NewBytes, Pending, Reply};
+
+use crate::audit::{Audit, Event};
+use crate::turn::Turn;
+use crate::undo::{UndoRecorder, spare_name};
+use crate::{Error, Session, lock};
+
+/// A guest can be denied without end, so only the first denials of a call are kept.
+const MAX_DENIALS: usize = 100;
+
+/// Watches one call.
+pub(crate) struct Observer {
+    pub(crate) id: String,
+    pub(crate) session: Session,
+    pub(crate) skill: Record,
+    pub(crate) tool: String,
+    /// Whether the caller chose the code, and not only a tool's arguments.
+    pub(crate) runs_script: bool,
+    pub(crate) library: Library,
+    pub(crate) audit: Arc<Audit>,
+    pub(crate) redactor: Arc<Redactor>,
+    pub(crate) recorder: Mutex<UndoRecorder>,
+    pub(crate) seen: Mutex<Seen>,
+    pub(crate) turn: Turn,
+}
+
+#[derive(Default)]
+pub(crate) struct Seen {
+    pub(crate) effects: Vec<Effect>,
+    pub(crate) denials: Vec<Denial>,
+    pub(crate) unlisted_denials: u64,
+    /// The first entry that could not be written. No effect is allowed after it.
+    pub(crate) unrecorded: Option<Error>,
+    /// What was stored during this call. Later calls read it from the record, where it can be revoked.
+    always: Vec<Target>,
+    /// The deletes still to come that the last yes covered.
+    deletes: BTreeSet<PathBuf>,
+    /// After one no, a call does not get to wear the user down.
+    was_refused: bool,
+    had_request_allowed: bool,
+    pub(crate) was_asked: bool,
+    /// The files that the user has agreed to lose for good.
+    given_up: BTreeSet<PathBuf>,
+}
+
+impl Seen {
+    /// Whether the call could be run again from its start with nothing done twice, and nothing asked twice.
+    fn can_be_redone(&self) -> bool {
+        let is_harmless =
+            |done: &Effect| matches!(done, Effect::CreateFolder { .. } | Effect::Request { .. }) && !done.is_external();
+        !self.had_request_allowed && self.effects.iter().all(is_harmless)
+    }
+}
+
+impl Observer {
+    pub(crate) fn record(&self, event: Event) {
+        if let Err(error) = self.audit.append(&self.skill.name, Some(self.session.id()), Some(&self.id), event) {
+            lock(&self.seen).unrecorded.get_or_insert(error);
+        }
+    }
+
+    fn deny(&self, effect: &Effect, rule: String, remedy: Option<String>) -> Denial {
+        Denial { skill: self.skill.name.to_string(), attempt: effect.to_string(), rule, remedy }
+    }
+
+    fn check_recorded(&self, effect: &Effect) -> Result<(), Denial> {
+        let unrecorded = lock(&self.seen).unrecorded.as_ref().map(|error| format!("it could not be recorded: {error}"));
+        unrecorded.map_or(Ok(()), |rule| Err(self.deny(effect, rule, None)))
+    }
+}
+
+#[async_trait]
+impl Hook for Observer {
+    async fn before(&self, pending: Pending<'_>) -> Result<(), Denial> {
+        self.check_recorded(pending.effect)?;
+        // Nobody should be asked about a write that will be refused.
+        if let (Effect::Write { path }, Some(draft)) = (pending.effect, pending.draft) {
+            self.check_secrets_stay(path, NewBytes::File(draft), false)?;
+        }
+        self.approve(&pending).await
+    }
+
+    fn will_ask(&self, pending: &Pending<'_>) -> bool {
+        self.session.approver.is_some() && self.reason_to_ask(pending, pending.runs_later).is_some()
+    }
+
+    fn lock_files(&self) -> io::Result<Option<File>> {
+        lock(&self.recorder).lock_files().map(Some)
+    }
+
+    fn spare_name(&self) -> String {
+        spare_name(&self.id)
+    }
+
+    fn begin_change(&self, change: FileChange<'_>) -> io::Result<Result<(), Denial>> {
+        let path = change.paths().pop().unwrap_or(Path::new(""));
+        let effect = match change {
+            FileChange::Entry(effect) => effect.clone(),
+            _ => Effect::Write { path: path.to_owned() },
+        };
+        let check_secrets = |new| self.check_secrets_stay(path, new, matches!(change, FileChange::Append { .. }));
+        let checked = self.check_recorded(&effect).and_then(|()| change.new_bytes().map_or(Ok(()), check_secrets));
+        if checked.is_err() {
+            return Ok(checked);
+        }
+        let may_lose = self.may_lose(path);
+        Ok(match lock(&self.recorder).begin(change, may_lose) {
+            Ok(true) => Ok(()),
+            Ok(false) => Err(self.deny_loss(&effect, &Reason::Irreversible(path.to_owned()))),
+            Err(error) if matches!(error.kind(), ErrorKind::StorageFull | ErrorKind::QuotaExceeded) => {
+                return Err(error);
+            }
+            Err(error) => {
+                Err(self.deny(&effect, format!("what is there now could not be kept for undo: {error}"), None))
+            }
+        })
+    }
+
+    fn end_change(&self, is_made: bool) {
+        let ended = lock(&self.recorder).end(is_made);
+        if let Err(error) = ended {
+            lock(&self.seen)
+                .unrecorded
+                .get_or_insert(Error::Usage(format!("the undo journal cannot be written: {error}")));
+        }
+    }
+
+    fn keep_unfinished(&self, path: &Path, content: &Path, mode: u32) {
+        // The file itself is as it was, so work that cannot be kept is no loss of the user's.
+        if self.check_secrets_stay(path, NewBytes::File(content), false).is_ok() {
+            lock(&self.recorder).keep_unfinished(path, content, mode).ok();
+        }
+    }
+
+    fn reply(&self, request: &Effect, body: &[u8]) -> Option<Reply> {
+        self.session.state.stand_in.get().map(|stand_in| stand_in.reply(request, body))
+    }
+
+    fn looked_at(&self, path: &Path) {
+        self.session.state.stand_in.get().inspect(|stand_in| stand_in.looked_at(path));
+    }
+
+    fn after(&self, effect: &Effect) {
+        // A guest can come by a secret's value in a file that it may read.
+        let effect = self.redactor.effect(effect);
+        lock(&self.seen).effects.push(effect.clone());
+        self.record(Event::Effect { effect: self.session.state.redactor.effect(&effect) });
+    }
+
+    fn denied(&self, Denial { skill, attempt, rule, remedy }: Denial) {
+        let redact = |text| self.session.state.redactor.text(self.redactor.text(text));
+        let denial = Denial { skill, attempt: redact(attempt), rule: redact(rule), remedy: remedy.map(redact) };
+        let mut seen = lock(&self.seen);
+        if seen.denials.contains(&denial) {
+            return;
+        }
+        if seen.denials.len() == MAX_DENIALS {
+            seen.unlisted_denials += 1;
+            return;
+        }
+        seen.denials.push(denial.clone());
+        drop(seen);
+        self.record(Event::Denial { attempt: denial.attempt, rule: denial.rule });
+    }
+
+    fn reading_private_data(&self) {
+        self.session.read_private_data();
+    }
+
+    fn holds_private_data(&self) -> bool {
+        self.session.holds_private_data()
+    }
+}
