@@ -83,6 +83,27 @@ fn build_output_and_gated_files_are_left_out() {
 }
 
 #[test]
+fn what_git_ignores_is_left_out_unless_the_skill_needs_it() {
+    let world = World::new();
+    world.write("../sources/.git/HEAD", "ref: refs/heads/main\n");
+    world.write("../sources/.gitignore", "*.local.json\n");
+    let files = [
+        (".gitignore", "/out\nnode_modules\n*.log\n!kept.log\n"),
+        ("skillcell.toml", "functions = 'out/tools.mjs'"),
+        ("out/tools.mjs", ""),
+        ("node_modules/a/index.js", ""),
+        ("kept.log", ""),
+        ("out/other.txt", "canary"),
+        ("lib/run.log", "canary"),
+        ("token.local.json", "canary"),
+    ];
+    let run = world.run(&["pack", &world.skill("notes", &files), "--output", "notes.tgz"]).ok();
+    let expected = [".gitignore", "SKILL.md", "kept.log", "node_modules/a/index.js", "out/tools.mjs", "skillcell.toml"];
+    assert_eq!(paths(&world.path("notes.tgz")), expected.map(|path| format!("notes/{path}")));
+    run.says("left out token.local.json (in .gitignore)");
+}
+
+#[test]
 fn no_link_or_other_name_gets_a_private_file_packed() {
     let world = World::new();
     world.write("../user/diary.txt", "canary");

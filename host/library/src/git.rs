@@ -69,6 +69,27 @@ pub(crate) fn fetch(url: &str, reference: Option<&str>, folder: &str) -> Result<
     Ok(Commit { commit, tree, submodules: submodules.into_iter().map(|(.., path)| path.to_owned()).collect() })
 }
 
+/// The paths below `folder` that a `.gitignore` names, there or above it in its repository. A folder ends in `/`.
+///
+/// An empty repository stands in for the real one, so that the answer follows from the files alone.
+pub(crate) fn ignored(folder: &Path) -> io::Result<Vec<String>> {
+    let scratch = tempfile::TempDir::with_prefix("skillcell-git-")?;
+    let repository = Repository(scratch.path());
+    match repository.command(&["init", "--bare", "--quiet", "--template="]).output() {
+        // Someone who has no git keeps nothing out of it.
+        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
+        started => started?,
+    };
+    let top = folder.ancestors().find(|above| above.join(".git").exists()).unwrap_or(folder);
+    let listing = ["ls-files", "-z", "--others", "--ignored", "--directory", "--exclude-per-directory=.gitignore"];
+    let output = repository.command(&listing).env("GIT_WORK_TREE", top).current_dir(folder).output()?;
+    if !output.status.success() {
+        let said = String::from_utf8_lossy(&output.stderr);
+        return Err(io::Error::other(format!("git could not say which files it ignores: {}", said.trim())));
+    }
+    Ok(String::from_utf8_lossy(&output.stdout).split_terminator('\0').map(str::to_owned).collect())
+}
+
 struct Repository<'a>(&'a Path);
 
 impl Repository<'_> {

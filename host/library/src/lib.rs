@@ -5,6 +5,7 @@ pub mod durable;
 mod error;
 mod git;
 mod home;
+mod ignored;
 mod library;
 mod lockfile;
 pub mod oci;

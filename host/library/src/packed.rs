@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use skillcell_format::{Package, Size, Skill, SkillName, Tree, sha256};
 
 use crate::Error;
+use crate::ignored::Ignored;
 
 /// The most bytes in a packed skill, and so in one download from a registry.
 pub(crate) const MAX_ARCHIVE: Size = Size::mib(128);
@@ -80,13 +81,15 @@ fn read_folder(root: &Path, is_gated: &impl Fn(&Path) -> bool) -> Result<(Packag
         is_hidden || is_build_output(path)
     })?;
 
-    let mut left_out = LeftOut::new();
+    let (mut left_out, ignored) = (LeftOut::new(), Ignored::in_folder(root)?);
     let tree = Tree::open_folder_without(root, &mut |path| {
         let whole = root.join(path);
         let reason = if is_gated(&whole) || gated.contains(&whole) {
             Some("gated")
+        } else if is_build_output(path) {
+            Some("build output")
         } else {
-            is_build_output(path).then_some("build output")
+            ignored.has(path.as_ref()).then_some("in .gitignore")
         };
         left_out.extend(reason.map(|reason| (path.to_owned(), reason)));
         reason.is_some()
