@@ -3,6 +3,7 @@
 mod checking;
 mod reading;
 mod samples;
+mod tables;
 mod writing;
 
 use std::io::{Cursor, Read};

@@ -39,6 +39,15 @@ fn a_pdf_whose_text_cannot_be_had_says_so() {
 }
 
 #[test]
+fn a_filled_pdf_form_does_not_read_as_an_empty_one() {
+    let world = World::new();
+    let annotations = "<< /Subtype /Widget /T (total) /V (1200) >> << /Subtype /Widget /T (unused) >> \
+        << /Subtype /Widget /T (paid) /Parent << /T (invoice) /V /Yes >> >> << /Subtype /Text /Contents (Check it.) >>";
+    world.write("a.pdf", samples::annotated_pdf(b"BT /Latin 10 Tf 50 700 Td (Total:) Tj ET", annotations));
+    text(&world, "a.pdf").ok().prints("Total:\n[field total]: 1200\n[field invoice.paid]: Yes\n[note]: Check it.\n");
+}
+
+#[test]
 fn tracked_changes_and_text_boxes_are_read_once_as_they_are_shown() {
     let world = World::new();
     let body = "<p><r><t>pay </t></r><del><r><delText>10</delText></r></del><ins><r><t>20</t></r></ins></p><p><AlternateContent>\

@@ -50,6 +50,11 @@ pub const WEBP: &[u8] = b"RIFF\x14\0\0\0WEBPVP8L\x08\0\0\0\x2f\0\0\0\0\x88\x88\x
 /// One page. `/Latin` is Helvetica; `/Mapped` maps the codes 1 and 2 to 中文; `/Gbk` takes GBK; `/Opaque` has no
 /// map. The form `/Form` draws a word, and `/Loop` draws itself.
 pub fn pdf(instructions: &[u8]) -> Vec<u8> {
+    annotated_pdf(instructions, "")
+}
+
+/// The same page with these dictionaries as its annotations.
+pub fn annotated_pdf(instructions: &[u8], annotations: &str) -> Vec<u8> {
     let stream = |keys: &str, content: &[u8]| {
         let packed = deflated(content);
         let head = format!("<< {keys} /Filter /FlateDecode /Length {} >>\nstream\n", packed.len());
@@ -59,7 +64,7 @@ pub fn pdf(instructions: &[u8]) -> Vec<u8> {
         format!("<< /Type /Font /Subtype /Type0 {keys} /DescendantFonts [<< /Subtype /CIDFontType2 /DW 1000 >>] >>")
     };
     let page = format!(
-        "<< /Type /Page /Parent 2 0 R /MediaBox [0 0 595 842] /Contents 4 0 R /Resources << \
+        "<< /Type /Page /Parent 2 0 R /MediaBox [0 0 595 842] /Contents 4 0 R /Annots [{annotations}] /Resources << \
          /XObject << /Form 6 0 R /Loop 7 0 R >> /Font << /Mapped {} /Gbk {} /Opaque {} \
          /Latin << /Type /Font /Subtype /Type1 /BaseFont /Helvetica /Encoding /WinAnsiEncoding >> >> >> >>",
         composite("/Encoding /Identity-H /ToUnicode 5 0 R"),

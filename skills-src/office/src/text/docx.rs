@@ -6,7 +6,7 @@ use roxmltree::Node;
 use skillcell_sdk::Result;
 
 use super::numbering::Numbering;
-use super::table_row;
+use super::{graphics, table_row};
 use crate::at;
 use crate::package::Package;
 use crate::xml::{self, attribute, children, find, name};
@@ -58,6 +58,7 @@ pub fn read(package: &mut Package) -> Result<String> {
             _ => {}
         }
     }
+    asides.extend(Some(graphics::read(package, &main)?).filter(|graphics| !graphics.is_empty()));
     if !asides.is_empty() {
         text += &format!("\n{}", asides.concat());
     }
@@ -71,6 +72,12 @@ fn label(kind: &str, node: Node) -> String {
 
 pub fn value<'a>(node: Node<'a, '_>, path: &[&'static str]) -> Option<&'a str> {
     attribute(find(node, path)?, "val")
+}
+
+/// A count of a table's columns, or zero if it is not given.
+fn columns(node: Node, path: &[&'static str]) -> usize {
+    const MAX_COLUMNS: usize = 256;
+    value(node, path).and_then(|count| count.parse().ok()).unwrap_or(0).min(MAX_COLUMNS)
 }
 
 fn list_of(node: Node) -> Option<(String, usize)> {
@@ -100,9 +107,12 @@ impl Reader {
                 "br" | "cr" => text.push('\n'),
                 "noBreakHyphen" => text.push('-'),
                 "p" => text += &self.paragraph(node),
+                "tr" if find(node, &["trPr", "del"]).is_some() => {}
                 "tr" => {
-                    let cells = node.children().filter(|cell| matches!(name(*cell), "tc" | "sdt"));
-                    text += &table_row(cells.map(|cell| self.text(cell)));
+                    let mut cells = vec![String::new(); columns(node, &["trPr", "gridBefore"])];
+                    self.add_cells(node, &mut cells);
+                    cells.resize(cells.len() + columns(node, &["trPr", "gridAfter"]), String::new());
+                    text += &table_row(cells.into_iter());
                 }
                 "tbl" | "txbxContent" => text += &format!("\n{}\n", self.text(node)),
                 kind @ ("footnoteReference" | "endnoteReference" | "commentReference") => {
@@ -115,6 +125,21 @@ impl Reader {
             }
         }
         text
+    }
+
+    /// A merged cell is followed by an empty one for each further column that it covers.
+    fn add_cells(&mut self, parent: Node, cells: &mut Vec<String>) {
+        for node in parent.children() {
+            match name(node) {
+                "tc" if find(node, &["tcPr", "cellDel"]).is_some() => cells.push(String::new()),
+                "tc" => {
+                    cells.push(self.text(node));
+                    cells.resize(cells.len() + columns(node, &["tcPr", "gridSpan"]).saturating_sub(1), String::new());
+                }
+                "sdt" | "sdtContent" | "customXml" => self.add_cells(node, cells),
+                _ => {}
+            }
+        }
     }
 
     fn paragraph(&mut self, node: Node) -> String {

@@ -1,6 +1,7 @@
 //! The `text` tool.
 
 pub mod docx;
+mod graphics;
 mod numbering;
 mod pdf;
 pub mod pptx;

@@ -3,7 +3,7 @@
 use roxmltree::Node;
 use skillcell_sdk::Result;
 
-use super::table_row;
+use super::{graphics, table_row};
 use crate::at;
 use crate::package::Package;
 use crate::xml::{self, children, find, name};
@@ -21,6 +21,7 @@ pub fn slides(package: &mut Package) -> Result<Vec<String>> {
         let index = links.iter().position(|link| Some(link.id.as_str()) == id);
         let part = links.remove(index.ok_or_else(|| format!("slide {number} is missing"))?).part;
         let mut slide = format!("## Slide {number}\n{}", part_text(package, &part)?);
+        slide += &graphics::read(package, &part)?;
         if let Some(notes) = package.linked(&part, "notesSlide")? {
             let notes = part_text(package, &notes)?;
             slide.extend((!notes.is_empty()).then(|| format!("Notes: {notes}")));

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use encoding_rs::{BIG5, EUC_JP, EUC_KR, GB18030, SHIFT_JIS};
 use lopdf::{Dictionary, Document, Encoding, Object};
 
-use crate::measure::ems;
+use super::standard;
 use crate::pdf::MAX_STREAM;
 
 pub struct Font<'a> {
@@ -14,8 +14,9 @@ pub struct Font<'a> {
     is_composite: bool,
     /// The last code and the width, in ems, of each range, by its first code.
     widths: BTreeMap<u32, (u32, f64)>,
-    /// `None` if the widths are unknown, and are estimated from the characters.
+    /// `None` if the font gives no widths, and they follow from the characters.
     default_width: Option<f64>,
+    standard_widths: Option<&'static standard::Widths>,
 }
 
 enum Codes<'a> {
@@ -74,7 +75,30 @@ impl<'a> Font<'a> {
             widths.extend(run(get(font, b"FirstChar").and_then(number).unwrap_or(0.0), array(font, b"Widths")));
             (!widths.is_empty()).then_some(0.0)
         };
-        Self { codes, is_composite: descendant.is_some(), widths, default_width }
+        let standard_widths =
+            get(font, b"BaseFont").and_then(|name| standard::widths(str::from_utf8(name.as_name().ok()?).ok()?));
+        Self { codes, is_composite: descendant.is_some(), widths, default_width, standard_widths }
+    }
+
+    /// Each word and each run of spaces on its own, or with `by_glyph` each glyph.
+    pub fn show_parts(&self, bytes: &[u8], by_glyph: bool) -> Vec<Shown> {
+        let (whole, size) = (self.show(bytes), if self.is_composite { 2 } else { 1 });
+        let can_part = !matches!(self.codes, Codes::Legacy(_)) && !whole.text.contains(|c| c > '\u{ffff}');
+        if !can_part || whole.glyphs == 1 || !(by_glyph || whole.text.contains(' ')) {
+            return vec![whole];
+        }
+        // A ligature is one glyph and several characters.
+        let spaces: Vec<_> = match whole.text.chars().count() == whole.glyphs {
+            true => whole.text.chars().map(|character| character == ' ').collect(),
+            false => bytes.chunks(size).map(|code| self.show(code).text == " ").collect(),
+        };
+        let mut rest = bytes;
+        let part = |run: &[bool]| {
+            let (part, later) = rest.split_at(rest.len().min(run.len() * size));
+            rest = later;
+            self.show(part)
+        };
+        spaces.chunk_by(|a, b| a == b && !by_glyph).map(part).collect()
     }
 
     pub fn show(&self, bytes: &[u8]) -> Shown {
@@ -87,7 +111,7 @@ impl<'a> Font<'a> {
         };
         let text = text.unwrap_or_else(|| "\u{fffd}".repeat(glyphs));
         let width = self.default_width.map_or_else(
-            || ems(&text),
+            || standard::measure(&text, self.standard_widths),
             |default| {
                 let width = |code: &[u8]| {
                     let code = code.iter().fold(0, |code, &byte| code << 8 | u32::from(byte));

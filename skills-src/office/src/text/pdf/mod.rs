@@ -3,9 +3,13 @@
 //! lopdf's own extraction ends a line at each text object, and so at each change of font. Here lines and spaces
 //! follow from where the glyphs are.
 
+mod drawing;
+mod fields;
 mod font;
 mod lines;
 mod page;
+mod standard;
+mod tables;
 
 use std::collections::HashMap;
 
@@ -15,9 +19,9 @@ use crate::{at, pdf};
 
 pub fn read(content: &[u8], enough: usize) -> Result<String> {
     let document = pdf::open(content)?;
-    let (mut text, mut fonts) = (String::new(), HashMap::new());
+    let (mut text, mut fonts, mut layout) = (String::new(), HashMap::new(), tables::Layout::default());
     for (id, number) in document.page_iter().zip(1..) {
-        let page = page::read(&document, id, &mut fonts).map_err(at(&format!("page {number}")))?;
+        let page = layout.text(&page::read(&document, id, &mut fonts).map_err(at(&format!("page {number}")))?);
         let note = match page.trim() {
             "" => "[no text: the page is blank, or a scan]",
             page if page.contains(char::REPLACEMENT_CHARACTER) => {
@@ -26,6 +30,7 @@ pub fn read(content: &[u8], enough: usize) -> Result<String> {
             _ => "",
         };
         text += &format!("{}## Page {number}\n{}{note}\n", if number > 1 { "\n" } else { "" }, page.trim());
+        text += &fields::read(&document, id);
         if text.len() >= enough {
             break;
         }

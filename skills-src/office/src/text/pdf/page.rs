@@ -1,4 +1,4 @@
-//! Follows a page's drawing instructions far enough to know what text is drawn, and where.
+//! Follows a page's drawing instructions far enough to know what text and lines are drawn, and where.
 
 use std::collections::HashMap;
 use std::rc::Rc;
@@ -7,13 +7,15 @@ use lopdf::content::Content;
 use lopdf::{Dictionary, Document, Object, ObjectId, decode_text_string};
 use skillcell_sdk::Result;
 
-use super::font::Font;
-use super::lines::Lines;
+use super::drawing::{Drawing, Piece};
+use super::font::{Font, Shown};
 use crate::pdf::{self, MAX_STREAM};
 
 const MAX_DEPTH: usize = 12;
 /// What a page's forms may unpack to in all. A form that draws others can multiply itself.
 const MAX_FORM_BYTES: usize = 4 * MAX_STREAM;
+/// In ems: character spacing beyond this parts the glyphs of a string, and does not just loosen them.
+const SPREAD: f64 = 0.5;
 const IDENTITY: Matrix = [1.0, 0.0, 0.0, 1.0, 0.0, 0.0];
 
 type Matrix = [f64; 6];
@@ -35,17 +37,20 @@ struct State<'a> {
 struct Reader<'a, 'f> {
     document: &'a Document,
     fonts: &'f mut Fonts<'a>,
-    lines: Lines,
+    drawing: Drawing,
+    /// How many text objects have begun.
+    objects: usize,
     /// For each open marked span, the text that stands for its glyphs, if it gives one.
     replacements: Vec<Option<String>>,
     form_bytes: usize,
 }
 
-pub fn read<'a>(document: &'a Document, page: ObjectId, fonts: &mut Fonts<'a>) -> Result<String> {
+pub fn read<'a>(document: &'a Document, page: ObjectId, fonts: &mut Fonts<'a>) -> Result<Drawing> {
     let (direct, shared) = document.get_page_resources(page)?;
     let resources: Vec<_> =
         direct.into_iter().chain(shared.iter().filter_map(|id| document.get_dictionary(*id).ok())).collect();
-    let mut reader = Reader { document, fonts, lines: Lines::default(), replacements: Vec::new(), form_bytes: 0 };
+    let mut reader =
+        Reader { document, fonts, drawing: Drawing::default(), objects: 0, replacements: Vec::new(), form_bytes: 0 };
     let state = State {
         transform: IDENTITY,
         font: None,
@@ -56,7 +61,7 @@ pub fn read<'a>(document: &'a Document, page: ObjectId, fonts: &mut Fonts<'a>) -
         stretch: 1.0,
     };
     reader.run(&pdf::instructions(document, page)?, &resources, state, 0)?;
-    Ok(reader.lines.finish())
+    Ok(reader.drawing)
 }
 
 impl<'a> Reader<'a, '_> {
@@ -90,7 +95,11 @@ impl<'a> Reader<'a, '_> {
                 }
                 "EMC" => drop(self.replacements.pop()),
                 "Do" => self.form(resources, operands, &state, depth)?,
-                _ => {}
+                "BT" => self.objects += 1,
+                _ => self.drawing.trace(operator, numbers, |x, y| {
+                    let [.., x, y] = moved(state.transform, x, y);
+                    (x, y)
+                }),
             }
             let new_line = match operator {
                 "BT" => Some(IDENTITY),
@@ -154,16 +163,27 @@ impl<'a> Reader<'a, '_> {
 
     /// Returns the cursor after the text.
     fn show(&mut self, bytes: &[u8], state: &State, cursor: Matrix) -> Matrix {
-        let Some(shown) = state.font.as_ref().filter(|_| !bytes.is_empty()).map(|font| font.show(bytes)) else {
+        let Some(font) = state.font.as_ref().filter(|_| !bytes.is_empty()) else {
             return cursor;
         };
+        // One string can reach over several cells, with spaces or wide character spacing between them.
+        let is_spread = state.character_spacing > SPREAD * state.size.abs();
+        let is_replaced = self.replacements.iter().any(Option::is_some);
+        let parts = if is_replaced { vec![font.show(bytes)] } else { font.show_parts(bytes, is_spread) };
+        parts.into_iter().fold(cursor, |cursor, shown| self.place(shown, state, cursor, is_spread))
+    }
+
+    fn place(&mut self, shown: Shown, state: &State, cursor: Matrix, is_spread: bool) -> Matrix {
         let text = self.replacements.iter_mut().flatten().next().map_or(shown.text, std::mem::take);
         let spacing = shown.glyphs as f64 * state.character_spacing + shown.spaces as f64 * state.word_spacing;
         let after = moved(cursor, (shown.width * state.size + spacing) * state.stretch, 0.0);
+        let end = if is_spread { moved(after, -state.character_spacing * state.stretch, 0.0) } else { after };
         let ([a, b, c, d, x, y], [.., end_x, end_y]) =
-            (multiply(cursor, state.transform), multiply(after, state.transform));
+            (multiply(cursor, state.transform), multiply(end, state.transform));
         let length = a.hypot(b) * state.size.signum();
-        self.lines.add(text, (x, y), (end_x, end_y), (a / length, b / length), c.hypot(d) * state.size.abs());
+        let (direction, em) = ((a / length, b / length), c.hypot(d) * state.size.abs());
+        let piece = Piece { text, start: (x, y), end: (end_x, end_y), direction, em, object: self.objects };
+        self.drawing.pieces.push(piece);
         after
     }
 }
