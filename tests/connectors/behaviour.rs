@@ -86,6 +86,59 @@ fn failure_inside_a_success_is_a_failure() {
 }
 
 #[test]
+fn answer_to_a_visitor_is_a_dead_token_and_not_an_empty_list() {
+    for (name, tool, arguments) in
+        [("jira", "search_issues", json!({"jql": "project = APP"})), ("confluence", "list_spaces", json!({}))]
+    {
+        for (status, reason) in [
+            (200, "AUTHENTICATED_FAILED"),
+            (404, "OUT, AUTHENTICATED_FAILED"),
+            (200, "AUTHENTICATION_DENIED"),
+            (200, "OK"),
+        ] {
+            let empty = json!({"issues": [], "results": [], "isLast": true});
+            let server =
+                Server::new(move |_| Reply::json(status, empty.clone()).header("X-Seraph-LoginReason", reason));
+            let run = connected(name, &server, &["--user", "agent@example.com"]).call(name, tool, arguments.clone());
+            match reason {
+                "OK" => assert_eq!(run.json()["items"], json!([])),
+                _ => drop(run.exits(1).says("token expired").says(&format!("skillcell connector add {name}"))),
+            }
+        }
+    }
+}
+
+#[test]
+fn quick_action_stays_text_in_everything_that_gitlab_is_sent() {
+    let server = Server::answering("{}");
+    let world = connected("gitlab", &server, &[]);
+    let sent = |tool: &str, mut arguments: Value, body: &str| {
+        (arguments["project"], arguments["body"]) = ("team/app".into(), body.into());
+        world.call("gitlab", tool, arguments).ok();
+        let sent: Value = serde_json::from_str(&server.requests().pop().unwrap().body).unwrap();
+        sent[if tool == "comment" { "body" } else { "description" }].as_str().unwrap().to_owned()
+    };
+    let existing = json!({"kind": "merge_requests", "number": 8});
+    for (tool, arguments) in [
+        ("comment", existing.clone()),
+        ("update_issue", existing.clone()),
+        ("create_issue", json!({"title": "T"})),
+        ("create_merge_request", json!({"title": "T", "head": "fix", "base": "main"})),
+    ] {
+        assert_eq!(sent(tool, arguments, "/merge\nGood.\r\n/Assign @me\r\n"), "\\/merge\nGood.\r\n\\/Assign @me\r\n");
+    }
+    let harmless = "/usr/bin/env\nand/or /merge\n\\/close\n```\n// a\n```";
+    for (body, expected) in [
+        ("a\n\r/mer\rge\t", "a\n\r\\/mer\rge\t"),
+        ("```sh\nls\n/tmp\n```\n/close", " ```sh\n ls\n /tmp\n```\n\\/close"),
+        ("<p>\n```\n\n/merge", "<p>\n ```\n \n /merge"),
+        (harmless, harmless),
+    ] {
+        assert_eq!(sent("comment", existing.clone(), body), expected);
+    }
+}
+
+#[test]
 fn long_text_is_cut_in_a_list_but_a_comment_is_not() {
     let text = "word ".repeat(1000);
     let reply = Reply::json(200, json!([{"title": text, "body": text}]));

@@ -4,6 +4,7 @@ mod behaviour;
 mod containment;
 mod definitions;
 mod gitea;
+mod repeats;
 mod schemas;
 mod setting_up;
 mod signing_in;

@@ -6,7 +6,7 @@ use serde_json::Value;
 use url::Url;
 
 use crate::template::{self, FILTERS, Params, Piece, Shape};
-use crate::{By, CURSOR, Definition, Kind, PAGE_SIZE, Paging, Returns, Send, Tool, path};
+use crate::{By, CURSOR, Definition, Kind, OCCURRENCE, PAGE_SIZE, Paging, Returns, Send, Tool, path};
 
 const METHODS: [&str; 5] = ["GET", "POST", "PUT", "PATCH", "DELETE"];
 /// They frame or direct a request, which is the sender's business.
@@ -35,6 +35,7 @@ impl Definition {
         self.bases.values().chain([&self.base_url]).try_for_each(Self::check_base)?;
         check_headers(&self.headers)?;
         self.check_auth().map_err(|cause| format!("[auth]: {cause}"))?;
+        self.check_idempotency().map_err(|cause| format!("[idempotency]: {cause}"))?;
         for (name, tool) in &self.tools {
             let both = [tool.clone()].into_iter().chain(tool.later()).try_for_each(|tool| self.check_request(&tool));
             both.and_then(|()| self.check_tool(tool)).map_err(|cause| format!("[tools.{name}]: {cause}"))?;
@@ -85,12 +86,36 @@ impl Definition {
         urls.into_iter().try_for_each(|url| self.locate(url, &self.base_url).map(drop))
     }
 
+    fn check_idempotency(&self) -> Result<(), String> {
+        let Some(idempotency) = &self.idempotency else {
+            return Ok(());
+        };
+        check_headers(&[(idempotency.header.clone(), String::new())].into())?;
+        require(idempotency.replayed.0.values().any(|values| !values.is_empty()), || {
+            "`replayed` needs a header and its value, or a write that was not carried out would pass as done".to_owned()
+        })
+    }
+
+    fn check_once(&self, tool: &Tool) -> Result<(), String> {
+        require(self.idempotency.is_some(), || "`once` needs an `[idempotency]` table".to_owned())?;
+        let is_plain = tool.paging.is_none() && tool.returns == Returns::Json;
+        require(is_plain && !self.route(tool, &self.base_url).is_read(), || {
+            "`once` is for a write that returns JSON and has no `paging`".to_owned()
+        })?;
+        require(!tool.params.contains_key(OCCURRENCE) && !tool.names(OCCURRENCE), || {
+            format!("`{OCCURRENCE}` belongs to `once`")
+        })
+    }
+
     fn check_tool(&self, tool: &Tool) -> Result<(), String> {
         require(!tool.description.trim().is_empty(), || "it needs a `description`".to_owned())?;
         require(tool.base.as_ref().is_none_or(|base| self.bases.contains_key(base)), || {
             "its `base` is not among `bases`".to_owned()
         })?;
         check_headers(&tool.headers)?;
+        if tool.once {
+            self.check_once(tool)?;
+        }
         for other in &tool.also {
             require(self.tools.contains_key(other), || format!("`also` names no tool: {other}"))?;
         }

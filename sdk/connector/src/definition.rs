@@ -44,6 +44,8 @@ pub struct Definition {
     /// How it reports errors.
     #[serde(default)]
     pub errors: Errors,
+    /// How it tells a repeated write from a new one, if it can.
+    pub idempotency: Option<Idempotency>,
     /// Parameters that several tools share.
     #[serde(default)]
     pub params: BTreeMap<String, Param>,
@@ -61,12 +63,38 @@ pub struct Errors {
     pub message: Vec<String>,
     /// Words that mean a dead token.
     pub expired: Vec<String>,
+    /// Headers that mean a dead token, whatever the status is.
+    pub expired_headers: HeaderValues,
     /// Words that mean a missing scope.
     pub scope: Vec<String>,
     /// Words that mean a rate limit.
     pub limited: Vec<String>,
     /// The path to the seconds to wait.
     pub retry_after: Option<String>,
+}
+
+/// Headers of a reply by name, each with the values that are looked for.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct HeaderValues(pub(crate) BTreeMap<String, Vec<String>>);
+
+impl HeaderValues {
+    /// The first of a reply's headers that has such a value, alone or in a list, in any case.
+    pub fn find<'a>(&self, headers: &'a [(String, String)]) -> Option<&'a (String, String)> {
+        headers.iter().find(|(name, list)| {
+            let mut wanted = self.0.iter().filter(|(own, _)| own.eq_ignore_ascii_case(name)).flat_map(|(_, all)| all);
+            wanted.any(|wanted| list.split(',').any(|value| value.trim().eq_ignore_ascii_case(wanted)))
+        })
+    }
+}
+
+/// How a service takes a key with which it carries out a write only once.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Idempotency {
+    /// The request's header for the key.
+    pub header: String,
+    /// How a reply says that it is the stored reply to an earlier request.
+    pub replayed: HeaderValues,
 }
 
 /// A field, and its value when all is well.
@@ -107,6 +135,8 @@ pub struct Tool {
     pub search: bool,
     /// Whether it is a write that may be sent twice.
     pub idempotent: bool,
+    /// Whether it is a write that is sent with an idempotency key, so that a repeated call has no second effect.
+    pub once: bool,
     /// Whether no model is offered it.
     pub internal: bool,
     /// Its own parameters.

@@ -9,12 +9,13 @@ mod definition;
 mod example;
 mod param;
 mod path;
+mod quick_actions;
 mod route;
 mod template;
 
 pub use auth::{Auth, ClientAuth, Exchange, OAuth, Send};
 pub use check::OVERRIDES;
-pub use definition::{By, Definition, Errors, Field, Paging, Returns, Success, Then, Tool};
+pub use definition::{By, Definition, Errors, Field, HeaderValues, Idempotency, Paging, Returns, Success, Then, Tool};
 pub use example::{Example, ExampleExchange};
 pub use param::{Kind, Param};
 pub use route::{Request, Route};
@@ -28,6 +29,8 @@ pub const EXPIRED: &str = "token expired";
 pub const CURSOR: &str = "cursor";
 /// The template's name for the number of items to ask for.
 pub const PAGE_SIZE: &str = "page_size";
+/// The argument that tells a deliberate second write from a repeat of the first.
+pub const OCCURRENCE: &str = "occurrence";
 /// The most items that one call returns.
 pub const MAX_LIMIT: u64 = 500;
 /// How many it returns unless it is told.

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use crate::{CURSOR, DEFAULT_LIMIT, Definition, MAX_LIMIT, Tool};
+use crate::{CURSOR, DEFAULT_LIMIT, Definition, MAX_LIMIT, OCCURRENCE, Tool};
 
 /// One parameter.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -146,6 +146,12 @@ impl Definition {
             let limit = Param::of(Kind::Integer, &format!("The most to return, up to {MAX_LIMIT}."));
             params.insert("limit".to_owned(), Param { default: Some(DEFAULT_LIMIT.into()), ..limit });
             params.insert(CURSOR.to_owned(), Param::of(Kind::String, "From the last result, to get what follows it."));
+        }
+        if tool.once {
+            let description = "Leave it as it is to retry. A call with the same arguments as a recent one is carried \
+                out only once, so give 2, then 3, only to do the very same thing again on purpose.";
+            let occurrence = Param { default: Some(1.into()), ..Param::of(Kind::Integer, description) };
+            params.insert(OCCURRENCE.to_owned(), occurrence);
         }
         params
     }

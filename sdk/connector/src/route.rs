@@ -109,7 +109,7 @@ impl Definition {
             method: method.to_owned(),
             headers: headers.into_iter().collect(),
             is_search: method == "POST" && tool.graphql.as_ref().map_or(tool.search, is_query),
-            is_idempotent: tool.idempotent,
+            is_idempotent: tool.idempotent || tool.once,
             base: other_base.unwrap_or_else(|| base.clone()),
             path: path.to_owned(),
             query: tool.query.clone(),

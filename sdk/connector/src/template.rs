@@ -6,10 +6,11 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use serde_json::{Map, Value};
 
-use crate::{Kind, Param};
+use crate::{Kind, Param, quick_actions};
 
 pub(crate) type Params = BTreeMap<String, Param>;
-pub(crate) const FILTERS: [&str; 7] = ["single", "double", "odata", "html", "base64", "commas", "plain"];
+pub(crate) const FILTERS: [&str; 8] = ["single", "double", "odata", "html", "base64", "commas", "plain", NO_ACTIONS];
+const NO_ACTIONS: &str = "no_quick_actions";
 /// What `$as` calls each element.
 const ITEM: &str = "item";
 
@@ -142,6 +143,7 @@ fn filtered(value: &Value, filter: Option<&str>) -> String {
         (Some("odata"), _) => replaced(&[("'", "''")]),
         (Some("html"), _) => replaced(&[("&", "&amp;"), ("<", "&lt;"), (">", "&gt;"), ("\"", "&quot;")]),
         (Some("base64"), _) => STANDARD.encode(&text),
+        (Some(NO_ACTIONS), _) => quick_actions::escape(&text),
         (Some("commas"), Value::Array(items)) => items.iter().map(as_text).collect::<Vec<_>>().join(","),
         _ => text,
     }
@@ -162,7 +164,10 @@ pub(crate) fn fits(template: &Value, value: &Value, params: &Params) -> bool {
             let fixed = |piece: Option<&Piece<'_>>| {
                 if let Some(Piece::Text(text)) = piece { (*text).to_owned() } else { String::new() }
             };
-            text.strip_prefix(&fixed(pieces.first())).is_some_and(|rest| rest.ends_with(&fixed(pieces.last())))
+            let bans_actions = pieces.iter().any(|piece| matches!(piece, Piece::Hole { filter: Some(NO_ACTIONS), .. }));
+            let filled =
+                text.strip_prefix(&fixed(pieces.first())).and_then(|rest| rest.strip_suffix(&fixed(pieces.last())));
+            filled.is_some_and(|filled| !(bans_actions && filled.lines().any(quick_actions::is_action)))
         }
         (Shape::Each { list, element }, Value::Array(items)) => {
             let params = with_item(params, list);

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 use skillcell_format::connector::{EXPIRED, Job, Send};
-use skillcell_format::{Authority, UrlPart};
+use skillcell_format::{Authority, UrlPart, sha256};
 use skillcell_library::{Credentials, Record};
 use skillcell_policy::Secrets;
 use skillcell_sandbox::{Content, Failure};
@@ -21,12 +21,14 @@ impl Broker {
     pub(crate) async fn call_connector(
         &self,
         attempt: &mut Attempt<'_>,
-        skill: Record,
+        mut skill: Record,
         request: &CallRequest,
         trial: Option<&Credentials>,
         cancelled: impl Future<Output = ()>,
     ) -> Result<CallReport, Error> {
-        let job = json!({"job": job(&skill, request)?});
+        let job = job(&skill, request)?;
+        add_idempotency_keys(&mut skill, &job);
+        let job = json!({"job": job});
         let (definition, _) = parts(&skill)?;
         let is_stored = trial.is_none() && attempt.session.state.stand_in.get().is_none();
         let (mut credentials, hosts) = match trial {
@@ -91,6 +93,22 @@ fn job(skill: &Record, request: &CallRequest) -> Result<Job, Error> {
         base_url: connection.base_url.clone(),
         tool: request.tool.clone(),
     })
+}
+
+/// Gives each of the call's `once` requests its key, as a fixed header that the guest cannot change.
+///
+/// The key follows from the call alone. So a repeat has the same one after a lost reply or a crash, in another
+/// session, and on another machine, with nothing stored.
+fn add_idempotency_keys(skill: &mut Record, job: &Job) {
+    let Some((definition, idempotency)) = skill.connector.as_mut().zip(job.definition.idempotency.as_ref()) else {
+        return;
+    };
+    for (name, tool) in definition.tools.iter_mut().filter(|(_, tool)| tool.once) {
+        let mut call = json!([job.base_url, job.tool, name, job.arguments]);
+        call.sort_all_objects();
+        let key = format!("skillcell-{}", sha256(call.to_string().as_bytes()));
+        tool.headers.insert(idempotency.header.to_ascii_lowercase(), key);
+    }
 }
 
 fn secrets(skill: &Record, credentials: &Credentials, hosts: &[Authority]) -> Secrets {

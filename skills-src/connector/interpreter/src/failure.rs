@@ -16,11 +16,16 @@ pub(crate) struct Failure {
     pub(crate) wait: Option<Duration>,
 }
 
-pub(crate) fn of(definition: &Definition, tool: &Tool, Reply { response, json }: &Reply) -> Option<Failure> {
+pub(crate) fn of(definition: &Definition, tool: &Tool, Reply { response, json, .. }: &Reply) -> Option<Failure> {
     let (errors, status) = (&definition.errors, response.status);
     let is_refused =
         errors.ok.as_ref().is_some_and(|ok| json.is_object() && find(json, &ok.at).is_some_and(|is| is != ok.is));
     let has_errors = tool.graphql.is_some() && find(json, "errors").is_some();
+    // Such a service answers as it would to a stranger, with an empty list or a 404.
+    if let Some((name, value)) = errors.expired_headers.find(&response.headers) {
+        let words = format!("{EXPIRED}, revoked or wrong: {} answered {status} with {name}: {value}", definition.title);
+        return Some(Failure { words, is_passing: false, wait: None });
+    }
     if (200..300).contains(&status) && !is_refused && !has_errors {
         return None;
     }

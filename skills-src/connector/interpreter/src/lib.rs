@@ -11,7 +11,7 @@ use std::cell::Cell;
 use std::time::Duration;
 
 pub use pick::{WHOLE_CHARS, cut};
-use skillcell_connector::{Job, Returns, Tool};
+use skillcell_connector::{Job, OCCURRENCE, Returns, Tool};
 use skillcell_sdk::Result;
 use skillcell_sdk::serde_json::{self, Map, Value, json};
 
@@ -63,16 +63,34 @@ impl Call {
                 _ => Err("it is not UTF-8 text".into()),
             };
         }
+        let result = self.picked(tool, &reply.json)?;
+        Ok(if reply.is_replay { self.marked_as_repeat(result) } else { result })
+    }
+
+    /// What a tool returns of its reply.
+    fn picked(&self, tool: &Tool, reply: &Value) -> Result<Value> {
         if tool.items.is_some() {
-            let items: Vec<_> = items(tool, &reply.json).iter().map(|item| pick::listed(item, tool)).collect();
+            let items: Vec<_> = items(tool, reply).iter().map(|item| pick::listed(item, tool)).collect();
             return Ok(json!({"items": items}));
         }
-        Ok(match tool.item.as_ref().map_or(Some(reply.json.clone()), |path| pick::find(&reply.json, path)) {
-            None if reply.json.is_null() => json!({"done": true}),
+        Ok(match tool.item.as_ref().map_or(Some(reply.clone()), |path| pick::find(reply, path)) {
+            None if reply.is_null() => json!({"done": true}),
             None => return Err(format!("{} found nothing", self.job.definition.title).into()),
             Some(Value::Null) => json!({"done": true}),
             Some(item) => pick::fields(&item, &tool.fields, WHOLE_CHARS),
         })
+    }
+
+    /// The result of an earlier write must not pass for that of a new one.
+    fn marked_as_repeat(&self, result: Value) -> Value {
+        let mut result = if result.is_object() { result } else { json!({"result": result}) };
+        result["repeated"] = format!(
+            "An earlier request with the same arguments did this, and it was not done again. Only if a further one \
+             is wanted, call with `{OCCURRENCE}` set to {}.",
+            self.next_occurrence()
+        )
+        .into();
+        result
     }
 }
 
