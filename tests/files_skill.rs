@@ -98,7 +98,7 @@ fn edit_keeps_the_encoding_and_line_endings() {
         (utf16("é\r\na\r\nb"), utf16("é\r\nc\r\nd")),
     ] {
         let path = world.write("a", saved);
-        world.call("files", "edit", json!({"path": "a", "old": "a\nb", "new": "c\nd"})).ok();
+        world.call("files", "edit", json!({"path": "a", "old": "a\nb", "new": "c\nd", "encoding": "latin1"})).ok();
         assert_eq!(std::fs::read(path).unwrap(), edited);
     }
 }

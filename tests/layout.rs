@@ -7,9 +7,10 @@ use serde_json::Value;
 use crate::harness::repository_root;
 
 /// Each crate, and the crates of ours that it may use directly.
-const ARROWS: [(&str, &[&str]); 14] = [
+const ARROWS: [(&str, &[&str]); 15] = [
+    ("text", &[]),
     ("connector", &[]),
-    ("format", &["connector"]),
+    ("format", &["connector", "text"]),
     ("sdk-macros", &[]),
     ("sdk", &["sdk-macros"]),
     ("scanner", &["format"]),

@@ -10,6 +10,7 @@ mod bad_packages;
 mod calling;
 mod connectors;
 mod durability;
+mod encodings;
 mod files_skill;
 mod git_sources;
 mod grants;

@@ -169,7 +169,7 @@ pub(crate) fn decode(run: &str) -> Option<String> {
         }
         _ => bytes,
     };
-    // PowerShell encodes its commands as UTF-16, which this reads too.
-    let text = skillcell_format::text::decode("", &bytes).ok()?;
+    // PowerShell encodes its commands as UTF-16, with no byte-order mark.
+    let text = skillcell_format::text::decode_as("", &bytes, skillcell_format::text::resembled_utf16(&bytes)).ok()?;
     (!text.contains(|c: char| c.is_control() && !c.is_whitespace())).then_some(text)
 }

@@ -95,11 +95,8 @@ fn text_formats_pass_as_people_save_them() {
     let world = World::new();
     for (name, content, found) in [
         ("a.csv", b"\xef\xbb\xbf\"a\",b\r\n\"x\r\n\"\"y\"\"\",2\r\n".to_vec(), "2 rows, 2 columns"),
-        ("a.csv", b"a;b;c\n1,5;\"x,\";caf\xe9".to_vec(), "2 rows, 3 columns"),
-        ("a.csv", b"\xc3\xfb\xb3\xc6,\xca\xfd\n\x95\x5c,1\n".to_vec(), "2 rows, 2 columns"),
         ("a.csv", b"Title\r\ra,b\r5\" disk,2\r".to_vec(), "3 rows, 2 columns"),
         ("a.csv", utf16("\u{feff}名\t数\r\n甲\t1\r\n", u16::to_le_bytes), "2 rows, 2 columns"),
-        ("a.TSV", utf16("id\tb,c\n", u16::to_be_bytes), "1 row, 2 columns"),
         ("a.json", b"\xef\xbb\xbf{\r\n\"a\": 1e999}\r\n".to_vec(), "2 lines"),
         ("a.json", utf16("\u{feff}[\"中\"]", u16::to_le_bytes), "1 line"),
         (
@@ -107,11 +104,29 @@ fn text_formats_pass_as_people_save_them() {
             br#"<!DOCTYPE svg [<!ENTITY n "http://www.w3.org/2000/svg">]><svg xmlns="&n;"><g/></svg>"#.to_vec(),
             "2 elements",
         ),
-        ("a.htm", b"<P title='a>b'>caf\xe9 1 < 2<br><script>if (a<b) '<!--'</SCRIPT>".to_vec(), "3 elements"),
+        (
+            "a.htm",
+            b"<meta charset=latin1><P title='a>b'>caf\xe9 1 < 2<br><script>if (a<b) '<!--'</SCRIPT>".to_vec(),
+            "4 elements",
+        ),
+        ("a.svg", b"<?xml version='1.0' encoding='GBK'?><svg>\xd6\xd0</svg>".to_vec(), "1 element"),
         ("a.bin", vec![0], "1 byte; its format was not checked"),
         ("Makefile", b"a:".to_vec(), "2 bytes"),
     ] {
         check(&world, &world.write(name, content)).ok().prints(found);
+    }
+}
+
+#[test]
+fn text_in_an_encoding_that_it_does_not_declare_passes_once_that_is_named() {
+    let world = World::new();
+    for (name, content, encoding, line, found) in [
+        ("a.csv", b"a;b;c\n1,5;\"x,\";caf\xe9".to_vec(), "windows-1252", "line 2", "2 rows, 3 columns"),
+        ("a.csv", b"\xc3\xfb\xb3\xc6,\xca\xfd\n\x95\x5c,1\n".to_vec(), "gbk", "line 1", "2 rows, 2 columns"),
+        ("a.TSV", utf16("id\tb,c\n", u16::to_be_bytes), "utf-16be", "line 1", "1 row, 2 columns"),
+    ] {
+        check(&world, &world.write(name, content)).exits(1).says(line).says("`encoding`");
+        office(&world, "check", json!({"path": name, "encoding": encoding})).ok().prints(found);
     }
 }
 

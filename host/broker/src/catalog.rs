@@ -120,7 +120,7 @@ impl Broker {
         let text = match file.map(|file| file.trim_start_matches(&format!("/skills/{name}/")).trim_start_matches("./"))
         {
             Some(file) => match package.files().filter(readable).find(|(path, _)| *path == file) {
-                Some((_, bytes)) => text::decode_lossy(bytes).into_owned(),
+                Some((_, bytes)) => text::decode(file, bytes)?,
                 None => return Err(Error::Usage(format!("{name} has no text file `{file}`"))),
             },
             None => {

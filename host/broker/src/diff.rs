@@ -53,12 +53,16 @@ fn between(path: &Path, new: &Path) -> Option<String> {
     let size = |path: &Path| path.symlink_metadata().ok().filter(|found| found.is_file()).map(|found| found.len());
     let read = |path: &Path, size: u64| {
         let bytes = (size <= MAX_COMPARED_BYTES).then(|| std::fs::read(path).ok())??;
-        (!text::is_binary(&bytes)).then(|| String::from_utf8_lossy(&bytes).into_owned())
+        (!text::is_binary(&bytes)).then_some(bytes)
     };
     let (old_size, new_size) = (size(path), size(new)?);
-    let texts = old_size.map_or(Some(String::new()), |size| read(path, size)).zip(read(new, new_size));
-    Some(match (texts, old_size) {
+    let contents = old_size.map_or(Some(Vec::new()), |size| read(path, size)).zip(read(new, new_size));
+    Some(match (contents, old_size) {
         (Some((old, new)), _) if old != new => {
+            let (old, new) = (text::decode_or_escape(&old), text::decode_or_escape(&new));
+            if old == new {
+                return Some("The text stays the same, and its encoding changes.".to_owned());
+            }
             // Past the deadline the diff is still right, only not the shortest.
             TextDiff::configure().timeout(Duration::from_secs(1)).diff_lines(&old, &new).unified_diff().to_string()
         }

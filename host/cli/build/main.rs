@@ -59,6 +59,7 @@ fn main() -> Result<()> {
         "Cargo.lock",
         "../sdk/rust",
         "../sdk/macros",
+        "../sdk/text",
         "../wit",
     ]);
     inputs.for_each(|input| println!("cargo::rerun-if-changed={}", sources.join(input).display()));

@@ -205,9 +205,14 @@ impl Toolbox for BrokerToolbox {
             // The task wrote it, perhaps outside the workspace under another skill's grant.
             let read =
                 if path.starts_with(self.workspace()) { Vec::new() } else { vec![path.to_string_lossy().parse()?] };
+            // These formats may be in any encoding, and only their ASCII punctuation is checked. Every byte is
+            // valid Windows-1252.
+            let ending = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+            let encoding = ["csv", "tsv", "html", "htm"].contains(&&*ending).then_some("windows-1252");
+            let arguments = json!({"path": path.to_string_lossy(), "encoding": encoding});
             let request = CallRequest {
                 extra: Permissions { read, ..Permissions::default() },
-                ..CallRequest::new("office".parse()?, "check", json!({"path": path.to_string_lossy()}))
+                ..CallRequest::new("office".parse()?, "check", arguments)
             };
             self.broker.call(&self.session.checking_with(&request.skill), &request, cancel.cancelled()).await
         };

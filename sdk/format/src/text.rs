@@ -2,28 +2,40 @@
 
 use std::borrow::Cow;
 
-use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 use serde::de::DeserializeOwned;
+pub use skillcell_text::resembled_utf16;
+use skillcell_text::{Encoding, UTF_8};
 
 use crate::Error;
 
-/// Decodes UTF-8 or UTF-16, with or without a byte-order mark.
-///
-/// Legacy code pages cannot be told apart with certainty, so they are an error that names the line.
+/// Decodes UTF-8, or what a byte-order mark names. Anything else is an error that names the line.
 pub fn decode(file: &str, bytes: &[u8]) -> Result<String, Error> {
-    let (text, malformed) = transcode(bytes);
-    let text = unify_line_ends(text);
-    if malformed {
-        let offset = text.find(char::REPLACEMENT_CHARACTER).unwrap_or(0);
-        let cause = "this line is neither UTF-8 nor UTF-16; save the file as UTF-8";
-        return Err(Error::line(file, line_at(&text, offset), cause));
-    }
-    Ok(text.into_owned())
+    decode_as(file, bytes, None)
 }
 
-/// Decodes like [`decode`], but replaces what is malformed.
+/// Decodes like [`decode`], with `named` as the encoding of bytes that have no mark.
+pub fn decode_as(file: &str, bytes: &[u8], named: Option<&'static Encoding>) -> Result<String, Error> {
+    let text = skillcell_text::decode(bytes, named)
+        .map_err(|bad| Error::line(file, bad.line, format!("this line {}; save the file as UTF-8", bad.fault())))?;
+    Ok(unify_line_ends(text.into()).into_owned())
+}
+
+/// All that any program could read in the bytes, with what is malformed replaced.
+///
+/// It is for searching a stranger's file, where one bad byte must not hide the rest. Text that is shown or stored
+/// comes from [`decode`].
 pub fn decode_lossy(bytes: &[u8]) -> Cow<'_, str> {
-    unify_line_ends(transcode(bytes).0)
+    unify_line_ends(resembled_utf16(bytes).unwrap_or(UTF_8).decode(bytes).0)
+}
+
+/// The text with its own line ends, or else the bytes with `\xNN` for each one that is not UTF-8. No byte is hidden.
+pub fn decode_or_escape(bytes: &[u8]) -> String {
+    skillcell_text::decode(bytes, None).unwrap_or_else(|_| {
+        bytes
+            .utf8_chunks()
+            .map(|chunk| chunk.valid().to_owned() + &chunk.invalid().escape_ascii().to_string())
+            .collect()
+    })
 }
 
 /// What must be spelled out before a person is shown it: controls that move the cursor or start an escape
@@ -35,7 +47,7 @@ pub fn is_unsafe(c: char) -> bool {
 
 /// Whether the bytes look like something other than text.
 pub fn is_binary(bytes: &[u8]) -> bool {
-    encoding_of(bytes).0 == UTF_8 && bytes.iter().take(8192).any(|&byte| byte == 0)
+    skillcell_text::is_binary(bytes, None)
 }
 
 /// Decodes and parses a TOML file. An error names the line.
@@ -63,20 +75,6 @@ pub fn parse_toml<T: DeserializeOwned>(file: &str, bytes: &[u8]) -> Result<T, Er
 
 fn line_at(text: &str, offset: usize) -> usize {
     text.bytes().take(offset).filter(|&byte| byte == b'\n').count() + 1
-}
-
-fn encoding_of(bytes: &[u8]) -> (&'static Encoding, usize) {
-    // Without a mark, UTF-16 shows as a zero beside each of the first ASCII characters.
-    Encoding::for_bom(bytes).unwrap_or(match bytes {
-        [1..=127, 0, 1..=127, 0, ..] => (UTF_16LE, 0),
-        [0, 1..=127, 0, 1..=127, ..] => (UTF_16BE, 0),
-        _ => (UTF_8, 0),
-    })
-}
-
-fn transcode(bytes: &[u8]) -> (Cow<'_, str>, bool) {
-    let (encoding, mark) = encoding_of(bytes);
-    encoding.decode_without_bom_handling(&bytes[mark..])
 }
 
 fn unify_line_ends(text: Cow<'_, str>) -> Cow<'_, str> {

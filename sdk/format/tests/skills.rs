@@ -25,7 +25,7 @@ fn savings(text: &str) -> Vec<Vec<u8>> {
     vec![
         utf16(&marked, u16::to_le_bytes),
         utf16(&marked, u16::to_be_bytes),
-        utf16(&crlf, u16::to_le_bytes),
+        utf16(&format!("\u{feff}{crlf}"), u16::to_le_bytes),
         marked.into(),
         crlf.into(),
         text.replace('\n', "\r").into(),
@@ -42,6 +42,13 @@ fn encodings_line_ends_and_file_names_make_no_difference() {
     for (text, manifest) in savings(CLEAN).iter().zip(savings(MANIFEST)) {
         assert_eq!(read(&[("skill.md", text), ("Skillcell.toml", &manifest)]).unwrap(), clean);
     }
+}
+
+#[test]
+fn utf16_without_a_byte_order_mark_is_refused_and_not_misread() {
+    let unmarked: Vec<_> = "---\ndescription: a\n---\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let error = read(&[("SKILL.md", &unmarked)]).unwrap_err().to_string();
+    assert!(error.starts_with("SKILL.md:1: this line looks like UTF-16LE without a byte-order mark"), "{error}");
 }
 
 #[test]
@@ -113,10 +120,7 @@ fn what_is_ambiguous_names_the_file_line_and_cause() {
     for (files, message) in [
         (vec![("SKILL.md", &b"---\nname: a\nname: b\n---\nx"[..])], "SKILL.md:3: `name` has another value on line 2"),
         (vec![("SKILL.md", b"---\nname: a\n\n# Text")], "SKILL.md:1: the frontmatter that starts here is never closed"),
-        (
-            vec![("SKILL.md", b"---\nname: a\ndescription: caf\xe9\n---")],
-            "SKILL.md:3: this line is neither UTF-8 nor UTF-16",
-        ),
+        (vec![("SKILL.md", b"---\nname: a\ndescription: caf\xe9\n---")], "SKILL.md:3: this line is not valid UTF-8"),
         (vec![("SKILL.md", b"---\nname: '...'\n---\nx")], "SKILL.md:2: `...` is not a skill name"),
         (vec![("SKILL.md", b"")], "SKILL.md: it has no description and no text"),
         (vec![("SKILL.md", clean), ("skill.md", b"other")], "SKILL.md: skill.md is there too and differs"),

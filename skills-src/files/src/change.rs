@@ -1,16 +1,17 @@
 //! The tools that change files.
 
 use std::fs::{self, File};
-use std::io::ErrorKind;
+use std::io::{ErrorKind, Write};
 use std::path::Path;
 
-use encoding_rs::{Encoding, UTF_8, UTF_16BE};
-use memchr::memmem;
 use schemars::JsonSchema;
 use serde::Serialize;
 use skillcell_sdk::{Result, tool};
+use skillcell_text::{Encoding, UTF_8, is_utf16};
 
-use crate::{at, text};
+use crate::at;
+use crate::splice::Replacement;
+use crate::text::{self, Lines};
 
 #[derive(Serialize, JsonSchema)]
 pub struct Written {
@@ -20,7 +21,7 @@ pub struct Written {
     sha256: String,
 }
 
-/// Creates a file, with any missing folders, or replaces all of its content.
+/// Creates a file, with any missing folders, or replaces all of its content and keeps its encoding.
 #[tool]
 pub fn write(
     /// The file.
@@ -29,9 +30,28 @@ pub fn write(
     content: String,
     /// Write only if the file still has this SHA-256, as given by `read`.
     expected_sha256: Option<String>,
+    /// The encoding to write, such as `gbk`. The default is that of the file's byte-order mark, or else UTF-8.
+    /// `utf-8` converts any file to UTF-8 with no mark.
+    encoding: Option<String>,
 ) -> Result<Written> {
+    let named = skillcell_text::from_argument(encoding.as_deref())?;
     check_unchanged(&path, expected_sha256)?;
-    save(path, content.as_bytes())
+    // UTF-16 cannot be read back without its mark.
+    let as_new = encode(&content, named.unwrap_or(UTF_8), named.is_some_and(is_utf16)).map_err(at(&path))?;
+    // Creating comes before any look at the file, so that what a grant refuses is the write.
+    match with_parents(&path, || File::create_new(&path)?.write_all(&as_new)) {
+        Ok(()) => return written(path, &as_new),
+        Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
+        Err(error) => return Err(at(&path)(error).into()),
+    }
+    let marked = if named.is_some() { None } else { encoding_to_keep(&path)? };
+    match marked {
+        Some(marked) => {
+            let marked = encode(&content, marked, true).map_err(at(&path))?;
+            save(path, &marked)
+        }
+        None => save(path, &as_new),
+    }
 }
 
 /// Replaces exact text in a file. The rest of it, its encoding and its line endings stay as they are.
@@ -48,25 +68,20 @@ pub fn edit(
     all: bool,
     /// Edit only if the file still has this SHA-256, as given by `read`.
     expected_sha256: Option<String>,
+    /// The file's encoding, such as `gbk`, if it is not UTF-8 and has no byte-order mark.
+    encoding: Option<String>,
 ) -> Result<Written> {
     if old.is_empty() {
         return Err("`old` is empty; use `write` to replace a whole file".into());
     }
+    let named = skillcell_text::from_argument(encoding.as_deref())?;
     check_unchanged(&path, expected_sha256)?;
     let stored = fs::read(&path).map_err(at(&path))?;
-    if text::is_binary(&stored) {
+    if skillcell_text::is_binary(&stored, named) {
         return Err(format!("{path} is a binary file").into());
     }
-    let Some((utf16, _)) = Encoding::for_bom(&stored).filter(|(encoding, _)| *encoding != UTF_8) else {
-        let edited = replace(&stored, &old, &new, all).map_err(at(&path))?;
-        return save(path, &edited);
-    };
-    let decoded = utf16
-        .decode_without_bom_handling_and_without_replacement(&stored)
-        .ok_or_else(|| format!("{path} is not valid UTF-16"))?;
-    let edited = String::from_utf8(replace(decoded.as_bytes(), &old, &new, all).map_err(at(&path))?)?;
-    let order = if utf16 == UTF_16BE { u16::to_be_bytes } else { u16::to_le_bytes };
-    save(path, &edited.encode_utf16().flat_map(order).collect::<Vec<_>>())
+    let edited = Replacement { old: &old, new: &new, all }.apply(&stored, named).map_err(at(&path))?;
+    save(path, &edited)
 }
 
 /// Moves or renames a file or folder, creating any missing folders.
@@ -131,8 +146,33 @@ fn check_unchanged(path: &str, expected: Option<String>) -> Result<()> {
     Ok(())
 }
 
+/// The encoding of the file's byte-order mark, if it has one. Fails for other text that is not UTF-8, which a write
+/// would convert unasked.
+fn encoding_to_keep(path: &str) -> Result<Option<&'static Encoding>> {
+    // Whatever keeps it from being opened will stop the write too, with the better message.
+    let Ok(Some(mut lines)) = Lines::open(path.as_ref(), None) else {
+        return Ok(None);
+    };
+    if lines.marked.is_some() {
+        return Ok(lines.marked);
+    }
+    match lines.find_map(|line| line.err()) {
+        Some(error) => Err(format!("{path}: {error}, or name utf-8 to convert it. Nothing was written").into()),
+        None => Ok(None),
+    }
+}
+
+fn encode(content: &str, encoding: &'static Encoding, is_marked: bool) -> Result<Vec<u8>, String> {
+    let mark = if is_marked && !content.starts_with('\u{feff}') { "\u{feff}" } else { "" };
+    text::encode(&[mark, content].concat(), encoding)
+}
+
 fn save(path: String, content: &[u8]) -> Result<Written> {
     with_parents(&path, || fs::write(&path, content)).map_err(at(&path))?;
+    written(path, content)
+}
+
+fn written(path: String, content: &[u8]) -> Result<Written> {
     Ok(Written { path, bytes: content.len(), sha256: text::sha256(content)? })
 }
 
@@ -144,34 +184,4 @@ fn with_parents(path: &str, act: impl Fn() -> std::io::Result<()>) -> std::io::R
         }
         (result, _) => result,
     }
-}
-
-/// Works on bytes, so that text in a legacy encoding around the change is left as it is.
-fn replace(content: &[u8], old: &str, new: &str, all: bool) -> Result<Vec<u8>, String> {
-    // `read` shows every line ending as `\n`, so that is what is searched. `returns` maps offsets back.
-    let (old, new) = (old.replace("\r\n", "\n"), new.replace("\r\n", "\n"));
-    let (mut shown, mut returns) = (Vec::with_capacity(content.len()), Vec::new());
-    for (at, &byte) in content.iter().enumerate() {
-        if content[at..].starts_with(b"\r\n") { returns.push(shown.len()) } else { shown.push(byte) }
-    }
-    let stored = |offset: usize| offset + returns.partition_point(|&at| at < offset);
-    let is_mostly_crlf = 2 * returns.len() > memchr::memchr_iter(b'\n', content).count();
-    let new = if is_mostly_crlf { new.replace('\n', "\r\n") } else { new };
-
-    let places: Vec<usize> = memmem::find_iter(&shown, &old).collect();
-    match places.len() {
-        0 => return Err("`old` was not found; it must match exactly, white space included".to_owned()),
-        count @ 2.. if !all => {
-            return Err(format!("`old` occurs {count} times; give more of the text around it, or set `all`"));
-        }
-        _ => {}
-    }
-    let (mut edited, mut done) = (Vec::new(), 0);
-    for place in places {
-        edited.extend(&content[done..stored(place)]);
-        edited.extend(new.as_bytes());
-        done = stored(place + old.len());
-    }
-    edited.extend(&content[done..]);
-    Ok(edited)
 }

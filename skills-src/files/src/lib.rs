@@ -3,6 +3,7 @@
 mod change;
 mod find;
 mod read;
+mod splice;
 mod text;
 
 skillcell_sdk::export!(

@@ -6,8 +6,10 @@ use std::num::NonZeroUsize;
 use schemars::JsonSchema;
 use serde::Serialize;
 use skillcell_sdk::{Result, tool};
+use skillcell_text::UTF_8;
 
-use crate::{at, text};
+use crate::at;
+use crate::text::{self, Lines};
 
 const DEFAULT_MAX_BYTES: usize = 100_000;
 
@@ -16,6 +18,9 @@ pub struct Contents {
     /// The lines asked for. Absent for a binary file.
     #[serde(skip_serializing_if = "Option::is_none")]
     content: Option<String>,
+    /// What the file was read as. Absent for UTF-8.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    encoding: Option<&'static str>,
     binary: bool,
     /// The size of the whole file.
     bytes: u64,
@@ -40,16 +45,20 @@ pub fn read(
     limit: Option<NonZeroUsize>,
     /// The most bytes to return. The default is 100000.
     max_bytes: Option<NonZeroUsize>,
+    /// The file's encoding, such as `gbk`, if it is not UTF-8 and has no byte-order mark.
+    encoding: Option<String>,
 ) -> Result<Contents> {
+    let named = skillcell_text::from_argument(encoding.as_deref())?;
     let metadata = fs::metadata(&path).map_err(at(&path))?;
     if metadata.is_dir() {
         return Err(format!("{path} is a folder; use `list`").into());
     }
     let sha256 = File::open(&path).and_then(text::sha256).map_err(at(&path))?;
     let mut contents = Contents { bytes: metadata.len(), sha256, ..Contents::default() };
-    let Some(lines) = text::lines(path.as_ref()).map_err(at(&path))? else {
+    let Some(lines) = Lines::open(path.as_ref(), named).map_err(at(&path))? else {
         return Ok(Contents { binary: true, ..contents });
     };
+    contents.encoding = (lines.encoding != UTF_8).then(|| lines.encoding.name());
 
     let first = offset.map_or(1, usize::from);
     let end = first.saturating_add(limit.map_or(usize::MAX, usize::from));

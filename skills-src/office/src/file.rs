@@ -79,7 +79,6 @@ pub fn signature(content: &[u8]) -> Option<&'static str> {
 
 /// The error for content that lacks the signature it should have.
 pub fn mistaken(content: &[u8]) -> skillcell_sdk::Error {
-    let is_binary = encoding_rs::Encoding::for_bom(content).is_none() && content.iter().take(8192).any(|&b| b == 0);
-    let other = if is_binary { "binary data of another kind" } else { "plain text" };
+    let other = if skillcell_text::is_binary(content, None) { "binary data of another kind" } else { "plain text" };
     format!("it is {}", signature(content).unwrap_or(other)).into()
 }

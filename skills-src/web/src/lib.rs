@@ -3,8 +3,8 @@
 use std::num::NonZeroUsize;
 
 use dom_query::Document;
-use encoding_rs::{Encoding, UTF_8, WINDOWS_1252};
 use skillcell_sdk::{Result, http, tool};
+use skillcell_text::declared;
 use url::Url;
 
 skillcell_sdk::export!(fetch);
@@ -19,16 +19,24 @@ fn fetch(
     offset: usize,
     /// The most characters to return. The default is 50000.
     max_chars: Option<NonZeroUsize>,
+    /// The page's encoding, such as `gbk`, if it is not UTF-8 and the page declares none, or a wrong one.
+    encoding: Option<String>,
 ) -> Result<String> {
+    let named = skillcell_text::from_argument(encoding.as_deref())?;
     let accepted = "text/markdown, text/html;q=0.9, text/*;q=0.8, */*;q=0.5";
     let response = http::get(url.trim()).header("accept", accepted).send()?.error_for_status()?;
     let content_type = response.header("content-type").unwrap_or_default().to_ascii_lowercase();
-    let text = decode(&response.body, &content_type);
-    if text.chars().take(4096).any(|c| c == '\0') || response.body.starts_with(b"%PDF-") {
-        return Err(
-            format!("{} is not text: it is {} bytes of {content_type}", response.url, response.body.len()).into()
-        );
+    let body = &response.body[..];
+    let named = named.or_else(|| declared::in_content_type(&content_type)).or_else(|| {
+        match content_type.contains("html") || content_type.is_empty() {
+            true => declared::in_html(body),
+            false => declared::in_xml(body),
+        }
+    });
+    if skillcell_text::is_binary(body, named) || body.starts_with(b"%PDF-") {
+        return Err(format!("{} is not text: it is {} bytes of {content_type}", response.url, body.len()).into());
     }
+    let text = skillcell_text::decode(body, named).map_err(|error| format!("{}: {error}", response.url))?;
     let is_html = content_type.contains("html") || (content_type.is_empty() && text.trim_start().starts_with('<'));
     let text = if is_html { markdown(&text, &Url::parse(&response.url)?) } else { text };
 
@@ -43,19 +51,6 @@ fn fetch(
     } else {
         part
     })
-}
-
-/// By the byte-order mark, the header, the page's own `charset`, or else by whether it is valid UTF-8.
-fn decode(body: &[u8], content_type: &str) -> String {
-    let declared = |text: &str| {
-        let label = text.split_once("charset=")?.1.trim_start_matches(['"', '\'', ' ']);
-        Encoding::for_label(label.split(['"', '\'', ';', ' ', '>', '/']).next()?.as_bytes())
-    };
-    let start = String::from_utf8_lossy(&body[..body.len().min(2048)]).to_ascii_lowercase();
-    let in_page =
-        || declared(start.split("<meta").skip(1).find(|tag| tag.contains("charset="))?).map(Encoding::output_encoding);
-    let guess = if std::str::from_utf8(body).is_ok() { UTF_8 } else { WINDOWS_1252 };
-    declared(content_type).or_else(in_page).unwrap_or(guess).decode(body).0.into_owned()
 }
 
 fn markdown(html: &str, url: &Url) -> String {

@@ -3,9 +3,9 @@
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use dom_query::Document;
-use encoding_rs::{Encoding, UTF_8};
 use interpreter::{WHOLE_CHARS, cut};
 use skillcell_sdk::serde_json::{Map, Value};
+use skillcell_text::{ISO_2022_JP, declared, decode};
 
 pub fn header<'a>(part: &'a Value, name: &str) -> Option<&'a str> {
     let is_it = |header: &&Value| header["name"].as_str().is_some_and(|own| own.eq_ignore_ascii_case(name));
@@ -50,20 +50,13 @@ fn leaves(part: &Value) -> Vec<&Value> {
 
 fn text(part: &Value) -> Option<String> {
     let bytes = URL_SAFE_NO_PAD.decode(part["body"]["data"].as_str()?.trim_end_matches('=')).ok()?;
-    // Bytes that are valid UTF-8 are seldom anything else, whatever the header says. ISO-2022 is the exception.
-    String::from_utf8(bytes.clone()).ok().filter(|text| !text.contains('\x1b')).or_else(|| {
-        let kind = header(part, "content-type").unwrap_or_default().to_ascii_lowercase();
-        let label =
-            kind.split_once("charset=").and_then(|(_, rest)| rest.trim_start_matches('"').split(['"', ';']).next());
-        Some(
-            label
-                .and_then(|label| Encoding::for_label(label.as_bytes()))
-                .unwrap_or(UTF_8)
-                .decode(&bytes)
-                .0
-                .into_owned(),
-        )
-    })
+    // Gmail may have converted a part to UTF-8 and left its header as it was. ISO-2022 is valid UTF-8 either way.
+    let named = header(part, "content-type").and_then(declared::in_content_type);
+    let is_converted = str::from_utf8(&bytes).is_ok() && !(named == Some(ISO_2022_JP) && bytes.contains(&0x1b));
+    Some(decode(&bytes, named.filter(|_| !is_converted)).unwrap_or_else(|bad| {
+        format!("[line {} {}; \u{fffd} marks what could not be read]\n", bad.line, bad.fault())
+            + &named.unwrap_or(skillcell_text::UTF_8).decode(&bytes).0
+    }))
 }
 
 fn markdown(html: &str) -> String {

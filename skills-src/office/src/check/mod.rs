@@ -5,6 +5,7 @@ mod office;
 mod plain;
 
 use skillcell_sdk::{Result, tool};
+use skillcell_text::declared;
 
 use crate::image::Format;
 use crate::{at, counted, file, pdf};
@@ -15,23 +16,26 @@ use crate::{at, counted, file, pdf};
 pub fn check(
     /// The file.
     path: String,
+    /// A text file's encoding, such as `gbk`, if it is not UTF-8 and the file does not say what it is.
+    encoding: Option<String>,
 ) -> Result<String> {
+    let named = skillcell_text::from_argument(encoding.as_deref())?;
     let extension = file::extension(&path);
     // Each says in a few words what it found.
-    let open: fn(&[u8]) -> Result<String> = match extension.as_str() {
-        "docx" => office::docx,
-        "xlsx" => office::xlsx,
-        "pptx" => office::pptx,
-        "pdf" => pages,
-        "png" => |content| image(Format::Png, content),
-        "jpg" | "jpeg" => |content| image(Format::Jpeg, content),
-        "gif" => |content| image(Format::Gif, content),
-        "webp" => |content| image(Format::Webp, content),
-        "svg" => plain::svg,
-        "json" => plain::json,
-        "csv" => |content| plain::table(content, b",;\t"),
-        "tsv" => |content| plain::table(content, b"\t"),
-        "html" | "htm" => |content| html::check(&plain::decode(content)?.0),
+    let open: &dyn Fn(&[u8]) -> Result<String> = match extension.as_str() {
+        "docx" => &office::docx,
+        "xlsx" => &office::xlsx,
+        "pptx" => &office::pptx,
+        "pdf" => &pages,
+        "png" => &|content| image(Format::Png, content),
+        "jpg" | "jpeg" => &|content| image(Format::Jpeg, content),
+        "gif" => &|content| image(Format::Gif, content),
+        "webp" => &|content| image(Format::Webp, content),
+        "svg" => &|content| plain::svg(content, named),
+        "json" => &|content| plain::json(content, named),
+        "csv" => &|content| plain::table(content, named, b",;\t"),
+        "tsv" => &|content| plain::table(content, named, b"\t"),
+        "html" | "htm" => &|content| html::check(&plain::text(content, named.or_else(|| declared::in_html(content)))?),
         _ => {
             return Ok(format!(
                 "{path} has {}; its format was not checked",

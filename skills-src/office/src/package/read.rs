@@ -85,10 +85,8 @@ impl<'a> Package<'a> {
         let (index, size) = *self.parts.get(&key(part)).ok_or_else(|| format!("its part {part} is missing"))?;
         let mut content = Vec::with_capacity(size as usize);
         self.archive.by_index(index)?.read_to_end(&mut content)?;
-        match encoding_rs::Encoding::for_bom(&content) {
-            Some((encoding, _)) => Ok(encoding.decode(&content).0.into_owned()),
-            None => Ok(String::from_utf8(content).map_err(at(part))?),
-        }
+        let text = skillcell_text::decode(&content, skillcell_text::declared::in_xml(&content));
+        Ok(text.map_err(|bad| format!("{part}: line {} {}", bad.line, bad.fault()))?)
     }
 
     /// A part's relationships to other parts.
