@@ -38,11 +38,10 @@ pub fn write(
     check_unchanged(&path, expected_sha256)?;
     // UTF-16 cannot be read back without its mark.
     let as_new = encode(&content, named.unwrap_or(UTF_8), named.is_some_and(is_utf16)).map_err(at(&path))?;
-    // Creating comes before any look at the file, so that what a grant refuses is the write.
-    match with_parents(&path, || File::create_new(&path)?.write_all(&as_new)) {
-        Ok(()) => return written(path, &as_new),
-        Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
-        Err(error) => return Err(at(&path)(error).into()),
+    // With a final `/` this opens nothing. It tells whether the file is there, and what a grant refuses is the write.
+    match File::options().write(true).open(format!("{path}/")).map_err(|error| error.kind()) {
+        Err(ErrorKind::NotADirectory) => {}
+        _ => return save(path, &as_new),
     }
     let marked = if named.is_some() { None } else { encoding_to_keep(&path)? };
     match marked {
