@@ -1,15 +1,16 @@
-# `make demo` and `make test` each do all the set-up that they need, given rustup.
+# `make demo` and `make test` each do all the set-up that they need, given rustup. The tests' set-up is in tests/setup.
 
 CARGO_TARGET_DIR ?= $(CURDIR)/target
 export CARGO_TARGET_DIR := $(abspath $(CARGO_TARGET_DIR))
 export SKILLCELL_GUEST_TARGET := $(CARGO_TARGET_DIR)/guests
+# The programs that the set-up has fetched, since the system lacked them.
+export PATH := $(CARGO_TARGET_DIR)/programs/bin:$(PATH)
 
 WASM := wasm32-wasip2
 GUESTS := --manifest-path skills-src/Cargo.toml
 FOR_WASM := --workspace --locked --target $(WASM) --target-dir "$(SKILLCELL_GUEST_TARGET)"
 TEST_TMP := $(CARGO_TARGET_DIR)/tmp
 LINTER := PYTHONPATH="$(CARGO_TARGET_DIR)/linters" python3 -m
-OUTSIDE_TOOL := python3 -m pip install --quiet --disable-pip-version-check --upgrade --target
 SAMPLES := echo word-count hostile/key-thief hostile/probe
 
 RELEASE := $(CARGO_TARGET_DIR)/release/skillcell
@@ -19,29 +20,24 @@ COVERAGE := inline-8bit-counters pc-table trace-compares level=4
 FUZZ_SECONDS ?= 600
 PARSERS ?= frontmatter rules archives scanner connectors
 
-.PHONY: bench bench-peers dist fuzz release demo test test-python test-schemas lint lint-scripts node-packages build samples toolchain
+.PHONY: bench bench-peers dist fuzz release demo test lint lint-scripts set-up-test set-up-lint build samples toolchain
 
 demo: build samples
 	@SKILLCELL="$(CARGO_TARGET_DIR)/debug/skillcell" sh samples/demo.sh
 
-test: test-python test-schemas node-packages
-	cargo test --workspace --locked
-
-# No test reaches a package index, so Python, the wheels that they import and the tools that they run are fetched first.
-test-python: build
+# The build is no prerequisite, so that even `make -j` starts it only once the set-up has succeeded.
+test: set-up-test
+	$(MAKE) build
 	SKILLCELL_HOME="$(TEST_TMP)/home" SKILLCELL_CACHE="$(TEST_TMP)/compiled" SKILLCELL_RUNTIMES="$(TEST_TMP)/runtimes" \
 		"$(CARGO_TARGET_DIR)/debug/skillcell" doctor --fix
-	python3 -m pip download --quiet --disable-pip-version-check --only-binary :all: --python-version 3.14 \
-		--platform manylinux2014_x86_64 --dest "$(TEST_TMP)/wheels" --requirement tests/scripts/wheels.txt
-	$(OUTSIDE_TOOL) "$(TEST_TMP)/componentize" --require-hashes --requirement skills-src/runtimes/python/requirements.txt
-	$(OUTSIDE_TOOL) "$(TEST_TMP)/skills-ref" skills-ref==0.1.1
+	cargo test --workspace --locked
 
-# The vendors' API schemas, which the connectors' requests are held against.
-test-schemas:
-	python3 tests/connectors/schemas/fetch.py "$(TEST_TMP)/schemas"
+set-up-test set-up-lint: set-up-%:
+	@python3 -c 'import pip, sys; assert sys.version_info >= (3, 10)' 2>/dev/null || \
+		{ echo 'error: `make $*` needs Python 3.10 or later with pip, as python3, to fetch the rest' >&2; exit 1; }
+	python3 -B tests/setup/main.py $* "$(CARGO_TARGET_DIR)"
 
-lint: toolchain lint-scripts
-	rustup component add rustfmt clippy
+lint: lint-scripts
 	cargo fmt --all --check
 	cargo fmt $(GUESTS) --all --check
 	cargo fmt --manifest-path fuzz/Cargo.toml --check
@@ -51,11 +47,7 @@ lint: toolchain lint-scripts
 	cargo clippy --manifest-path fuzz/Cargo.toml --locked -- --deny warnings
 	for workspace in . skills-src; do cargo deny --manifest-path $$workspace/Cargo.toml --locked check --config deny.toml licenses sources || exit; done
 
-node-packages:
-	npm ci --silent
-
-lint-scripts: node-packages
-	python3 -m pip install --quiet --disable-pip-version-check --upgrade --target "$(CARGO_TARGET_DIR)/linters" ruff mypy
+lint-scripts: set-up-lint
 	$(LINTER) ruff check
 	$(LINTER) ruff format --check
 	$(LINTER) mypy

@@ -12,7 +12,7 @@ use std::process::Command;
 /// Runs a Python program that `make test` has put in a folder of its own.
 fn outside_tool(folder: &str, program: &str) -> Command {
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join(folder);
-    assert!(folder.is_dir(), "{} is missing; `make test-python` fetches it", folder.display());
+    assert!(folder.is_dir(), "{} is missing; `make test` fetches it", folder.display());
     let mut python = Command::new("python3");
     python.arg(folder.join("bin").join(program)).env("PYTHONPATH", folder);
     python

@@ -1,6 +1,6 @@
 //! The requests of the bundled connectors, held against the schemas that their vendors publish.
 //!
-//! `make test-schemas` fetches those beforehand, from the packages in `schemas/sources.json`.
+//! `make test` fetches those beforehand, from the packages in `schemas/sources.json`.
 
 use std::collections::BTreeSet;
 use std::fs;

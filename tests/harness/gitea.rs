@@ -50,7 +50,7 @@ impl Gitea {
             Self::PASSWORD,
         ];
         for arguments in [&["migrate"], &admin[..]] {
-            assert!(gitea(arguments).status().expect("the tests need `gitea` on the PATH").success());
+            assert!(gitea(arguments).status().expect("this test needs `gitea`, which `make test` fetches").success());
         }
         let gitea = Self { process: gitea(&["web"]).spawn().unwrap(), url, _folder: folder };
         world.wait_until(|| Client::new(&gitea.url).open("GET", "/api/healthz", b"").is_ok());

@@ -56,7 +56,7 @@ impl Registry {
         let mut command = Command::new("docker-registry");
         command.arg("serve").arg(config_file).env_clear().env("PATH", std::env::var("PATH").unwrap());
         command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(File::create(&log).unwrap());
-        let process = command.spawn().expect("this test needs a registry: apt-get install docker-registry");
+        let process = command.spawn().expect("this test needs `docker-registry`, which `make test` fetches");
         let mut registry = Self { host: String::new(), process, folder };
         for _ in 0..6000 {
             let said = fs::read_to_string(&log).unwrap();
@@ -143,7 +143,7 @@ impl World {
     pub fn openssh(&self, program: &str, arguments: &[&str], input: &str) -> Run {
         let input = File::open(self.write("../openssh-input", input)).unwrap();
         let output = Command::new(program).args(arguments).env_clear().envs(&self.environment).stdin(input).output();
-        output.expect("this test needs OpenSSH: apt-get install openssh-client").into()
+        output.expect("this test needs OpenSSH, which `make test` fetches").into()
     }
 
     pub fn publish(&self, source: &str, reference: &str, key: &Key) -> Run {

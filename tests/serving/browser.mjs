@@ -23,7 +23,7 @@ assert(link && out, 'usage: node browser.mjs PAIR_LINK OUT_FOLDER');
 const executablePath = process.env.PATH.split(delimiter)
   .map((folder) => join(folder, 'chromium'))
   .find(existsSync);
-assert(executablePath, 'there is no `chromium` on PATH; install it, as with `apt-get install chromium`');
+assert(executablePath, 'there is no `chromium` on PATH; `make test` fetches it');
 mkdirSync(out, { recursive: true });
 
 const browser = await chromium.launch({ executablePath, args: FLAGS });

@@ -7,7 +7,7 @@ const [folder, connector, requestsFile] = process.argv.slice(2);
 const source = JSON.parse(readFileSync(new URL('sources.json', import.meta.url), 'utf8'))[connector];
 const file = join(folder, source.npm ?? source.pypi, source.file);
 if (!existsSync(file)) {
-  throw new Error(`${file} is missing: run \`make test-schemas\``);
+  throw new Error(`${file} is missing: run \`make test\``);
 }
 
 const { checker } = await import(`./${source.format}.mjs`);
