@@ -16,6 +16,20 @@ fn flags_after_the_script_are_the_scripts_own() {
 }
 
 #[test]
+fn flag_after_the_skills_name_widens_nothing() {
+    let world = World::with_scripts(&[("a.sh", "cat \"$1\"; echo ran > ran")], &[]);
+    let outside = world.write("../outside/notes", "canary");
+    let joined = format!("--allow-read={outside}");
+    for flags in [&["--allow-read", &outside][..], &[&joined], &["--workspace", "../outside"], &["--env", "A=b"]] {
+        world.exec(&[flags, &["a.sh", &outside]].concat()).exits(2).says("flags go before").never_shows("canary");
+        assert!(!world.exists("ran") && !world.exists("../outside/ran"));
+    }
+    world.exec(&["--", "a.sh", &outside, &joined]).never_shows("canary");
+    assert!(world.exists("ran"));
+    world.run(&["exec", &joined, "tools", "a.sh", &outside]).ok().prints("canary");
+}
+
+#[test]
 fn a_script_that_is_not_there_is_named_with_those_that_are() {
     let world = World::with_scripts(&[("a.sh", "true"), ("a.rb", "1")], &[]);
     world.write("b.sh", "echo ran");

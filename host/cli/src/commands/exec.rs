@@ -4,10 +4,10 @@ use std::io::IsTerminal;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use clap::Args;
 use skillcell_broker::{Broker, Channel, Console, ExecRequest, Failure, SessionOptions};
-use skillcell_format::{SkillName, Span};
+use skillcell_format::Span;
 use skillcell_policy::Limit;
 
 use super::AllowPaths;
@@ -30,10 +30,10 @@ pub struct Exec {
     env: Vec<(String, String)>,
     #[command(flatten)]
     allow: AllowPaths,
-    /// The skill's name
-    skill: SkillName,
-    /// The script's path in the skill, then its arguments
-    #[arg(value_name = "SCRIPT", required = true, trailing_var_arg = true)]
+    /// The skill's name, the script's path in the skill, and then the script's arguments
+    // They are one argument so that no flag is parsed after the skill's name. A client's rule that allows
+    // `skillcell exec pdf` with any ending then allows no wider a grant.
+    #[arg(value_names = ["SKILL", "SCRIPT"], required = true, num_args = 2.., trailing_var_arg = true)]
     command: Vec<String>,
 }
 
@@ -43,12 +43,19 @@ fn variable(text: &str) -> Result<(String, String), &'static str> {
 }
 
 impl Exec {
-    pub async fn run(mut self, broker: &Broker) -> Result<u8> {
-        let script = self.command.remove(0);
+    pub async fn run(self, broker: &Broker) -> Result<u8> {
+        let (skill, script, arguments) = match &self.command[..] {
+            [skill, end_of_flags, script, arguments @ ..] if end_of_flags == "--" => (skill, script, arguments),
+            [skill, script, arguments @ ..] if !script.starts_with('-') => (skill, script, arguments),
+            _ => bail!(
+                "the script's path must follow the skill's name, and Skillcell's flags go before that name\n  \
+                usage: skillcell exec [FLAGS] SKILL SCRIPT [ARG...]"
+            ),
+        };
         let request = ExecRequest {
-            skill: self.skill,
-            script,
-            arguments: self.command,
+            skill: skill.parse()?,
+            script: script.clone(),
+            arguments: arguments.to_vec(),
             environment: self.env,
             extra: self.allow.permissions(),
             timeout: self.timeout,
