@@ -183,6 +183,30 @@ fn a_proxy_is_used_and_is_no_way_round_the_grant() {
 }
 
 #[test]
+fn wildcard_reaches_no_private_address_by_name_through_a_proxy() {
+    let (mut world, proxy) = (World::new(), Server::answering("proxied"));
+    world.environment.extend(["HTTP_PROXY", "HTTPS_PROXY"].map(|name| (name.to_owned(), proxy.url.clone())));
+    // Bubblewrap lends the call a hosts file, in which one name leads to loopback. Only the proxy knows the other.
+    let hosts = world.write("../hosts", "127.0.0.1 localhost wiki.test\n");
+    let fetch = |url: &str| {
+        let mut command = std::process::Command::new("bwrap");
+        command.args(["--dev-bind", "/", "/", "--ro-bind", &hosts, "/etc/hosts", "--chdir", &world.path(".")]);
+        command.args([env!("CARGO_BIN_EXE_skillcell"), "call", "web", "fetch", "--args"]);
+        command.arg(json!({"url": url}).to_string()).env_clear().envs(&world.environment);
+        crate::harness::Run::from(command.output().unwrap())
+    };
+    for scheme in ["http", "https"] {
+        let runs = ["wiki.test", "wiki.invalid"].map(|host| fetch(&format!("{scheme}://{host}/")));
+        assert!(proxy.requests().is_empty(), "{:?}", proxy.requests());
+        let [known, unknown] = runs.map(|run| run.exits(3));
+        known.says("127.0.0.1 is on this machine");
+        unknown.says("does not resolve").says("trust_proxy");
+    }
+    world.config("[network]\ntrust_proxy = true");
+    fetch("http://wiki.invalid/").ok().prints("proxied");
+}
+
+#[test]
 fn private_data_parked_in_the_store_does_not_leave_in_a_later_task() {
     let (world, server) = (World::new(), Server::answering("reached"));
     world.write("private.txt", "private");

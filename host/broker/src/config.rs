@@ -50,6 +50,7 @@ struct GateSettings {
 pub(crate) struct NetworkSettings {
     allow: Option<Vec<NetRule>>,
     deny: Vec<NetRule>,
+    trust_proxy: bool,
     /// Hosts to which private data may go unasked. `*` lifts that rule altogether.
     pub(crate) named_hosts: Vec<HostPattern>,
 }
@@ -110,6 +111,7 @@ impl Config {
         }
         located(lift).into_iter().for_each(|pattern| gates.lift(pattern));
         gates.restrict_urls(self.network.allow.clone(), self.network.deny.clone());
+        gates.trusts_proxy = self.network.trust_proxy;
         gates
     }
 

@@ -94,3 +94,38 @@ fn an_intranet_name_works_once_its_address_and_port_are_named() {
     assert!(reaches("https://10.0.0.7"));
     assert!(!reaches("https://10.0.0.8") && !reaches("https://10.0.0.7:8443"));
 }
+
+/// Whether a GET under `rules` is `refused`, goes `direct` or goes to the `proxy`, if every name resolves to `answer` here.
+fn way_behind_proxy(rules: &[&str], url: &str, answer: &[&str]) -> &'static str {
+    let mut layers = Rules::default();
+    layers.added.net = rules.iter().map(|rule| rule.parse().unwrap()).collect();
+    let (grant, url) = (layers.grant(), url.parse().unwrap());
+    let found = Some(addresses(answer)).filter(|found| !found.is_empty()).ok_or(std::io::ErrorKind::NotFound.into());
+    let routed = std::pin::pin!(grant.route_behind_proxy("GET", &url, |_| std::future::ready(found)));
+    match routed.poll(&mut Context::from_waker(Waker::noop())) {
+        Poll::Ready(Err(_)) => "refused",
+        Poll::Ready(Ok(Some(_))) => "direct",
+        Poll::Ready(Ok(None)) => "proxy",
+        Poll::Pending => panic!("the decision waits on nothing but the resolver"),
+    }
+}
+
+#[test]
+fn behind_a_proxy_a_wildcard_covers_only_https_names_that_are_public_here() {
+    for rule in ["https://*", "https://*.a.test", "https://b.a.test"] {
+        assert_eq!(way_behind_proxy(&[rule], "https://b.a.test/", &[PUBLIC]), "proxy");
+        for address in NOT_PUBLIC {
+            assert_eq!(way_behind_proxy(&[rule], "https://b.a.test/", &[PUBLIC, address]), "refused", "{address}");
+        }
+    }
+    assert_eq!(way_behind_proxy(&["https://*"], "https://a.test/", &[]), "refused");
+    assert_eq!(way_behind_proxy(&["http://*"], "http://a.test/", &[PUBLIC]), "refused");
+    assert_eq!(way_behind_proxy(&["http://*"], &format!("http://{PUBLIC}/"), &[]), "proxy");
+    assert_eq!(way_behind_proxy(&["http://a.test"], "http://a.test/", &[]), "proxy");
+}
+
+#[test]
+fn behind_a_proxy_a_granted_private_address_is_reached() {
+    let way = |name| way_behind_proxy(&[name, "https://10.0.0.7"], "https://wiki.test/", &["10.0.0.7"]);
+    assert_eq!([way("https://wiki.test"), way("https://*")], ["proxy", "direct"]);
+}

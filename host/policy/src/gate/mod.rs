@@ -38,6 +38,8 @@ pub struct Gates {
     links: Vec<(PathBuf, PathBuf)>,
     allowed_urls: Option<Vec<NetRule>>,
     denied_urls: Vec<NetRule>,
+    /// Whether the user leaves it to the system's proxy to keep names from leading to private addresses.
+    pub trusts_proxy: bool,
 }
 
 impl Gates {
@@ -61,6 +63,7 @@ impl Gates {
             links: Vec::new(),
             allowed_urls: None,
             denied_urls: Vec::new(),
+            trusts_proxy: false,
         }
     }
 

@@ -105,6 +105,49 @@ impl Grant {
         );
         Err(RouteError::Denied(self.deny(attempt(method, url), rule, Some(remedy))))
     }
+
+    /// The same as [`Self::route`] where the system has a proxy for the URL. `None` means that the proxy takes the request.
+    ///
+    /// A proxy looks the name up again, and may get another address. So a name that only a wildcard covers must be seen
+    /// to be public here, and go over HTTPS, where no private server has the certificate of a public name.
+    pub async fn route_behind_proxy<F>(
+        &self,
+        method: &str,
+        url: &Url,
+        resolve: impl FnOnce(String) -> F,
+    ) -> Result<Option<Vec<IpAddr>>, RouteError>
+    where
+        F: Future<Output = io::Result<Vec<IpAddr>>>,
+    {
+        let is_trusted = self.gates.trusts_proxy;
+        // On some networks only the proxy can look up a name.
+        let resolve = async move |name: String| match is_trusted {
+            true => Ok(Vec::new()),
+            false => Ok(resolve(name).await.unwrap_or_default()),
+        };
+        let addresses = self.route(method, url, resolve).await?;
+        let is_name = url.domain().is_some_and(|name| !is_localhost(name));
+        let mut rules = self.approved_net.iter().chain(&self.added_net).chain(&self.named_net);
+        let is_named = is_name && rules.any(|rule| !rule.host().is_wildcard() && rule.allows(method, url));
+        // The user has granted each private address that is left. The proxy's loopback is not this machine's.
+        if addresses.iter().any(|&address| address.to_canonical().is_loopback() || (!is_public(address) && !is_named)) {
+            return Ok(Some(addresses));
+        }
+        let cause = match url.scheme() {
+            _ if !is_name || is_named || is_trusted => return Ok(None),
+            _ if addresses.is_empty() => "the name does not resolve on this machine",
+            "https" => return Ok(None),
+            _ => "plain HTTP does not show which server answers",
+        };
+        let rule = format!("no rule names that host, and the proxy could take it to a private address, since {cause}");
+        let remedy = format!(
+            "skillcell grant {} --allow-net {}; or, if your proxy refuses private addresses itself, set `trust_proxy = true` under [network] in {}",
+            self.skill,
+            shell_word(&format!("{method} {}", origin(url))),
+            self.gates.config.display()
+        );
+        Err(RouteError::Denied(self.deny(attempt(method, url), rule, Some(remedy))))
+    }
 }
 
 fn origin(url: &Url) -> String {

@@ -4,17 +4,20 @@ use std::collections::HashMap;
 use std::io;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::sync::{Mutex, OnceLock};
+use std::time::Duration;
 
 use hyper_util::client::proxy::matcher::Matcher;
 use reqwest::Client;
 use reqwest::dns::{Addrs, Name, Resolve, Resolving};
-use skillcell_policy::{Grant, HostPattern, RouteError, is_localhost, is_public};
+use skillcell_policy::{Grant, HostPattern, RouteError, is_localhost};
 use url::Url;
 use wasmtime_wasi_http::Error;
 
 use crate::lock;
 
 const MAX_CLIENTS: usize = 64;
+/// How long a name is looked up behind a proxy, where this machine's own queries may go unanswered.
+const PROXIED_LOOK_UP: Duration = Duration::from_secs(5);
 
 #[derive(Default)]
 pub(crate) struct Sender {
@@ -35,11 +38,13 @@ impl Sender {
     pub(crate) async fn client(&self, grant: &Grant, method: &str, url: &Url) -> Result<Client, RouteError> {
         let proxies = self.proxies.get_or_init(Matcher::from_system);
         let has_proxy = url.as_str().parse().is_ok_and(|uri| proxies.intercept(&uri).is_some());
-        // A proxy does the look-up itself, so only the name or literal address can be checked.
-        let resolve = async |name: String| if has_proxy { Ok(Vec::new()) } else { ambient_look_up(&name).await };
-        let addresses = grant.route(method, url, resolve).await?;
-        let is_direct = !has_proxy || addresses.iter().any(|&address| !is_public(address));
-        let route = Route { secure: url.scheme() == "https", addresses: is_direct.then_some(addresses) };
+        let addresses = if has_proxy {
+            let resolve = async |name: String| tokio::time::timeout(PROXIED_LOOK_UP, ambient_look_up(&name)).await?;
+            grant.route_behind_proxy(method, url, resolve).await?
+        } else {
+            Some(grant.route(method, url, async |name: String| ambient_look_up(&name).await).await?)
+        };
+        let route = Route { secure: url.scheme() == "https", addresses };
 
         if let Some(client) = lock(&self.clients).get(&route) {
             return Ok(client.clone());
@@ -63,6 +68,10 @@ pub(super) fn ambient_client(url: &Url) -> reqwest::Result<Client> {
 }
 
 async fn ambient_look_up(name: &str) -> io::Result<Vec<IpAddr>> {
+    // No such name exists (RFC 6761), so no resolver is asked.
+    if name.trim_end_matches('.').ends_with(".invalid") {
+        return Err(io::Error::new(io::ErrorKind::NotFound, "there is no such host"));
+    }
     Ok(tokio::net::lookup_host((name, 0)).await?.map(|address| address.ip()).collect())
 }
 
