@@ -15,7 +15,8 @@ fn second_request(wire: Wire, variable: &str) -> (crate::harness::Request, Value
     world.environment.insert(variable.into(), KEY.into());
     let calls = write("注记.txt", "héllo").and("files__read", json!({"path": "注记.txt"}));
     let model = Model::speaking(wire, vec![calls, Turn::says("I wrote 注记.txt.")]);
-    assert_eq!(model.run(&world, &[]).ok().says("verified: 注记.txt").stdout, "I wrote 注记.txt.\n");
+    let flags: &[&str] = if wire == Wire::Ollama { &[] } else { &["--key-env", variable] };
+    assert_eq!(model.run(&world, flags).ok().says("verified: 注记.txt").stdout, "I wrote 注记.txt.\n");
     assert_eq!(world.read("注记.txt"), "héllo");
     assert_eq!(events(&world, "end")[0]["usage"], json!({"input_tokens": 2 * USAGE.0, "output_tokens": 2 * USAGE.1}));
     let body = model.requests().pop().unwrap();

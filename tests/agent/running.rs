@@ -15,7 +15,7 @@ fn writes_a_file() -> Model {
 fn the_model_calls_a_sandboxed_tool_and_the_file_is_on_disk() {
     let (mut world, model) = (World::new(), writes_a_file());
     world.environment.insert("OPENAI_API_KEY".into(), "made-up-key".into());
-    let run = model.run(&world, &[]).ok().says("files__write");
+    let run = model.run(&world, &["--key-env", "OPENAI_API_KEY"]).ok().says("files__write");
     assert_eq!(run.stdout, "I wrote 注记.md for you.\n");
     assert_eq!(world.read("out/注记.md"), "héllo");
 

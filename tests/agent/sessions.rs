@@ -98,7 +98,7 @@ fn a_database_from_a_later_release_or_a_damaged_one_is_refused_and_left_alone() 
     let path = "../state/agent/sessions.db";
     let mut later = std::fs::read(world.path(path)).unwrap();
     // The header's `user_version`.
-    later[63] = 2;
+    later[63] += 1;
     for (content, cause) in [(later, "upgrade Skillcell"), (vec![7; 4096], "not a database")] {
         world.write(path, &content);
         world.run(&["sessions"]).exits(2).says("sessions.db").says(cause);

@@ -35,11 +35,97 @@ fn a_stale_file_does_not_count_even_when_touched() {
 }
 
 #[test]
-fn a_mention_is_no_claim() {
+fn mention_of_a_file_that_is_there_passes_and_the_user_is_told_that_it_was_not_written() {
+    let world = World::new();
+    world.write("config.toml", "x");
+    world.write("a.json", "{}");
     let model =
-        Model::new(vec![Turn::says("The settings are in config.toml. I could not create out.csv. 配置在 a.json 中。")]);
-    model.run(&World::new(), &[]).ok();
+        Model::new(vec![Turn::says("The settings are in config.toml. I did not write out.csv. 配置在a.json中。")]);
+    model.run(&world, &[]).ok().says("not written in this task: config.toml, a.json\n").never_shows("verified");
     assert_eq!(model.requests().len(), 1);
+}
+
+#[test]
+fn missing_file_goes_back_in_any_wording_or_language() {
+    let world = World::new();
+    for answer in [
+        "Here is your report: a.md",
+        "Done! See a.md",
+        "Voici votre rapport : a.md",
+        "O relatório está no a.md",
+        "レポートはa.mdにあります。",
+        "Готово:\n```\na.md\n```",
+        "[Bericht](out/a.md)",
+        "It is at /tmp/a.md",
+    ] {
+        let model = Model::new(vec![Turn::says(answer)]);
+        model.run(&world, &[]).exits(1);
+        assert!(model.last("user")[1].contains("a.md was not written"), "{answer}");
+    }
+}
+
+#[test]
+fn missing_file_is_made_or_taken_back_in_any_language_and_silence_does_neither() {
+    let claim = Turn::says("Hier ist Ihr Bericht: a.md");
+    let world = World::new();
+    Model::new(vec![claim.clone(), Turn::says("Das ging nicht. I did not write a.md.")]).run(&world, &[]).ok();
+    Model::new(vec![claim.clone(), Turn::says("Fertig.")]).run(&world, &[]).exits(1);
+    world.run(&["run", "--resume"]).exits(1).says("a.md was not written");
+    Model::new(vec![claim.clone(), write("a.md", "Text."), claim]).run(&world, &[]).ok().says("verified: a.md");
+    assert_eq!(world.read("a.md"), "Text.");
+}
+
+#[test]
+fn named_file_may_have_spaces_and_is_empty_only_if_the_answer_says_so() {
+    let answering = |content, answer| Model::new(vec![write("out/My Notes.txt", content), Turn::says(answer)]);
+    let model = answering("x", "Ecco out/My Notes.txt");
+    model.run(&World::new(), &[]).ok().says("verified: out/My Notes.txt");
+    assert_eq!(model.requests().len(), 2);
+    answering("", "Ecco `out/My Notes.txt`").run(&World::new(), &[]).exits(1).says("is empty");
+    answering("", "Fatto. I emptied `out/My Notes.txt`.").run(&World::new(), &[]).ok().never_shows("verified");
+}
+
+#[test]
+fn what_may_be_no_file_goes_back_once_at_most() {
+    let world = World::new();
+    for (answer, requests) in [
+        ("See https://example.com/a.pdf or example.com, e.g. for v1.2.3 of Node.js and/or 3.14.", 1),
+        ("Use os.path and row.total.", 2),
+    ] {
+        let model = Model::new(vec![Turn::says(answer)]);
+        model.run(&world, &[]).ok();
+        assert_eq!(model.requests().len(), requests, "{answer}");
+    }
+}
+
+#[test]
+fn file_that_a_call_failed_on_or_deleted_or_that_lies_elsewhere_goes_back_once() {
+    let world = World::new();
+    for path in ["kept.md", "old.md", "archive/deep.md"] {
+        world.write(path, "From last week.");
+    }
+    let failing = Turn::calls("files__edit", json!({"path": "kept.md"}));
+    let model = Model::new(vec![
+        failing.and("shell", json!({"command": "rm old.md"})),
+        Turn::says("Voilà : kept.md, old.md, deep.md"),
+    ]);
+    model.run(&world, &[]).ok().says("named, but not written in this task: kept.md, old.md, archive/deep.md");
+    let told = model.last("user");
+    assert!(told.len() == 2 && told[1].matches("was not written in this task").count() == 3, "{told:?}");
+}
+
+#[test]
+fn verification_does_not_tell_whether_a_hidden_or_outside_file_exists() {
+    let told = |world: &World| {
+        let model = Model::new(vec![Turn::says("See .ssh/keys.txt and ../user/tax.pdf")]);
+        model.run(world, &[]).exits(1);
+        model.last("user")
+    };
+    let world = World::new();
+    let before = told(&world);
+    world.write(".ssh/keys.txt", "x");
+    world.write("../user/tax.pdf", "x");
+    assert_eq!(told(&world), before);
 }
 
 #[test]

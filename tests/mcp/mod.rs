@@ -4,3 +4,4 @@ mod approvals;
 mod calls;
 mod clients;
 mod offer;
+mod redaction;

@@ -4,6 +4,7 @@ mod chats;
 mod crashes;
 mod gitea;
 mod github;
+mod resuming;
 mod routing;
 mod schedules;
 mod settings;

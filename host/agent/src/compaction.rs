@@ -22,7 +22,10 @@ impl Agent {
 
     /// Returns whether there was anything to take out.
     pub(crate) async fn compact(&self) -> Result<bool, Stop> {
-        let messages = self.log.conversation(|own| own.messages.clone());
+        // The transcript cuts long parts, and a secret that is cut in two is no longer found.
+        let redactor = self.log.redactor().snapshot();
+        let messages: Vec<_> =
+            self.log.conversation(|own| own.messages.iter().map(|message| message.redacted(&redactor)).collect());
         let is_step = |message: &Message| matches!(message, Message::Assistant(..));
         // The last step stays, since the model has not seen its results, unless it alone is the crowd.
         let last = messages.iter().rposition(is_step).unwrap_or(0);

@@ -6,12 +6,16 @@
 use std::collections::HashMap;
 
 use serde_json::json;
+use skillcell_policy::Redactor;
 
 use crate::builtins::{CANCEL, LOAD_SKILL, READ_OUTPUT, WAIT};
-use crate::{Call, Event, Outcome, Reply, start_of};
+use crate::verify::HOW_TO_TAKE_BACK;
+use crate::{Call, Event, Outcome, Reply, Thought, start_of};
 
 /// Instructions are of no use in part.
 const MAX_INSTRUCTION_BYTES: usize = 200_000;
+/// What the result of a call that did not succeed starts with.
+const FAILED: &str = "error: ";
 
 #[derive(Clone, Debug)]
 pub(crate) enum Message {
@@ -27,6 +31,23 @@ impl Message {
             Self::Assistant(reply, answers) => {
                 let calls = reply.calls.iter().map(|call| call.name.len() + call.arguments.to_string().len());
                 reply.text.len() + calls.chain(answers.iter().map(String::len)).sum::<usize>()
+            }
+        }
+    }
+
+    /// The same message with no secret in its text or its calls' arguments.
+    pub(crate) fn redacted(&self, redactor: &Redactor) -> Self {
+        match self.clone() {
+            Self::User(text) => Self::User(redactor.text(text)),
+            Self::Assistant(mut reply, answers) => {
+                reply.text = redactor.text(reply.text);
+                reply.calls.iter_mut().for_each(|call| call.arguments = redactor.json(call.arguments.take()));
+                for thought in &mut reply.thoughts {
+                    if let Thought::Reasoning(text) = thought {
+                        *text = redactor.text(std::mem::take(text));
+                    }
+                }
+                Self::Assistant(reply, answers.into_iter().map(|answer| redactor.text(answer)).collect())
             }
         }
     }
@@ -60,7 +81,7 @@ impl Conversation {
                 self.inbox.push((None, text.clone()));
             }
             Event::Verified { problems, .. } if !problems.is_empty() => self.notify(&format!(
-                "Your answer was checked against the disk, and failed:\n- {}\nPut that right, and then answer again.",
+                "Your answer was checked against the disk, and failed:\n- {}\nPut that right, and then answer again. {HOW_TO_TAKE_BACK}",
                 problems.join("\n- ")
             )),
             Event::Step { .. } => self.deliver(),
@@ -106,6 +127,18 @@ impl Conversation {
         self.unread > 0
     }
 
+    /// Whether `text` is in the arguments of a call that `has_failed`, or else in those or the result of one that has not.
+    pub(crate) fn has_call_about(&self, text: &str, has_failed: bool) -> bool {
+        let is_about = |(call, answer): (&Call, &String)| {
+            has_failed == answer.starts_with(FAILED)
+                && (call.arguments.to_string().contains(text) || (!has_failed && answer.contains(text)))
+        };
+        self.messages.iter().any(|message| match message {
+            Message::Assistant(reply, answers) => reply.calls.iter().zip(answers).any(is_about),
+            Message::User(_) => false,
+        })
+    }
+
     pub(crate) fn bytes(&self) -> usize {
         self.messages.iter().map(Message::bytes).sum()
     }
@@ -126,7 +159,7 @@ impl Conversation {
         let shown = match outcome {
             Outcome::Ok if text.is_empty() => "(no output)".to_owned(),
             Outcome::Ok => paged(id, text, 0, most),
-            _ => format!("error: {}", paged(id, text, 0, most)),
+            _ => format!("{FAILED}{}", paged(id, text, 0, most)),
         };
         if let (MAX_INSTRUCTION_BYTES, Outcome::Ok, Some(name)) = (most, outcome, call.arguments["name"].as_str()) {
             self.loaded.retain(|(other, _)| other != name);

@@ -61,7 +61,17 @@ pub enum Event {
     /// All but the last `kept` messages are replaced by a summary.
     Compacted { summary: String, kept: usize, usage: Usage },
     /// The answer was checked against the disk. Any problems go back to the model.
-    Verified { files: Vec<PathBuf>, checked: bool, problems: Vec<String> },
+    Verified {
+        files: Vec<PathBuf>,
+        checked: bool,
+        problems: Vec<String>,
+        /// The names that the next answer must make good or take back.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        disputed: Vec<String>,
+        /// The answer's other names, of which this task wrote none.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        unwritten: Vec<String>,
+    },
     /// A task's last event.
     End {
         #[serde(flatten)]
@@ -80,6 +90,9 @@ pub struct Start {
     pub model: String,
     /// The model's server.
     pub base_url: String,
+    /// The variable that the user named for that server's key.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub key_env: Option<String>,
     /// The task's mode.
     pub mode: Mode,
     /// Whether it is the unfinished task before, with the files that it has written, and not a new one.
@@ -195,8 +208,8 @@ pub enum Ending {
 impl Event {
     /// The same event with no secret in it.
     pub(crate) fn redacted(&self, redactor: &Redactor) -> serde_json::Result<Self> {
-        // A short secret could happen to be one of the format's own words.
-        const OWN: [&str; 6] = ["event", "ending", "outcome", "kind", "mode", "id"];
+        // A short secret could happen to be one of the format's own words, or part of a provider's seal.
+        const OWN: [&str; 8] = ["event", "ending", "outcome", "kind", "mode", "id", "signature", "signatures"];
         fn clear(value: &mut Value, redactor: &Redactor) {
             match value {
                 Value::String(text) => *text = redactor.text(std::mem::take(text)),

@@ -5,7 +5,6 @@
 
 mod builtins;
 mod catalog;
-mod claims;
 mod compaction;
 mod conversation;
 mod event;
@@ -27,7 +26,7 @@ pub use event::{Call, Ending, Entry, Event, Outcome, Reply, Start, Thought, Usag
 pub use log::{Log, Past, Unfinished};
 pub use model::{Consultation, Model, ModelError};
 pub use settings::{AgentSettings, ModelSettings, Settings, TraceSettings};
-pub use store::{Database, Failure, Note, SessionInfo, Store, StoreError};
+pub use store::{Bounds, Database, Failure, Note, SessionInfo, Store, StoreError};
 pub use task::{Task, run};
 pub use toolbox::{Returned, SkillSummary, Tool, Toolbox};
 

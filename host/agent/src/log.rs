@@ -1,4 +1,4 @@
-//! A session's one stream of events. Each is redacted, stored, and only then shown.
+//! A session's one stream of events. Each is redacted, stored, and only then shown or sent to the model.
 
 use std::collections::{BTreeSet, HashMap};
 use std::fs::File;
@@ -91,7 +91,7 @@ impl Log {
             store.create_session(id, workspace, &format!("{:.200}", redactor.text(title.to_owned())))?;
         }
         let (mut state, page) = (State::default(), settings.page.0.try_into().unwrap_or(usize::MAX));
-        store.each_entry(id, 0, |entry| state.apply(&entry, page))?;
+        store.each_entry(id, 0, |entry| state.apply(&entry, &entry.event, page))?;
         let is_redone = matches!(unfinished, Unfinished::Redo { harmless_so_far } if state.can_redo(harmless_so_far));
         let shared = Shared {
             id: id.to_owned(),
@@ -161,8 +161,9 @@ impl Log {
 
     pub(crate) fn append(&self, event: Event, is_durable: bool) -> Result<(), StoreError> {
         let Shared { id, store, redactor, page, state, changes, show, .. } = &*self.shared;
-        let redacted =
-            event.redacted(redactor).map_err(|error| StoreError(format!("an event cannot be redacted: {error}")))?;
+        let redacted = event
+            .redacted(&redactor.snapshot())
+            .map_err(|error| StoreError(format!("an event cannot be redacted: {error}")))?;
         let mut state = lock(state);
         if state.is_frozen {
             return Err(StoreError("the session is paused, since Skillcell is stopping".to_owned()));
@@ -170,8 +171,7 @@ impl Log {
         let entry = Entry { number: state.last_number + 1, time: now(), agent: self.agent.clone(), event: redacted };
         store.append(id, &entry, is_durable)?;
         show(&entry);
-        // The model goes on with what it really said and was told, or an edit could write a placeholder.
-        state.apply(&Entry { event, ..entry }, *page);
+        state.apply(&entry, &event, *page);
         drop(state);
         changes.send_replace(());
         Ok(())
@@ -267,7 +267,9 @@ impl State {
         }
     }
 
-    fn apply(&mut self, entry: &Entry, page: usize) {
+    /// The conversation takes the stored entry, so the model is sent exactly what is on record. The progress takes the
+    /// `unredacted` event, since its paths are looked up on the disk.
+    fn apply(&mut self, entry: &Entry, unredacted: &Event, page: usize) {
         let conversation = self.conversations.entry(entry.agent.clone()).or_default();
         match &entry.event {
             Event::Reply(reply) => {
@@ -296,7 +298,7 @@ impl State {
         if entry.agent.is_some() && matches!(entry.event, Event::End { .. }) {
             self.conversations.remove(&entry.agent);
         }
-        self.progress.apply(entry);
+        self.progress.apply(entry.agent.as_deref(), unredacted);
         self.has_ended = entry.agent.is_none() && matches!(entry.event, Event::End { .. });
         self.last_number = entry.number;
     }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use skillcell_policy::{Effect, Redactor};
 
-use crate::{Ending, Entry, Event, Outcome, Start, Usage};
+use crate::{Ending, Event, Outcome, Start, Usage};
 
 #[derive(Default)]
 pub(crate) struct Progress {
@@ -14,6 +14,10 @@ pub(crate) struct Progress {
     pub(crate) unfinished: Option<Start>,
     /// The files that it wrote, under their present names.
     pub(crate) written: BTreeSet<PathBuf>,
+    /// What was there before it, and it has deleted or moved away.
+    pub(crate) removed: BTreeSet<PathBuf>,
+    /// The names in its last answer that failed verification.
+    pub(crate) disputed: Vec<String>,
     /// Since it was last started.
     pub(crate) usage: Usage,
     succeeded: usize,
@@ -24,13 +28,15 @@ pub(crate) struct Progress {
 }
 
 impl Progress {
-    pub(crate) fn apply(&mut self, Entry { agent, event, .. }: &Entry) {
+    pub(crate) fn apply(&mut self, agent: Option<&str>, event: &Event) {
         match event {
             Event::Start(start) if agent.is_none() => {
-                let written = if start.goes_on { std::mem::take(&mut self.written) } else { BTreeSet::new() };
-                *self = Self { unfinished: Some(start.clone()), written, ..Self::default() };
+                let Self { written, removed, disputed, .. } =
+                    if start.goes_on { std::mem::take(self) } else { Self::default() };
+                *self = Self { unfinished: Some(start.clone()), written, removed, disputed, ..Self::default() };
             }
             Event::End { ending: Ending::Finished { .. }, .. } if agent.is_none() => self.unfinished = None,
+            Event::Verified { disputed, .. } => self.disputed.clone_from(disputed),
             Event::Compacted { usage, .. } => self.usage += *usage,
             Event::Reply(reply) => {
                 self.usage += reply.usage;
@@ -53,9 +59,10 @@ impl Progress {
     fn follow(&mut self, effect: &Effect) {
         match effect {
             Effect::Write { path } => drop(self.written.insert(path.clone())),
-            Effect::Delete { path } => drop(self.written.remove(path)),
+            Effect::Delete { path } => self.removed.extend((!self.written.remove(path)).then(|| path.clone())),
             Effect::Move { from, to } => {
                 let moved: Vec<_> = self.written.extract_if(.., |path| path.starts_with(from)).collect();
+                self.removed.extend(moved.is_empty().then(|| from.clone()));
                 let inner = moved.iter().filter_map(|path| path.strip_prefix(from).ok());
                 self.written.extend(inner.map(|inner| to.iter().chain(inner).collect()).chain([to.clone()]));
             }

@@ -3,10 +3,11 @@
 use std::num::{NonZeroU32, NonZeroU64};
 
 use serde::Deserialize;
-use skillcell_policy::{Mode, Size, Span};
-use url::Url;
+use skillcell_policy::{Mode, Secret, SecretName, Size, Span};
+use url::{Origin, Url};
 
 use crate::Start;
+use crate::model::{PRESETS, Preset};
 
 /// `[model]`, `[agent]` and `[trace]`. The other tables are the broker's.
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -28,7 +29,7 @@ pub struct ModelSettings {
     pub name: Option<String>,
     /// In place of the provider's own server.
     pub base_url: Option<Url>,
-    /// The variable that holds the key, in place of the provider's usual one.
+    /// The variable that holds the key of the server that these settings name.
     pub key_env: Option<String>,
     /// How many tokens the model can be sent.
     pub context: NonZeroU64,
@@ -39,18 +40,49 @@ pub struct ModelSettings {
 }
 
 impl ModelSettings {
-    /// These settings under the flags `name` and `base_url`. A flag outranks the session's `earlier` task, and that the
-    /// config. A server and a key hold only for their own provider.
-    pub fn chosen(&self, name: Option<&str>, base_url: Option<&Url>, earlier: Option<&Start>) -> Self {
+    /// These settings under the flags `name`, `base_url` and `key_env`. A flag outranks the session's `earlier` task, and
+    /// that the config. A server holds only for its own provider, and a key only for the server that it was named for.
+    pub fn chosen(
+        &self,
+        name: Option<&str>,
+        base_url: Option<&Url>,
+        key_env: Option<&str>,
+        earlier: Option<&Start>,
+    ) -> Self {
         let name = name.or(earlier.map(|start| &*start.model)).or(self.name.as_deref());
         let is_same_provider = |other: &String| other.split('/').next() == name.and_then(|name| name.split('/').next());
-        let mut chosen = Self { name: name.map(str::to_owned), ..self.clone() };
-        if !self.name.as_ref().is_none_or(is_same_provider) {
-            (chosen.base_url, chosen.key_env) = (None, None);
-        }
-        let earlier_url =
-            earlier.filter(|start| is_same_provider(&start.model)).and_then(|start| start.base_url.parse().ok());
-        Self { base_url: base_url.cloned().or(earlier_url).or(chosen.base_url), ..chosen }
+        let own_url = self.base_url.clone().filter(|_| self.name.as_ref().is_none_or(is_same_provider));
+        let earlier = earlier.filter(|start| is_same_provider(&start.model));
+        let earlier_url = earlier.and_then(|start| start.base_url.parse::<Url>().ok());
+        let base_url = base_url.cloned().or(earlier_url.clone()).or(own_url);
+        let chosen = Self { name: name.map(str::to_owned), base_url, ..self.clone() };
+
+        let server = chosen.server();
+        let earlier_key = earlier.and_then(|start| start.key_env.as_deref());
+        let earlier_key = earlier_key.filter(|_| earlier_url.map(|url| url.origin()) == server);
+        // A config that names neither a model nor a server leaves it to the flags to say whose key it is.
+        let names_no_server = self.name.is_none() && self.base_url.is_none();
+        let own_key = self.key_env.as_deref().filter(|_| names_no_server || self.server() == server);
+        Self { key_env: key_env.or(earlier_key).or(own_key).map(str::to_owned), ..chosen }
+    }
+
+    /// The scheme, host and port that requests would go to.
+    pub fn server(&self) -> Option<Origin> {
+        self.base_url.as_ref().map(Url::origin).or_else(|| Preset::of(self.name.as_deref()?)?.origin())
+    }
+
+    /// The keys in the environment that are to be redacted: every provider's, this config's, and those in the `other`
+    /// variables. A key that is not in use must not reach another vendor by way of a file either.
+    pub fn keys<'a>(&self, other: impl IntoIterator<Item = &'a str>) -> Vec<(SecretName, Secret)> {
+        let named: Vec<_> = other.into_iter().map(str::to_owned).chain(self.key_env.clone()).collect();
+        let variables = named.iter().map(String::as_str).chain(PRESETS.iter().filter_map(|preset| preset.key_env));
+        let key = |variable: &str| {
+            // Local servers get stand-ins such as `test`, and to redact those would spoil ordinary text.
+            let value = std::env::var(variable).ok().filter(|value| value.trim().len() >= 8)?;
+            let name = variable.parse::<SecretName>().or_else(|_| "MODEL_KEY".parse()).ok()?;
+            Some((name, Secret::new(&value).ok()?))
+        };
+        variables.filter_map(key).collect()
     }
 }
 

@@ -8,7 +8,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::jobs::TICK;
 use crate::turn::{Agent, Stop};
-use crate::verify::Verifier;
+use crate::verify::{Problems, Verifier};
 use crate::{AgentSettings, Ending, Event, Log, Model, Start, Toolbox};
 
 /// How often a failed verification goes back to the model.
@@ -36,6 +36,7 @@ pub async fn run(task: Task, log: &Log, model: Arc<Model>, toolbox: Arc<dyn Tool
         session: log.id().to_owned(),
         model: model.name().to_owned(),
         base_url: model.base_url().to_owned(),
+        key_env: model.key_env().map(str::to_owned),
         mode: toolbox.mode(),
         goes_on: text.is_none() && log.past().unfinished.is_some(),
         expect,
@@ -91,11 +92,11 @@ async fn finish(agent: &Agent, start: &Start) -> Result<Ending, Stop> {
     let mut returns = 0;
     loop {
         let answer = agent.cancel.run_until_cancelled(agent.converse()).await.ok_or(Stop::Cancelled)??;
-        let problems = verifier.verify(&answer).await?;
+        let Problems { all: problems, has_fault } = verifier.verify(&answer).await?;
         if problems.is_empty() && !agent.log.has_unread() {
             return Ok(Ending::Finished { answer });
         }
-        returns += usize::from(!problems.is_empty());
+        returns += usize::from(has_fault);
         if returns > RETURNS {
             return Ok(Ending::Unverified { answer, problems });
         }

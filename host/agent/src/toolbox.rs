@@ -25,6 +25,9 @@ pub trait Toolbox: Send + Sync {
     /// Where the user's files are.
     fn workspace(&self) -> &Path;
 
+    /// Whether a gate makes an absolute path look absent to the model.
+    fn hides(&self, path: &Path) -> bool;
+
     /// The mode that its calls are held to.
     fn mode(&self) -> Mode;
 

@@ -8,7 +8,9 @@ use tokio_util::sync::CancellationToken;
 
 use crate::jobs::Jobs;
 use crate::model::{NoReply, Request};
-use crate::{AgentSettings, Ending, Event, Log, Model, Reply, StoreError, Toolbox, builtins, catalog, prompt};
+use crate::{
+    AgentSettings, Ending, Event, Log, Model, Reply, SkillSummary, StoreError, Toolbox, builtins, catalog, prompt,
+};
 
 /// The agent of a task, or one of its sub-agents. Clones serve its calls.
 #[derive(Clone)]
@@ -47,6 +49,13 @@ impl Agent {
     /// How long the task has run, less the time that the user took to answer.
     pub(crate) fn clock(&self) -> Duration {
         self.began.0.elapsed().saturating_sub(self.toolbox.waited().saturating_sub(self.began.1))
+    }
+
+    /// The skills on offer. Their descriptions are redacted here, before the catalog cuts them short.
+    pub(crate) fn skills(&self) -> Vec<SkillSummary> {
+        let redactor = self.log.redactor().snapshot();
+        let skills = self.toolbox.skills().iter().cloned();
+        skills.map(|skill| SkillSummary { description: redactor.text(skill.description), ..skill }).collect()
     }
 
     /// Goes on until the model has answered, no call is running and nothing waits to be read.

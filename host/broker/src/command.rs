@@ -158,6 +158,7 @@ impl Broker {
             pass_env: &settings.pass_env,
             timeout: settings.timeout.0,
             max_output: MAX_OUTPUT_BYTES,
+            redactor,
         };
         let ran = command.run(self.confinement(), cancelled).await;
         let Ran { end, output, effects, set_aside } = ran.map_err(|error| Error::Usage(error.to_string()))?;
@@ -170,7 +171,6 @@ impl Broker {
         for event in written.chain(denied) {
             self.audit.append(&own_name(), Some(session.id()), Some(&attempt.id), event)?;
         }
-        let output = redactor.text(output);
         let failed = |how: String| Err(Failure::Failed(format!("{how}\n{output}")));
         let result = match end {
             End::Exited(0) => Ok(vec![Content::Text(output.clone())]),

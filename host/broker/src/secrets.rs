@@ -1,13 +1,13 @@
 //! Binding secrets to skills.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use skillcell_format::{Authority, SecretName, SkillName};
-use skillcell_library::SecretInfo;
+use skillcell_library::{SecretInfo, Vault};
 use skillcell_policy::{Binding, Redactor, Secret, Secrets};
 
 use crate::audit::Event;
-use crate::{Broker, Error};
+use crate::{Broker, Error, lock};
 
 impl Broker {
     /// The hosts that a secret would be bound to: those typed, or else those that the skill declares.
@@ -47,11 +47,26 @@ impl Broker {
         Ok(lists.concat())
     }
 
-    /// Takes every skill's secrets out of text, and these others too. One that cannot be read cannot be used
-    /// either, and is left out.
+    /// Takes every skill's secrets out of text, those that are stored later included, and these others too. One that
+    /// cannot be read cannot be used either, and is left out.
     pub fn redactor(&self, others: Vec<(SecretName, Secret)>) -> Result<Arc<Redactor>, Error> {
-        let unbound = |(name, value)| Binding { name, value, hosts: Vec::new(), url_parts: Vec::new() };
-        Ok(Secrets::new(self.vault.readable()?.into_iter().chain(others).map(unbound).collect()).redactor().clone())
+        let build = move |vault: &Vault| {
+            let unbound = |(name, value)| Binding { name, value, hosts: Vec::new(), url_parts: Vec::new() };
+            let bindings = vault.readable()?.into_iter().chain(others.clone()).map(unbound).collect();
+            Ok::<_, Error>(Secrets::new(bindings).redactor().clone())
+        };
+        let vault = self.vault.clone();
+        let known = Mutex::new((vault.revision()?, build(&vault)?));
+        Ok(Arc::new(Redactor::live(move || {
+            let mut known = lock(&known);
+            // If the vault cannot be listed, the secrets that were last read still hold.
+            if let Some(revision) = vault.revision().ok().filter(|revision| *revision != known.0)
+                && let Ok(redactor) = build(&vault)
+            {
+                *known = (revision, redactor);
+            }
+            known.1.clone()
+        })))
     }
 
     /// Removes a secret. The skill need not be named if only one has a secret of that name.

@@ -139,6 +139,11 @@ impl Session {
         lock(&self.state.history).uncertain.insert(skill);
     }
 
+    /// Whether a gate makes an absolute path look absent.
+    pub fn hides(&self, path: &Path) -> bool {
+        self.state.gates.hides(path)
+    }
+
     /// A warning if the workspace as a whole lies behind a gate, with the one setting that opens it.
     pub fn warning(&self) -> Option<String> {
         let State { gates, workspace, .. } = &*self.state;

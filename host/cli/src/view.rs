@@ -76,12 +76,14 @@ impl View {
             }
             Event::Question { .. } => self.held = Some(Vec::new()),
             Event::Compacted { .. } => lines.push("  (the earlier steps were summarised, to save room)".to_owned()),
-            Event::Verified { files, checked, problems } if problems.is_empty() => {
+            Event::Verified { files, checked, problems, unwritten, .. } if problems.is_empty() => {
                 let files = files.iter().map(|path| one_line(&path.to_string_lossy(), LINE_CHARS));
-                lines.push(format!(
-                    "verified: {}",
-                    files.chain(checked.then(|| "the check passes".to_owned())).collect::<Vec<_>>().join(", ")
-                ));
+                let passed: Vec<_> = files.chain(checked.then(|| "the check passes".to_owned())).collect();
+                lines.extend((!passed.is_empty()).then(|| format!("verified: {}", passed.join(", "))));
+                let unwritten = one_line(&unwritten.join(", "), 400);
+                lines.extend(
+                    (!unwritten.is_empty()).then(|| format!("named, but not written in this task: {unwritten}")),
+                );
             }
             Event::Verified { problems, .. } => {
                 lines.extend(problems.iter().map(|problem| format!("not verified: {}", one_line(problem, 400))))

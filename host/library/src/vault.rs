@@ -173,6 +173,14 @@ impl Vault {
         Ok(found)
     }
 
+    /// Differs once any secret has been set, replaced or removed. Asking for it does not touch the keychain.
+    pub fn revision(&self) -> Result<Vec<u8>, Error> {
+        // By content, since two changes can fall within one tick of the file system's clock.
+        let folder = self.folder();
+        let files = durable::names(&folder)?.into_iter().filter(|file| file.ends_with(".json"));
+        Ok(files.filter_map(|file| std::fs::read(folder.join(file)).ok()).collect::<Vec<_>>().concat())
+    }
+
     fn replace(&self, skill: &Record, name: Option<&SecretName>, new: Vec<Entry>) -> Result<usize, Error> {
         let _lock = durable::lock(&self.root.join("secrets.lock"))?;
         let mut stored = Stored::read(&self.path(skill))?;

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
-use skillcell_policy::{Effect, Gates};
+use skillcell_policy::{Effect, Gates, Redactor};
 use tokio::sync::oneshot;
 
 use crate::job::Job;
@@ -36,6 +36,8 @@ pub struct Command<'a> {
     pub timeout: Duration,
     /// The bytes of output to keep.
     pub max_output: usize,
+    /// Takes secrets out of the output before it is cut, since half of one would no longer be found.
+    pub redactor: &'a Arc<Redactor>,
 }
 
 /// What a command did.

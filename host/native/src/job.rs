@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 use std::{fs, io};
 
-use skillcell_policy::Gate;
+use skillcell_policy::{Gate, Redactor};
 
 use crate::environment::{self, Environment};
 use crate::git::{self, Git, Settings};
@@ -34,6 +34,7 @@ pub(crate) struct Job {
     confinement: Confinement,
     timeout: Duration,
     max_output: usize,
+    redactor: Arc<Redactor>,
     stop: Arc<AtomicBool>,
 }
 
@@ -68,6 +69,7 @@ impl Job {
             confinement: confinement.clone(),
             timeout: command.timeout,
             max_output: command.max_output,
+            redactor: command.redactor.clone(),
             stop,
         })
     }
@@ -106,7 +108,7 @@ impl Job {
     }
 
     pub fn bounds(&self) -> Bounds<'_> {
-        Bounds { timeout: self.timeout, max_output: self.max_output, stop: &self.stop }
+        Bounds { timeout: self.timeout, max_output: self.max_output, redactor: &self.redactor, stop: &self.stop }
     }
 
     /// Surveys the workspace, and closes the ungated places in it that git takes hooks or settings from.

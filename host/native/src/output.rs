@@ -2,6 +2,8 @@
 
 use std::collections::VecDeque;
 
+use skillcell_policy::{Redacting, Redactor};
+
 const OPENING: usize = 8192;
 
 pub(crate) struct Output {
@@ -10,15 +12,25 @@ pub(crate) struct Output {
     head: Vec<u8>,
     tail: VecDeque<u8>,
     cut: usize,
+    redacting: Option<Redacting>,
 }
 
 impl Output {
     pub fn new(max: usize) -> Self {
-        Self { opening: Vec::new(), max, head: Vec::new(), tail: VecDeque::new(), cut: 0 }
+        Self { opening: Vec::new(), max, head: Vec::new(), tail: VecDeque::new(), cut: 0, redacting: None }
+    }
+
+    pub fn redacted_by(self, redactor: &Redactor) -> Self {
+        Self { redacting: Some(redactor.stream()), ..self }
     }
 
     pub fn push(&mut self, bytes: &[u8]) {
         self.opening.extend(bytes.iter().take(OPENING - self.opening.len()));
+        let redacted = self.redacting.as_mut().map(|redacting| redacting.push(bytes));
+        self.keep(redacted.as_deref().unwrap_or(bytes));
+    }
+
+    fn keep(&mut self, bytes: &[u8]) {
         let (head, tail) = bytes.split_at(bytes.len().min(self.max / 2 - self.head.len()));
         self.head.extend(head);
         self.tail.extend(tail);
@@ -32,7 +44,9 @@ impl Output {
         String::from_utf8_lossy(&self.opening).trim().to_owned()
     }
 
-    pub fn into_text(self) -> String {
+    pub fn into_text(mut self) -> String {
+        let rest = self.redacting.take().map(Redacting::finish).unwrap_or_default();
+        self.keep(&rest);
         let Self { mut head, tail, cut, .. } = self;
         let tail = Vec::from(tail);
         if cut == 0 {

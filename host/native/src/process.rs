@@ -10,6 +10,7 @@ use std::time::{Duration, Instant};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::Errno;
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, setsid, waitid};
+use skillcell_policy::Redactor;
 
 use crate::End;
 use crate::output::Output;
@@ -24,6 +25,7 @@ const LAST_READS: usize = 32;
 pub(crate) struct Bounds<'a> {
     pub timeout: Duration,
     pub max_output: usize,
+    pub redactor: &'a Redactor,
     pub stop: &'a AtomicBool,
 }
 
@@ -60,7 +62,7 @@ impl Process {
 
     pub fn finish(self, bounds: Bounds) -> io::Result<(End, Output)> {
         let started = Instant::now();
-        let mut output = Output::new(bounds.max_output);
+        let mut output = Output::new(bounds.max_output).redacted_by(bounds.redactor);
         let end = loop {
             if let Some(end) = self.group.leader_end()? {
                 break end;

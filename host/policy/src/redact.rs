@@ -9,14 +9,22 @@ use base64::engine::general_purpose::STANDARD_NO_PAD;
 use regex::bytes::{Regex, RegexBuilder};
 use serde_json::Value;
 
-use crate::{Binding, Effect};
+use crate::{Binding, Effect, ToolSpec};
 
 /// The most bytes that one byte of a secret takes, as in `%252541`: a URL in a URL in a URL.
 const WIDEST_SPELLING: usize = 7;
 
 /// Finds secrets as they are and in base64, with any of their characters URL- or JSON-escaped.
+pub struct Redactor(Source);
+
+enum Source {
+    Fixed(Arc<Patterns>),
+    /// Gives the redactor of the secrets that are stored at this moment.
+    Live(Box<dyn Fn() -> Arc<Redactor> + Send + Sync>),
+}
+
 #[derive(Default)]
-pub struct Redactor {
+struct Patterns {
     /// Each secret's pattern and placeholder, the longest secret first in case it holds another.
     patterns: Vec<(Regex, String)>,
     /// The most bytes that a match can have.
@@ -26,9 +34,77 @@ pub struct Redactor {
     has_unicode: bool,
 }
 
+impl Default for Redactor {
+    fn default() -> Self {
+        Self(Source::Fixed(Arc::default()))
+    }
+}
+
 impl Redactor {
     pub(crate) fn new(bindings: &[Binding]) -> Self {
-        let mut bindings: Vec<_> = bindings.iter().collect();
+        Self(Source::Fixed(Arc::new(Patterns::new(bindings))))
+    }
+
+    /// A redactor that calls `latest` at each use, so that it also finds secrets that are stored later.
+    pub fn live(latest: impl Fn() -> Arc<Self> + Send + Sync + 'static) -> Self {
+        Self(Source::Live(Box::new(latest)))
+    }
+
+    /// The redactor of the secrets as they are now, which is cheaper for many pieces of text.
+    pub fn snapshot(self: &Arc<Self>) -> Arc<Self> {
+        match &self.0 {
+            Source::Fixed(_) => self.clone(),
+            Source::Live(latest) => latest(),
+        }
+    }
+
+    fn patterns(&self) -> Arc<Patterns> {
+        match &self.0 {
+            Source::Fixed(patterns) => patterns.clone(),
+            Source::Live(latest) => latest().patterns(),
+        }
+    }
+
+    /// Redacts whole text.
+    pub fn text(&self, text: String) -> String {
+        self.patterns().text(text)
+    }
+
+    /// Redacts a JSON value. A number that holds a secret becomes a string, so the result is still JSON.
+    pub fn json(&self, value: Value) -> Value {
+        self.patterns().json(value)
+    }
+
+    /// Redacts the paths, URL or text of an effect.
+    pub fn effect(&self, effect: &Effect) -> Effect {
+        let redacted = serde_json::to_string(effect).and_then(|json| serde_json::from_str(&self.text(json)));
+        redacted.unwrap_or_else(|_| effect.clone())
+    }
+
+    /// Redacts a tool's description and the text in its schemas. Names and types stay, so that it can still be called.
+    pub fn tool(&self, mut spec: ToolSpec) -> ToolSpec {
+        let patterns = self.patterns();
+        spec.description = patterns.text(spec.description);
+        spec.output_schema.iter_mut().chain([&mut spec.input_schema]).for_each(|schema| patterns.schema(schema));
+        spec
+    }
+
+    /// Redacts whole content.
+    pub fn bytes(&self, bytes: Vec<u8>) -> Vec<u8> {
+        self.patterns().bytes(bytes)
+    }
+
+    /// Starts to redact content that comes in chunks.
+    pub fn stream(&self) -> Redacting {
+        Redacting { patterns: self.patterns(), held: Vec::new() }
+    }
+}
+
+impl Patterns {
+    fn new(bindings: &[Binding]) -> Self {
+        // A value such as "placeholder" cannot be hidden by its own placeholder, and would grow at each redaction.
+        let mut bindings: Vec<_> =
+            bindings.iter().filter(|binding| !binding.placeholder().contains(binding.value.expose())).collect();
         bindings.sort_by_key(|binding| Reverse(binding.value.expose().len()));
         let pattern = |binding: &&Binding| {
             let value = binding.value.expose();
@@ -52,14 +128,12 @@ impl Redactor {
         byte.is_ascii_graphic() || (byte == b' ' && self.has_spaces) || (!byte.is_ascii() && self.has_unicode)
     }
 
-    /// Redacts whole text.
-    pub fn text(&self, text: String) -> String {
+    fn text(&self, text: String) -> String {
         String::from_utf8(self.bytes(text.into_bytes()))
             .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned())
     }
 
-    /// Redacts a JSON value. A number that holds a secret becomes a string, so the result is still JSON.
-    pub fn json(&self, value: Value) -> Value {
+    fn json(&self, value: Value) -> Value {
         match value {
             _ if self.patterns.is_empty() => value,
             Value::String(text) => self.text(text).into(),
@@ -74,20 +148,20 @@ impl Redactor {
         }
     }
 
-    /// Redacts the paths, URL or text of an effect.
-    pub fn effect(&self, effect: &Effect) -> Effect {
-        let redacted = serde_json::to_string(effect).and_then(|json| serde_json::from_str(&self.text(json)));
-        redacted.unwrap_or_else(|_| effect.clone())
+    fn schema(&self, schema: &mut Value) {
+        match schema {
+            Value::String(text) => *text = self.text(std::mem::take(text)),
+            Value::Array(items) => items.iter_mut().for_each(|item| self.schema(item)),
+            Value::Object(fields) => fields
+                .iter_mut()
+                .filter(|(key, field)| field.is_object() || !["type", "required", "$ref"].contains(&key.as_str()))
+                .for_each(|(_, field)| self.schema(field)),
+            _ => {}
+        }
     }
 
-    /// Redacts whole content.
-    pub fn bytes(&self, bytes: Vec<u8>) -> Vec<u8> {
+    fn bytes(&self, bytes: Vec<u8>) -> Vec<u8> {
         if self.patterns.is_empty() { bytes } else { self.clear(&bytes, bytes.len()).0 }
-    }
-
-    /// Starts to redact content that comes in chunks.
-    pub fn stream(self: &Arc<Self>) -> Redacting {
-        Redacting { redactor: self.clone(), held: Vec::new() }
     }
 
     /// Redacts the matches that start before `end`. Returns the result, and how many bytes it used up.
@@ -124,7 +198,7 @@ impl fmt::Debug for Redactor {
 
 /// Redacts a stream. Wherever it is cut into chunks, the result is the same.
 pub struct Redacting {
-    redactor: Arc<Redactor>,
+    patterns: Arc<Patterns>,
     held: Vec<u8>,
 }
 
@@ -133,16 +207,16 @@ impl Redacting {
     pub fn push(&mut self, chunk: &[u8]) -> Vec<u8> {
         self.held.extend(chunk);
         // So a stream of lines is never held up, and one of words seldom is.
-        let tail = self.held.iter().rev().take(self.redactor.longest);
-        let open = tail.take_while(|&&byte| self.redactor.may_be_in_a_match(byte)).count();
-        let (cleared, used) = self.redactor.clear(&self.held, self.held.len() - open);
+        let tail = self.held.iter().rev().take(self.patterns.longest);
+        let open = tail.take_while(|&&byte| self.patterns.may_be_in_a_match(byte)).count();
+        let (cleared, used) = self.patterns.clear(&self.held, self.held.len() - open);
         self.held.drain(..used);
         cleared
     }
 
     /// Returns the rest.
     pub fn finish(self) -> Vec<u8> {
-        self.redactor.bytes(self.held)
+        self.patterns.bytes(self.held)
     }
 }
 

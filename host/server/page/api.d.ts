@@ -1540,6 +1540,10 @@ export interface components {
             files: string[];
             checked: boolean;
             problems: string[];
+            /** @description The names that the next answer must make good or take back. */
+            disputed?: string[];
+            /** @description The answer's other names, of which this task wrote none. */
+            unwritten?: string[];
         } | ({
             /** @constant */
             event: "end";
@@ -1775,6 +1779,8 @@ export interface components {
             model: string;
             /** @description The model's server. */
             base_url: string;
+            /** @description The variable that the user named for that server's key. */
+            key_env?: string | null;
             /** @description The task's mode. */
             mode: components["schemas"]["Mode"];
             /** @description Whether it is the unfinished task before, with the files that it has written, and not a new one. */

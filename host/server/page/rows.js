@@ -42,9 +42,13 @@ export function denials(all) {
 }
 
 /** @param {EventOf<'verified'>} verified */
-export function verified({ files, checked, problems }) {
+export function verified({ files, checked, problems, unwritten = [] }) {
   if (problems.length > 0) return callout('warn', 'Not verified', problems);
-  return callout('good', 'Verified', [[...files.map(oneLine), ...(checked ? ['the check passes'] : [])].join(', ')]);
+  const passed = [...files.map(oneLine), ...(checked ? ['the check passes'] : [])];
+  return [
+    passed.length > 0 && callout('good', 'Verified', [passed.join(', ')]),
+    unwritten.length > 0 && h('p', 'divider', `Named, but not written in this task: ${unwritten.map(oneLine).join(', ')}`),
+  ];
 }
 
 /** @param {EventOf<'end'>} end */

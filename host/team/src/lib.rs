@@ -7,6 +7,7 @@
 mod admission;
 mod backoff;
 mod board;
+mod bounds;
 mod config;
 mod desk;
 mod git;
@@ -23,6 +24,7 @@ mod toolbox;
 mod worker;
 
 pub use board::{Board, Heard, NewSchedule, Schedule, Ticket, TicketState, When};
+pub use bounds::within_bounds;
 pub use desk::{Desk, DeskOptions, NewTask};
 pub use inbox::{Approval, Inbox, Waiting};
 pub use on_record::on_record;

@@ -131,6 +131,10 @@ impl Toolbox for BrokerToolbox {
         self.session.workspace()
     }
 
+    fn hides(&self, path: &Path) -> bool {
+        self.session.hides(path)
+    }
+
     fn mode(&self) -> Mode {
         self.session.mode()
     }

@@ -95,7 +95,8 @@ impl Agent {
     }
 
     fn search_skills(&self, Query { query }: Query) -> Returned {
-        let found = catalog::search(self.toolbox.skills(), &query.unwrap_or_default());
+        let skills = self.skills();
+        let found = catalog::search(&skills, &query.unwrap_or_default());
         let lines: Vec<_> = found.iter().take(MAX_FOUND).map(|skill| catalog::line(skill, 500)).collect();
         Returned::new(
             Outcome::Ok,
@@ -105,6 +106,8 @@ impl Agent {
 
     fn read_output(&self, OfCall { id, offset }: OfCall) -> Result<Returned, Mistake> {
         let text = self.log.result(&id)?.ok_or(format!("no call `{id}` has ended"))?;
+        // A value that was stored as a secret since then could lie across two pages.
+        let text = self.log.redactor().text(text);
         match offset.unwrap_or(0) {
             offset if offset > text.len() => Err(format!("that result has only {} bytes", text.len()).into()),
             offset => Ok(Returned::new(Outcome::Ok, paged(&id, &text, offset, self.log.page()))),

@@ -19,7 +19,7 @@ impl Consultation {
         Self { request: Request { system: system.to_owned(), tools, messages: vec![Message::User(question)] } }
     }
 
-    /// Asks. `redactor` takes secrets out of an error.
+    /// Asks. `redactor` takes secrets out of what is sent, and out of an error.
     pub async fn ask(&self, model: &Model, redactor: &Arc<Redactor>) -> Result<Reply, ModelError> {
         model.reply_to(&self.request, redactor, |_| Ok(())).await.map_err(|failure| ModelError(failure.error))
     }

@@ -16,6 +16,8 @@ pub(crate) enum Kind {
     Passing(Option<Duration>),
     /// The conversation no longer fits.
     TooLong,
+    /// The server did not accept the key, or the lack of one.
+    Unauthorised,
     Lasting,
 }
 
@@ -33,6 +35,7 @@ impl Failure {
             genai::Error::HttpError { status, body, headers, .. } => {
                 let kind = match status.as_u16() {
                     400 | 413 | 422 if is_too_long(body) => Kind::TooLong,
+                    401 | 403 => Kind::Unauthorised,
                     // OpenAI reports an empty account as a rate limit.
                     429 if body.contains("insufficient_quota") => Kind::Lasting,
                     408 | 429 | 500 | 502..=599 => Kind::Passing(retry_after(headers)),

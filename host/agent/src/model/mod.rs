@@ -14,8 +14,8 @@ pub(crate) use failure::root_cause;
 use genai::adapter::AdapterKind;
 use genai::resolver::{AuthData, Endpoint};
 use genai::{Client, ModelIden, ServiceTarget};
-use presets::{PRESETS, Preset};
-use skillcell_policy::{Secret, SecretName, Span, ToolSpec};
+pub(crate) use presets::{PRESETS, Preset};
+use skillcell_policy::{Redactor, Span, ToolSpec};
 pub(crate) use stream::NoReply;
 use url::Url;
 
@@ -27,7 +27,9 @@ pub struct Model {
     name: String,
     client: Client,
     target: ServiceTarget,
-    key: Option<(SecretName, Secret)>,
+    /// The variable that the user named for this server's key.
+    key_env: Option<String>,
+    has_key: bool,
     pub(crate) context: u64,
     stall: Span,
     retries: u32,
@@ -49,6 +51,16 @@ impl Request {
     pub(crate) fn bytes(&self) -> usize {
         let tools = self.tools.iter().map(|tool| tool.description.len() + tool.input_schema.to_string().len());
         self.system.len() + tools.chain(self.messages.iter().map(Message::bytes)).sum::<usize>()
+    }
+
+    /// The same request with no secret in it. A session's events are redacted already, but the prompt, the tools and a
+    /// consultation are no events, and a value may have been stored as a secret since.
+    fn redacted(&self, redactor: &Redactor) -> Self {
+        Self {
+            system: redactor.text(self.system.clone()),
+            tools: self.tools.iter().map(|tool| redactor.tool(tool.clone())).collect(),
+            messages: self.messages.iter().map(|message| message.redacted(redactor)).collect(),
+        }
     }
 }
 
@@ -72,8 +84,7 @@ impl Model {
                 config.display()
             ))
         })?;
-        let (provider, own_name) = name.split_once('/').unwrap_or_default();
-        let Some(preset) = PRESETS.iter().find(|preset| preset.name == provider && !own_name.is_empty()) else {
+        let Some((preset, (_, own_name))) = Preset::of(name).zip(name.split_once('/')) else {
             return Err(ModelError(format!(
                 "`{name}` is not a model that Skillcell knows; write PROVIDER/NAME\n  providers: {}\n  \
                 any server that speaks Chat Completions: openai/NAME, with --base-url",
@@ -81,28 +92,24 @@ impl Model {
             )));
         };
         let endpoint = endpoint(preset, settings.base_url.as_ref())?;
-        let key_env = settings.key_env.as_deref().or(preset.key_env);
-        let key = key_env
-            .and_then(|name| std::env::var(name).ok())
-            .map(|key| key.trim().to_owned())
-            .filter(|key| !key.is_empty());
-        if let Some(name) =
-            key_env.filter(|_| key.is_none() && (endpoint.as_str() == preset.base_url || settings.key_env.is_some()))
-        {
-            return Err(ModelError(format!("set {name} to your key, or give --base-url for a server that needs none")));
-        }
+        let key = settings.key_env.as_deref().or(preset.key_env_at(&endpoint)).map(read_key).transpose()?;
 
+        let adapter = match preset.adapter {
+            // That adapter ignores the server that it is given. The other speaks the same format, and does not.
+            AdapterKind::Zai if endpoint.as_str() != preset.base_url => AdapterKind::BigModel,
+            adapter => adapter,
+        };
         let client = http_client(&endpoint, settings.stall.0).map_err(ModelError)?;
         Ok(Self {
             name: name.to_owned(),
             client: Client::builder().with_reqwest(client).build().map_err(|error| ModelError(error.to_string()))?,
+            key_env: settings.key_env.clone(),
+            has_key: key.is_some(),
             target: ServiceTarget {
                 endpoint: Endpoint::from_owned(endpoint.as_str()),
-                auth: AuthData::Key(key.clone().unwrap_or_else(|| "none".to_owned())),
-                model: ModelIden::new(preset.adapter, own_name),
+                auth: AuthData::Key(key.unwrap_or_else(|| "none".to_owned())),
+                model: ModelIden::new(adapter, own_name),
             },
-            // Local servers get stand-ins such as `test`, and to redact those would spoil ordinary text.
-            key: key.filter(|key| key.len() >= 8).and_then(|key| key_env?.parse().ok().zip(Secret::new(&key).ok())),
             context: settings.context.get(),
             stall: settings.stall,
             retries: settings.retries,
@@ -119,10 +126,22 @@ impl Model {
         self.target.endpoint.base_url()
     }
 
-    /// Its key and the variable that holds it, to be redacted.
-    pub fn key(&self) -> Option<(SecretName, Secret)> {
-        self.key.clone()
+    /// The variable that the user named for this server's key, if they named one.
+    pub fn key_env(&self) -> Option<&str> {
+        self.key_env.as_deref()
     }
+}
+
+fn read_key(variable: &str) -> Result<String, ModelError> {
+    let is_name = !variable.is_empty() && variable.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+    if !is_name {
+        // It may be the key itself, so it is not shown.
+        return Err(ModelError("--key-env and `key_env` take the name of a variable, not the key in it".to_owned()));
+    }
+    let key = std::env::var(variable).ok().map(|key| key.trim().to_owned()).filter(|key| !key.is_empty());
+    key.ok_or_else(|| {
+        ModelError(format!("set {variable} to your key, or give --base-url for a server that needs none"))
+    })
 }
 
 fn endpoint(preset: &Preset, given: Option<&Url>) -> Result<Url, ModelError> {

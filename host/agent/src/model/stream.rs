@@ -54,7 +54,8 @@ impl Model {
             };
             // A secret can be split across pieces.
             let mut redacting = redactor.stream();
-            let attempt = self.attempt(request, |text| show(redacting.push(text.as_bytes()))).await?;
+            let request = request.redacted(&redactor.snapshot());
+            let attempt = self.attempt(&request, |text| show(redacting.push(text.as_bytes()))).await?;
             let Failure { what, kind } = match attempt {
                 Ok(reply) => return Ok(show(redacting.finish()).map(|()| reply)?),
                 Err(failure) => failure,
@@ -63,6 +64,13 @@ impl Model {
             let wait = match kind {
                 Kind::Passing(Some(wait)) if wait > MAX_WAIT => {
                     let error = format!("{error}\n  it asks for a wait of {} s", wait.as_secs());
+                    return Err(NoReply { error, is_too_long: false });
+                }
+                Kind::Unauthorised if !self.has_key => {
+                    let error = format!(
+                        "{error}\n  it was sent no key, since a key goes only to the server that it is for\n  \
+                        to send one: name its variable with --key-env, or with `key_env` under [model] in the config"
+                    );
                     return Err(NoReply { error, is_too_long: false });
                 }
                 Kind::Passing(wait) if retries < self.retries => wait.unwrap_or_else(|| back_off(retries)),

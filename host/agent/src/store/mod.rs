@@ -11,7 +11,7 @@ use database::failed;
 pub use database::{Database, Failure};
 pub use memory::Note;
 use rusqlite::Connection;
-pub use sessions::SessionInfo;
+pub use sessions::{Bounds, SessionInfo};
 
 const TABLES: &str = "
     CREATE TABLE sessions (id TEXT PRIMARY KEY, workspace TEXT NOT NULL, title TEXT NOT NULL, started TEXT NOT NULL);
@@ -23,6 +23,20 @@ const TABLES: &str = "
     );
     CREATE TABLE notes (id INTEGER PRIMARY KEY AUTOINCREMENT, workspace TEXT, text TEXT NOT NULL, time TEXT NOT NULL);
 ";
+
+/// Version 1 kept a mandate only with its ticket. A ticket's session is known by the briefing in its first event, and is
+/// given the narrowest bounds, which hold only if that ticket has been lost.
+const ADD_BOUNDS: &str = r#"
+    ALTER TABLE sessions ADD COLUMN bounds TEXT;
+    UPDATE sessions
+    SET bounds = '{"mandate": {"mode": "plan", "skills": [], "hosts": [], "commands": false}, "has_own_stores": true}'
+    WHERE EXISTS (
+        SELECT 1 FROM events WHERE session = sessions.id AND number = 1 AND (
+            instr(entry, '\n\nThis task runs on a schedule, and nobody is watching.')
+            OR instr(entry, '\n\nYou work unattended, as ticket ')
+        )
+    );
+"#;
 
 /// The database. Clones share one connection, and other processes may have it open too.
 #[derive(Clone)]
@@ -40,7 +54,8 @@ pub struct StoreError(pub(crate) String);
 impl Store {
     /// Opens the database in `folder`, and makes both if need be.
     pub fn open(folder: &Path) -> Result<Self, StoreError> {
-        let (database, running) = (Database::open(&folder.join("sessions.db"), &[TABLES])?, folder.join("running"));
+        let (database, running) =
+            (Database::open(&folder.join("sessions.db"), &[TABLES, ADD_BOUNDS])?, folder.join("running"));
         std::fs::create_dir_all(&running).map_err(|error| failed(&running, error.into()))?;
         Ok(Self { database, running })
     }

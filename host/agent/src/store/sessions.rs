@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 
 use rusqlite::{Connection, OptionalExtension, params};
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
+use skillcell_policy::Mandate;
 
 use super::{Store, StoreError, failed, now};
 use crate::{Ending, Entry, Event, Start};
@@ -27,6 +28,15 @@ pub struct SessionInfo {
     pub state: &'static str,
     /// The number of its last event.
     pub events: u64,
+}
+
+/// What holds a ticket's session, whoever goes on with it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Bounds {
+    /// The ticket's mandate.
+    pub mandate: Mandate,
+    /// Whether its skills' stores are kept apart from those of other sessions.
+    pub has_own_stores: bool,
 }
 
 impl Store {
@@ -117,6 +127,23 @@ impl Store {
         })
     }
 
+    /// The bounds that are stored with a session, if it has any.
+    pub fn bounds(&self, session: &str) -> Result<Option<Bounds>, StoreError> {
+        self.with(|connection| {
+            let query = "SELECT bounds FROM sessions WHERE id = ? AND bounds IS NOT NULL";
+            let bounds: Option<String> = connection.query_row(query, [session], |row| row.get(0)).optional()?;
+            Ok(bounds.as_deref().map(serde_json::from_str).transpose()?)
+        })
+    }
+
+    /// Stores a session's bounds with it.
+    pub fn set_bounds(&self, session: &str, bounds: &Bounds) -> Result<(), StoreError> {
+        self.with(|connection| {
+            let values = params![serde_json::to_string(bounds)?, session];
+            Ok(connection.execute("UPDATE sessions SET bounds = ? WHERE id = ?", values).map(drop)?)
+        })
+    }
+
     /// Removes a session that is not running, with all of its events.
     pub fn remove_session(&self, id: &str) -> Result<(), StoreError> {
         let _claim = self.claim(id)?;
@@ -137,7 +164,8 @@ impl Store {
 
     pub(crate) fn create_session(&self, id: &str, workspace: &Path, title: &str) -> Result<(), StoreError> {
         let values = params![id, workspace.to_string_lossy(), title, now()];
-        self.with(|connection| Ok(connection.execute("INSERT INTO sessions VALUES (?, ?, ?, ?)", values).map(drop)?))
+        let insert = "INSERT INTO sessions (id, workspace, title, started) VALUES (?, ?, ?, ?)";
+        self.with(|connection| Ok(connection.execute(insert, values).map(drop)?))
     }
 
     /// Any entry outlasts the process. A durable one outlasts a power cut too.

@@ -30,7 +30,7 @@ impl Chat {
         let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
         let (mut messages, is_live, mut has_failed) = (Messages::listen(), terminal::can_ask(), false);
         if is_live {
-            note!("{} in {}, mode {}\n{HELP}", coworker.model.name(), coworker.workspace().display(), coworker.mode);
+            note!("{} in {}, mode {}\n{HELP}", coworker.model.name(), coworker.workspace().display(), coworker.mode());
         }
         let mut is_owed = false;
         let code = loop {
@@ -94,10 +94,10 @@ fn obey(line: &str, coworker: &mut Coworker) -> bool {
     match (command, rest.trim().parse()) {
         ("", _) => {}
         ("/perm", Ok(mode)) => {
-            coworker.mode = mode;
-            note!("the mode is now {mode}");
+            coworker.set_mode(mode);
+            note!("the mode is now {}", coworker.mode());
         }
-        ("/perm", Err(error)) => note!("the mode is {}; {error}", coworker.mode),
+        ("/perm", Err(error)) => note!("the mode is {}; {error}", coworker.mode()),
         // A task can start with a path.
         _ if rest.is_empty() && command.strip_prefix('/').is_some_and(|word| word.chars().all(char::is_alphabetic)) => {
             note!("\n{HELP}")

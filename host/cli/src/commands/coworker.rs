@@ -6,11 +6,13 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
-use skillcell_agent::{Ending, Entry, Event, Log, Model, SessionInfo, Settings, Store, Task, Unfinished, trace};
+use skillcell_agent::{
+    Bounds, Ending, Entry, Event, Log, Model, SessionInfo, Settings, Store, Task, Unfinished, trace,
+};
 use skillcell_broker::{Broker, Session, SessionOptions, new_id};
 use skillcell_format::{NetRule, Span};
 use skillcell_policy::{Mode, Redactor};
-use skillcell_team::BrokerToolbox;
+use skillcell_team::{Board, BrokerToolbox, within_bounds};
 use url::Url;
 
 use super::{dropped, open_store};
@@ -27,6 +29,9 @@ pub struct ModelFlags {
     /// Its server, in place of the provider's own
     #[arg(long, value_name = "URL", env = "SKILLCELL_BASE_URL")]
     pub base_url: Option<Url>,
+    /// The variable that holds that server's key; the provider's own key goes to no other server
+    #[arg(long, value_name = "VARIABLE")]
+    pub key_env: Option<String>,
 }
 
 #[derive(Args)]
@@ -42,7 +47,7 @@ pub struct Options {
     /// A host that this task may reach after it has read your files (repeatable)
     #[arg(long, value_name = "RULE")]
     allow_net: Vec<NetRule>,
-    /// Go on with a session; the workspace's latest if none is named
+    /// Go on with a session; if none is named, the workspace's latest that is not a ticket's
     #[arg(long, value_name = "SESSION", num_args = 0..=1, default_missing_value = "")]
     pub resume: Option<String>,
     /// The most times that the model is asked [default: 50]
@@ -60,7 +65,7 @@ pub struct Options {
 pub struct Coworker {
     broker: Arc<Broker>,
     store: Store,
-    /// In the widest mode. Each task narrows it to `mode`.
+    /// In the widest mode that it may have. Each task narrows it to `mode`.
     session: Session,
     person: Option<Arc<Person>>,
     redactor: Arc<Redactor>,
@@ -68,7 +73,7 @@ pub struct Coworker {
     json: bool,
     pub model: Arc<Model>,
     pub settings: Settings,
-    pub mode: Mode,
+    mode: Mode,
     /// The commands for the chat itself that were typed during a task.
     pub commands: Vec<String>,
 }
@@ -82,7 +87,8 @@ impl Coworker {
         caps.max_tokens = options.max_tokens.unwrap_or(caps.max_tokens);
 
         let here = options.workspace.clone().unwrap_or_else(|| ".".into());
-        let resumed = options.resume.as_deref().map(|id| find_session(&store, id, &here)).transpose()?;
+        let resumed = options.resume.as_deref().map(|id| find_session(&broker, &store, id, &here)).transpose()?;
+        let (resumed, bounds) = resumed.map_or((None, None), |(session, bounds)| (Some(session), bounds));
         if let Some(SessionInfo { id, workspace, .. }) = resumed.as_ref().filter(|_| options.workspace.is_some()) {
             ensure!(
                 here.canonicalize().is_ok_and(|here| here == *workspace),
@@ -91,22 +97,30 @@ impl Coworker {
             );
         }
         let earlier = resumed.as_ref().map(|session| store.last_start(&session.id)).transpose()?.flatten();
-        let chosen =
-            settings.model.chosen(options.flags.model.as_deref(), options.flags.base_url.as_ref(), earlier.as_ref());
+        let ModelFlags { model: name, base_url, key_env } = &options.flags;
+        let chosen = settings.model.chosen(name.as_deref(), base_url.as_ref(), key_env.as_deref(), earlier.as_ref());
         let model = Model::new(&chosen, &broker.home().config)?;
-        let (person, redactor) = (Person::at_terminal(), broker.redactor(model.key().into_iter().collect())?);
+        let (person, redactor) = (Person::at_terminal(), broker.redactor(settings.model.keys(model.key_env()))?);
+        if bounds.is_some() {
+            note!("this is a ticket's session, so it stays under that ticket's mandate");
+            if !options.allow_net.is_empty() {
+                note!("warning: --allow-net adds no host to a mandate");
+            }
+        }
+        let id = resumed.as_ref().map_or_else(new_id, |session| session.id.clone());
+        let unbounded = SessionOptions {
+            id: Some(id.clone()),
+            mode: Some(Mode::Full),
+            named: options.allow_net,
+            approver: person.clone().map(|person| person as _),
+            // What its model has been told is not known for certain.
+            holds_private_data: resumed.is_some(),
+            redactor: redactor.clone(),
+            ..SessionOptions::default()
+        };
         let session = broker.session(
             resumed.as_ref().map_or(&here, |session| &session.workspace),
-            SessionOptions {
-                id: Some(resumed.as_ref().map_or_else(new_id, |session| session.id.clone())),
-                mode: Some(Mode::Full),
-                named: options.allow_net,
-                approver: person.clone().map(|person| person as _),
-                // What its model has been told is not known for certain.
-                holds_private_data: resumed.is_some(),
-                redactor: redactor.clone(),
-                ..SessionOptions::default()
-            },
+            within_bounds(bounds.as_ref(), &broker.home().state, &id, unbounded),
         )?;
         session.warning().inspect(|warning| note!("warning: {warning}"));
         let mode = options.perm.or(earlier.map(|start| start.mode)).unwrap_or(settings.agent.perm);
@@ -123,6 +137,7 @@ impl Coworker {
             settings,
             mode,
         };
+        coworker.set_mode(mode);
         if resumed.is_some() {
             coworker.open_log(None)?;
         }
@@ -131,6 +146,18 @@ impl Coworker {
 
     pub fn workspace(&self) -> &Path {
         self.session.workspace()
+    }
+
+    pub fn mode(&self) -> Mode {
+        self.mode
+    }
+
+    /// Sets the mode of the next task, as far as a mandate allows.
+    pub fn set_mode(&mut self, mode: Mode) {
+        self.mode = mode.min(self.session.mode());
+        if self.mode != mode {
+            note!("warning: the ticket's mandate holds this session to the mode `{}`", self.mode);
+        }
     }
 
     /// The session, once it has had a task.
@@ -163,12 +190,18 @@ impl Coworker {
         if self.mode == Mode::Plan && (task.check.is_some() || !task.expect.is_empty()) {
             bail!("the mode `plan` writes and runs nothing, so --expect and --check could only fail");
         }
+        if task.check.is_some() && self.session.mandate().is_some_and(|mandate| !mandate.commands) {
+            bail!("the ticket's mandate allows no native command, so --check could only fail");
+        }
         if let Some(cause) =
             task.check.as_ref().filter(|_| self.person.is_none()).and_then(|_| self.broker.unconfined())
         {
             bail!("--check cannot be confined, since {cause}, and there is no terminal to ask at");
         }
-        task.cancel.run_until_cancelled(dropped::offer(&self.broker, self.session.workspace())).await;
+        // A skill that was installed now would be new to the mandate.
+        if self.session.mandate().is_none() {
+            task.cancel.run_until_cancelled(dropped::offer(&self.broker, self.session.workspace())).await;
+        }
         let log = match &self.log {
             Some(log) => log.clone(),
             None => self.open_log(Some(task.text.as_deref().unwrap_or_default()))?,
@@ -216,14 +249,21 @@ fn is_command(line: &str) -> bool {
     matches!(line.split_whitespace().next(), Some("/perm" | "/exit" | "/quit"))
 }
 
-/// The session that `id` names, or without one the latest in `workspace`.
-fn find_session(store: &Store, id: &str, workspace: &Path) -> Result<SessionInfo> {
+/// The session that `id` names, with its bounds. Without an `id` it is the latest in `workspace` that is not a ticket's.
+fn find_session(broker: &Broker, store: &Store, id: &str, workspace: &Path) -> Result<(SessionInfo, Option<Bounds>)> {
+    let board = Board::open(&broker.home().state)?;
     if !id.is_empty() {
-        return Ok(store.session(id)?);
+        let session = store.session(id)?;
+        let bounds = board.bounds_of(store, &session.id)?;
+        return Ok((session, bounds));
     }
     let workspace = workspace.canonicalize().with_context(|| format!("cannot open {}", workspace.display()))?;
-    let latest = store.sessions()?.into_iter().find(|session| session.workspace == workspace);
-    latest.with_context(|| {
-        format!("no session has worked in {}; `skillcell sessions` lists the others", workspace.display())
-    })
+    let mut but_for_tickets = "";
+    for session in store.sessions()?.into_iter().filter(|session| session.workspace == workspace) {
+        if board.bounds_of(store, &session.id)?.is_none() {
+            return Ok((session, None));
+        }
+        but_for_tickets = " except a ticket's, which is resumed only by name";
+    }
+    bail!("no session has worked in {}{but_for_tickets}; `skillcell sessions` lists the others", workspace.display())
 }

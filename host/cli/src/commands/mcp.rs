@@ -2,13 +2,15 @@
 
 use std::net::{Ipv4Addr, SocketAddr};
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use clap::Args;
+use skillcell_agent::Settings;
 use skillcell_broker::{Broker, Session, SessionOptions};
 use skillcell_format::{NetRule, SkillName};
 use skillcell_library::durable;
-use skillcell_policy::Mode;
+use skillcell_policy::{Mode, Redactor};
 use skillcell_server::mcp::{Listener, Server, new_token};
 
 use super::mcp_config::{Client, Reach, TOKEN_VARIABLE};
@@ -39,11 +41,15 @@ pub struct Mcp {
 
 impl Mcp {
     pub async fn run(self, broker: Broker) -> Result<u8> {
-        let redactor = if self.print_config.is_some() { Default::default() } else { broker.redactor(Vec::new())? };
+        let redactor: Arc<Redactor> = if self.print_config.is_some() {
+            Default::default()
+        } else {
+            broker.redactor(broker.settings::<Settings>()?.model.keys([]))?
+        };
         let options = SessionOptions {
             mode: Some(self.perm),
             named: self.allow_net.clone(),
-            redactor,
+            redactor: redactor.clone(),
             ..SessionOptions::default()
         };
         let session = broker.session(&self.workspace, options)?;
@@ -54,11 +60,11 @@ impl Mcp {
             return Ok(0);
         }
         let Some(address) = self.http else {
-            Server::new(broker, session, self.enable_forced, on_interrupt()?).serve_stdio().await?;
+            Server::new(broker, session, redactor, self.enable_forced, on_interrupt()?).serve_stdio().await?;
             return Ok(0);
         };
         let (listener, (token, place)) = (Listener::bind(address).await?, token(&broker)?);
-        let server = Server::new(broker, session, self.enable_forced, on_interrupt()?);
+        let server = Server::new(broker, session, redactor, self.enable_forced, on_interrupt()?);
         note!("serving MCP at {}\nits token is in {place}", listener.url());
         server.serve_http(listener, &token).await;
         Ok(0)

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use clap::Subcommand;
+use skillcell_agent::Settings;
 use skillcell_broker::Broker;
 
 use super::open_store;
@@ -69,7 +70,7 @@ impl Memory {
                 let locate = |folder: PathBuf| {
                     folder.canonicalize().with_context(|| format!("cannot open {}", folder.display()))
                 };
-                let text = broker.redactor(Vec::new())?.text(text);
+                let text = broker.redactor(broker.settings::<Settings>()?.model.keys([]))?.text(text);
                 say!("kept as note {}", store.remember(workspace.map(locate).transpose()?.as_deref(), &text)?);
             }
             Action::Forget { id } => {

@@ -78,9 +78,10 @@ impl Serve {
         let _serving = broker.announce(&own)?;
         let is_unpaired = Devices::new(broker.home()).list()?.is_empty();
 
-        let ModelFlags { model, base_url } = self.model;
-        let is_model_given = model.is_some();
-        let options = DeskOptions { model, base_url, mode: self.perm, named: self.allow_net, warn: terminal::warn };
+        let ModelFlags { model, base_url, key_env } = self.model;
+        let is_model_given = model.is_some() || key_env.is_some();
+        let options =
+            DeskOptions { model, base_url, key_env, mode: self.perm, named: self.allow_net, warn: terminal::warn };
         let desk = Desk::open(broker, &settings, options)?;
         match desk.model(None) {
             Err(error) if is_model_given => return Err(error.into()),

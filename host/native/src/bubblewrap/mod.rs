@@ -49,7 +49,12 @@ pub(crate) fn try_out(bwrap: &Path) -> Result<(), String> {
     let environment = &Environment::new();
     let launch =
         Launch { bwrap, mounts: Mounts::system(), argv: &argv, folder: Path::new("/"), environment, network: false };
-    match launch.run(Bounds { timeout: Duration::from_secs(20), max_output: 1000, stop: &AtomicBool::new(false) }) {
+    match launch.run(Bounds {
+        timeout: Duration::from_secs(20),
+        max_output: 1000,
+        redactor: &Default::default(),
+        stop: &AtomicBool::new(false),
+    }) {
         Ok(Outcome::Ran(End::Exited(0), _)) => Ok(()),
         Ok(Outcome::Ran(..)) => Err("a trial command failed or hung".into()),
         Ok(Outcome::NeverStarted(why)) | Err(Error::Confine(why)) => Err(why),

@@ -63,8 +63,12 @@ impl<'a> Git<'a> {
         if let Some(home) = self.user_home {
             git.env("HOME", home).envs(env::var_os("XDG_CONFIG_HOME").map(|folder| ("XDG_CONFIG_HOME", folder)));
         }
-        let bounds =
-            Bounds { timeout: Duration::from_secs(5), max_output: LONGEST_LIST, stop: &AtomicBool::new(false) };
+        let bounds = Bounds {
+            redactor: &Default::default(),
+            timeout: Duration::from_secs(5),
+            max_output: LONGEST_LIST,
+            stop: &AtomicBool::new(false),
+        };
         let (end, list) = Process::start(git, false).ok()?.finish(bounds).ok()?;
         let list = list.into_text();
         let fields: Vec<_> = list.split_terminator('\0').collect();

@@ -3,14 +3,15 @@
 use std::fs;
 use std::future::pending;
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
 
 use skillcell_native::{Command, Confinement, End, Error, Ran};
-use skillcell_policy::Gates;
+use skillcell_policy::{Gates, Redactor};
 use tempfile::TempDir;
 
 pub const SECRET: &str = "made-up-secret-7f3a";
+static NO_SECRETS: LazyLock<Arc<Redactor>> = LazyLock::new(Arc::default);
 
 pub struct World {
     _root: TempDir,
@@ -72,6 +73,7 @@ impl World {
             pass_env: &[],
             timeout: Duration::from_secs(120),
             max_output: 1 << 20,
+            redactor: &NO_SECRETS,
         }
     }
 

@@ -1,13 +1,14 @@
 //! Puts the broker's questions to a client's user, as elicitation.
 
 use std::fmt::Write;
+use std::sync::Arc;
 
 use async_trait::async_trait;
 use rmcp::model::{ElicitRequestParams, ElicitResult, ElicitationAction};
 use serde_json::{Value, json};
 use skillcell_broker::{Answer, Approver, Question};
 use skillcell_format::text::is_unsafe;
-use skillcell_policy::Scope;
+use skillcell_policy::{Redactor, Scope};
 use tokio::sync::{mpsc, oneshot};
 
 /// A form has no way to ask for more, so what is longer cannot be approved in one.
@@ -20,17 +21,20 @@ pub(super) struct Asked {
 }
 
 /// Hands each question to whichever request is attending to the call.
-pub(super) struct Relay(pub(super) mpsc::Sender<Asked>);
+pub(super) struct Relay {
+    pub(super) questions: mpsc::Sender<Asked>,
+    pub(super) redactor: Arc<Redactor>,
+}
 
 #[async_trait]
 impl Approver for Relay {
     async fn ask(&self, question: Question<'_>) -> Answer {
         let (reply, replied) = oneshot::channel();
-        let form = match form(&question) {
+        let form = match form(&question, &self.redactor.snapshot()) {
             Ok(form) => form,
             Err(why) => return Answer::Deny(why),
         };
-        self.0.send(Asked { form, reply }).await.ok();
+        self.questions.send(Asked { form, reply }).await.ok();
         let Ok(ElicitResult { action, content, .. }) = replied.await else {
             return Answer::Deny("no answer came".to_owned());
         };
@@ -46,14 +50,15 @@ impl Approver for Relay {
     }
 }
 
-fn form(question: &Question) -> Result<ElicitRequestParams, String> {
+fn form(question: &Question, redactor: &Redactor) -> Result<ElicitRequestParams, String> {
+    let shown = |text: String| plain(&redactor.text(text));
     let mut message = format!(
         "{} wants to {}\n{}",
         question.skill,
-        plain(&question.effect.to_string()),
-        plain(&question.reason.to_string())
+        shown(question.effect.to_string()),
+        shown(question.reason.to_string())
     );
-    question.details().iter().for_each(|line| write!(message, "\n| {}", plain(line)).unwrap_or_default());
+    question.details().into_iter().for_each(|line| write!(message, "\n| {}", shown(line)).unwrap_or_default());
     if message.len() > MAX_MESSAGE_BYTES {
         return Err("it is too long to be shown for approval; do it in smaller parts".to_owned());
     }

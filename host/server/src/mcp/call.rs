@@ -59,7 +59,7 @@ impl Server {
             return self.attend(running, &context).await;
         }
 
-        let offer = self.offer().map_err(|error| ErrorData::internal_error(error.to_string(), None))?;
+        let offer = self.offer().map_err(|error| self.internal_error(&error))?;
         let (name, arguments) = (request.name.into_owned(), Value::from(request.arguments.unwrap_or_default()));
         let text = match (name.as_str(), offer.owners.get(&name)) {
             (skills::LIST, _) => Ok(skills::list(&offer, &arguments)),
@@ -69,6 +69,7 @@ impl Server {
             }
             (_, None) => {
                 self.0.broker.record_unknown_tool(&self.0.session, &name, &arguments).ok();
+                let name = self.0.redactor.text(name);
                 return Err(ErrorData::invalid_params(format!("there is no tool `{name:.200}`"), None));
             }
         };
@@ -76,10 +77,11 @@ impl Server {
     }
 
     async fn start(&self, name: &str, owner: Owner, arguments: Value, context: &Context) -> Running {
-        let (relay, questions) = mpsc::channel(1);
+        let (sender, questions) = mpsc::channel(1);
+        let relay = Relay { questions: sender, redactor: self.0.redactor.clone() };
         let has_forms =
             context.client_capabilities().and_then(|client| client.elicitation).is_some_and(|can| can.supports_form());
-        let session = if has_forms { self.0.session.asking(Arc::new(Relay(relay))) } else { self.0.session.clone() };
+        let session = if has_forms { self.0.session.asking(Arc::new(relay)) } else { self.0.session.clone() };
         let (server, cancel, busy) = (self.clone(), self.0.stop.child_token(), self.0.busy.clone().read_owned().await);
         let guard = cancel.clone().drop_guard();
         let result = tokio::spawn(async move {
@@ -111,7 +113,7 @@ impl Server {
             loop {
                 let Asked { form, reply } = tokio::select! {
                     result = &mut running.result => {
-                        return result.map(CallToolResponse::Complete).map_err(|error| ErrorData::internal_error(error.to_string(), None));
+                        return result.map(CallToolResponse::Complete).map_err(|error| self.internal_error(&error));
                     }
                     Some(asked) = running.questions.recv() => asked,
                 };

@@ -23,7 +23,7 @@ impl ServerHandler for Server {
         );
         ServerConfig::new(ServerCapabilities::builder().enable_tools().enable_tool_list_changed().build())
             .with_server_info(Implementation::new("skillcell", env!("CARGO_PKG_VERSION")))
-            .with_instructions(instructions)
+            .with_instructions(self.0.redactor.text(instructions))
     }
 
     async fn list_tools(
@@ -31,7 +31,7 @@ impl ServerHandler for Server {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        let offer = self.offer().map_err(|error| ErrorData::internal_error(error.to_string(), None))?;
+        let offer = self.offer().map_err(|error| self.internal_error(&error))?;
         Ok(ListToolsResult::with_all_items(offer.tools.clone()))
     }
 

@@ -17,6 +17,7 @@ use rmcp::ServiceExt;
 use rmcp::service::ServerInitializeError;
 use skillcell_broker::{Broker, Session};
 use skillcell_format::SkillName;
+use skillcell_policy::Redactor;
 use tokio::sync::RwLock;
 use tokio_util::sync::CancellationToken;
 
@@ -31,6 +32,8 @@ pub struct Server(Arc<Shared>);
 struct Shared {
     broker: Broker,
     session: Session,
+    /// Takes the secrets out of all that a client is sent.
+    redactor: Arc<Redactor>,
     /// The forced skills whose instructions the user has enabled.
     enabled: Vec<SkillName>,
     offer: Mutex<Option<Arc<Offer>>>,
@@ -43,12 +46,19 @@ struct Shared {
 
 impl Server {
     /// A server that runs until `stop` fires. Nothing is compiled or run before the first call.
-    pub fn new(broker: Broker, session: Session, enabled: Vec<SkillName>, stop: CancellationToken) -> Self {
+    pub fn new(
+        broker: Broker,
+        session: Session,
+        redactor: Arc<Redactor>,
+        enabled: Vec<SkillName>,
+        stop: CancellationToken,
+    ) -> Self {
         // A client can read the user's files by its own means, and put them in any call.
         session.read_private_data();
         Self(Arc::new(Shared {
             broker,
             session,
+            redactor,
             enabled,
             offer: Mutex::default(),
             parked: Mutex::default(),

@@ -8,13 +8,15 @@ use rmcp::model::{Tool, ToolAnnotations};
 use serde_json::Value;
 use skillcell_broker::{CallRequest, Error, Record, qualified_name};
 use skillcell_format::{SkillName, ToolSpec};
-use skillcell_policy::Risk;
+use skillcell_policy::{Redactor, Risk};
 
 use super::{Server, skills};
 use crate::lock;
 
 pub(super) struct Offer {
     revision: Box<dyn Any + Send + Sync>,
+    /// What its descriptions were redacted with.
+    redactor: Arc<Redactor>,
     pub(super) tools: Vec<Tool>,
     /// By the name that a client calls it.
     pub(super) owners: HashMap<String, Owner>,
@@ -34,16 +36,23 @@ impl Server {
     /// What is installed now.
     pub(super) fn offer(&self) -> Result<Arc<Offer>, Error> {
         let (revision, mut known) = (self.0.broker.revision(), lock(&self.0.offer));
-        if let Some(offer) = known.as_ref().filter(|offer| offer.revision.downcast_ref() == Some(&revision)) {
+        let redactor = self.0.redactor.snapshot();
+        if let Some(offer) = known.as_ref()
+            && offer.revision.downcast_ref() == Some(&revision)
+            && Arc::ptr_eq(&offer.redactor, &redactor)
+        {
             return Ok(offer.clone());
         }
         let records = self.0.broker.skills()?.0;
         let told = records.iter().filter(|skill| !skill.is_bundled() && !self.withholds(skill));
-        let skills: Vec<_> = told.map(|skill| (skill.name.clone(), skill.description.clone())).collect();
-        let mut offer = Offer { revision: Box::new(revision), tools: Vec::new(), owners: HashMap::new(), skills };
+        let skills: Vec<_> = told.map(|skill| (skill.name.clone(), redactor.text(skill.description.clone()))).collect();
+        let mut offer =
+            Offer { revision: Box::new(revision), redactor, tools: Vec::new(), owners: HashMap::new(), skills };
         for skill in records.iter().filter(|skill| !self.withholds(skill)) {
             for spec in &skill.tools {
-                let tool = described(qualified_name(&skill.name, &spec.name), spec, self.reach(skill, spec, &records));
+                let shown = offer.redactor.tool(spec.clone());
+                let tool =
+                    described(qualified_name(&skill.name, &spec.name), &shown, self.reach(skill, spec, &records));
                 let owner = Owner {
                     skill: skill.name.clone(),
                     tool: spec.name.clone(),

@@ -1,10 +1,12 @@
-//! A call's report as an MCP result.
+//! A call's report as an MCP result, with no secret in it.
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
+use rmcp::ErrorData;
 use rmcp::model::{CallToolResult, ContentBlock, ResourceContents};
 use serde_json::Value;
 use skillcell_broker::{CallReport, Content, Error};
+use skillcell_policy::Redactor;
 
 use super::Server;
 use super::offer::Owner;
@@ -16,7 +18,7 @@ impl Server {
     pub(super) fn text_result(&self, text: Result<String, Error>) -> CallToolResult {
         text.map_or_else(
             |error| self.error(&error.to_string()),
-            |text| CallToolResult::success(vec![ContentBlock::text(text)]),
+            |text| CallToolResult::success(vec![ContentBlock::text(self.0.redactor.text(text))]),
         )
     }
 
@@ -25,18 +27,20 @@ impl Server {
             Ok(report) => report,
             Err(error) => return self.text_result(Err(error)),
         };
-        let contents = match &report.result {
-            Ok(contents) => contents,
+        let redactor = self.0.redactor.snapshot();
+        let contents: Vec<_> = match &report.result {
+            Ok(contents) => contents.iter().map(|content| redacted(content, &redactor)).collect(),
             Err(failure) => {
-                let logs =
-                    &report.logs[report.logs.ceil_char_boundary(report.logs.len().saturating_sub(MAX_LOG_BYTES))..];
+                // A secret that is cut in two is no longer found.
+                let logs = redactor.text(report.logs.clone());
+                let logs = &logs[logs.ceil_char_boundary(logs.len().saturating_sub(MAX_LOG_BYTES))..];
                 let printed = if logs.is_empty() { String::new() } else { format!("\nit printed:\n{logs}") };
                 return self.error(&(self.0.broker.explain(&owner.skill, &owner.tool, &report, failure) + &printed));
             }
         };
         let notes = report.denials.iter().map(|denial| format!("denied: {denial}")).chain(report.warnings());
-        let mut result =
-            CallToolResult::success(contents.iter().map(block).chain(notes.map(ContentBlock::text)).collect());
+        let notes = notes.map(|note| ContentBlock::text(redactor.text(note)));
+        let mut result = CallToolResult::success(contents.iter().map(block).chain(notes).collect());
         let object = |content: &Content| match content {
             Content::Json(json) => serde_json::from_str(json).ok().filter(Value::is_object),
             _ => None,
@@ -55,7 +59,26 @@ impl Server {
     fn error(&self, text: &str) -> CallToolResult {
         // A client with a shell of its own could run the scripts there, outside the sandbox.
         let packages = self.0.broker.home().state.join("packages");
-        CallToolResult::error(vec![ContentBlock::text(text.replace(&*packages.to_string_lossy(), "<the library>"))])
+        let text = text.replace(&*packages.to_string_lossy(), "<the library>");
+        CallToolResult::error(vec![ContentBlock::text(self.0.redactor.text(text))])
+    }
+
+    pub(super) fn internal_error(&self, error: &impl ToString) -> ErrorData {
+        ErrorData::internal_error(self.0.redactor.text(error.to_string()), None)
+    }
+}
+
+fn redacted(content: &Content, redactor: &Redactor) -> Content {
+    match content {
+        Content::Text(text) => Content::Text(redactor.text(text.clone())),
+        Content::Json(json) => Content::Json(match redactor.text(json.clone()) {
+            text if text == *json => text,
+            // A placeholder in the place of a number would not be JSON.
+            text => serde_json::from_str(json).map_or(text, |value| redactor.json(value).to_string()),
+        }),
+        Content::Blob { media_type, data } => {
+            Content::Blob { media_type: redactor.text(media_type.clone()), data: redactor.bytes(data.clone()) }
+        }
     }
 }
 
@@ -69,5 +92,24 @@ fn block(content: &Content) -> ContentBlock {
                 ContentBlock::resource(ResourceContents::blob(data, "skillcell:result").with_mime_type(media_type))
             }
         },
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use skillcell_policy::{Binding, Secret, Secrets};
+
+    use super::*;
+
+    #[test]
+    fn secret_is_taken_out_of_a_blob_and_out_of_a_number() {
+        let (name, value) = ("PIN".parse().unwrap(), Secret::new("73915502").unwrap());
+        let secrets = Secrets::new(vec![Binding { name, value, hosts: Vec::new(), url_parts: Vec::new() }]);
+        let blob = |data: &[u8]| Content::Blob { media_type: "image/png".to_owned(), data: data.to_vec() };
+        assert_eq!(redacted(&blob(b"\xff73915502\0"), secrets.redactor()), blob(b"\xffskillcell-PIN-placeholder\0"));
+        assert_eq!(
+            redacted(&Content::Json(r#"{"pin": 73915502}"#.to_owned()), secrets.redactor()),
+            Content::Json(r#"{"pin":"skillcell-PIN-placeholder"}"#.to_owned())
+        );
     }
 }

@@ -28,6 +28,8 @@ pub struct DeskOptions {
     pub model: Option<String>,
     /// Its server.
     pub base_url: Option<Url>,
+    /// The variable that holds that server's key.
+    pub key_env: Option<String>,
     /// The mode of a task that names none.
     pub mode: Option<Mode>,
     /// The hosts that a person's tasks may reach after they have read private data.
@@ -53,8 +55,8 @@ pub struct Desk {
     changes: watch::Sender<()>,
 }
 
-/// By name and server, since each holds a pool of connections.
-type Models = HashMap<(Option<String>, Option<Url>), Arc<Model>>;
+/// By name, server and key, since each holds a pool of connections.
+type Models = HashMap<(Option<String>, Option<Url>, Option<String>), Arc<Model>>;
 
 /// A session that this process is writing.
 pub(crate) struct Live {

@@ -6,11 +6,12 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use skillcell_agent::{Ending, Entry, Event, Log, Model, Start, Task, Toolbox, Unfinished, trace};
 use skillcell_broker::{Session, SessionOptions};
+use skillcell_policy::Redactor;
 use tokio_util::sync::CancellationToken;
 
 use super::{Desk, Live};
 use crate::inbox::Asker;
-use crate::{BrokerToolbox, Error, lock};
+use crate::{Board, BrokerToolbox, Error, lock, within_bounds};
 
 pub(crate) struct Seat {
     pub(crate) log: Log,
@@ -37,8 +38,13 @@ impl Seat {
 impl Desk {
     /// The model of a session whose last task was `earlier`.
     pub fn model(&self, earlier: Option<&Start>) -> Result<Arc<Model>, Error> {
-        let chosen = self.settings.model.chosen(self.options.model.as_deref(), self.options.base_url.as_ref(), earlier);
-        let (mut models, key) = (lock(&self.models), (chosen.name.clone(), chosen.base_url.clone()));
+        let (name, url) = (self.options.model.as_deref(), self.options.base_url.as_ref());
+        let choose = |key_env, earlier| self.settings.model.chosen(name, url, key_env, earlier);
+        // `--key-env` is for the server that `serve` was given, and a session may have used another.
+        let is_same_server = choose(None, earlier).server() == choose(None, None).server();
+        let chosen = choose(self.options.key_env.as_deref().filter(|_| is_same_server), earlier);
+        let key = (chosen.name.clone(), chosen.base_url.clone(), chosen.key_env.clone());
+        let mut models = lock(&self.models);
         if let Some(model) = models.get(&key) {
             return Ok(model.clone());
         }
@@ -47,7 +53,13 @@ impl Desk {
         Ok(models.entry(key).or_insert(Arc::new(model)).clone())
     }
 
-    /// Opens the session `id`.
+    /// Takes the stored secrets and the models' keys out of all that `model` is sent.
+    pub(crate) fn redactor(&self, model: &Model) -> Result<Arc<Redactor>, Error> {
+        let named = model.key_env().into_iter().chain(self.options.key_env.as_deref());
+        Ok(self.broker.redactor(self.settings.model.keys(named))?)
+    }
+
+    /// Opens the session `id`. A ticket's session is held to its mandate, whatever the `options`.
     pub(crate) fn seat(
         &self,
         id: &str,
@@ -56,7 +68,10 @@ impl Desk {
         options: SessionOptions,
     ) -> Result<Seat, Error> {
         let model = self.model(self.store.last_start(id)?.as_ref())?;
-        let redactor = self.broker.redactor(model.key().into_iter().collect())?;
+        let redactor = self.redactor(&model)?;
+        let (state, board) = (&self.broker.home().state, Board { database: self.database.clone() });
+        let bounds = board.bounds_of(&self.store, id)?;
+        let options = within_bounds(bounds.as_ref(), state, id, options);
         let session = self
             .broker
             .session(workspace, SessionOptions { id: Some(id.to_owned()), redactor: redactor.clone(), ..options })?;
@@ -79,6 +94,7 @@ impl Desk {
             changes.send_replace(());
         };
         let log = Log::open(&self.store, id, new, unfinished, &self.settings.agent, redactor.clone(), show)?;
+        bounds.map(|bounds| self.store.set_bounds(id, &bounds)).transpose()?;
         is_redoing.store(log.has_open_calls(), Ordering::SeqCst);
         match (occasion, open) {
             (Occasion::New(_), _) => {}

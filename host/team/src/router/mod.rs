@@ -34,7 +34,7 @@ impl Team {
 
     async fn consult(&self, batch: &Batch<'_>) -> Result<Vec<Decision>, Error> {
         let model = self.desk.model(None)?;
-        let redactor = self.desk.broker.redactor(model.key().into_iter().collect())?;
+        let redactor = self.desk.redactor(&model)?;
         let mut consultation = Consultation::new(SYSTEM, decision::specs(batch), batch.question().to_string());
         for _ in 0..MAX_STEPS {
             let reply = consultation.ask(&model, &redactor).await.map_err(|error| Error::Outside(error.to_string()))?;

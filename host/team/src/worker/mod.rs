@@ -85,16 +85,8 @@ impl Team {
     }
 
     fn seat(&self, ticket: &Ticket) -> Result<Seat, Error> {
-        let is_scheduled = ticket.source == SCHEDULE;
-        let options = SessionOptions {
-            mode: Some(ticket.mandate.mode),
-            named: ticket.mandate.hosts.clone(),
-            mandate: Some(ticket.mandate.clone()),
-            // A store could carry one thread's words to another's worker.
-            stores: (!is_scheduled).then(|| self.stores(ticket)),
-            holds_private_data: !is_scheduled,
-            ..SessionOptions::default()
-        };
+        // The desk adds the ticket's mandate.
+        let options = SessionOptions { holds_private_data: ticket.source != SCHEDULE, ..SessionOptions::default() };
         let occasion = if self.desk.store.find_session(&ticket.session)?.is_some() {
             Occasion::Restart
         } else {
@@ -109,7 +101,7 @@ impl Team {
     }
 
     fn stores(&self, ticket: &Ticket) -> PathBuf {
-        self.desk.broker.home().state.join("team/stores").join(&ticket.session)
+        crate::bounds::own_stores(&self.desk.broker.home().state, &ticket.session)
     }
 
     /// Runs one task, and meanwhile passes on new mail and looks out for a stop.

@@ -5,6 +5,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use crate::verify::endings::{self, FILE, LOOKALIKES};
+
 /// What a word does in a sentence about files.
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Word {
@@ -97,16 +99,11 @@ const WORDS: &[(Word, &str)] = &[
     (Word::But, "but however so because though although 但 但是 不过 然后"),
 ];
 
-/// A name counts as a file's only with one of these endings, so that a host, a version or a method does not.
-const ENDINGS: &str = "docx doc xlsx xlsm xls pptx ppt pdf odt ods odp rtf epub md markdown mdx rst txt tex csv tsv jsonl json \
-    yaml yml toml ini cfg conf xml html htm css scss svg png jpg jpeg gif webp bmp tiff ico mp3 mp4 wav zip tar.gz tgz tar gz log sql \
-    sqlite db ics eml ipynb py rs go js mjs cjs jsx ts tsx vue java kt swift rb php cs cpp hpp c h sh ps1 bat lua r diff patch";
-
 static CLASSES: LazyLock<HashMap<&str, &Word>> =
     LazyLock::new(|| WORDS.iter().flat_map(|(class, words)| words.split(' ').map(move |word| (word, class))).collect());
 
 static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
-    let ending = format!(r"\.(?i:{})", ENDINGS.replace('.', r"\.").replace(' ', "|"));
+    let ending = format!(r"\.(?i:{})", ["tar\\.gz", &FILE.replace(' ', "|")].join("|"));
     let pattern = format!(
         r#"(?x)
         \[[^\]]*\]\((?:sandbox:|file://)?(?<linked>[^():]+{ending})\)
@@ -131,7 +128,9 @@ pub(super) fn of(line: &str) -> Vec<Word> {
                 words.push(Word::File(percent_encoding::percent_decode_str(path).decode_utf8_lossy().into_owned()))
             }
             (_, Some(path), ..) => words.push(Word::File(path.to_owned())),
-            (_, _, Some(name), _) if has("more").is_none() && !is_library(name) => split_name(name, &mut words),
+            (_, _, Some(name), _) if has("more").is_none() && !endings::has(LOOKALIKES, &name.to_lowercase()) => {
+                split_name(name, &mut words)
+            }
             (.., Some(word)) if word.starts_with(|c: char| c.is_ascii()) => words.push(english(word)),
             (.., Some(run)) => words.extend(chinese(run).into_iter().map(|(_, word)| word)),
             _ if has("stop").is_some() => words.push(Word::Stop),
@@ -141,11 +140,6 @@ pub(super) fn of(line: &str) -> Vec<Word> {
         }
     }
     words
-}
-
-fn is_library(name: &str) -> bool {
-    let libraries = "node next nuxt vue react express three d3 chart reveal angular nest";
-    name.to_lowercase().strip_suffix(".js").is_some_and(|stem| libraries.split(' ').any(|library| library == stem))
 }
 
 fn english(word: &str) -> Word {

@@ -1,6 +1,7 @@
 //! Finds the files that an answer says were made, in English and Chinese, without a model.
 //!
-//! A false claim fails a good task, so a file counts only where a verb of making governs it.
+//! A missing file needs none of this. But only the wording tells "I updated a.md" from "I read a.md" when that file is there
+//! and the task did not write it. A false claim fails a good task, so a file counts only where a verb of making governs it.
 
 mod clause;
 mod words;
@@ -9,7 +10,7 @@ use clause::Reader;
 use words::Word;
 
 /// The claimed names, as the answer spells them.
-pub(crate) fn of(answer: &str) -> Vec<String> {
+pub(super) fn of(answer: &str) -> Vec<String> {
     let (mut reader, mut is_code, mut heads_list) = (Reader::default(), false, false);
     for line in answer.lines().map(str::trim).filter(|line| !line.is_empty()) {
         is_code ^= line.starts_with("```");
@@ -37,8 +38,8 @@ pub(crate) fn of(answer: &str) -> Vec<String> {
     reader.claims
 }
 
-/// Whether an answer takes a claim back: a sentence of it names the file, with a "not" or an "earlier".
-pub(crate) fn retracts(answer: &str, claim: &str) -> bool {
+/// Whether an answer takes back its claim to a file that exists: a sentence of it names the file, with a "not" or an "earlier".
+pub(super) fn retracts(answer: &str, claim: &str) -> bool {
     let names = |word: &Word| matches!(word, Word::File(name) if name.ends_with(claim) || claim.ends_with(name));
     let denies = |sentence: &[Word]| {
         sentence.iter().any(names) && sentence.iter().any(|word| matches!(word, Word::Not | Word::Earlier))

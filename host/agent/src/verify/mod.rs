@@ -1,0 +1,193 @@
+//! Checks an answer against the disk and the record of effects.
+
+mod claims;
+mod disk;
+mod endings;
+mod names;
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use self::disk::{Disk, Found};
+use self::names::{Likelihood, Name};
+use crate::turn::{Agent, Stop};
+use crate::{Event, Outcome, Start};
+
+/// The formats that are reopened. Any other file need only have content.
+const PARSED: &str = "docx xlsx pptx pdf png jpg jpeg gif webp svg json csv tsv html htm";
+/// Files whose whole job is to exist.
+const MARKERS: [&str; 3] = ["__init__.py", ".gitkeep", "py.typed"];
+const MAX_CHECK_BYTES: usize = 4000;
+const UNWRITTEN: &str = "was not written in this task";
+
+/// How a model takes a file back. The words are fixed, so that no language has to be understood.
+pub(crate) const HOW_TO_TAKE_BACK: &str = "If your answer names a file that you did not make, that is gone or that is \
+    meant to be empty, say so with the sentence \"I did not write NAME.\", \"I deleted NAME.\" or \"I emptied NAME.\" \
+    Use exactly those English words, whatever language you answer in.";
+
+pub(crate) struct Verifier<'a> {
+    agent: &'a Agent,
+    start: &'a Start,
+    /// The doubtful names that have gone back to the model. Each does so only once.
+    questioned: BTreeSet<String>,
+}
+
+/// What goes back to the model.
+pub(crate) struct Problems {
+    pub(crate) all: Vec<String>,
+    /// Whether any is more than a doubt, and so fails the task unless it is put right.
+    pub(crate) has_fault: bool,
+}
+
+/// What is made of a name that stands for no file that this task wrote.
+enum Verdict {
+    /// It goes back until the file is made or the name is taken back.
+    Fault,
+    /// It may be harmless, so it goes back once.
+    Doubt,
+    /// It passes, and the user is told that this task did not write it.
+    Mention,
+}
+
+impl<'a> Verifier<'a> {
+    pub(crate) fn new(agent: &'a Agent, start: &'a Start) -> Self {
+        Self { agent, start, questioned: BTreeSet::new() }
+    }
+
+    /// Records the verification, if there was anything to verify, and returns its problems.
+    pub(crate) async fn verify(&mut self, answer: &str) -> Result<Problems, Stop> {
+        let Agent { log, toolbox, cancel, .. } = self.agent;
+        let disk = log.progress(|own| Disk::new(&**toolbox, own.written.clone(), own.removed.clone()));
+        let shown = |path: &Path| path.strip_prefix(toolbox.workspace()).unwrap_or(path).to_owned();
+        let (mut files, mut problems, mut disputed, mut unwritten) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+        let (mut seen, mut doubts) = (BTreeSet::new(), 0);
+
+        for path in self.start.expect.iter().map(|path| disk.located(path)) {
+            let fault = if disk.written.contains(&path) { self.fault(&path).await } else { Some(UNWRITTEN.to_owned()) };
+            match fault {
+                _ if !seen.insert(path.clone()) => {}
+                Some(fault) => problems.push(format!("{} {fault}", shown(&path).display())),
+                None => files.push(shown(&path)),
+            }
+        }
+        for (name, found, is_claimed) in self.names(answer, &disk) {
+            let (text, detail) = match &found {
+                Found::Written(path) | Found::Unwritten(path) if !seen.insert(path.clone()) => continue,
+                Found::Written(_) if name.is_disowned => continue,
+                Found::Written(path) => {
+                    match self.fault(path).await {
+                        Some(fault) => {
+                            problems.push(format!("{} {fault}", shown(path).display()));
+                            disputed.push(shown(path).display().to_string());
+                        }
+                        None => files.push(shown(path)),
+                    }
+                    continue;
+                }
+                Found::Unwritten(path) | Found::Elsewhere(path) => (shown(path).display().to_string(), ""),
+                _ if name.is_disowned => continue,
+                Found::Folder => continue,
+                Found::Missing => (name.text.clone(), ", and does not exist"),
+                Found::Removed => (name.text.clone(), ", and is no longer there"),
+                Found::Hidden | Found::Outside => (name.text.clone(), ", and is not among the workspace's files"),
+            };
+            match self.verdict(&name, &found, is_claimed) {
+                Verdict::Fault => disputed.push(text.clone()),
+                Verdict::Doubt if self.questioned.insert(text.clone()) => doubts += 1,
+                Verdict::Doubt | Verdict::Mention => {
+                    unwritten.push(text);
+                    continue;
+                }
+            }
+            problems.push(format!("{text} {UNWRITTEN}{detail}"));
+        }
+
+        let check = self.start.check.as_ref().filter(|_| problems.is_empty());
+        if let Some(line) = check {
+            let ran = toolbox.check(line, cancel).await;
+            let end = &ran.text[ran.text.ceil_char_boundary(ran.text.len().saturating_sub(MAX_CHECK_BYTES))..];
+            problems
+                .extend((ran.outcome != Outcome::Ok).then(|| format!("the check `{line}` failed: {}", end.trim_end())));
+        }
+        if cancel.is_cancelled() {
+            return Err(Stop::Cancelled);
+        }
+        let checked = check.is_some();
+        let has_news = checked || !files.is_empty() || !problems.is_empty() || !unwritten.is_empty();
+        if has_news || log.progress(|own| !own.disputed.is_empty()) {
+            log.record(Event::Verified { files, checked, problems: problems.clone(), disputed, unwritten })?;
+        }
+        Ok(Problems { has_fault: problems.len() > doubts, all: problems })
+    }
+
+    /// Each name that the answer has to account for, what it stands for, and whether it is known to be claimed as made.
+    fn names(&self, answer: &str, disk: &Disk) -> Vec<(Name, Found, bool)> {
+        let mut names = names::of(answer);
+        names.retain(|name| name.likelihood > Likelihood::IfFolderExists || disk.has_folder_of(name));
+        let mut names: Vec<_> = names.into_iter().map(|name| (disk.find(&name), name)).collect();
+        // Unquoted, `out/My Report.docx` also gives the name "out/My".
+        let paths: Vec<_> = names.iter().filter_map(|(found, _)| Some(found.path()?.display().to_string())).collect();
+        names.retain(|(found, name)| {
+            let is_part = |path: &String| path.contains(&format!("{} ", name.text));
+            name.likelihood == Likelihood::Certain || found.path().is_some() || !paths.iter().any(is_part)
+        });
+
+        // What has gone back stands until it is taken back or the answer offers other files, so silence does not pass.
+        let mut disputed = self.agent.log.progress(|progress| progress.disputed.clone());
+        if names.iter().any(|(found, _)| matches!(found, Found::Written(_))) {
+            disputed.clear();
+        }
+        for text in &disputed {
+            if !names.iter().any(|(_, name)| name.is(text)) {
+                let name = Name::certain(text);
+                names.push((disk.find(&name), name));
+            }
+        }
+
+        let claims = claims::of(answer);
+        let judge = |(found, name): (Found, Name)| {
+            let exists = matches!(found, Found::Unwritten(_) | Found::Elsewhere(_));
+            let stands = |text: &String| name.is(text) && !(exists && claims::retracts(answer, text));
+            let is_claimed = claims.iter().any(|claim| name.is(claim)) || disputed.iter().any(stands);
+            (name, found, is_claimed)
+        };
+        names.into_iter().map(judge).collect()
+    }
+
+    /// Judges a name that stands for no file that this task wrote.
+    fn verdict(&self, name: &Name, found: &Found, is_claimed: bool) -> Verdict {
+        let came_up = |path: &Path, has_failed| {
+            let file = path.file_name().unwrap_or_default().to_string_lossy();
+            self.agent.log.conversation(|own| own.has_call_about(&file, has_failed))
+        };
+        match found {
+            _ if name.is_disowned => Verdict::Mention,
+            _ if is_claimed => Verdict::Fault,
+            Found::Missing | Found::Outside if name.likelihood == Likelihood::Certain => Verdict::Fault,
+            // The answer may pass off the old file as the one that the failed call was to write.
+            Found::Unwritten(path) | Found::Elsewhere(path) if came_up(path, true) => Verdict::Doubt,
+            Found::Unwritten(_) => Verdict::Mention,
+            Found::Elsewhere(path) if came_up(path, false) => Verdict::Mention,
+            _ => Verdict::Doubt,
+        }
+    }
+
+    /// What is wrong with a file that this task wrote.
+    async fn fault(&self, path: &Path) -> Option<String> {
+        let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+        match path.metadata() {
+            Err(_) => Some("is no longer there".to_owned()),
+            Ok(found) if !found.is_file() => Some("is not a file".to_owned()),
+            Ok(found) if found.len() == 0 && !MARKERS.iter().any(|marker| path.ends_with(marker)) => {
+                Some("is empty".to_owned())
+            }
+            Ok(_) if PARSED.split(' ').any(|parsed| parsed == extension) => {
+                let reopened = self.agent.toolbox.reopen(path, &self.agent.cancel).await;
+                (reopened.outcome != Outcome::Ok).then(|| {
+                    format!("does not open as {extension}: {:.500}", self.agent.log.redactor().text(reopened.text))
+                })
+            }
+            Ok(_) => None,
+        }
+    }
+}
