@@ -4,6 +4,7 @@ mod chats;
 mod crashes;
 mod gitea;
 mod github;
+mod redaction;
 mod resuming;
 mod routing;
 mod schedules;

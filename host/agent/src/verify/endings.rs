@@ -24,7 +24,7 @@ pub(super) const HOST: &str = "com net edu gov mil info biz io dev co me tv fm c
 /// Products and functions whose names look like files'.
 pub(super) const LOOKALIKES: &str = "node.js next.js nuxt.js vue.js react.js angular.js express.js nest.js ember.js \
     backbone.js alpine.js solid.js three.js d3.js p5.js chart.js reveal.js moment.js day.js pdf.js highlight.js \
-    socket.js plotly.js console.log math.log np.log docs.rs";
+    socket.js plotly.js console.log math.log np.log logger.log res.json response.json docs.rs";
 
 /// Whether one of these lists has `word`.
 pub(super) fn has(list: &str, word: &str) -> bool {

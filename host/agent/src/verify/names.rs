@@ -173,24 +173,28 @@ fn judge(line: &str, word: &Range<usize>, floor: usize) -> Option<(usize, Likeli
     let (folder, file) = text.rsplit_once('/').unwrap_or(("", text));
     let top = text.split('/').next().filter(|top| !top.starts_with('.')).and_then(ending_of);
     let is_call = ["()", "(\"", "('"].iter().any(|call| after.starts_with(call));
-    if is_call || top.is_some_and(|top| has(HOST, &top.to_lowercase()) || (top == "org" && !folder.is_empty())) {
-        return None;
-    }
+    let is_host = top.is_some_and(|top| has(HOST, &top.to_lowercase()) || (top == "org" && !folder.is_empty()));
     let is_linked = before.ends_with("](") && after.starts_with(')');
     let ending = ending_of(text).unwrap_or_default();
     let stem = file.rsplit_once('.').map_or(file, |(stem, _)| stem);
     let is_abbreviation = stem.split('.').all(|part| part.chars().count() == 1) && after.starts_with('.');
     let is_known = has(FILE, &ending.to_lowercase());
     let likelihood = match () {
+        () if is_call => return None,
+        () if has(WHOLE, stem) && folder.is_empty() => Likelihood::Certain,
+        () if is_host => return None,
         () if is_linked || has(WHOLE, file) => Likelihood::Certain,
         () if has(LOOKALIKES, &text.to_lowercase()) => {
             (!text.starts_with(char::is_uppercase) && ending == "js").then_some(Likelihood::Possible)?
         }
-        // "a .docx file", "*.md".
-        () if is_known && stem.is_empty() => return None,
+        // "a .docx file", "*.tar.gz".
+        () if is_known && (stem.is_empty() || stem.strip_prefix('.').is_some_and(|inner| has(FILE, inner))) => {
+            return None;
+        }
         // The German "d.h." has the shape of a header's name.
         () if is_known && ending.len() == 1 && is_abbreviation => Likelihood::Possible,
         () if is_known => Likelihood::Certain,
+        () if text.starts_with("./") || (stem.starts_with('.') && could_be_an_ending(ending)) => Likelihood::Possible,
         () if !could_be_an_ending(ending) || is_abbreviation || text.contains('@') || has(HOST, ending) => {
             (text.contains('/') && file.contains(char::is_alphabetic)).then_some(Likelihood::IfFolderExists)?
         }

@@ -49,6 +49,7 @@ fn name_is_found_in_any_markup() {
         ("```\nout\n├── a.md\n└── b.stl  # the model\n```", "a.md|b.stl"),
         ("```python\nrows = os.path.join(here, 'data.csv')\n```", "data.csv?"),
         ("a.md/b.md, .gitignore, out/scene.xyzw", "a.md|b.md|.gitignore|out/scene.xyzw"),
+        ("Dockerfile.dev, .env.example and ./build/site", "Dockerfile.dev|.env.example?|./build/site?"),
         ("scene.xyzw is in out/final", "scene.xyzw?|out/final/?"),
     ]);
 }
@@ -59,7 +60,7 @@ fn what_only_looks_like_a_name_is_not_certain() {
         ("See https://example.org/a.pdf, www.example.org/b.md and example.com/data.json.", ""),
         ("Mail bob@example.org or visit bbc.co.uk and Amazon.com.", ""),
         ("From v1.2.3 to 2.0.x, or 3.14, at 10.0.0.1, for $4.50.", ""),
-        ("Use e.g. a .docx or *.md, i.e. by 9 a.m. in the U.S.A., z.B. p.ex. a Ph.D.", ""),
+        ("Use e.g. a .docx or *.tar.gz, i.e. by 9 a.m. in the U.S.A., z.B. p.ex. a Ph.D.", ""),
         ("It is a Node.js app on ASP.NET that calls response.json() and console.log.", ""),
         ("Use os.path, d.h. this.", "os.path?|d.h?"),
         ("It ended.Then it began... 24/7", ""),
