@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use skillcell_native::{Command, Error};
+use skillcell_native::{Command, Confinement, Error};
 
 use crate::world::{SECRET, World, argv, as_own_host, assert_passes, own_host, sh};
 
@@ -10,12 +10,16 @@ use crate::world::{SECRET, World, argv, as_own_host, assert_passes, own_host, sh
 async fn only_listed_variables_are_passed() {
     if own_host().is_none() {
         let mut host = as_own_host("environment::only_listed_variables_are_passed", Path::new("/"));
-        return assert_passes(host.env("API_TOKEN", SECRET).env("WANTED", "yes").env("PATH", ".:/usr/bin::/bin"));
+        // The set-up may have put bubblewrap in a folder of its own.
+        let Confinement::Bubblewrap(bwrap) = World::confined().confinement else { unreachable!("it is confined") };
+        let path = format!(".:/usr/bin::/bin:{}", bwrap.parent().unwrap().display());
+        return assert_passes(host.env("API_TOKEN", SECRET).env("WANTED", "yes").env("PATH", path));
     }
+    let path = std::env::var("PATH").unwrap().replace(".:/usr/bin::/bin", "PATH=/usr/bin:/bin") + "\n";
     for world in World::both() {
         let (argv, pass_env) = (sh("env; cat /proc/$$/environ"), argv(&["WANTED", "UNSET", "HOME"]));
         let output = world.run(Command { pass_env: &pass_env, ..world.command(&argv) }).await.unwrap().output;
-        assert!(output.contains("WANTED=yes\n") && output.contains("PATH=/usr/bin:/bin\n"), "{output}");
+        assert!(output.contains("WANTED=yes\n") && output.contains(&path), "{output}");
         assert!(!output.contains(SECRET) && !output.contains("UNSET") && output.contains("/skillcell-command-"));
     }
     let everyones = World::confined().sh("cat /proc/[0-9]*/environ").await.output;
