@@ -182,6 +182,7 @@ impl Broker {
             pass_env: &settings.pass_env,
             timeout: settings.timeout.0,
             max_output: MAX_OUTPUT_BYTES,
+            redactor,
         };
         let mut was_cancelled = false;
         let stop = async {
@@ -196,7 +197,7 @@ impl Broker {
         let mut effects = vec![redactor.effect(&effect)];
         effects.extend(self.record_effects(attempt, &ran.effects)?);
         denials.extend(ran.set_aside.iter().map(|path| gated(redactor.text(path.display().to_string()))));
-        let mut result = self.result_of(&ran, redactor.text(ran.output.clone()));
+        let mut result = self.result_of(&ran, ran.output.clone());
         if let Some(held) = &ran.held {
             let applied = tokio::select! {
                 biased;

@@ -1,7 +1,7 @@
 //! The tools that change files.
 
 use std::fs::{self, File};
-use std::io::{ErrorKind, Write};
+use std::io::ErrorKind;
 use std::path::Path;
 
 use schemars::JsonSchema;
@@ -168,10 +168,6 @@ fn encode(content: &str, encoding: &'static Encoding, is_marked: bool) -> Result
 
 fn save(path: String, content: &[u8]) -> Result<Written> {
     with_parents(&path, || fs::write(&path, content)).map_err(at(&path))?;
-    written(path, content)
-}
-
-fn written(path: String, content: &[u8]) -> Result<Written> {
     Ok(Written { path, bytes: content.len(), sha256: text::sha256(content)? })
 }
 
