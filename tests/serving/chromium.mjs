@@ -18,6 +18,6 @@ export function launch() {
   const executablePath = process.env.PATH.split(delimiter)
     .map((folder) => join(folder, 'chromium'))
     .find(existsSync);
-  assert(executablePath, 'there is no `chromium` on PATH; install it, as with `apt-get install chromium`');
+  assert(executablePath, 'there is no `chromium` on PATH; `make test` fetches it');
   return chromium.launch({ executablePath, args: FLAGS });
 }

@@ -1473,6 +1473,12 @@ export interface components {
             path: string;
         } | {
             /** @constant */
+            kind: "set_mode";
+            path: string;
+            /** Format: uint32 */
+            mode: number;
+        } | {
+            /** @constant */
             kind: "delete";
             path: string;
         } | {
@@ -1894,7 +1900,7 @@ export interface components {
             risk: string;
         };
         Undo: {
-            /** @description Whether to restore a file that has changed since, which loses that change. */
+            /** @description Whether to restore a file that has changed since. `skillcell redo` brings that change back. */
             force?: boolean | null;
         };
         /** @description What a session did that no undo takes back. */
