@@ -5,6 +5,7 @@ mod databases;
 mod kills;
 mod modes;
 mod redo;
+mod reference;
 mod stopped_calls;
 mod taking_back;
 mod unkept;

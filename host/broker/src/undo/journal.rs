@@ -62,7 +62,7 @@ pub(super) struct Journal {
 impl Journal {
     /// `None` if the folder has no journal, which a kill can bring about before anything has been changed.
     pub(super) fn read(folder: &Path) -> Result<Option<Self>, Error> {
-        Ok(read_lines(folder)?.map(|(journal, _)| journal))
+        Ok(read_lines(folder)?.map(|stored| stored.journal))
     }
 
     fn new(skill: SkillName, workspace: Option<PathBuf>) -> Self {
@@ -102,8 +102,13 @@ pub(super) fn distinct(effects: impl IntoIterator<Item = Effect>) -> Vec<Effect>
     effects.into_iter().filter(is_first).collect()
 }
 
-/// The journal, and its lines in today's format if the file has to be rewritten before it can be added to.
-fn read_lines(folder: &Path) -> Result<Option<(Journal, Option<Vec<u8>>)>, Error> {
+struct Stored {
+    journal: Journal,
+    /// Its lines in today's format, if the file has to be rewritten before it can be added to.
+    rewritten: Option<Vec<u8>>,
+}
+
+fn read_lines(folder: &Path) -> Result<Option<Stored>, Error> {
     let path = folder.join(FILE);
     let bytes = match fs::read(&path) {
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
@@ -127,7 +132,7 @@ fn read_lines(folder: &Path) -> Result<Option<(Journal, Option<Vec<u8>>)>, Error
     let rewritten = (version != FORMAT.version() || !bytes.ends_with(b"\n")).then(encoded);
     let rewritten = rewritten.transpose().map_err(Error::at(&path))?;
     lines.into_iter().for_each(|line| journal.apply(line));
-    Ok(Some((journal, rewritten)))
+    Ok(Some(Stored { journal, rewritten }))
 }
 
 impl Line {
@@ -152,7 +157,7 @@ impl JournalWriter {
     }
 
     pub(super) fn open(folder: &Path) -> Result<Option<Self>, Error> {
-        let (Some((journal, rewritten)), path) = (read_lines(folder)?, folder.join(FILE)) else {
+        let (Some(Stored { journal, rewritten }), path) = (read_lines(folder)?, folder.join(FILE)) else {
             return Ok(None);
         };
         rewritten.iter().try_for_each(|bytes| durable::replace(&path, bytes))?;

@@ -75,8 +75,13 @@ impl Files {
         let Some(path) = path else {
             // The file has been deleted, and undo may be keeping it.
             let copy = Arc::new(self.private_copy_ambient(Some(&earlier))?.into_file());
-            let mut backing = lock(&open.backing);
-            (backing.file, backing.is_the_users) = (copy, false);
+            let identity = |file: &File| Metadata::from_file(file).ok().map(|found| (found.dev(), found.ino()));
+            for other in lock(&self.stage).open_files() {
+                let mut backing = lock(&other.backing);
+                if backing.path.is_none() && identity(&backing.file) == identity(&earlier) {
+                    (backing.file, backing.is_the_users) = (copy.clone(), false);
+                }
+            }
             return Ok(());
         };
         let new = NewDraft {

@@ -152,7 +152,7 @@ def install() -> None:
     def mkdir(path: Any, mode: int = 0o777, *, dir_fd: int | None = None) -> None:
         _creating(mode, lambda: make_folder(path, mode, dir_fd=dir_fd))
 
-    functions = {"stat": _stat_with_mode, "lstat": _lstat_with_mode, "scandir": _Entries}
+    functions: dict[str, Callable[..., Any]] = {"stat": _stat_with_mode, "lstat": _lstat_with_mode, "scandir": _Entries}
     functions |= {"open": _open_with_mode, "mkdir": mkdir}
     for supported in (os.supports_dir_fd, os.supports_fd, os.supports_follow_symlinks):
         supported.update(function for name, function in functions.items() if getattr(os, name) in supported)

@@ -1,49 +1,22 @@
-//! Records a running call's changes, each before it is made.
+//! Turns each change into steps of the journal. A further change to a file that the call wrote amends that file's step.
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use skillcell_format::{Size, SkillName};
-use skillcell_library::Error;
-use skillcell_policy::{Effect, Limit};
-use skillcell_sandbox::{Failure, FileChange};
+use skillcell_policy::Effect;
+use skillcell_sandbox::FileChange;
 
-use super::exchange::Manner;
-use super::history::{History, OpenRecord, now};
-use super::journal::{Journal, Line, Undoing};
-use super::kept::{self, Keeping, Kept, SMALL_BYTES};
-use super::mark::{FOLDER, HASHED_BYTES, IN_USE, mark};
-use super::replay::Direction;
-use super::step::{Step, StepKind};
-use crate::{Session, new_id};
-
-/// The journal of a running call. It touches the disk only once the call changes a file.
-pub(crate) struct UndoRecorder {
-    history: History,
-    skill: SkillName,
-    session: Session,
-    call: String,
-    record: Option<OpenRecord>,
-    has_recovered: bool,
-    /// How many more bytes of the user's files may be copied, and how many may be hashed as they are moved.
-    room: u64,
-    hash_room: u64,
-    /// The last step on each file that the call wrote, and the version that it left. A further write can amend that.
-    latest: BTreeMap<PathBuf, (usize, Option<FileVersion>)>,
-    /// The files that the call made, and how many more bytes of those may be kept besides.
-    own_files: BTreeSet<(u64, u64)>,
-    own_room: u64,
-    /// The files whose last step changes them in place, and has no mark yet.
-    patched: BTreeSet<PathBuf>,
-    appended: BTreeSet<PathBuf>,
-    begun: Option<Begun>,
-}
+use super::{UndoRecorder, version_of};
+use crate::new_id;
+use crate::undo::journal::Line;
+use crate::undo::kept::{Kept, SMALL_BYTES};
+use crate::undo::mark::{FOLDER, IN_USE, mark};
+use crate::undo::step::{Step, StepKind};
 
 /// A change that is under way.
-struct Begun {
+pub(super) struct Begun {
     /// The file that it writes, and the index of the step that tells of that.
     written: Option<(PathBuf, usize)>,
     outcome: Outcome,
@@ -59,95 +32,7 @@ enum Outcome {
     Implied,
 }
 
-type FileVersion = (u64, u64, i64, i64);
-
-fn version_of(path: &Path) -> Option<FileVersion> {
-    path.symlink_metadata().ok().map(|found| (found.ino(), found.len(), found.mtime(), found.mtime_nsec()))
-}
-
-/// What becomes of a call's changes when it ends.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Ending {
-    /// They stay.
-    Keep,
-    /// They are undone, and `redo` can bring them back.
-    RollBack,
-    /// They are undone and forgotten.
-    Discard,
-}
-
-impl Ending {
-    /// Half of a job is worse than none, so a call that the host had to stop leaves no change behind.
-    pub(crate) fn after<T>(result: &Result<T, Failure>, is_made_again: bool) -> Self {
-        match result {
-            Err(Failure::Limit(Limit::Disk)) => Self::Discard,
-            Err(Failure::Conflict { .. }) if is_made_again => Self::Discard,
-            Err(Failure::Limit(_) | Failure::NotSaved { .. } | Failure::Conflict { .. }) => Self::RollBack,
-            _ => Self::Keep,
-        }
-    }
-}
-
-/// How a call left the user's files.
-#[derive(Default)]
-pub(crate) struct Recorded {
-    /// Its changes that are in force.
-    pub(crate) in_force: Vec<Effect>,
-    /// Its changes that were rolled back, or that it had not finished.
-    pub(crate) taken_back: Vec<Effect>,
-    /// The files whose earlier content is gone.
-    pub(crate) not_kept: Vec<PathBuf>,
-}
-
 impl UndoRecorder {
-    pub(crate) fn new(history: &History, skill: &SkillName, session: &Session, call: &str) -> Self {
-        Self {
-            history: history.clone(),
-            skill: skill.clone(),
-            session: session.clone(),
-            call: call.to_owned(),
-            record: None,
-            has_recovered: false,
-            room: history.bounds.call.0,
-            hash_room: HASHED_BYTES,
-            latest: BTreeMap::new(),
-            own_files: BTreeSet::new(),
-            own_room: 0,
-            patched: BTreeSet::new(),
-            appended: BTreeSet::new(),
-            begun: None,
-        }
-    }
-
-    /// The same for a call that may write this many bytes. As much of its own content is kept as it replaces that.
-    pub(crate) fn writing(self, Size(own_room): Size) -> Self {
-        Self { own_room, ..self }
-    }
-
-    /// Waits for the lock under which files are changed. The first time, it also clears up after killed calls.
-    pub(crate) fn lock_files(&mut self) -> io::Result<File> {
-        let lock = self.history.lock_files().map_err(io::Error::other)?;
-        if !std::mem::replace(&mut self.has_recovered, true) {
-            self.history.recover().map_err(io::Error::other)?;
-        }
-        Ok(lock)
-    }
-
-    /// Whether what is at `path` could be kept if it were replaced now.
-    pub(crate) fn can_keep(&self, path: &Path) -> bool {
-        let Some(found) = path.symlink_metadata().ok().filter(|found| !found.is_dir() && !found.is_symlink()) else {
-            return true;
-        };
-        match self.is_own(&found) {
-            true => found.len() <= self.own_room.max(self.room),
-            false => (found.is_file() && found.len() <= self.room) || kept::can_link(path, &found, &self.history.state),
-        }
-    }
-
-    fn is_own(&self, found: &fs::Metadata) -> bool {
-        self.own_files.contains(&(found.dev(), found.ino()))
-    }
-
     /// Records how to take `change` back. Returns false, and records nothing, if that is impossible and not `may_lose`.
     pub(crate) fn begin(&mut self, change: FileChange, may_lose: bool) -> io::Result<bool> {
         if let FileChange::Patch { path, .. } = change {
@@ -260,7 +145,7 @@ impl UndoRecorder {
     }
 
     /// Marks the files at or below `root` that have been changed in place.
-    fn finish_patches(&mut self, root: &Path) -> io::Result<()> {
+    pub(super) fn finish_patches(&mut self, root: &Path) -> io::Result<()> {
         for path in self.patched.extract_if(.., |path| path.starts_with(root)).collect::<Vec<_>>() {
             if let Some(&(index, left)) = self.latest.get(&path) {
                 self.record()?.mark_patched(index, left == version_of(&path))?;
@@ -323,83 +208,6 @@ impl UndoRecorder {
         Ok(())
     }
 
-    /// Keeps a draft that never took its file's place, as a write that has been undone.
-    pub(crate) fn keep_unfinished(&mut self, path: &Path, content: &Path, mode: u32) -> io::Result<()> {
-        let _lock = self.lock_files()?;
-        let (record, keeping) = (self.record()?, Keeping { can_link: false, prefers_link: false, room: u64::MAX });
-        let Kept::File { copy, owner, .. } = Kept::keep(content, &record.name.folder, keeping)? else {
-            return Ok(());
-        };
-        let present = path.symlink_metadata().ok();
-        let owner = present.as_ref().map_or(owner, |found| (found.uid(), found.gid()));
-        let kept = Kept::File { copy, mode, owner, is_original: false };
-        let step = Step {
-            is_undone: true,
-            mark: mark(path, &mut { HASHED_BYTES })?,
-            mode: present.map(|found| found.mode() & 0o777),
-            ..Step::new(Effect::Write { path: path.to_owned() }, StepKind::Exchange, kept)
-        };
-        record.writer.set_step(record.writer.journal.steps.len(), step)
-    }
-
-    /// Notes changes that cannot be undone, so that `undo` can name them.
-    pub(crate) fn note_lasting(&mut self, effects: Vec<Effect>) -> Result<(), Error> {
-        let state = self.history.state.clone();
-        let noted = self.lock_files().and_then(|_lock| self.record()?.writer.write(Line::Lasting(effects)));
-        noted.map_err(Error::at(&state))
-    }
-
-    /// Closes the record, and prunes older ones.
-    pub(crate) fn finish(&mut self, ending: Ending) -> Result<Recorded, Error> {
-        self.finish_patches(Path::new("/")).map_err(Error::at(&self.history.state))?;
-        let Some(mut record) = self.record.take() else {
-            return Ok(Recorded::default());
-        };
-        let folder = record.name.folder.clone();
-        let is_lost = |step: &&Step| step.kept == Kept::Lost && !matches!(step.kind, StepKind::Append { .. });
-        let lost: Vec<Step> = record.writer.journal.steps.iter().filter(is_lost).cloned().collect();
-        if ending != Ending::Keep {
-            let manner = Manner { force: false, keeps: ending == Ending::RollBack };
-            record.replay(Direction::Undo, manner).map_err(Error::at(&folder))?;
-        }
-        let journal = &record.writer.journal;
-        let (mut in_force, taken_back) = (journal.effects(false), journal.effects(true));
-        in_force.extend(lost.iter().filter(|step| step.kind == StepKind::Exchange).map(|step| step.effect.clone()));
-        let last_lines = if ending == Ending::Discard {
-            let undone = journal.steps.iter().enumerate().filter(|(_, step)| step.is_undone);
-            vec![Line::Begin(undone.map(|(index, step)| (index, step.voided())).collect()), Line::Made]
-        } else {
-            let undoing = Undoing { micros: now(), is_whole_session: false };
-            Vec::from_iter((!taken_back.is_empty()).then_some(Line::Undoing(undoing)))
-        };
-        last_lines.into_iter().try_for_each(|line| record.writer.write(line)).map_err(Error::at(&folder))?;
-        let _lock = self.history.lock_files()?;
-        record.close()?;
-        self.history.prune()?;
-        Ok(Recorded { in_force, taken_back, not_kept: lost.iter().map(|step| step.path().to_owned()).collect() })
-    }
-
-    /// The files that hold what was at `path` before this call, or an earlier one of its session, replaced or moved it.
-    pub(crate) fn earlier_contents(&self, path: &Path) -> Result<Vec<PathBuf>, Error> {
-        let mut contents = Vec::new();
-        for record in self.history.records()?.iter().filter(|record| record.session == self.session.id()) {
-            let steps = Journal::read(&record.folder)?.map(|journal| journal.steps).unwrap_or_default();
-            let mut names = vec![path.to_owned()];
-            for step in steps.iter().filter(|step| !step.is_undone) {
-                if names.iter().any(|name| name == step.path()) {
-                    contents.extend(step.kept.file().map(|file| record.folder.join(file)));
-                }
-                if let Effect::Move { from, to } = &step.effect {
-                    let moved =
-                        names.iter().filter_map(|name| Some(to.iter().chain(name.strip_prefix(from).ok()?).collect()));
-                    names.extend(moved.filter(|name| !names.contains(name)).collect::<Vec<PathBuf>>());
-                }
-            }
-            contents.extend(names.into_iter().skip(1));
-        }
-        Ok(contents)
-    }
-
     /// The call's last step on `path`, if the file is still as that step left it.
     fn latest_step(&self, path: &Path) -> Option<(usize, Step)> {
         let (index, _) = self.latest.get(path).filter(|(_, left)| *left == version_of(path))?;
@@ -409,27 +217,5 @@ impl UndoRecorder {
     /// The same, if that step wrote the whole file.
     fn own_write(&self, path: &Path) -> Option<(usize, Step)> {
         self.latest_step(path).filter(|(_, step)| step.kind == StepKind::Exchange)
-    }
-
-    fn keep(&mut self, path: &Path, can_link: bool, prefers_link: bool) -> io::Result<Kept> {
-        let found = path.symlink_metadata().ok();
-        let (bytes, is_own) = found.map_or((0, false), |found| (found.len(), self.is_own(&found)));
-        let (folder, has_own_room) = (self.record()?.name.folder.clone(), is_own && bytes <= self.own_room);
-        let room = if has_own_room { &mut self.own_room } else { &mut self.room };
-        // A second name for one of the user's files takes no more room, but a guest can make files without end.
-        let can_link = can_link && (!is_own || bytes <= *room);
-        let kept = Kept::keep(path, &folder, Keeping { can_link, prefers_link, room: *room })?;
-        if matches!(kept, Kept::File { is_original, .. } if is_own || !is_original) {
-            *room = room.saturating_sub(bytes);
-        }
-        Ok(kept)
-    }
-
-    fn record(&mut self) -> io::Result<&mut OpenRecord> {
-        let Self { history, skill, session, call, .. } = self;
-        Ok(match &mut self.record {
-            Some(record) => record,
-            none => none.insert(history.create(skill, session.workspace(), session.id(), call)?),
-        })
     }
 }
