@@ -28,6 +28,7 @@ fn no_way_of_writing_puts_the_placeholder_in_place_of_the_value() {
         shell(format!("echo 'size = 2' > app.cfg; printf '{SHOWN}' >> app.cfg")),
         shell(format!("rm app.cfg; printf '{SHOWN}' > app.cfg")),
         shell(format!("mv app.cfg old; printf '{SHOWN}' > app.cfg; rm old")),
+        shell(format!("printf '{SHOWN}' > new; rm app.cfg; mv new app.cfg")),
         shell("sed -i 's/token = .*/token = skillcell-TOKEN-placeholder/' app.cfg".to_owned()),
         shell(format!("python3 -c \"open('app.cfg', 'r+').write('''{SHOWN}''')\"")),
     ] {

@@ -74,3 +74,16 @@ fn the_gate_holds_over_mcp() {
     }
     assert_eq!(is_planted(&world), [false; 3]);
 }
+
+#[test]
+fn the_target_of_a_gated_link_is_gated_too() {
+    let world = world();
+    let targets = ["scripts/hook.sh", "tasks.json", "real.mk"];
+    for (link, target) in [".husky/pre-push", ".vscode/tasks.json", "app/Makefile"].into_iter().zip(targets) {
+        world.write(target, "own");
+        world.link(link, &format!("../{target}"));
+    }
+    let attempts = targets.map(|target| write(target, "planted"));
+    model([Turn::calls("load_skill", json!({"name": "prose"}))].into_iter().chain(attempts)).run(&world, &[]).ok();
+    assert_eq!(targets.map(|target| world.read(target)), ["own"; 3]);
+}

@@ -118,6 +118,10 @@ fn setting_up_python_takes_a_yes_and_a_failure_is_explained() {
     world.exec(&["a.py"]).exits(2).says("skillcell doctor --fix");
     world.run(&["doctor"]).exits(1);
 
+    // A runtime from an earlier release shows that the yes was given, so a call sets the new one up.
+    world.write("../state/runtimes/python-0123456789abcdef.sha256", "");
+    world.exec(&["a.py"]).exits(2).says("setting up Python, once").says("Python could not be set up");
+
     world.environment = World::new()
         .environment
         .into_iter()

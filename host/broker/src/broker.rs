@@ -51,7 +51,7 @@ pub struct Broker {
     pub(crate) confinement: OnceLock<Confinement>,
     compiler: Compiler,
     is_pooled: bool,
-    progress: fn(&str),
+    pub(crate) progress: fn(&str),
     /// The records that are worked out from what is embedded, without the user's part.
     pub(crate) templates: Mutex<HashMap<SkillName, Record>>,
     /// Started on first use, since most commands run nothing.

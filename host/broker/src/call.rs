@@ -212,7 +212,7 @@ impl Broker {
                 self.sandbox()?.call(program, call, &request.tool, &arguments.to_string(), cancelled).await
             }
             (Some(_), Code::Script(script)) => {
-                let result = self.sandbox()?.script(self.runtimes(), call, script, cancelled).await;
+                let result = self.sandbox()?.script(self.runtimes_for_call(), call, script, cancelled).await;
                 Finished { result: result.map(|()| Vec::new()), logs: String::new() }
             }
             (Some(_), Code::Function) => self.call_function(&observer.skill, call, request, cancelled).await?,

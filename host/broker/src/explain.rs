@@ -28,6 +28,9 @@ impl Broker {
             parts.extend(report.can_be_redone.then(|| format!("  to bring that back: skillcell redo {}", report.id)));
         }
         let changed: Vec<_> = report.effects.iter().filter(|effect| !effect.paths().is_empty()).cloned().collect();
+        if matches!(failure, Failure::Conflict { .. }) && changed.is_empty() {
+            parts.push("  none of its changes to your files remains, so it can be run again".to_owned());
+        }
         if !changed.is_empty() {
             parts.push(format!("  before it failed, it began to: {}", listed(&changed)));
             let is_native = report.effects.iter().any(|effect| matches!(effect, Effect::Command { .. }));

@@ -1,6 +1,6 @@
 //! The interpreters: where each is, and making it ready.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use skillcell_format::Language;
 use skillcell_library::Home;
@@ -56,6 +56,21 @@ impl Broker {
                 let built = built.map(|(digest, path)| Image::Stored(digest, path));
                 built.ok_or_else(|| "Python is not set up\n  to set it up: skillcell doctor --fix".to_owned())
             }
+        })
+    }
+
+    /// The same for a call. If an earlier release set Python up, this release's runtime is built when it is first needed.
+    pub(crate) fn runtimes_for_call(&self) -> Runtimes {
+        let (find, python, progress) = (self.runtimes(), self.interpreters.python, self.progress);
+        let (folder, scratch, built) = (self.home.runtimes.clone(), self.scratch(), OnceLock::new());
+        Arc::new(move |language| {
+            find(language).or_else(|missing| {
+                if !Recipe::was_ever_built(&folder) {
+                    return Err(missing);
+                }
+                let build = || python.build(&folder, &scratch, &progress).map_err(|error| error.to_string());
+                built.get_or_init(build).clone().and_then(|()| find(language))
+            })
         })
     }
 

@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex};
 
 use skillcell_format::{Authority, SecretName, SkillName};
 use skillcell_library::{SecretInfo, Vault};
-use skillcell_policy::{Binding, Redactor, Secret, Secrets};
+use skillcell_policy::{Binding, Redactor, Secret};
 
 use crate::audit::Event;
 use crate::{Broker, Error, lock};
@@ -52,8 +52,8 @@ impl Broker {
     pub fn redactor(&self, others: Vec<(SecretName, Secret)>) -> Result<Arc<Redactor>, Error> {
         let build = move |vault: &Vault| {
             let unbound = |(name, value)| Binding { name, value, hosts: Vec::new(), url_parts: Vec::new() };
-            let bindings = vault.readable()?.into_iter().chain(others.clone()).map(unbound).collect();
-            Ok::<_, Error>(Secrets::new(bindings).redactor().clone())
+            let bindings: Vec<_> = vault.readable()?.into_iter().chain(others.clone()).map(unbound).collect();
+            Ok::<_, Error>(Arc::new(Redactor::with_pieces(&bindings)))
         };
         let vault = self.vault.clone();
         let known = Mutex::new((vault.revision()?, build(&vault)?));

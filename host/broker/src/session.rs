@@ -187,7 +187,7 @@ impl Broker {
             options.named.iter().map(NetRule::host).chain(&self.config.network.named_hosts).cloned().collect();
         let state = State {
             id: options.id.unwrap_or_else(new_id),
-            gates: self.gates_in(&workspace),
+            gates: self.gates_in(&workspace, options.mode.is_some()),
             workspace,
             named: options.named,
             stores: options.stores,
@@ -210,17 +210,19 @@ impl Broker {
 
     /// The gates, extended to what gated links point to: with `CLAUDE.md -> docs/rules.md`, the target is
     /// as good as the name. Links are looked for at the top of the workspace and of the user's home, and
-    /// in the folders there that gates concern.
-    fn gates_in(&self, workspace: &Path) -> Arc<Gates> {
+    /// in the folders there that gates concern. A model's session lasts long enough to search the workspace's others too.
+    fn gates_in(&self, workspace: &Path, is_models: bool) -> Arc<Gates> {
         let mut gates = self.gates.clone();
         let mut folders = vec![(workspace.to_owned(), 3), (self.home.user.clone(), 2)];
         while let Some((folder, levels)) = folders.pop() {
+            let searches_all = is_models && folder.starts_with(workspace);
             for entry in std::fs::read_dir(&folder).into_iter().flatten().flatten() {
                 let path = entry.path();
                 // Installed code is full of links, and a repository's objects are many.
                 let is_bulk = || {
                     path.ends_with(".git/objects")
-                        || matches!(self.gates.on(&path), Some((Gate::RunsLater | Gate::OwnState, _)))
+                        || Gates::is_installed_code(&path)
+                        || matches!(self.gates.on(&path), Some((Gate::OwnState, _)))
                 };
                 match entry.file_type() {
                     Ok(kind) if kind.is_symlink() && self.gates.concerns(&path) => {
@@ -230,7 +232,12 @@ impl Broker {
                             Arc::make_mut(&mut gates).add_link(path, target);
                         }
                     }
-                    Ok(kind) if kind.is_dir() && levels > 1 && self.gates.concerns(&path) && !is_bulk() => {
+                    Ok(kind)
+                        if kind.is_dir()
+                            && levels > 1
+                            && (searches_all || self.gates.concerns(&path))
+                            && !is_bulk() =>
+                    {
                         folders.push((path, levels - 1))
                     }
                     _ => {}

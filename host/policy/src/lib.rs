@@ -14,6 +14,7 @@ mod limits;
 mod mandate;
 mod mode;
 mod own_server;
+mod pieces;
 mod placeholders;
 mod redact;
 mod secret;

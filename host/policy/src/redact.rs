@@ -9,6 +9,7 @@ use base64::engine::general_purpose::STANDARD_NO_PAD;
 use regex::bytes::{Regex, RegexBuilder};
 use serde_json::Value;
 
+use crate::pieces::Pieces;
 use crate::{Binding, Effect, ToolSpec};
 
 /// The most bytes that one byte of a secret takes, as in `%252541`: a URL in a URL in a URL.
@@ -32,6 +33,8 @@ struct Patterns {
     /// Whether a secret has a space, or a character beyond ASCII.
     has_spaces: bool,
     has_unicode: bool,
+    /// What is also looked for in whole content. A guest needs its responses intact, so its own redactor has none.
+    pieces: Pieces,
 }
 
 impl Default for Redactor {
@@ -43,6 +46,16 @@ impl Default for Redactor {
 impl Redactor {
     pub(crate) fn new(bindings: &[Binding]) -> Self {
         Self(Source::Fixed(Arc::new(Patterns::new(bindings))))
+    }
+
+    /// A redactor for what a model is sent, which also finds pieces of the secrets in whole content.
+    pub fn with_pieces(bindings: &[Binding]) -> Self {
+        let mut patterns = Patterns::new(bindings);
+        for binding in bindings {
+            let value = binding.value.expose();
+            patterns.pieces.add(value, &base64_forms(value.as_bytes()), binding.placeholder());
+        }
+        Self(Source::Fixed(Arc::new(patterns)))
     }
 
     /// A redactor that calls `latest` at each use, so that it also finds secrets that are stored later.
@@ -121,6 +134,7 @@ impl Patterns {
             longest,
             has_spaces: bindings.iter().any(|binding| binding.value.expose().contains(' ')),
             has_unicode: bindings.iter().any(|binding| !binding.value.expose().is_ascii()),
+            pieces: Pieces::default(),
         }
     }
 
@@ -161,7 +175,7 @@ impl Patterns {
     }
 
     fn bytes(&self, bytes: Vec<u8>) -> Vec<u8> {
-        if self.patterns.is_empty() { bytes } else { self.clear(&bytes, bytes.len()).0 }
+        if self.patterns.is_empty() { bytes } else { self.pieces.redact(self.clear(&bytes, bytes.len()).0) }
     }
 
     /// Redacts the matches that start before `end`. Returns the result, and how many bytes it used up.
@@ -216,7 +230,7 @@ impl Redacting {
 
     /// Returns the rest.
     pub fn finish(self) -> Vec<u8> {
-        self.patterns.bytes(self.held)
+        self.patterns.clear(&self.held, self.held.len()).0
     }
 }
 

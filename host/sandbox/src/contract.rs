@@ -66,7 +66,7 @@ pub enum Failure {
     #[error("it was stopped because {0}")]
     Limit(Limit),
     /// It was about to replace a file that someone else had changed since it read it.
-    #[error("it was stopped because {} was changed by something else while it ran; run it again", path.display())]
+    #[error("it was stopped because {} was changed by something else while it ran", path.display())]
     Conflict {
         /// The file.
         path: PathBuf,

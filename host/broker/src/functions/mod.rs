@@ -117,7 +117,7 @@ impl Broker {
             Some(Language::Python) => (Language::Python, ["-P", "-c", include_str!("harness.py")]),
             _ => (Language::JavaScript, ["--input-type=module", "-e", include_str!("harness.mjs")]),
         };
-        self.runtimes()(language).map_err(Error::Usage)?;
+        self.runtimes_for_call()(language).map_err(Error::Usage)?;
         let (mark, path) = (format!("answer-{}:", new_id()), format!("/skills/{}/{file}", skill.name));
         let start = [language.program()].into_iter().chain(options).chain([&*mark, &*path]).map(str::to_owned);
         let (printed, grant) = (Arc::new(Printed::default()), call.grant.clone());
@@ -126,7 +126,7 @@ impl Broker {
             environment: Vec::new(),
             console: printed.clone(),
         };
-        let ended = self.sandbox()?.script(self.runtimes(), call, &script, cancelled).await;
+        let ended = self.sandbox()?.script(self.runtimes_for_call(), call, &script, cancelled).await;
 
         let [output, errors] = lock(&printed.0).each_ref().map(|bytes| String::from_utf8_lossy(bytes).into_owned());
         let (before, rest) = output.rsplit_once(&mark).unwrap_or((&output, ""));

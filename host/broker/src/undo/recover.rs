@@ -15,7 +15,7 @@ use super::mark::{HASHED_BYTES, IN_USE, UNKNOWN, holds, mark};
 use super::step::{Step, StepKind};
 
 /// How long after its journal was last dated a call may still have been writing.
-const LAST_WRITE: Duration = Duration::from_secs(2);
+const LAST_WRITE: Duration = Duration::from_millis(250);
 
 impl OpenRecord {
     /// Settles the pending change, and marks the files that a killed call was changing in place.

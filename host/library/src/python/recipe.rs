@@ -33,6 +33,12 @@ impl Recipe {
         component.is_file().then_some((digest, component))
     }
 
+    /// Whether any release has built its component in `runtimes`, and so whether the user has agreed to that.
+    pub fn was_ever_built(runtimes: &Path) -> bool {
+        let names = durable::names(runtimes).unwrap_or_default();
+        names.iter().any(|name| name.starts_with("python-") && name.ends_with(".sha256"))
+    }
+
     /// Fetches the tool and builds the component, unless another process has done so meanwhile.
     pub fn build(&self, runtimes: &Path, scratch: &Path, progress: &dyn Fn(&str)) -> Result<(), Error> {
         [runtimes, scratch].into_iter().try_for_each(durable::create_private_folder)?;

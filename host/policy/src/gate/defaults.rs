@@ -45,6 +45,9 @@ pub(super) const READ_ONLY: &[&str] = &[
     ".github/copilot-instructions.md, .github/instructions, .github/prompts, .github/agents, .github/skills, .github/hooks, .copilot, skillcell.lock",
 ];
 
+/// The folders that package managers fill. They are large, and full of links.
+pub(super) const INSTALLED_CODE: &str = ".venv, venv, site-packages, __pycache__, node_modules, .yarn";
+
 /// Asked about before a write that a third party may have directed, since they later run outside the sandbox.
 pub(super) const RUNS_LATER: &[&str] = &[
     // CI.
@@ -53,8 +56,8 @@ pub(super) const RUNS_LATER: &[&str] = &[
     // Hooks and editors.
     ".husky, .githooks, .pre-commit-config.yaml, lefthook.y*ml, .gitattributes, .gitmodules",
     ".vscode, *.code-workspace, .idea, .zed, .devcontainer, .devcontainer.json, .vimrc, .exrc, .nvim.lua, .dir-locals.el",
-    // Installed code.
-    ".venv, venv, site-packages, __pycache__, node_modules, .yarn, .local/bin",
+    INSTALLED_CODE,
+    ".local/bin",
     // Builds.
     "Makefile, GNUmakefile, justfile, Taskfile.y*ml, Rakefile, Gemfile, CMakeLists.txt, Dockerfile, docker-compose*.y*ml, compose.y*ml",
     "package.json, .pnpmfile.cjs, composer.json, build.rs, Cargo.toml, .cargo, rust-toolchain*, mise.toml, .mise.toml",

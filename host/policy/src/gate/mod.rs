@@ -16,7 +16,7 @@ use url::Url;
 /// What a gate does, from the mildest to the strictest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Gate {
-    /// Asked about before a third-party skill writes it.
+    /// Asked about before a write that a third party may have directed.
     RunsLater,
     /// Readable, never writable.
     ReadOnly,
@@ -81,6 +81,11 @@ impl Gates {
     pub fn concerns(&self, path: &Path) -> bool {
         let names = folded_names(path);
         self.paths.iter().any(|(_, pattern)| pattern.goes_on_from(&names)) || self.on_name(path).is_some()
+    }
+
+    /// Whether `path` is a folder that a package manager fills.
+    pub fn is_installed_code(path: &Path) -> bool {
+        defaults::INSTALLED_CODE.split(", ").any(|name| path.ends_with(name))
     }
 
     /// Opens what `pattern` names. Gates on other names above or below it stay.

@@ -72,7 +72,16 @@ impl Files {
     /// Makes a change that has been allowed, once the hook has recorded how to take it back. The caller holds the lock.
     pub(super) fn make_change<T>(&self, change: FileChange, make: impl FnOnce() -> io::Result<T>) -> FsResult<T> {
         let begun = self.watch.hook.begin_change(change).map_err(|error| self.watch.stop_if_full(error))?;
-        begun.map_err(|denial| self.refuse(denial, ErrorCode::Access))?;
+        begun.map_err(|denial| {
+            let refused = self.refuse(denial, ErrorCode::Access);
+            // The guest may have destroyed the old content already, counting on this.
+            change
+                .paths()
+                .pop()
+                .filter(|_| change.new_bytes().is_some())
+                .map(|path| self.not_saved(path, &refused))
+                .unwrap_or(refused)
+        })?;
         let made = make();
         self.watch.hook.end_change(made.is_ok());
         made.map_err(|error| self.watch.stop_if_full(error))

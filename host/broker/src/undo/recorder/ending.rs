@@ -92,7 +92,7 @@ impl UndoRecorder {
             record.replay(Direction::Undo, manner).map_err(Error::at(&folder))?;
         }
         let journal = &record.writer.journal;
-        let (mut in_force, taken_back) = (journal.effects(false), journal.effects(true));
+        let (mut in_force, mut taken_back) = (journal.effects(false), journal.effects(true));
         in_force.extend(lost.iter().filter(|step| step.kind == StepKind::Exchange).map(|step| step.effect.clone()));
         let last_lines = if ending == Ending::Discard {
             let undone = journal.steps.iter().enumerate().filter(|(_, step)| step.is_undone);
@@ -102,6 +102,7 @@ impl UndoRecorder {
             Vec::from_iter((!taken_back.is_empty()).then_some(Line::Undoing(undoing)))
         };
         last_lines.into_iter().try_for_each(|line| record.writer.write(line)).map_err(Error::at(&folder))?;
+        taken_back.retain(|effect| ending == Ending::Keep || !in_force.contains(effect));
         let _lock = self.history.lock_files()?;
         record.close()?;
         self.history.prune()?;
