@@ -111,7 +111,7 @@ mod tests {
             "tok_Zq81nWm4Kd7R",
             "m4Kd7Rv2Xc9Lp0",
             "tok\\_Zq81nWm4\nKd7Rv2Xc9Lp0",
-            "t\0o\0k\0_\0Z\0q\08\01\0n\0W\0m\04\0K",
+            &"tok_Zq81nWm4K".chars().map(String::from).collect::<Vec<_>>().join("\0"),
         ] {
             assert_eq!(redacted("tok_Zq81nWm4Kd7Rv2Xc9Lp0", &format!("key = {piece}…")), "key = <hidden>…");
         }
