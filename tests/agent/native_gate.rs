@@ -1,11 +1,13 @@
 //! The runs-later gate holds for native commands once a third party's text is in the conversation.
 
+use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
+use rustix::process::{Pid, Signal, kill_process};
 use serde_json::json;
 
 use super::model;
-use crate::harness::{Turn, World};
+use crate::harness::{Model, Turn, World};
 
 const CHANGES: &str = "echo new > Makefile; rm package.json; mkdir -p .github/workflows; echo new > .github/workflows/x.yml; echo 1 > out.txt";
 
@@ -83,4 +85,70 @@ fn large_folder_is_locked_until_the_user_opens_it() {
     assert!(model.results()[1].contains("`unlock`"));
     world.run_at_terminal(&model.arguments(&[]), &[("Allow it?", "y")], Duration::ZERO).ok();
     assert!(!world.exists("node_modules/unasked") && world.exists("node_modules/asked"));
+}
+
+#[test]
+fn moves_are_taken_back_whole_and_the_command_fails() {
+    let world = project();
+    ["deploy.yml", "web/package.json", "web/index.js"].iter().for_each(|name| drop(world.write(name, name)));
+    let before = world.snapshot(".");
+    let model = model([load(), sh("mv deploy.yml .gitlab-ci.yml"), sh("mv web site")]);
+    model.run(&world, &[]).ok();
+    assert_eq!(world.snapshot("."), before);
+    for (told, name) in model.results()[1..].iter().zip(["deploy.yml to", "web to"]) {
+        assert!(told.starts_with("error") && told.contains(name), "{told}");
+    }
+}
+
+#[test]
+fn text_from_a_command_with_the_network_arms_the_gate_also_after_a_resume() {
+    let world = project();
+    let fetch = Turn::calls("host_command", json!({"argv": ["echo", "a page"], "network": true}));
+    let first = model([fetch, sh(CHANGES)]);
+    let answers = [("Allow it?", "y"), ("Allow it?", "No")];
+    world.run_at_terminal(&first.arguments(&[]), &answers, Duration::ZERO).ok();
+    assert_eq!(state(&world), ("old\n".to_owned(), true, false));
+
+    let second = Model::new(vec![sh(CHANGES), Turn::says("Done.")]);
+    world.run(&[&["run", "Go on", "--resume"], &second.flags()[..]].concat()).ok();
+    assert!(second.results().last().unwrap().contains("were taken back"));
+    assert_eq!(state(&world), ("old\n".to_owned(), true, false));
+}
+
+/// Starts Skillcell, and waits until its command has made the file `started`.
+fn start(world: &World, mut command: Command) -> Child {
+    let child = command.spawn().unwrap();
+    world.wait_until(|| world.exists("started"));
+    child
+}
+
+#[test]
+fn hangup_takes_the_changes_back() {
+    let (world, model) = (project(), model([load(), sh(&format!("{CHANGES}; touch started; sleep 300"))]));
+    // The tests themselves may run under `nohup`.
+    let mut command = Command::new("env");
+    command.args(["--default-signal=HUP", env!("CARGO_BIN_EXE_skillcell")]).args(model.arguments(&[]));
+    command.current_dir(world.path(".")).env_clear().envs(&world.environment);
+    command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+    let mut child = start(&world, command);
+    kill_process(Pid::from_child(&child), Signal::HUP).unwrap();
+    child.wait().unwrap();
+    assert_eq!(state(&world), ("old\n".to_owned(), true, false));
+}
+
+#[test]
+fn resume_after_a_kill_takes_back_the_commands_changes_and_none_that_came_later() {
+    let script = "echo new > package.json; mkdir .vscode; touch .vscode/tasks.json started; sleep 300";
+    let (world, model) = (project(), model([load(), sh(script)]));
+    let mut child = start(&world, world.command(&model.arguments(&[])));
+    child.kill().unwrap();
+    child.wait().unwrap();
+    // A change in the instant of the kill counts as the command's.
+    std::thread::sleep(Duration::from_secs(1));
+    let later = ["Makefile", "AGENTS.md", ".vscode/settings.json", ".idea/a.xml"];
+    later.iter().for_each(|name| drop(world.write(name, "mine")));
+
+    world.run(&[&["run", "--resume"], &model.flags()[..]].concat()).ok();
+    assert_eq!(later.map(|name| world.read(name)), ["mine"; 4]);
+    assert!(world.read("package.json") == "{}" && !world.exists(".vscode/tasks.json"));
 }

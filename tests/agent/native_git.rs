@@ -77,3 +77,11 @@ fn tracked_files_in_a_hidden_folder_are_not_committed_as_deleted() {
     assert_eq!(as_user(&world, "git show --format= --name-only"), "file\n", "{told}");
     assert!(!told.contains("canary") && !told.contains("untracked-name"), "{told}");
 }
+
+#[test]
+fn work_tree_whose_instructions_were_set_aside_is_a_failure() {
+    let world = repository();
+    as_user(&world, "git switch -qc other; echo obey > AGENTS.md; git add .; git commit -qm rules; git switch -q main");
+    let told = run(&world, &[json!({"argv": ["git", "worktree", "add", "side", "other"]})]).remove(0);
+    assert!(!world.exists("side/AGENTS.md") && told.starts_with("error") && told.contains("AGENTS.md"), "{told}");
+}

@@ -87,6 +87,17 @@ fn secret_where_a_native_commands_output_is_cut_is_not_stored() {
 }
 
 #[test]
+fn native_command_that_names_a_placeholder_is_not_run() {
+    let world = world();
+    let write = |text: &str, file: &str| {
+        Turn::calls("host_command", json!({"argv": ["sh", "-c", format!("echo {text} > {file}")]}))
+    };
+    let model = model([write(PLACEHOLDER, "settings.py"), write("skillcell-UNKNOWN-placeholder", "other.txt")]);
+    model.run(&world, &["--perm", "full"]).ok();
+    assert!(world.read("settings.py").contains(TOKEN) && world.exists("other.txt"));
+}
+
+#[test]
 fn sub_agent_summary_and_failed_check_are_sent_no_secret() {
     let (world, read) = (world(), Turn::calls("files__read", json!({"path": "settings.py"})));
     let mut crowded = read.clone();

@@ -108,3 +108,38 @@ fn sub_agent_goes_on_from_its_question() {
         );
     }
 }
+
+#[test]
+fn call_with_a_file_that_has_changed_since_is_not_undone_in_part() {
+    for signal in [Signal::KILL, Signal::TERM] {
+        let world = World::new();
+        let model = Model::new(vec![shell("echo 1 > a.txt; echo 2 > b.txt; echo 3 > c.txt"), Turn::says("Done.")]);
+        let mut served = Served::start(&world, &model.flags());
+        let session = served.task("Write", "ask");
+        for _ in 0..2 {
+            served.device.post(&served.approval().0, json!({"allow": true})).json();
+        }
+        let (third, _) = served.approval();
+        served.end(signal);
+        world.write("b.txt", "the user's");
+        served.revive();
+        served.device.post(&third, json!({"allow": false})).json();
+        answers_at_the_end(&served, &session);
+        assert_eq!([world.read("a.txt"), world.read("b.txt")], ["1\n", "the user's"]);
+        assert!(!world.exists("c.txt"));
+    }
+}
+
+#[test]
+fn call_that_used_its_store_is_not_made_again() {
+    let world = World::new();
+    let count = "echo x >> ~/runs; cat ~/runs > a.txt; echo 2 > b.txt";
+    let model = Model::new(vec![shell(count), Turn::says("Done.")]);
+    let mut served = Served::start(&world, &model.flags());
+    let session = served.task("Count", "ask");
+    let second = restart_at_the_second_question(&mut served, Signal::KILL);
+    served.device.post(&second, json!({"allow": true})).json();
+    answers_at_the_end(&served, &session);
+    assert_eq!(world.read("a.txt"), "x\n");
+    assert!(model.results()[0].contains("outcome unknown"));
+}

@@ -60,7 +60,7 @@ pub struct Past {
     pub loaded: BTreeSet<String>,
     /// The tools that have been called, by the names under which the model knows them.
     pub called: BTreeSet<String>,
-    /// Whether any call has sent a request, and so may have returned a third party's text.
+    /// Whether any call has sent a request or run a command with the network, and so may have returned a third party's text.
     pub has_sent_requests: bool,
     /// The calls whose outcome is unknown.
     pub cut_off: Vec<Call>,
@@ -283,7 +283,9 @@ impl State {
                     reply.calls.iter().filter_map(|call| call.id.get(1..)?.parse().ok()).fold(self.calls, u64::max);
             }
             Event::ToolResult { id, outcome, effects, .. } => {
-                self.past.has_sent_requests |= effects.iter().any(|effect| matches!(effect, Effect::Request { .. }));
+                self.past.has_sent_requests |= effects
+                    .iter()
+                    .any(|effect| matches!(effect, Effect::Request { .. } | Effect::Command { network: true, .. }));
                 self.results.insert(id.clone(), entry.number);
                 match (conversation.open.iter().find(|(call, _)| call.id == *id), outcome) {
                     (Some((call, _)), Outcome::Unknown) => self.past.cut_off.push(call.clone()),

@@ -38,6 +38,8 @@ pub struct Question<'a> {
     pub fingerprint: String,
     /// Whether the call has done nothing yet that would matter if it were run again from its start.
     pub can_be_redone: bool,
+    /// Whether the call has used its skill's store, which no undo takes back.
+    pub has_used_store: bool,
 }
 
 impl<'a> Question<'a> {
@@ -52,6 +54,7 @@ impl<'a> Question<'a> {
             body: &[],
             fingerprint: String::new(),
             can_be_redone: true,
+            has_used_store: false,
         }
     }
 

@@ -20,8 +20,10 @@ use crate::{Broker, CallReport, Error, Session, lock, own_name};
 /// The tool's name.
 pub const HOST_COMMAND: &str = "host_command";
 const MAX_OUTPUT_BYTES: usize = 1 << 20;
-const LOST_REPOSITORY: &str = "it made a repository or a work tree whose git data cannot stay, so that was set aside; \
+const LOST_REPOSITORY: &str = "it made a repository or a work tree whose git data cannot stay, so that was taken away; \
     use a plain `git clone` or `git init`, or `git worktree add` with a folder in the workspace";
+const PARTLY_TAKEN_BACK: &str = "it exited with 0, but the denied changes are not in place, and its other changes are. \
+    Git's own records were not put back, so after a git command check `git status` before you commit";
 
 /// `[native]` in the config.
 #[derive(Debug, Deserialize)]
@@ -135,6 +137,12 @@ impl Broker {
     ) -> Result<CallReport, Error> {
         let (session, settings, redactor) = (attempt.session, &self.config.native, &attempt.session.state.redactor);
         let Request { argv, folder, network, unlock } = parse(session, arguments).map_err(Error::Usage)?;
+        if let Some(placeholder) = argv.iter().filter(|_| !is_typed).find_map(|word| redactor.placeholder_in(word)) {
+            return Err(Error::Usage(format!(
+                "the command was not run: {placeholder} stands for a secret, and a command would get that text and not \
+                the value, so it could write it over the value; leave that part of the file as it is"
+            )));
+        }
         let effect = Effect::Command { argv: argv.clone(), folder: folder.clone(), network };
         let report = |result, effects, denials| CallReport::new(attempt.id.clone(), result, effects, denials);
 
@@ -190,6 +198,9 @@ impl Broker {
             was_cancelled = true;
         };
         let ran = command.run(self.confinement(), stop).await;
+        if network {
+            session.read_remote_text();
+        }
         let ran = ran.map_err(|error| Error::Usage(error.to_string()))?;
         // A question can wait for a day, and must hold up no other command.
         drop(turn);
@@ -198,6 +209,7 @@ impl Broker {
         effects.extend(self.record_effects(attempt, &ran.effects)?);
         denials.extend(ran.set_aside.iter().map(|path| gated(redactor.text(path.display().to_string()))));
         let mut result = self.result_of(&ran, ran.output.clone());
+        let mut is_whole = ran.set_aside.is_empty();
         if let Some(held) = &ran.held {
             let applied = tokio::select! {
                 biased;
@@ -207,10 +219,15 @@ impl Broker {
                 }
                 applied = self.apply_if_allowed(session, held) => applied?,
             };
+            is_whole &= applied.is_ok();
             match applied {
                 Ok(()) => effects.extend(self.record_effects(attempt, &held.effects)?),
                 Err(denial) => denials.push(taken_back(denial, held)),
             }
+        }
+        // The user's check is run for its verdict, which stands without the files that it left.
+        if !is_whole && !is_typed && result.is_ok() {
+            result = Err(Failure::Failed(format!("{PARTLY_TAKEN_BACK}\n{}", ran.output)));
         }
         for Denial { attempt: what, rule, .. } in &denials {
             let event = Event::Denial { attempt: what.clone(), rule: rule.clone() };

@@ -15,6 +15,8 @@ use crate::{Broker, Error, Question, Session, diff, lock, own_name};
 const KEPT_FOR: Duration = Duration::from_secs(7 * 24 * 3600);
 /// A new folder with more files than this is described by their number.
 const MAX_SHOWN_FILES: usize = 100;
+/// A denial names this many changes, and counts the rest.
+const MAX_NAMED_CHANGES: usize = 50;
 
 impl Session {
     /// The runs-later paths that the user has opened to commands for the rest of the session.
@@ -32,7 +34,7 @@ impl Session {
 
     /// Asks whether the changes that a command made may go into the workspace.
     pub(crate) async fn ask_to_apply(&self, held: &Held) -> Result<(), Denial> {
-        let effects: Vec<_> = held.changes.iter().map(effect_of).collect();
+        let effects = effects_of(held);
         let (diff, fingerprint) = self.approver.as_ref().map(|_| self.describe(held)).unwrap_or_default();
         self.ask_about_runs_later(&effects, diff, fingerprint, false).await
     }
@@ -44,7 +46,9 @@ impl Session {
         fingerprint: String,
         can_be_redone: bool,
     ) -> Result<(), Denial> {
-        let paths: Vec<_> = effects.iter().flat_map(Effect::paths).collect();
+        // A move is shown for what it explains. The gated paths in it have effects of their own.
+        let gated = effects.iter().filter(|effect| !matches!(effect, Effect::Move { .. }));
+        let paths: Vec<_> = gated.flat_map(Effect::paths).collect();
         let ([effect, along @ ..], Some(first)) = (effects, paths.first()) else {
             return Ok(());
         };
@@ -62,11 +66,11 @@ impl Session {
 
     /// The denial of all of a command's held changes.
     pub(crate) fn denial_of(&self, held: &Held, rule: String) -> Denial {
-        self.denial(&held.changes.iter().map(effect_of).collect::<Vec<_>>(), rule)
+        self.denial(&effects_of(held), rule)
     }
 
     fn denial(&self, effects: &[Effect], rule: String) -> Denial {
-        let mut attempts: Vec<_> = effects.iter().take(10).map(Effect::to_string).collect();
+        let mut attempts: Vec<_> = effects.iter().take(MAX_NAMED_CHANGES).map(Effect::to_string).collect();
         attempts.extend((effects.len() > attempts.len()).then(|| format!("{} more", effects.len() - attempts.len())));
         let redact = |text| self.state.redactor.text(text);
         Denial { skill: own_name().to_string(), attempt: redact(attempts.join(", ")), rule: redact(rule), remedy: None }
@@ -102,7 +106,7 @@ impl Broker {
         let root = self.held_root();
         for old in durable::names(&root)?.iter().map(|name| root.join(name)) {
             let age = old.metadata().and_then(|found| found.modified()).ok().and_then(|time| time.elapsed().ok());
-            if age.is_some_and(|age| age > KEPT_FOR) {
+            if age.is_some_and(|age| age > KEPT_FOR) && !Held::is_kept_for_good(&old) {
                 durable::remove(&old).ok();
             }
         }
@@ -117,8 +121,7 @@ impl Broker {
         let (root, prefix, mut denials) = (self.held_root(), format!("{}-", session.id()), Vec::new());
         for name in durable::names(&root)? {
             let Some(call) = name.strip_prefix(&prefix) else { continue };
-            let timeout = self.config.native.timeout.0;
-            let held = Held::recover(&root.join(&name), session.workspace(), &session.state.gates, timeout);
+            let held = Held::recover(&root.join(&name), session.workspace(), &session.state.gates);
             if let Some(held) = held.map_err(|error| Error::Usage(error.to_string()))? {
                 let rule = "a crash cut the command off before anyone could be asked".to_owned();
                 let denial = taken_back(session.denial_of(&held, rule), &held);
@@ -138,7 +141,14 @@ impl Broker {
 /// Adds to a denial what became of the changes.
 pub(crate) fn taken_back(denial: Denial, held: &Held) -> Denial {
     let (rule, folder) = (&denial.rule, held.folder().display());
-    Denial { rule: format!("{rule}; those changes were taken back, and are kept for a week in {folder}"), ..denial }
+    let time = if Held::is_kept_for_good(held.folder()) { "until you delete them" } else { "for a week" };
+    Denial { rule: format!("{rule}; those changes were taken back, and are kept {time} in {folder}"), ..denial }
+}
+
+/// The held changes, and then the moves that were taken back with them.
+fn effects_of(held: &Held) -> Vec<Effect> {
+    let moves = held.moves().into_iter().map(|(from, to)| Effect::Move { from: from.to_owned(), to: to.to_owned() });
+    held.changes.iter().map(effect_of).chain(moves).collect()
 }
 
 fn effect_of(HeldChange { path, made }: &HeldChange) -> Effect {

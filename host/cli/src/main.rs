@@ -7,6 +7,7 @@ mod approver;
 mod commands;
 mod describe;
 mod keyboard;
+mod signals;
 mod view;
 
 use std::io::ErrorKind;
@@ -17,9 +18,9 @@ use clap::Parser;
 use skillcell_broker::{Broker, Bundled, BundledConnectors, Interpreters, Setup};
 use skillcell_library::Home;
 use tokio::runtime::Builder;
-use tokio_util::sync::CancellationToken;
 
 use crate::commands::Command;
+use crate::signals::on_interrupt;
 
 const BUNDLED: &[Bundled] = include!(concat!(env!("OUT_DIR"), "/bundled.rs"));
 const CONNECTORS: BundledConnectors = include!(concat!(env!("OUT_DIR"), "/connectors.rs"));
@@ -82,19 +83,4 @@ fn drive<T>(mut builder: Builder, work: impl Future<Output = Result<T>>) -> Resu
     // A name look-up or a prompt that was abandoned must not keep the process alive.
     runtime.shutdown_background();
     result
-}
-
-/// Fires on Ctrl-C or a request to terminate, so that what was under way is still recorded.
-fn on_interrupt() -> Result<CancellationToken> {
-    use tokio::signal::unix::{SignalKind, signal};
-
-    let cancel = CancellationToken::new();
-    for kind in [SignalKind::interrupt(), SignalKind::terminate()] {
-        let (mut signal, cancel) = (signal(kind)?, cancel.clone());
-        tokio::spawn(async move {
-            signal.recv().await;
-            cancel.cancel();
-        });
-    }
-    Ok(cancel)
 }

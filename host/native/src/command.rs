@@ -57,13 +57,16 @@ pub struct Ran {
     pub held: Option<Held>,
     /// The runs-later paths that its guard could not copy, and so made read-only.
     pub locked: Vec<PathBuf>,
+    /// Whether it added a work tree outside the workspace, which ended with the command.
+    pub has_lost_worktree: bool,
 }
 
 impl Ran {
     /// Whether a repository or a work tree that it made is no longer one, since what made it one was set aside.
     pub fn has_lost_repository(&self) -> bool {
         let mut names = self.set_aside.iter().filter_map(|path| path.file_name()?.to_str());
-        names.any(|name| name.starts_with(".git.set-aside") || name.starts_with("HEAD.set-aside"))
+        self.has_lost_worktree
+            || names.any(|name| name.starts_with(".git.set-aside") || name.starts_with("HEAD.set-aside"))
     }
 }
 

@@ -13,7 +13,7 @@ use crate::environment::{self, Environment};
 use crate::git::{self, Git, Settings};
 use crate::process::{Bounds, Process};
 use crate::rules::{Access, Rules};
-use crate::runs_later::Baseline;
+use crate::runs_later::{Baseline, Heartbeat};
 use crate::scratch::Scratch;
 use crate::set_aside::Sweep;
 use crate::survey::Survey;
@@ -95,6 +95,7 @@ impl Job {
         let (mut before, repositories) = self.survey(&git, &user_settings)?;
         let (baseline, locked) = self.take_baseline(&mut before)?;
         effects::let_the_clock_pass(&before);
+        let _heartbeat = baseline.as_ref().map(Heartbeat::start).transpose()?;
 
         let finished = match &self.confinement {
             _ if self.stop.load(Ordering::Relaxed) => Ok((End::Cancelled, String::new())),
@@ -108,6 +109,10 @@ impl Job {
         // The command may have added a work tree, which takes its hooks from a folder of its own.
         self.close_git_sources(Vec::new(), &repositories, &user_settings);
         let was_confined = matches!(self.confinement, Confinement::Bubblewrap(_));
+        let mut has_lost_worktree = false;
+        for main in repositories.keys() {
+            has_lost_worktree |= git::forget_vanished_worktrees(main, &before);
+        }
         // Also after an error, which may have come once the program had started.
         let sweep = Sweep { workspace: &self.workspace, before: &before, rules: &self.rules, git: &git, was_confined };
         let (after, set_aside) = match sweep.run() {
@@ -115,10 +120,16 @@ impl Job {
             Err(error) => (Survey::stamped(&self.workspace, &self.rules)?, Err(error)),
         };
         let mut effects = effects::between(&before, &after);
-        let held =
-            baseline.map_or(Ok(None), |baseline| Held::take(baseline, &after, self.rules.gates(), &mut effects))?;
-        let (set_aside, (end, output)) = (set_aside?, finished?);
-        Ok(Ran { end, output, effects, set_aside, held, locked })
+        let take = |baseline| Held::take(baseline, (&before, &after), self.rules.gates(), &mut effects);
+        let (held, mut set_aside) = (baseline.map_or(Ok(None), take)?, set_aside?);
+        if let Some(held) = held.as_ref().filter(|held| held.has_moves()) {
+            // What went back may hold what the command wrote, at paths that were not swept.
+            let (left, more) = sweep.run()?;
+            set_aside.extend(more);
+            effects = held.without_copies(effects::between(&before, &left));
+        }
+        let (end, output) = finished?;
+        Ok(Ran { end, output, effects, set_aside, held, locked, has_lost_worktree })
     }
 
     /// Copies the runs-later files for the guard, and closes and returns the paths that could not be copied.

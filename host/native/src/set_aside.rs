@@ -64,7 +64,8 @@ impl Sweep<'_> {
             .collect();
         let bare_before: HashSet<_> = git::bare_heads(self.before).map(|head| &head.path).collect();
         let bare_now: HashSet<_> = git::bare_heads(after).map(|head| &head.path).collect();
-        let orphaned = self.orphaned_checkouts(after, |entry| gated_before.contains_key(&place(after, entry)));
+        let mut orphaned = self.orphaned_checkouts(after, |entry| gated_before.contains_key(&place(after, entry)));
+        orphaned.extend(self.half_removed_checkouts(after));
         let trusted: HashMap<_, _> = gated_before.values().map(|entry| (entry.path.as_path(), *entry)).collect();
         let mut masked = HashSet::new();
         let mut moved: HashMap<usize, PathBuf> = HashMap::new();
@@ -110,6 +111,19 @@ impl Sweep<'_> {
                 && !was_there(entry)
         };
         after.0.iter().filter(is_planted_pointer).map(|entry| entry.parent).filter(is_new).collect()
+    }
+
+    /// The linked work trees that have lost their `.git` and still hold a masked path. Git would commit from such a
+    /// folder to the repository around it, too.
+    fn half_removed_checkouts(&self, after: &Survey) -> Vec<usize> {
+        let tops: HashSet<_> = git::linked_checkouts(self.before).map(|top| top.stamp.lineage()).collect();
+        let is_half_removed = |top: &Entry| {
+            tops.contains(&top.stamp.lineage())
+                && top.path.join(".git").symlink_metadata().is_err()
+                && !top.path.file_name().unwrap_or_default().to_string_lossy().contains(".set-aside")
+                && after.0.iter().any(|entry| entry.access != Access::Open && entry.path.starts_with(&top.path))
+        };
+        (1..after.0.len()).filter(|index| is_half_removed(&after.0[*index])).collect()
     }
 
     /// Whether a read-only entry in a linked work tree only repeats what the main one had before the command.

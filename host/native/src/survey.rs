@@ -4,6 +4,7 @@ use std::fs::{self, FileType, Metadata};
 use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use crate::rules::{Access, Rules};
 
@@ -38,6 +39,17 @@ pub(crate) struct Stamp {
     pub size: u64,
     pub modified: (i64, i64),
     pub changed: (i64, i64),
+    /// When it was created, if the file system records that.
+    pub created: Option<SystemTime>,
+}
+
+/// Stays the same when a file is moved. A new file can get a deleted one's inode, but not its time of creation.
+pub(crate) type Lineage = (Identity, Option<SystemTime>);
+
+impl Stamp {
+    pub fn lineage(&self) -> Lineage {
+        (self.identity, self.created)
+    }
 }
 
 impl From<Metadata> for Stamp {
@@ -48,6 +60,7 @@ impl From<Metadata> for Stamp {
             size: file.size(),
             modified: (file.mtime(), file.mtime_nsec()),
             changed: (file.ctime(), file.ctime_nsec()),
+            created: file.created().ok(),
         }
     }
 }

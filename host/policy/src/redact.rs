@@ -70,6 +70,11 @@ impl Redactor {
         self.patterns().text(text)
     }
 
+    /// The placeholder of one of its secrets, if `text` has one.
+    pub fn placeholder_in(&self, text: &str) -> Option<String> {
+        self.patterns().patterns.iter().map(|(_, placeholder)| placeholder).find(|it| text.contains(*it)).cloned()
+    }
+
     /// Redacts a JSON value. A number that holds a secret becomes a string, so the result is still JSON.
     pub fn json(&self, value: Value) -> Value {
         self.patterns().json(value)

@@ -28,6 +28,9 @@ pub trait Hook: Send + Sync {
     /// The guest looks at one of the user's files, or lists a folder.
     fn looked_at(&self, _path: &Path) {}
 
+    /// The guest opens its store, whose changes are no effects and cannot be undone.
+    fn using_store(&self) {}
+
     /// The effect happened.
     fn after(&self, effect: &Effect);
 

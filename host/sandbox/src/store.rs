@@ -36,6 +36,7 @@ impl Store {
     /// One of its folders, made on first use.
     pub(crate) fn folder(&self, name: &str) -> io::Result<Dir> {
         self.was_used.store(true, Ordering::Relaxed);
+        self.watch.hook.using_store();
         let path = self.root.join(name);
         Dir::create_ambient_dir_all(&path, ambient_authority())?;
         self.share_privacy()?;

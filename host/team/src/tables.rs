@@ -7,8 +7,11 @@ use rusqlite::{Connection, Params, Row};
 use serde::de::DeserializeOwned;
 use skillcell_agent::{Database, Failure, StoreError};
 
+/// Whether the call that asked had used its skill's store. For an earlier approval that is not known, so it is assumed.
+const VERSION_2: &str = "ALTER TABLE approvals ADD COLUMN has_used_store INTEGER NOT NULL DEFAULT 1";
+
 pub(crate) fn open(state: &Path) -> Result<Database, StoreError> {
-    Database::open(&state.join("team/team.db"), &[include_str!("tables.sql")])
+    Database::open(&state.join("team/team.db"), &[include_str!("tables.sql"), VERSION_2])
 }
 
 pub(crate) fn now() -> i64 {

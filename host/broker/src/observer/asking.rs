@@ -101,6 +101,7 @@ impl Observer {
             Err(Refusal::Denied(String::new()))
         } else {
             let (fingerprint, can_be_redone) = (fingerprint.clone(), lock(&self.seen).can_be_redone());
+            let has_used_store = lock(&self.seen).has_used_store;
             self.session
                 .ask(Question {
                     along,
@@ -109,6 +110,7 @@ impl Observer {
                     body,
                     fingerprint,
                     can_be_redone,
+                    has_used_store,
                     ..Question::new(name, effect, reason)
                 })
                 .await

@@ -52,6 +52,7 @@ pub(crate) struct Seen {
     /// After one no, a call does not get to wear the user down.
     was_refused: bool,
     had_request_allowed: bool,
+    has_used_store: bool,
     pub(crate) was_asked: bool,
     /// The files that the user has agreed to lose for good.
     given_up: BTreeSet<PathBuf>,
@@ -62,7 +63,7 @@ impl Seen {
     fn can_be_redone(&self) -> bool {
         let is_harmless =
             |done: &Effect| matches!(done, Effect::CreateFolder { .. } | Effect::Request { .. }) && !done.is_external();
-        !self.had_request_allowed && self.effects.iter().all(is_harmless)
+        !self.had_request_allowed && !self.has_used_store && self.effects.iter().all(is_harmless)
     }
 }
 
@@ -152,6 +153,10 @@ impl Hook for Observer {
 
     fn looked_at(&self, path: &Path) {
         self.session.state.stand_in.get().inspect(|stand_in| stand_in.looked_at(path));
+    }
+
+    fn using_store(&self) {
+        lock(&self.seen).has_used_store = true;
     }
 
     fn after(&self, effect: &Effect) {

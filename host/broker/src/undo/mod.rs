@@ -3,6 +3,7 @@
 //! `recorder` writes a `journal` of `step`s while a call runs, and `history` holds those. `replay` passes over a
 //! journal's steps, `exchange` undoes or redoes one, and `recover` settles the one that a kill interrupted.
 
+mod all_or_nothing;
 mod exchange;
 mod history;
 mod journal;

@@ -198,7 +198,7 @@ impl Broker {
         Ok(())
     }
 
-    fn open_record(&self, kept: &KeptCall) -> Result<OpenRecord, Error> {
+    pub(super) fn open_record(&self, kept: &KeptCall) -> Result<OpenRecord, Error> {
         let _lock = self.history.lock_files()?;
         let name = match kept.name.folder.exists() {
             true => Some(kept.name.clone()),

@@ -9,6 +9,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::coworker::{Coworker, Options};
 use crate::keyboard::Messages;
+use crate::signals::on_termination;
 use crate::terminal;
 
 const HELP: &str =
@@ -27,7 +28,7 @@ pub struct Chat {
 impl Chat {
     pub async fn run(self, broker: Broker) -> Result<u8> {
         let mut coworker = Coworker::open(broker, self.options, false)?;
-        let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+        let (mut interrupt, terminate) = (signal(SignalKind::interrupt())?, on_termination()?);
         let (mut messages, is_live, mut has_failed) = (Messages::listen(), terminal::can_ask(), false);
         if is_live {
             note!("{} in {}, mode {}\n{HELP}", coworker.model.name(), coworker.workspace().display(), coworker.mode());
@@ -39,7 +40,7 @@ impl Chat {
                 terminal::write_note(if is_live { "\nyou> " } else { "" });
                 let line = tokio::select! {
                     line = messages.line() => line,
-                    _ = terminate.recv() => break 130,
+                    () = terminate.cancelled() => break 130,
                     _ = interrupt.recv() => match is_live {
                         true => Some("/help".to_owned()),
                         false => break 130,
@@ -63,7 +64,7 @@ impl Chat {
                     tokio::select! {
                         ending = &mut working => break ending?,
                         _ = interrupt.recv() => is_leaving |= !is_live,
-                        _ = terminate.recv() => is_leaving = true,
+                        () = terminate.cancelled(), if !is_leaving => is_leaving = true,
                     }
                     cancel.cancel();
                 }

@@ -15,6 +15,7 @@ use launch::{Launch, Outcome};
 use mounts::{Mount, Mounts};
 
 use crate::environment::{self, Environment};
+use crate::git::{self, WorktreeLock};
 use crate::job::{Job, Repositories};
 use crate::process::Bounds;
 use crate::survey::Survey;
@@ -34,6 +35,7 @@ pub(crate) fn run(
     let mut mount_points: Vec<_> = repositories.keys().map(|work_tree| work_tree.join(".git/modules")).collect();
     mount_points.retain(|folder| fs::create_dir(folder).is_ok());
     mount_points.iter().for_each(|folder| mounts.set(folder, Mount::EmptyFolder));
+    let _locks = lock_worktrees(job, repositories, &mounts);
     let launch = Launch {
         bwrap,
         mounts,
@@ -48,6 +50,16 @@ pub(crate) fn run(
         Outcome::Ran(end, output) => Ok((end, output)),
         Outcome::NeverStarted(complaint) => Err(explain(&complaint, job)),
     }
+}
+
+/// Git would delete a work tree's files and its metadata, and then fail at a mask. It refuses a locked one beforehand.
+fn lock_worktrees(job: &Job, repositories: &Repositories, mounts: &Mounts) -> Vec<WorktreeLock> {
+    // The lock also stops a move, which masks do not hinder. A removal that gets past it is set aside afterwards.
+    if job.argv.join(" ").contains("worktree move") {
+        return Vec::new();
+    }
+    let work_trees = repositories.keys().flat_map(|main| git::linked_worktrees(main, &job.workspace));
+    work_trees.filter(|top| mounts.has_any_in(top)).filter_map(|top| WorktreeLock::take(&top, &job.workspace)).collect()
 }
 
 /// Runs `true` with the options that a command gets. A system may forbid the namespaces, or a new `/proc`.

@@ -46,6 +46,11 @@ impl Mounts {
         path.ancestors().find_map(|path| self.0.get(path))
     }
 
+    /// Whether something is mounted at or below `folder`, which then cannot be removed.
+    pub fn has_any_in(&self, folder: &Path) -> bool {
+        self.0.keys().any(|path| path.starts_with(folder))
+    }
+
     pub fn options(&self) -> Vec<OsString> {
         let mut options: Vec<OsString> = Vec::new();
         // Sealed last, since the mounts inside them need their mount points made. Run as root, a command

@@ -10,4 +10,6 @@ mod worktree;
 pub(crate) use index::Index;
 pub(crate) use layout::{HOOK_SOURCES, bare_heads, holds_orders, is_data, may_hold_orders, repositories};
 pub(crate) use settings::{Git, Settings, quoted};
-pub(crate) use worktree::{in_main_worktree, is_part_of_worktree, linked_worktrees};
+pub(crate) use worktree::{
+    WorktreeLock, forget_vanished_worktrees, in_main_worktree, is_part_of_worktree, linked_checkouts, linked_worktrees,
+};

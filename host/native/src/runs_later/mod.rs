@@ -1,15 +1,20 @@
 //! Keeps a command from changing, without a yes, the files that later run outside the sandbox.
 //!
 //! Those files are copied before the command starts. Once it is dead, whatever differs from the copy is moved out of
-//! the workspace, and the copy is put back. The caller can then show the changes, and apply them.
+//! the workspace, and the copy is put back. What the command moved to such a path goes back to where it was. The
+//! caller can then show the changes, and apply them.
 
 mod baseline;
+mod heartbeat;
 mod held;
+mod moves;
 mod tree;
+mod worktrees;
 
 use std::path::{Path, PathBuf};
 
 pub(crate) use baseline::Baseline;
+pub(crate) use heartbeat::Heartbeat;
 pub use held::{Held, HeldChange};
 use skillcell_policy::{Gate, Gates};
 

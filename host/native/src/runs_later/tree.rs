@@ -33,6 +33,15 @@ pub(super) fn copy(from: &Path, to: &Path) -> io::Result<()> {
     Ok(())
 }
 
+/// Copies `copy` to `path` in `workspace`, which must be free. A folder that was moved back may have brought a link.
+pub(super) fn restore(copy: &Path, path: &Path, workspace: &Path) -> io::Result<()> {
+    if path.ancestors().take_while(|above| *above != workspace).any(Path::is_symlink) {
+        return Err(io::Error::other("a link is on the way to it"));
+    }
+    open_folder_of(path)?;
+    self::copy(copy, path)
+}
+
 /// Whether both are missing, or hold the same. `copy` is the one whose size is known to be small.
 pub(super) fn is_same(copy: &Path, path: &Path) -> bool {
     let names = |folder: &Path| -> io::Result<Vec<_>> {

@@ -210,3 +210,33 @@ async fn new_work_tree_keeps_the_gated_files_of_the_main_one_and_no_others() {
     world.as_user("git -C a commit --allow-empty -m later; git -C b commit --allow-empty -m later");
     assert!(!world.has("../canary"));
 }
+
+#[tokio::test]
+async fn work_tree_with_a_protected_file_is_refused_removal_before_anything_changes_and_can_be_moved() {
+    for protected in ["AGENTS.md", ".env"] {
+        let world = repository();
+        world.as_user(&format!("git worktree add -q wt -b topic; echo mine > wt/{protected}"));
+        let ran = world.sh("git worktree remove --force wt").await;
+        assert!(ran.effects.is_empty() && ran.output.contains("ask the user"), "{ran:?}");
+        world.ok("git worktree move wt moved; git -C moved commit -q --allow-empty -m second").await;
+        assert_eq!(world.as_user("git log --format=%s topic; git log --format=%s main"), "second\nfirst\nfirst\n");
+        world.as_user("git worktree remove --force moved");
+    }
+}
+
+#[tokio::test]
+async fn half_removed_work_tree_does_not_stay_under_its_name() {
+    for script in ["git worktree remove -f -f wt; rm -f wt/.git", "rm -rf wt"] {
+        let world = repository();
+        world.as_user("git worktree add -q wt -b topic; echo mine > wt/AGENTS.md");
+        world.sh(script).await;
+        assert!(!world.has("wt") && world.read("wt.set-aside/AGENTS.md") == "mine\n", "{script}");
+    }
+}
+
+#[tokio::test]
+async fn work_tree_added_outside_the_workspace_leaves_no_metadata() {
+    let world = repository();
+    let ran = world.ok("git worktree add -q /tmp/gone-with-the-command").await;
+    assert!(ran.has_lost_repository() && world.as_user("ls -A .git/worktrees").is_empty(), "{ran:?}");
+}

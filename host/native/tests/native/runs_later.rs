@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use skillcell_native::{Command, End, Error, Ran, RunsLaterGuard};
+use skillcell_native::{Command, End, Error, Held, Ran, RunsLaterGuard};
 use tempfile::TempDir;
 
 use crate::world::{World, sh};
@@ -12,7 +12,8 @@ const LISTING: &str = "find . -printf '%p %y %m %l\\n' | sort; find . -type f -e
 
 fn project() -> World {
     let world = World::confined();
-    let files = "Makefile package.json docs/Makefile .github/workflows/ci.yml .vscode/tasks.json gradlew tox.ini";
+    let files = "Makefile package.json docs/Makefile .github/workflows/ci.yml .vscode/tasks.json gradlew tox.ini \
+        deploy.yml web/Makefile web/guide.md lib/a.js lib/package.json";
     files.split(' ').for_each(|name| world.write(name, name));
     world.as_user("chmod 755 gradlew; chmod 600 tox.ini; mkdir ../outside");
     world
@@ -41,6 +42,13 @@ async fn every_kind_of_change_is_held_and_applying_it_gives_what_the_command_wou
         "ln Makefile alias; echo more >> alias; rm alias",
         "mkdir -p node_modules/a .venv/bin; echo 1 > node_modules/a/index.js; ln -s /bin/sh .venv/bin/python",
         "touch JUSTFILE docs/conftest.py",
+        "mv deploy.yml .github/workflows/",
+        "mv deploy.yml Makefile",
+        "mv web site",
+        "mv web site; rm site/Makefile",
+        "mv web site; echo more >> site/Makefile",
+        "mv web site; mv site/guide.md site/Dockerfile",
+        "mv lib node_modules; echo more >> node_modules/package.json",
     ];
     for script in scripts {
         let (world, unguarded) = (project(), project());
@@ -92,4 +100,52 @@ async fn nothing_is_applied_over_a_newer_edit() {
     world.write("Makefile", "the user's");
     assert!(matches!(ran.held.unwrap().apply(), Err(Error::ChangedMeanwhile(_))));
     assert!(world.read("Makefile") == "the user's" && !world.has("Dockerfile"));
+}
+
+#[tokio::test]
+async fn moving_back_brings_nothing_behind_the_gate() {
+    for script in [
+        "mv .github gh; echo new > gh/workflows/ci.yml; touch gh/workflows/new.yml gh/Makefile",
+        "mv lib venv; echo new > venv/package.json; touch venv/Makefile",
+        "mv web site; touch site/Dockerfile; rm site/Makefile; mkdir site/Makefile",
+    ] {
+        let world = project();
+        let listing = "cat .github/workflows/* lib/package.json web/Makefile; ls lib web";
+        let before = world.as_user(listing);
+        guarded(&world, script, &[]).await;
+        assert_eq!(world.as_user(listing), before, "{script}");
+    }
+}
+
+#[tokio::test]
+async fn moved_file_that_the_user_has_edited_since_is_not_removed_by_a_yes() {
+    let world = project();
+    let (ran, _folder) = guarded(&world, "mv deploy.yml .github/workflows/", &[]).await;
+    world.write("deploy.yml", "the user's");
+    assert!(matches!(ran.held.unwrap().apply(), Err(Error::ChangedMeanwhile(_))));
+    assert_eq!(world.read("deploy.yml"), "the user's");
+}
+
+#[tokio::test]
+async fn held_file_that_may_be_the_only_copy_is_kept_for_good() {
+    for (script, is_kept) in [("cp deploy.yml Dockerfile; rm deploy.yml", true), ("cp deploy.yml Dockerfile", false)] {
+        let (_, folder) = guarded(&project(), script, &[]).await;
+        assert_eq!(Held::is_kept_for_good(folder.path()), is_kept, "{script}");
+    }
+}
+
+#[tokio::test]
+async fn work_tree_is_added_moved_and_removed_with_nothing_held() {
+    let world = project();
+    world.as_user("git init -q; git add .; git -c user.name=a -c user.email=a@example.com commit -qm first");
+    world.as_user("git ls-files -z | xargs -0 rm; git checkout -q .");
+    for (script, top) in [("git worktree add -q a", "a"), ("git worktree move a b", "b")] {
+        let (ran, _folder) = guarded(&world, script, &[]).await;
+        assert_eq!((ran.held, &*world.as_user(&format!("git -C {top} status --short"))), (None, ""), "{script}");
+    }
+    assert_eq!(guarded(&world, "git worktree remove b", &[]).await.0.held, None);
+    assert!(!world.has("a") && !world.has("b"));
+
+    let (ran, _folder) = guarded(&world, "git worktree add -q c; echo new > c/Makefile", &[]).await;
+    assert!(ran.held.is_some() && !world.has("c/Makefile") && world.has("c/package.json"));
 }

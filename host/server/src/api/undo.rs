@@ -69,6 +69,8 @@ pub(super) async fn undo(
 impl Api {
     fn lasting(&self, session: &str) -> Result<Lasting, Problem> {
         let (mut lasting, mut checks, mut check) = (Lasting::default(), Vec::new(), None);
+        // The check runs after an answer, and one that is cut off leaves no event.
+        let mut may_have_run = None;
         // The calls that started and have no known outcome, each with its tool and arguments.
         let mut unsettled: Vec<(String, String)> = Vec::new();
         self.store.each_entry(session, 0, |entry| match entry.event {
@@ -81,10 +83,18 @@ impl Api {
                 let is_native = effects.iter().any(|effect| matches!(effect, Effect::Command { .. }));
                 lasting.stays.extend(effects.into_iter().filter(|effect| is_native || lasts(effect)));
             }
-            Event::Start(start) => check = start.check,
-            Event::Verified { checked: true, .. } => checks.extend(check.take()),
+            // A sub-agent's task has no check.
+            _ if entry.agent.is_some() => {}
+            Event::Start(start) => {
+                checks.extend(may_have_run.take());
+                check = start.check;
+            }
+            Event::Reply(reply) if reply.calls.is_empty() => may_have_run.clone_from(&check),
+            Event::Verified { checked, .. } => checks.extend(may_have_run.take().filter(|_| checked)),
             _ => {}
         })?;
+        checks.extend(may_have_run);
+        checks.dedup();
         let calls = unsettled.into_iter().map(|(_, call)| format!("a call with no known outcome: {call}"));
         lasting.unrecorded = calls.chain(checks.iter().map(|line| format!("the check `{line}`"))).collect();
         Ok(lasting)

@@ -22,8 +22,8 @@ impl Desk {
             return Ok(None);
         };
         let yeses = self.inbox.yeses_since(session, &started.first)?;
-        let is_rewound = waiting.can_be_redone
-            || (!yeses.iter().any(|(effect, ..)| effect.is_external()) && self.undo_since(session, &started.last)?);
+        let has_lasting = waiting.has_used_store || yeses.iter().any(|(effect, ..)| effect.is_external());
+        let is_rewound = waiting.can_be_redone || (!has_lasting && self.undo_since(session, &started.last)?);
         let reusable = yeses.into_iter().filter(|(effect, ..)| !effect.is_external());
         Ok(is_rewound.then(|| reusable.map(|(_, asked, answer)| (asked, answer)).collect()))
     }
@@ -58,9 +58,7 @@ impl Desk {
         })?;
         Ok(match effects.iter().rfind(|(_, effect)| !effect.paths().is_empty()) {
             _ if effects.iter().any(|(_, effect)| effect.is_external()) => false,
-            Some((Some(call), _)) => {
-                self.broker.undo(call, false).is_ok_and(|undone| undone.refused.is_empty() && !undone.is_partial)
-            }
+            Some((Some(call), _)) => self.broker.undo_all_or_nothing(call).unwrap_or(false),
             Some((None, _)) => false,
             None => true,
         })

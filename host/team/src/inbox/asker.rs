@@ -96,6 +96,7 @@ impl Asker {
             digest: digest(question, &reason),
             reason: self.redactor.text(reason),
             can_be_redone: question.can_be_redone,
+            has_used_store: question.has_used_store,
             was_private: self.session.holds_private_data(),
         };
         let (began, effect) = (now(), self.redactor.effect(question.effect));

@@ -72,6 +72,7 @@ pub(crate) struct Asked {
     digest: String,
     reason: String,
     pub(crate) can_be_redone: bool,
+    pub(crate) has_used_store: bool,
     pub(crate) was_private: bool,
 }
 
@@ -82,6 +83,7 @@ impl Asked {
             digest: row.get("digest")?,
             reason: json::<Waiting>(row, "summary")?.reason,
             can_be_redone: row.get("can_be_redone")?,
+            has_used_store: row.get("has_used_store")?,
             was_private: row.get("was_private")?,
         })
     }
@@ -185,9 +187,10 @@ impl Inbox {
                 open.was_private,
                 expires,
                 summary,
-                details
+                details,
+                open.has_used_store
             ];
-            Ok(connection.execute("INSERT INTO approvals VALUES (?, ?, ?, ?, ?, ?, NULL, 0, ?, ?)", values)?)
+            Ok(connection.execute("INSERT INTO approvals VALUES (?, ?, ?, ?, ?, ?, NULL, 0, ?, ?, ?)", values)?)
         })?;
         self.notifier.send(Notice::ApprovalWaiting);
         Ok(())
