@@ -55,6 +55,15 @@ pub fn pdf(instructions: &[u8]) -> Vec<u8> {
 
 /// The same page with these dictionaries as its annotations.
 pub fn annotated_pdf(instructions: &[u8], annotations: &str) -> Vec<u8> {
+    page_with(instructions, annotations, "")
+}
+
+/// The same page with these elements as its structure tree.
+pub fn tagged_pdf(instructions: &[u8], elements: &str) -> Vec<u8> {
+    page_with(instructions, "", &format!("/StructTreeRoot << /K << /S /Document /Pg 3 0 R /K [{elements}] >> >>"))
+}
+
+fn page_with(instructions: &[u8], annotations: &str, catalog_keys: &str) -> Vec<u8> {
     let stream = |keys: &str, content: &[u8]| {
         let packed = deflated(content);
         let head = format!("<< {keys} /Filter /FlateDecode /Length {} >>\nstream\n", packed.len());
@@ -75,7 +84,7 @@ pub fn annotated_pdf(instructions: &[u8], annotations: &str) -> Vec<u8> {
         1 begincodespacerange\n<0000> <FFFF>\nendcodespacerange\n2 beginbfchar\n<0001> <4E2D>\n<0002> <6587>\n\
         endbfchar\nendcmap\nCMapName currentdict /CMap defineresource pop\nend\nend\n";
     let objects = [
-        b"<< /Type /Catalog /Pages 2 0 R >>".to_vec(),
+        format!("<< /Type /Catalog /Pages 2 0 R {catalog_keys} >>").into_bytes(),
         b"<< /Type /Pages /Kids [3 0 R] /Count 1 >>".to_vec(),
         page.into_bytes(),
         stream("", instructions),

@@ -79,6 +79,96 @@ fn a_heading_in_the_middle_of_a_wide_first_column_is_no_column_of_its_own() {
     assert_eq!(read(&World::new(), &instructions), format!("## Page 1\n{}", written(&rows)));
 }
 
+/// Years as headings and labels of digits, so that each character is 5.56 points wide.
+const YEARS: [[&str; 4]; 4] =
+    [["2021", "2022", "2023", "2024"], ["7", "10", "", "300"], ["815", "", "2500", "35"], ["64", "120", "22", ""]];
+
+/// Each cell's instructions, in wide and uneven columns. An alignment is the share of the free space on the left.
+fn aligned(rows: &[[&str; 4]], headings: f64, cells: [f64; 4], pitch: f64) -> Vec<String> {
+    let (edges, mut all) = ([40.0, 190.0, 300.0, 440.0, 560.0], Vec::new());
+    for (number, row) in rows.iter().enumerate() {
+        for (column, text) in row.iter().enumerate() {
+            let free = edges[column + 1] - edges[column] - 6.0 - 5.56 * text.len() as f64;
+            let x = edges[column] + 3.0 + free * if number == 0 { headings } else { cells[column] };
+            all.push(shown(x, 780.0 - pitch * number as f64, text));
+        }
+    }
+    all
+}
+
+#[test]
+fn pdf_cells_are_under_their_headings_however_the_two_are_aligned() {
+    let world = World::new();
+    for empty_column in [None, Some(1), Some(2), Some(3)] {
+        let mut rows = YEARS;
+        empty_column.into_iter().for_each(|column| rows[1..].iter_mut().for_each(|row| row[column] = ""));
+        for headings in [0.0, 0.5, 1.0] {
+            for cells in [[0.0; 4], [0.0, 1.0, 1.0, 1.0], [0.0, 0.5, 0.5, 0.5], [0.0, 1.0, 0.0, 1.0]] {
+                let text = read(&world, &aligned(&rows, headings, cells, 18.0).concat());
+                assert_eq!(text, format!("## Page 1\n{}", written(&rows)), "{headings} over {cells:?}");
+            }
+        }
+    }
+}
+
+#[test]
+fn pdf_rows_that_are_far_apart_or_have_one_figure_keep_their_empty_cells() {
+    let (world, sparse) = (World::new(), [YEARS[0], ["", "5", "", ""], ["", "", "", "70"], ["1", "", "", ""]]);
+    for (rows, pitch) in [(YEARS, 50.0), (YEARS, 150.0), (sparse, 16.0), (sparse, 60.0)] {
+        let text = read(&world, &aligned(&rows, 0.0, [0.0; 4], pitch).concat());
+        assert_eq!(text, format!("## Page 1\n{}", written(&rows)), "{pitch}");
+    }
+}
+
+#[test]
+fn a_footer_is_no_row_of_the_table_above_it() {
+    let footer = shown(43.0, 640.0, "Yearly report") + &shown(443.0, 640.0, "page two");
+    let text = read(&World::new(), &(aligned(&YEARS, 0.0, [0.0; 4], 18.0).concat() + &footer));
+    assert_eq!(text, format!("## Page 1\n{}\nYearly report page two\n", written(&YEARS)));
+}
+
+/// The figures are between two headings, and at no edge that those would give.
+const IN_DOUBT: [(f64, f64, &str); 7] = [
+    (50.0, 700.0, "Item"),
+    (200.0, 700.0, "Debit"),
+    (400.0, 700.0, "Credit"),
+    (50.0, 684.0, "Rent"),
+    (320.0, 684.0, "500"),
+    (50.0, 668.0, "Food"),
+    (320.0, 668.0, "200"),
+];
+
+#[test]
+fn a_pdf_table_whose_columns_are_in_doubt_says_so_and_keeps_its_positions() {
+    let text = read(&World::new(), &IN_DOUBT.map(|(x, y, words)| shown(x, y, words)).concat());
+    let place = |word: &str| text.lines().find_map(|line| line.find(word));
+    assert!(text.contains("[uncertain table") && !text.contains('|'), "{text}");
+    assert_eq!(["Debit", "500", "200", "Credit"].map(place), [30, 54, 54, 70].map(Some), "{text}");
+}
+
+#[test]
+fn a_pdfs_tags_settle_the_columns_that_its_positions_leave_in_doubt() {
+    let marked = |(id, &(x, y, words)): (usize, _)| format!("/P << /MCID {id} >> BDC {} EMC\n", shown(x, y, words));
+    let (world, instructions) = (World::new(), IN_DOUBT.iter().enumerate().map(marked).collect::<String>());
+    for (heading, row) in [("debit", "| Rent | 500 |  |"), ("credit", "| Rent |  | 500 |")] {
+        // A producer tags its empty cells too, or leaves them out and names each cell's heading.
+        let counted = |id: usize| match heading {
+            "debit" => format!("<< /S /TD /K {id} >> << /S /TD >>"),
+            _ => format!("<< /S /TD >> << /S /TD /K {id} >>"),
+        };
+        let named = |id: usize| format!("<< /S /TD /A [<< /O /Table /Headers [({heading})] >>] /K {id} >>");
+        for [first, second] in [[4, 6].map(counted), [4, 6].map(named)] {
+            let table = format!(
+                "<< /S /Table /K [<< /S /TR /K [<< /S /TH /K 0 >> << /S /TH /ID (debit) /K 1 >> \
+                 << /S /TH /ID (credit) /K 2 >>] >> << /S /TR /K [<< /S /TD /K 3 >> {first}] >> \
+                 << /S /TR /K [<< /S /TD /K 5 >> {second}] >>] >>"
+            );
+            world.write("a.pdf", samples::tagged_pdf(instructions.as_bytes(), &table));
+            text(&world, "a.pdf").ok().prints(&format!("| Item | Debit | Credit |\n{row}\n"));
+        }
+    }
+}
+
 #[test]
 fn a_pdf_table_that_is_set_with_spaces_keeps_its_empty_cells() {
     // A space is half as wide as a digit.

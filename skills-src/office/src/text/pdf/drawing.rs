@@ -17,6 +17,8 @@ pub struct Piece {
     pub em: f64,
     /// The number of the text object that draws it. Most producers start a new one for each cell.
     pub object: usize,
+    /// The number of its cell in the document's structure, if it is tagged as part of a table.
+    pub cell: Option<usize>,
 }
 
 #[derive(Default)]

@@ -9,6 +9,7 @@ mod font;
 mod lines;
 mod page;
 mod standard;
+mod structure;
 mod tables;
 
 use std::collections::HashMap;
@@ -19,9 +20,11 @@ use crate::{at, pdf};
 
 pub fn read(content: &[u8], enough: usize) -> Result<String> {
     let document = pdf::open(content)?;
-    let (mut text, mut fonts, mut layout) = (String::new(), HashMap::new(), tables::Layout::default());
+    let structure = structure::Structure::read(&document);
+    let (mut text, mut fonts, mut layout) = (String::new(), HashMap::new(), tables::Layout::new(&structure));
     for (id, number) in document.page_iter().zip(1..) {
-        let page = layout.text(&page::read(&document, id, &mut fonts).map_err(at(&format!("page {number}")))?);
+        let drawing = page::read(&document, id, &structure, &mut fonts).map_err(at(&format!("page {number}")))?;
+        let page = layout.text(&drawing);
         let note = match page.trim() {
             "" => "[no text: the page is blank, or a scan]",
             page if page.contains(char::REPLACEMENT_CHARACTER) => {

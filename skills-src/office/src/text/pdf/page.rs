@@ -9,6 +9,7 @@ use skillcell_sdk::Result;
 
 use super::drawing::{Drawing, Piece};
 use super::font::{Font, Shown};
+use super::structure::Structure;
 use crate::pdf::{self, MAX_STREAM};
 
 const MAX_DEPTH: usize = 12;
@@ -34,23 +35,45 @@ struct State<'a> {
     stretch: f64,
 }
 
+/// A stretch of marked content that has begun.
+struct Span {
+    /// The text that stands for its glyphs, if it gives one.
+    replacement: Option<String>,
+    /// The tagged cell that it is in.
+    cell: Option<usize>,
+}
+
 struct Reader<'a, 'f> {
     document: &'a Document,
+    page: ObjectId,
+    structure: &'f Structure,
     fonts: &'f mut Fonts<'a>,
     drawing: Drawing,
     /// How many text objects have begun.
     objects: usize,
-    /// For each open marked span, the text that stands for its glyphs, if it gives one.
-    replacements: Vec<Option<String>>,
+    spans: Vec<Span>,
     form_bytes: usize,
 }
 
-pub fn read<'a>(document: &'a Document, page: ObjectId, fonts: &mut Fonts<'a>) -> Result<Drawing> {
+pub fn read<'a>(
+    document: &'a Document,
+    page: ObjectId,
+    structure: &Structure,
+    fonts: &mut Fonts<'a>,
+) -> Result<Drawing> {
     let (direct, shared) = document.get_page_resources(page)?;
     let resources: Vec<_> =
         direct.into_iter().chain(shared.iter().filter_map(|id| document.get_dictionary(*id).ok())).collect();
-    let mut reader =
-        Reader { document, fonts, drawing: Drawing::default(), objects: 0, replacements: Vec::new(), form_bytes: 0 };
+    let mut reader = Reader {
+        document,
+        page,
+        structure,
+        fonts,
+        drawing: Drawing::default(),
+        objects: 0,
+        spans: Vec::new(),
+        form_bytes: 0,
+    };
     let state = State {
         transform: IDENTITY,
         font: None,
@@ -89,11 +112,13 @@ impl<'a> Reader<'a, '_> {
                 "Tz" => state.stretch = numbers[0] / 100.0,
                 "\"" => (state.word_spacing, state.character_spacing) = (numbers[0], numbers[1]),
                 "BMC" | "BDC" => {
-                    let text =
-                        operands.get(1).and_then(|properties| properties.as_dict().ok()?.get(b"ActualText").ok());
-                    self.replacements.push(text.and_then(|text| decode_text_string(text).ok()));
+                    let property = |name: &[u8]| operands.get(1)?.as_dict().ok()?.get(name).ok();
+                    let id = property(b"MCID").and_then(|id| id.as_i64().ok()).filter(|_| depth == 0);
+                    let cell = id.map_or(self.cell(), |id| self.structure.cell_of(self.page, id));
+                    let replacement = property(b"ActualText").and_then(|text| decode_text_string(text).ok());
+                    self.spans.push(Span { replacement, cell });
                 }
-                "EMC" => drop(self.replacements.pop()),
+                "EMC" => drop(self.spans.pop()),
                 "Do" => self.form(resources, operands, &state, depth)?,
                 "BT" => self.objects += 1,
                 _ => self.drawing.trace(operator, numbers, |x, y| {
@@ -124,6 +149,10 @@ impl<'a> Reader<'a, '_> {
             }
         }
         Ok(())
+    }
+
+    fn cell(&self) -> Option<usize> {
+        self.spans.last()?.cell
     }
 
     fn resource(&self, resources: &[&'a Dictionary], kind: &[u8], operands: &[Object]) -> Option<&'a Object> {
@@ -168,13 +197,13 @@ impl<'a> Reader<'a, '_> {
         };
         // One string can reach over several cells, with spaces or wide character spacing between them.
         let is_spread = state.character_spacing > SPREAD * state.size.abs();
-        let is_replaced = self.replacements.iter().any(Option::is_some);
+        let is_replaced = self.spans.iter().any(|span| span.replacement.is_some());
         let parts = if is_replaced { vec![font.show(bytes)] } else { font.show_parts(bytes, is_spread) };
         parts.into_iter().fold(cursor, |cursor, shown| self.place(shown, state, cursor, is_spread))
     }
 
     fn place(&mut self, shown: Shown, state: &State, cursor: Matrix, is_spread: bool) -> Matrix {
-        let text = self.replacements.iter_mut().flatten().next().map_or(shown.text, std::mem::take);
+        let text = self.spans.iter_mut().find_map(|span| span.replacement.as_mut()).map_or(shown.text, std::mem::take);
         let spacing = shown.glyphs as f64 * state.character_spacing + shown.spaces as f64 * state.word_spacing;
         let after = moved(cursor, (shown.width * state.size + spacing) * state.stretch, 0.0);
         let end = if is_spread { moved(after, -state.character_spacing * state.stretch, 0.0) } else { after };
@@ -182,7 +211,8 @@ impl<'a> Reader<'a, '_> {
             (multiply(cursor, state.transform), multiply(end, state.transform));
         let length = a.hypot(b) * state.size.signum();
         let (direction, em) = ((a / length, b / length), c.hypot(d) * state.size.abs());
-        let piece = Piece { text, start: (x, y), end: (end_x, end_y), direction, em, object: self.objects };
+        let piece =
+            Piece { text, start: (x, y), end: (end_x, end_y), direction, em, object: self.objects, cell: self.cell() };
         self.drawing.pieces.push(piece);
         after
     }

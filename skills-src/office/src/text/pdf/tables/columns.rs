@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::headings;
 use super::phrase::Phrase;
 
 /// A part of a line that is taken for one cell.
@@ -32,6 +33,10 @@ impl Extent {
         Self { left: phrase.left, right: phrase.right }
     }
 
+    pub fn middle(self) -> f64 {
+        self.left.midpoint(self.right)
+    }
+
     pub fn overlaps(self, other: Self) -> bool {
         self.left < other.right && other.left < self.right
     }
@@ -60,10 +65,19 @@ pub struct Columns {
     pub all: Vec<Column>,
     /// How many cells reach over several columns, or share one with another cell of their line.
     pub misfits: usize,
+    /// Whether some cells may belong to another heading than the one that they are put under.
+    pub is_uncertain: bool,
 }
 
 impl Columns {
     pub fn of(lines: &[Line]) -> Self {
+        let mut columns = Self::by_overlap(lines);
+        headings::pair(&mut columns, lines);
+        columns
+    }
+
+    /// A heading that overlaps none of its cells is a column of its own here.
+    pub fn by_overlap(lines: &[Line]) -> Self {
         // The fullest lines go first, so that a cell that spans columns finds them there.
         let mut order: Vec<_> = lines.iter().enumerate().collect();
         order.sort_by_key(|(_, line)| std::cmp::Reverse(line.len()));
@@ -71,7 +85,6 @@ impl Columns {
         for (number, line) in order {
             line.iter().for_each(|cell| columns.add(cell.extent, number));
         }
-        columns.pair_headings(lines);
         columns
     }
 
@@ -121,39 +134,10 @@ impl Columns {
         self.all.insert(under.start, joined);
     }
 
-    /// Joins a heading with nothing below it to a neighbour with no heading. A heading that is set to the left
-    /// need not overlap figures that are set to the right, and may be nearer to those of the column before.
-    fn pair_headings(&mut self, lines: &[Line]) {
-        let headings = lines.iter().take(3).take_while(|line| line.iter().all(|cell| cell.last().may_be_heading()));
-        // Of lines that are all words, the headings end with the fullest.
-        let fullest = headings.enumerate().min_by_key(|(_, line)| std::cmp::Reverse(line.len()));
-        let Some((last_heading, _)) = fullest else {
-            return;
-        };
-        let is_bare_heading = |column: &Column| column.lines.last().is_some_and(|&line| line <= last_heading);
-        let is_unheaded = |column: &Column| !column.lines.contains(&last_heading) && !is_bare_heading(column);
-        let is_above = |column: &Column| column.lines.last().is_some_and(|&line| line < last_heading);
-        self.join_where(1, |left, right| is_bare_heading(left) && !is_above(left) && is_unheaded(right));
-        // The first column often has no heading. If it has, that is no further right than the column's middle.
-        let heads_the_first = matches!(&self.all[..], [first, heading, next, ..]
-            if heading.extent.left + heading.extent.right <= first.extent.left + next.extent.left + 2.0);
-        self.join_where(if heads_the_first { 1 } else { 2 }, |left, right| {
-            is_unheaded(left) && is_bare_heading(right) && !is_above(right)
-        });
-        // A heading over a group of columns can fall between two of them.
-        self.join_where(1, |left, right| is_above(right) && left.lines.is_disjoint(&right.lines));
-    }
-
-    /// Joins each column, from the one numbered `first`, to the column on its left if the two `belong` together.
-    fn join_where(&mut self, first: usize, belong: impl Fn(&Column, &Column) -> bool) {
-        let mut number = first;
-        while number < self.all.len() {
-            if belong(&self.all[number - 1], &self.all[number]) {
-                let (right, left) = (self.all.remove(number), &mut self.all[number - 1]);
-                left.extent = left.extent.with(right.extent);
-                left.lines.extend(right.lines);
-            }
-            number += 1;
-        }
+    /// Joins a column to the one on its right.
+    pub fn join(&mut self, number: usize) {
+        let (right, left) = (self.all.remove(number + 1), &mut self.all[number]);
+        left.extent = left.extent.with(right.extent);
+        left.lines.extend(right.lines);
     }
 }

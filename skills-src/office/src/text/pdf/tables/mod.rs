@@ -1,22 +1,29 @@
 //! Finds a page's tables. A PDF draws nothing for an empty cell, so a cell's column must follow from where it is.
 //!
-//! A table with a grid is read by its rules, and any other by how its text lines up. All other text stays in the
-//! order in which it is drawn. Positions here are in the text's own frame: `x` runs along a line, and `y` down the page.
+//! A table with a grid is read by its rules, one with tags by those, and any other by how its text lines up. All other
+//! text stays in the order in which it is drawn. Positions here are in the text's own frame: `x` runs along a line, and
+//! `y` down the page.
 
 mod aligned;
 mod cells;
 mod columns;
+mod headings;
+mod padded;
 mod phrase;
 mod rows;
 mod ruled;
 mod rules;
+mod slots;
+mod tagged;
 
 use columns::Columns;
 use phrase::Phrase;
 use rules::Rules;
+use tagged::Tagged;
 
 use super::drawing::{Drawing, Piece, Point};
 use super::lines::Lines;
+use super::structure::Structure;
 use crate::text::table_row;
 
 /// In ems: a column whose usual cell is wider than this holds sentences.
@@ -25,6 +32,18 @@ const TERSE: f64 = 12.0;
 /// The phrases of each cell of a row.
 type Row<'a> = Vec<Vec<&'a Phrase>>;
 type Table<'a> = Vec<Row<'a>>;
+
+struct Found<'a> {
+    rows: Table<'a>,
+    /// Whether some cells may be under the wrong heading.
+    is_uncertain: bool,
+}
+
+impl<'a> Found<'a> {
+    fn certain(rows: Table<'a>) -> Self {
+        Self { rows, is_uncertain: false }
+    }
+}
 
 /// The direction in which text runs.
 #[derive(Clone, Copy)]
@@ -41,13 +60,17 @@ impl Frame {
 }
 
 /// Lays out a document's pages, in order.
-#[derive(Default)]
-pub struct Layout {
+pub struct Layout<'s> {
+    tagged: Tagged<'s>,
     /// Those of the last table without a grid, which may go on without its header.
     last_columns: Option<Columns>,
 }
 
-impl Layout {
+impl<'s> Layout<'s> {
+    pub fn new(structure: &'s Structure) -> Self {
+        Self { tagged: Tagged::new(structure), last_columns: None }
+    }
+
     /// A page's text, with each row of a table as `| a |  | c |`.
     pub fn text(&mut self, Drawing { pieces, strokes, .. }: &Drawing) -> String {
         let mut frames = [(1.0, 0.0), (0.0, 1.0), (0.0, -1.0), (-1.0, 0.0)]
@@ -62,15 +85,17 @@ impl Layout {
             let free = pieces.iter().enumerate().filter(|&(index, _)| owners[index].is_none());
             let phrases = phrase::join(free, frame, &rules);
             let mut rest: Vec<_> = phrases.iter().collect();
-            let mut found = ruled::take_tables(&mut rest, &rules);
+            let mut found: Vec<_> = ruled::take_tables(&mut rest, &rules).into_iter().map(Found::certain).collect();
+            let tagged = self.tagged.take_tables(&mut rest, &found);
+found.extend(tagged);
             rest.retain(|phrase| phrase.is_level);
             let (unruled, last_columns) = aligned::tables(&rest, carried.take());
             found.extend(unruled);
             self.last_columns = self.last_columns.take().or(last_columns);
-            for table in found {
+            for Found { rows: table, is_uncertain } in found {
                 let indices = table.iter().flatten().flatten().flat_map(|phrase| phrase.pieces.clone());
                 indices.for_each(|index| owners[index] = Some(tables.len()));
-                tables.push(Some(write(&table, pieces)));
+                tables.push(Some(if is_uncertain { padded::write(&table) } else { write(&table, pieces) }));
             }
         }
 

@@ -25,6 +25,8 @@ pub struct Phrase {
     pub em: f64,
     /// Whether it runs along the frame. One that does not is only a point.
     pub is_level: bool,
+    /// The tagged cell that it is in.
+    pub cell: Option<usize>,
 }
 
 impl Phrase {
@@ -73,6 +75,7 @@ pub fn join<'a>(pieces: impl Iterator<Item = (usize, &'a Piece)>, frame: Frame, 
                 _ => WIDE,
             };
             (is_level && last.is_level && last.pieces.end == index)
+                && (is_blank || piece.cell == last.cell)
                 && (baseline - last.baseline).abs() <= 0.5 * em
                 && (-1.0..if piece.object == before.object { STRETCHED } else { TOUCHING }).contains(&step)
                 && gap < most
@@ -90,7 +93,7 @@ pub fn join<'a>(pieces: impl Iterator<Item = (usize, &'a Piece)>, frame: Frame, 
             }
         } else if !is_blank {
             let (text, pieces) = (piece.text.clone(), index..index + 1);
-            phrases.push(Phrase { pieces, text, left, right, baseline, em: piece.em, is_level });
+            phrases.push(Phrase { pieces, text, left, right, baseline, em: piece.em, is_level, cell: piece.cell });
         }
         before = Some(piece);
     }

@@ -5,7 +5,7 @@ use super::rules::{NEAR, Rule, Rules};
 use super::{Row, TERSE, Table, quantile, rows};
 
 /// A cell with more lines than this is a frame around a page's text.
-const MAX_CELL_LINES: usize = 25;
+pub const MAX_CELL_LINES: usize = 25;
 
 /// Finds the tables, and takes their phrases out of `phrases`.
 pub fn take_tables<'a>(phrases: &mut Vec<&'a Phrase>, rules: &Rules) -> Vec<Table<'a>> {
