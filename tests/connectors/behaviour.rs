@@ -132,6 +132,7 @@ fn quick_action_stays_text_in_everything_that_gitlab_is_sent() {
         ("a\n\r/mer\rge\t", "a\n\r\\/mer\rge\t"),
         ("```sh\nls\n/tmp\n```\n/close", " ```sh\n ls\n /tmp\n```\n\\/close"),
         ("<p>\n```\n\n/merge", "<p>\n ```\n \n /merge"),
+        ("\n\n /approve", "\n\n \\/approve"),
         (harmless, harmless),
     ] {
         assert_eq!(sent("comment", existing.clone(), body), expected);

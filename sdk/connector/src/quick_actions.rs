@@ -2,10 +2,11 @@
 //!
 //! GitLab drops every carriage return, and then looks for a slash in a line's first column, a command's name, and
 //! white space or the line's end. Its commands, and the places that it exempts, differ between versions. So no line
-//! of that form is left anywhere, and each is changed in a way that Markdown does not show.
+//! of that form is left anywhere, and each is changed in a way that Markdown does not show. A text's
+//! first line counts even if it is indented, in case something strips the text before GitLab looks at it.
 
 /// Whether the line has the form of a quick action. A path such as `/usr/bin` does not.
-pub(crate) fn is_action(line: &str) -> bool {
+fn is_action(line: &str) -> bool {
     let mut characters = line.chars().filter(|&c| c != '\r').peekable();
     let is_in_name = |c: &char| c.is_alphanumeric() || matches!(c, '_' | '-');
     characters.next() == Some('/')
@@ -13,7 +14,17 @@ pub(crate) fn is_action(line: &str) -> bool {
         && characters.find(|c| !is_in_name(c)).is_none_or(char::is_whitespace)
 }
 
-/// The same Markdown with no line that [`is_action`].
+/// Whether GitLab could find a quick action in the text.
+pub(crate) fn has_action(text: &str) -> bool {
+    starts_with_action(text) || text.lines().any(is_action)
+}
+
+/// Ruby strips null characters with white space.
+fn starts_with_action(text: &str) -> bool {
+    is_action(text.trim_start_matches(|c: char| c.is_whitespace() || c == '\0'))
+}
+
+/// The same Markdown with no quick action.
 pub(crate) fn escape(markdown: &str) -> String {
     let (mut escaped, mut lines) = (String::new(), markdown.split_inclusive('\n').peekable());
     while let Some(line) = lines.next() {
@@ -33,7 +44,7 @@ pub(crate) fn escape(markdown: &str) -> String {
             escaped += line;
         }
     }
-    escaped
+    if starts_with_action(&escaped) { escaped.replacen('/', "\\/", 1) } else { escaped }
 }
 
 /// The backticks or tildes of a line that opens or closes a code block.
@@ -60,8 +71,11 @@ mod tests {
             let escaped = escape(&text);
             let runs = |line: &str| line == "/merge" || line.starts_with("/merge ");
             assert!(!escaped.replace('\r', "").lines().any(runs), "{text:?}");
+            assert!(!escaped.trim().replace('\r', "").lines().any(runs), "{text:?}");
             assert!(fits(&template, &escaped.into(), &Params::new()), "{text:?}");
         }
-        assert!(!fits(&template, &json!("Good.\n/merge"), &Params::new()));
+        for text in ["Good.\n/merge", "\n\n /approve"] {
+            assert!(!fits(&template, &json!(text), &Params::new()), "{text:?}");
+        }
     }
 }

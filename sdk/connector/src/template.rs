@@ -167,7 +167,7 @@ pub(crate) fn fits(template: &Value, value: &Value, params: &Params) -> bool {
             let bans_actions = pieces.iter().any(|piece| matches!(piece, Piece::Hole { filter: Some(NO_ACTIONS), .. }));
             let filled =
                 text.strip_prefix(&fixed(pieces.first())).and_then(|rest| rest.strip_suffix(&fixed(pieces.last())));
-            filled.is_some_and(|filled| !(bans_actions && filled.lines().any(quick_actions::is_action)))
+            filled.is_some_and(|filled| !(bans_actions && quick_actions::has_action(filled)))
         }
         (Shape::Each { list, element }, Value::Array(items)) => {
             let params = with_item(params, list);
