@@ -66,6 +66,11 @@ fn bad_definition_is_refused_with_its_cause() {
         ("request = 'POST /a'\nonce = true", "needs an `[idempotency]` table"),
         ("request = 'POST /a'\nonce = true\n[idempotency]\nheader = 'key'\nreplayed = {}", "`replayed` needs a header"),
         ("request = 'GET /a'\nonce = true\n[idempotency]\nheader = 'key'\nreplayed.a = ['b']", "is for a write"),
+        ("request = 'POST /a'\nidentified_by = ['b']", "`identified_by` needs `once`"),
+        (
+            "request = 'POST /a'\nonce = true\nidentified_by = ['b']\n[idempotency]\nheader = 'key'\nreplayed.a = ['b']",
+            "`identified_by` names no parameter: b",
+        ),
         ("request = 'GET /a'\nbody = {}", "a GET has no body"),
         ("request = 'POST /a'\nsearch = true\ngraphql = 'mutation { x }'", "no mutation"),
         ("request = 'POST /a'\nsearch = true\nbody = '{b}'\nparams.b = { type = 'object' }", "fixed keys"),

@@ -11,21 +11,28 @@ use crate::harness::{Reply, Server, World};
 /// The body of each write that was carried out.
 type Writes = Arc<Mutex<Vec<String>>>;
 
-/// A service that keeps each key's reply. With `lost`, that status takes the place of the first reply.
+/// A service that keeps each key's reply, and refuses the key with another body as Stripe does. With `lost`, that
+/// status takes the place of the first reply.
 fn service(replayed: (&'static str, &'static str), lost: Option<u16>) -> (Server, Writes) {
-    let (writes, replies) = (Writes::default(), Mutex::new(HashMap::<String, Reply>::new()));
+    let (writes, replies) = (Writes::default(), Mutex::new(HashMap::<String, (String, Reply)>::new()));
     let done = writes.clone();
     let server = Server::new(move |request| {
         let (mut replies, mut done) = (replies.lock().unwrap(), done.lock().unwrap());
         let key = request.header("idempotency-key");
-        if let Some(stored) = key.and_then(|key| replies.get(key)) {
+        if let Some((body, stored)) = key.and_then(|key| replies.get(key)) {
+            if *body != request.body {
+                return Reply::json(
+                    400,
+                    json!({"error": {"type": "idempotency_error", "message": "The key is used."}}),
+                );
+            }
             return stored.clone().header(replayed.0, replayed.1);
         }
         done.push(request.body.clone());
         let made = json!({"id": done.len()});
         let data = json!({"create_item": made, "create_update": made});
         let reply = Reply::json(200, json!({"id": done.len(), "ticket": made, "data": data}));
-        replies.extend(key.map(|key| (key.to_owned(), reply.clone())));
+        replies.extend(key.map(|key| (key.to_owned(), (request.body.clone(), reply.clone()))));
         lost.filter(|_| done.len() == 1)
             .map_or(reply, |status| Reply::json(status, json!({})).header("retry-after", "0"))
     });
@@ -50,6 +57,17 @@ fn a_refund_whose_reply_was_lost_is_not_made_again() {
     // Nothing that a crash could lose is needed.
     let elsewhere = connected("stripe", &server, &[]);
     assert!(elsewhere.call("stripe", "refund_payment", refund()).json()["repeated"].is_string());
+    assert_eq!(*refunds.lock().unwrap(), ["amount=500&charge=ch_1"]);
+}
+
+#[test]
+fn a_refund_that_is_retried_with_another_reason_is_not_made_again() {
+    let (world, _, refunds) = stripe(Some(500));
+    world.call("stripe", "refund_payment", refund()).exits(1);
+    for reason in ["duplicate", "requested_by_customer"] {
+        let retry = json!({"payment": "ch_1", "amount": 500, "reason": reason});
+        world.call("stripe", "refund_payment", retry).exits(1).says("an earlier call asked for the same write");
+    }
     assert_eq!(*refunds.lock().unwrap(), ["amount=500&charge=ch_1"]);
 }
 

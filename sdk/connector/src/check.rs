@@ -102,6 +102,10 @@ impl Definition {
         require(is_plain && !self.route(tool, &self.base_url).is_read(), || {
             "`once` is for a write that returns JSON and has no `paging`".to_owned()
         })?;
+        let params = self.params_of(tool);
+        for name in &tool.identified_by {
+            require(params.contains_key(name), || format!("`identified_by` names no parameter: {name}"))?;
+        }
         require(!tool.params.contains_key(OCCURRENCE) && !tool.names(OCCURRENCE), || {
             format!("`{OCCURRENCE}` belongs to `once`")
         })
@@ -116,6 +120,7 @@ impl Definition {
         if tool.once {
             self.check_once(tool)?;
         }
+        require(tool.once || tool.identified_by.is_empty(), || "`identified_by` needs `once`".to_owned())?;
         for other in &tool.also {
             require(self.tools.contains_key(other), || format!("`also` names no tool: {other}"))?;
         }

@@ -95,6 +95,9 @@ pub struct Idempotency {
     pub header: String,
     /// How a reply says that it is the stored reply to an earlier request.
     pub replayed: HeaderValues,
+    /// Words of an error that mean that an earlier request, with other parameters, has used the key.
+    #[serde(default)]
+    pub conflict: Vec<String>,
 }
 
 /// A field, and its value when all is well.
@@ -137,6 +140,8 @@ pub struct Tool {
     pub idempotent: bool,
     /// Whether it is a write that is sent with an idempotency key, so that a repeated call has no second effect.
     pub once: bool,
+    /// The parameters that make two calls of a `once` tool the same write. If it names none, all of them do.
+    pub identified_by: Vec<String>,
     /// Whether no model is offered it.
     pub internal: bool,
     /// Its own parameters.

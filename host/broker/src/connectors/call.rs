@@ -1,7 +1,7 @@
 //! A call of a connector's tool: check its arguments, have a live token, and run the component.
 
 use serde_json::{Value, json};
-use skillcell_format::connector::{EXPIRED, Job, Send};
+use skillcell_format::connector::{EXPIRED, Job, OCCURRENCE, Send};
 use skillcell_format::{Authority, UrlPart, sha256};
 use skillcell_library::{Credentials, Record};
 use skillcell_policy::Secrets;
@@ -104,7 +104,11 @@ fn add_idempotency_keys(skill: &mut Record, job: &Job) {
         return;
     };
     for (name, tool) in definition.tools.iter_mut().filter(|(_, tool)| tool.once) {
-        let mut call = json!([job.base_url, job.tool, name, job.arguments]);
+        let mut arguments = job.arguments.clone();
+        if !tool.identified_by.is_empty() {
+            arguments.retain(|name, _| name == OCCURRENCE || tool.identified_by.contains(name));
+        }
+        let mut call = json!([job.base_url, job.tool, name, arguments]);
         call.sort_all_objects();
         let key = format!("skillcell-{}", sha256(call.to_string().as_bytes()));
         tool.headers.insert(idempotency.header.to_ascii_lowercase(), key);

@@ -65,6 +65,15 @@ impl Call {
                 )
                 .into());
             }
+            if idempotency.is_some_and(|own| own.conflict.iter().any(|word| reply.response.text().contains(word))) {
+                return Err(format!(
+                    "{}\n  an earlier call asked for the same write, so this one was not carried out; check whether \
+                     that one took effect, and only to do it a second time set `{OCCURRENCE}` to {}",
+                    failure.words,
+                    self.next_occurrence()
+                )
+                .into());
+            }
             let wait = failure.wait.unwrap_or(Duration::from_secs(1 << tries));
             let waited = self.waited.get().saturating_add(wait);
             if (failure.is_passing || reply.response.status >= 500) && !may_repeat {
