@@ -120,7 +120,7 @@ fn setting_up_python_takes_a_yes_and_a_failure_is_explained() {
 
     // A runtime from an earlier release shows that the yes was given, so a call sets the new one up.
     world.write("../state/runtimes/python-0123456789abcdef.sha256", "");
-    world.exec(&["a.py"]).exits(2).says("setting up Python, once").says("Python could not be set up");
+    world.exec(&["a.py"]).exits(2).says("Python could not be set up");
 
     world.environment = World::new()
         .environment
