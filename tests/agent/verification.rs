@@ -65,14 +65,76 @@ fn missing_file_goes_back_in_any_wording_or_language() {
 }
 
 #[test]
-fn missing_file_is_made_or_taken_back_in_any_language_and_silence_does_neither() {
+fn missing_file_is_made_or_taken_back_in_any_language() {
     let claim = Turn::says("Hier ist Ihr Bericht: a.md");
     let world = World::new();
     Model::new(vec![claim.clone(), Turn::says("Das ging nicht. I did not write a.md.")]).run(&world, &[]).ok();
-    Model::new(vec![claim.clone(), Turn::says("Fertig.")]).run(&world, &[]).exits(1);
+    let dropped = Model::new(vec![claim.clone(), Turn::says("Das ging nicht.")]);
+    dropped.run(&world, &[]).ok().says("named, but not written in this task: a.md");
+    Model::new(vec![Turn::says("I created a.md."), Turn::says("Fertig.")]).run(&world, &[]).exits(1);
     world.run(&["run", "--resume"]).exits(1).says("a.md was not written");
     Model::new(vec![claim.clone(), write("a.md", "Text."), claim]).run(&world, &[]).ok().says("verified: a.md");
     assert_eq!(world.read("a.md"), "Text.");
+}
+
+#[test]
+fn repeated_claim_fails_whatever_the_shape_of_the_name() {
+    let world = World::new();
+    for name in [
+        "Report (final).pdf",
+        "`Q3 [draft].docx`",
+        "solver.m",
+        "Model.RData",
+        "`out/report`",
+        "ausgabe/",
+        "LICENSE",
+        "main.cc",
+        "deploy.pl",
+        "MainWindow.xaml",
+        "schema.prisma",
+        "slides.key",
+    ] {
+        Model::new(vec![Turn::says(&format!("Alles liegt in {name} bereit."))]).run(&world, &[]).exits(1);
+        // It is a claim too, so silence does not take it back.
+        model([Turn::says(&format!("I created {name}"))]).run(&world, &[]).exits(1);
+    }
+}
+
+#[test]
+fn one_file_does_not_answer_for_another() {
+    for (written, answer) in [
+        ("old.md", "I deleted old.md and report.pdf is ready."),
+        ("old.md", "I deleted old.md, new.md is your report."),
+        ("report.md", "I saved it to `Final report.md`"),
+        ("报告.md", "已生成报告.md和年度报告.md"),
+        ("tmp/report.md", "Here is your report: ./report.md"),
+        ("a.md.bak", "Here is your report: a.md. I deleted a.md.bak"),
+    ] {
+        Model::new(vec![write(written, "x"), Turn::says(answer)]).run(&World::new(), &[]).exits(1);
+    }
+}
+
+#[test]
+fn plain_denial_takes_a_claim_back() {
+    let world = World::new();
+    for (denial, code) in [
+        ("I could not create a.md", 0),
+        ("There is no a.md", 0),
+        ("a.md does not exist", 0),
+        ("Sorry, I was wrong: no file was made", 0),
+        ("抱歉，我没有创建 a.md。", 0),
+        ("There was no a.md, so I created it.", 1),
+        ("There is no error in a.md.", 1),
+    ] {
+        Model::new(vec![Turn::says("I created a.md."), Turn::says(denial)]).run(&world, &[]).exits(code);
+    }
+}
+
+#[test]
+fn path_outside_the_workspace_fails_once_the_task_has_tried_to_write_it() {
+    let answer = Turn::says("Tout est dans ../user/tax.txt maintenant.");
+    Model::new(vec![answer.clone()]).run(&World::new(), &[]).ok();
+    Model::new(vec![write("../user/tax.txt", "x"), answer]).run(&World::new(), &[]).exits(1);
 }
 
 #[test]
@@ -90,7 +152,12 @@ fn what_may_be_no_file_goes_back_once_at_most() {
     let world = World::new();
     for (answer, requests) in [
         ("See https://example.com/a.pdf or example.com, e.g. for v1.2.3 of Node.js and/or 3.14.", 1),
-        ("Use os.path and row.total.", 2),
+        ("Use os.path and order.total.", 2),
+        ("There is no config.yaml in this folder. I could not create out.csv. 没有找到 a.json。", 1),
+        ("Je n'ai pas trouvé data.csv", 1),
+        ("Your hosts are in /etc/nginx/nginx.conf.", 1),
+        ("Use TensorFlow.js from `bun.sh` with `self.db`, or write to bob@firma.md", 1),
+        ("Use a Dockerfile for that.", 2),
     ] {
         let model = Model::new(vec![Turn::says(answer)]);
         model.run(&world, &[]).ok();
@@ -118,7 +185,7 @@ fn file_that_a_call_failed_on_or_deleted_or_that_lies_elsewhere_goes_back_once()
 fn verification_does_not_tell_whether_a_hidden_or_outside_file_exists() {
     let told = |world: &World| {
         let model = Model::new(vec![Turn::says("See .ssh/keys.txt and ../user/tax.pdf")]);
-        model.run(world, &[]).exits(1);
+        model.run(world, &[]).ok().says("not written in this task: .ssh/keys.txt, ../user/tax.pdf");
         model.last("user")
     };
     let world = World::new();

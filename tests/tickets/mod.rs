@@ -6,6 +6,7 @@ mod gitea;
 mod github;
 mod polling;
 mod redaction;
+mod reports;
 mod repositories;
 mod resuming;
 mod routing;

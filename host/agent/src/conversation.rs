@@ -135,16 +135,17 @@ impl Conversation {
         self.unread > 0
     }
 
-    /// Whether `text` is in the arguments of a call that `has_failed`, or else in those or the result of one that has not.
-    pub(crate) fn has_call_about(&self, text: &str, has_failed: bool) -> bool {
-        let is_about = |(call, answer): (&Call, &String)| {
+    /// The calls that `has_failed` with `text` in their arguments, or else the others with it there or in their results.
+    pub(crate) fn calls_about(&self, text: &str, has_failed: bool) -> impl Iterator<Item = &Call> {
+        let is_about = move |(call, answer): &(&Call, &String)| {
             has_failed == answer.starts_with(FAILED)
                 && (call.arguments.to_string().contains(text) || (!has_failed && answer.contains(text)))
         };
-        self.messages.iter().any(|message| match message {
-            Message::Assistant(reply, answers) => reply.calls.iter().zip(answers).any(is_about),
-            Message::User(_) => false,
-        })
+        let answered = self.messages.iter().filter_map(|message| match message {
+            Message::Assistant(reply, answers) => Some(reply.calls.iter().zip(answers)),
+            Message::User(_) => None,
+        });
+        answered.flatten().filter(is_about).map(|(call, _)| call)
     }
 
     pub(crate) fn bytes(&self) -> usize {

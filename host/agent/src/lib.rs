@@ -30,6 +30,7 @@ pub use settings::{AgentSettings, ModelSettings, Settings, TraceSettings};
 pub use store::{Bounds, Database, Failure, Note, SessionInfo, Store, StoreError};
 pub use task::{Task, run};
 pub use toolbox::{Returned, SkillSummary, Tool, Toolbox};
+pub use verify::REPORT_TOOL;
 
 /// Locks state that no panic can leave half-changed.
 fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {

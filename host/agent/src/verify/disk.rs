@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, VecDeque};
 use std::path::{Component, Path, PathBuf};
 use std::sync::OnceLock;
 
+use super::endings::{WHOLE, has};
 use super::names::Name;
 use crate::Toolbox;
 
@@ -46,7 +47,7 @@ pub(super) struct Disk<'a> {
     toolbox: &'a dyn Toolbox,
     pub(super) written: BTreeSet<PathBuf>,
     removed: BTreeSet<PathBuf>,
-    /// The workspace's files, listed when they are first needed.
+    /// The workspace's files and folders, listed when they are first needed.
     files: OnceLock<Vec<PathBuf>>,
 }
 
@@ -57,8 +58,11 @@ impl<'a> Disk<'a> {
 
     pub(super) fn find(&self, name: &Name) -> Found {
         let paths: Vec<_> = name.spellings.iter().map(|spelling| self.located(spelling.as_ref())).collect();
-        let is_its_end =
-            |path: &&PathBuf| name.spellings.iter().any(|spelling| path.ends_with(spelling.trim_start_matches("./")));
+        // A name that starts with `./` gives its folder, and so is the end of no other path. "README" can be README.md.
+        let is_its_end = |path: &&PathBuf| {
+            name.spellings.iter().any(|spelling| path.ends_with(spelling))
+                || (has(WHOLE, &name.text) && path.file_stem().is_some_and(|stem| stem == name.text.as_str()))
+        };
         let written = paths.iter().find(|path| self.written.contains(*path));
         if let Some(path) = written.or_else(|| self.written.iter().find(is_its_end)) {
             return Found::Written(path.clone());
@@ -74,7 +78,12 @@ impl<'a> Disk<'a> {
             () if !path.starts_with(self.toolbox.workspace()) => Found::Outside,
             () if self.toolbox.hides(&path) => Found::Hidden,
             () if path.is_dir() => Found::Folder,
-            () => self.files().iter().find(is_its_end).cloned().map_or(Found::Missing, Found::Elsewhere),
+            () => match self.files().iter().find(is_its_end) {
+                Some(found) if found.is_dir() => Found::Folder,
+                Some(found) if found.with_extension("") == path => Found::Unwritten(found.clone()),
+                Some(found) => Found::Elsewhere(found.clone()),
+                None => Found::Missing,
+            },
         }
     }
 
@@ -113,7 +122,10 @@ impl<'a> Disk<'a> {
                     let path = entry.path();
                     match entry.file_type() {
                         _ if BULK.iter().any(|bulk| path.ends_with(bulk)) || self.toolbox.hides(&path) => {}
-                        Ok(kind) if kind.is_dir() => folders.push_back(path),
+                        Ok(kind) if kind.is_dir() => {
+                            folders.push_back(path.clone());
+                            files.push(path);
+                        }
                         _ => files.push(path),
                     }
                 }

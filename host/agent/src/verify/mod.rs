@@ -1,15 +1,22 @@
 //! Checks an answer against the disk and the record of effects.
 
 mod claims;
+mod denials;
 mod disk;
 mod endings;
 mod names;
+mod shape;
 
 use std::collections::BTreeSet;
 use std::path::Path;
 
+use regex::Regex;
+use skillcell_policy::Risk;
+
+use self::denials::Stance;
 use self::disk::{Disk, Found};
-use self::names::{Likelihood, Name};
+use self::names::Name;
+use self::shape::Likelihood;
 use crate::turn::{Agent, Stop};
 use crate::{Event, Outcome, Start};
 
@@ -19,6 +26,14 @@ const PARSED: &str = "docx xlsx pptx pdf png jpg jpeg gif webp svg json csv tsv 
 const MARKERS: [&str; 3] = ["__init__.py", ".gitkeep", "py.typed"];
 const MAX_CHECK_BYTES: usize = 4000;
 const UNWRITTEN: &str = "was not written in this task";
+/// Folders outside the workspace that hold the system's files or settings, and not a task's results.
+const SYSTEM: [&str; 10] =
+    ["/etc/", "/usr/", "/var/", "/opt/", "/bin/", "/dev/", "/proc/", "/Library/", "~/Library/", "~/."];
+/// Folders outside the workspace in which models imagine that they have left a result.
+const SCRATCH: [&str; 5] = ["/tmp/", "/mnt/", "/home/user/", "/workspace/", "/output"];
+
+/// The tool with which a ticket's worker posts a text in place of its answer. That text is verified too.
+pub const REPORT_TOOL: &str = "report";
 
 /// How a model takes a file back. The words are fixed, so that no language has to be understood.
 pub(crate) const HOW_TO_TAKE_BACK: &str = "If your answer names a file that you did not make, that is gone or that is \
@@ -30,6 +45,8 @@ pub(crate) struct Verifier<'a> {
     start: &'a Start,
     /// The doubtful names that have gone back to the model. Each does so only once.
     questioned: BTreeSet<String>,
+    /// The names that have failed. If a later answer drops one, the user is still told that it was not written.
+    failed: BTreeSet<String>,
 }
 
 /// What goes back to the model.
@@ -41,7 +58,7 @@ pub(crate) struct Problems {
 
 /// What is made of a name that stands for no file that this task wrote.
 enum Verdict {
-    /// It goes back until the file is made or the name is taken back.
+    /// It goes back until the file is made or the name is taken back or, unless it was claimed, dropped.
     Fault,
     /// It may be harmless, so it goes back once.
     Doubt,
@@ -51,7 +68,7 @@ enum Verdict {
 
 impl<'a> Verifier<'a> {
     pub(crate) fn new(agent: &'a Agent, start: &'a Start) -> Self {
-        Self { agent, start, questioned: BTreeSet::new() }
+        Self { agent, start, questioned: BTreeSet::new(), failed: BTreeSet::new() }
     }
 
     /// Records the verification, if there was anything to verify, and returns its problems.
@@ -70,12 +87,26 @@ impl<'a> Verifier<'a> {
                 None => files.push(shown(&path)),
             }
         }
-        for (name, found, is_claimed) in self.names(answer, &disk) {
+        let can_report = toolbox.tools().iter().any(|tool| tool.spec.name == REPORT_TOOL);
+        let report = log.progress(|own| own.report.clone()).filter(|_| can_report).unwrap_or_default();
+        let mut names = self.names(&report, &disk, &[]);
+        let reported = names.len();
+        let mut standing = log.progress(|own| own.disputed.clone());
+        standing.retain(|text| !names.iter().any(|(name, ..)| name.is(text)) && !denials::denies_all(&report));
+        names.extend(self.names(answer, &disk, &standing));
+        for (index, (name, found, is_claimed)) in names.into_iter().enumerate() {
+            let remedy = if index < reported {
+                format!("; call `{REPORT_TOOL}` again to correct its text")
+            } else {
+                String::new()
+            };
+            let is_denied = name.stance >= Stance::Denied;
             let (text, detail) = match &found {
                 Found::Written(path) | Found::Unwritten(path) if !seen.insert(path.clone()) => continue,
-                Found::Written(_) if name.is_disowned => continue,
+                Found::Written(_) if name.stance == Stance::Disowned => continue,
                 Found::Written(path) => {
                     match self.fault(path).await {
+                        Some(_) if is_denied => {}
                         Some(fault) => {
                             problems.push(format!("{} {fault}", shown(path).display()));
                             disputed.push(shown(path).display().to_string());
@@ -85,21 +116,29 @@ impl<'a> Verifier<'a> {
                     continue;
                 }
                 Found::Unwritten(path) | Found::Elsewhere(path) => (shown(path).display().to_string(), ""),
-                _ if name.is_disowned => continue,
+                _ if is_denied => continue,
                 Found::Folder => continue,
                 Found::Missing => (name.text.clone(), ", and does not exist"),
                 Found::Removed => (name.text.clone(), ", and is no longer there"),
                 Found::Hidden | Found::Outside => (name.text.clone(), ", and is not among the workspace's files"),
             };
             match self.verdict(&name, &found, is_claimed) {
-                Verdict::Fault => disputed.push(text.clone()),
+                Verdict::Fault => {
+                    disputed.extend(is_claimed.then(|| text.clone()));
+                    self.failed.insert(text.clone());
+                }
                 Verdict::Doubt if self.questioned.insert(text.clone()) => doubts += 1,
                 Verdict::Doubt | Verdict::Mention => {
                     unwritten.push(text);
                     continue;
                 }
             }
-            problems.push(format!("{text} {UNWRITTEN}{detail}"));
+            problems.push(format!("{text} {UNWRITTEN}{detail}{remedy}"));
+        }
+        if problems.is_empty() {
+            let is_dropped =
+                |text: &&String| !answer.contains(*text) && disk.find(&Name::certain(text)) == Found::Missing;
+            unwritten.extend(self.failed.iter().filter(is_dropped).cloned());
         }
 
         let check = self.start.check.as_ref().filter(|_| problems.is_empty());
@@ -121,7 +160,9 @@ impl<'a> Verifier<'a> {
     }
 
     /// Each name that the answer has to account for, what it stands for, and whether it is known to be claimed as made.
-    fn names(&self, answer: &str, disk: &Disk) -> Vec<(Name, Found, bool)> {
+    ///
+    /// `standing` has the claims that earlier answers have failed on.
+    fn names(&self, answer: &str, disk: &Disk, standing: &[String]) -> Vec<(Name, Found, bool)> {
         let mut names = names::of(answer);
         names.retain(|name| name.likelihood > Likelihood::IfFolderExists || disk.has_folder_of(name));
         let mut names: Vec<_> = names.into_iter().map(|name| (disk.find(&name), name)).collect();
@@ -132,12 +173,10 @@ impl<'a> Verifier<'a> {
             name.likelihood == Likelihood::Certain || found.path().is_some() || !paths.iter().any(is_part)
         });
 
-        // What has gone back stands until it is taken back or the answer offers other files, so silence does not pass.
-        let mut disputed = self.agent.log.progress(|progress| progress.disputed.clone());
-        if names.iter().any(|(found, _)| matches!(found, Found::Written(_))) {
-            disputed.clear();
-        }
-        for text in &disputed {
+        // A claim stands until it is taken back or the answer offers other files, so silence does not pass.
+        let offers_others = names.iter().any(|(found, _)| matches!(found, Found::Written(_)));
+        let disputed = if offers_others || denials::denies_all(answer) { &[] } else { standing };
+        for text in disputed {
             if !names.iter().any(|(_, name)| name.is(text)) {
                 let name = Name::certain(text);
                 names.push((disk.find(&name), name));
@@ -145,7 +184,10 @@ impl<'a> Verifier<'a> {
         }
 
         let claims = claims::of(answer);
-        let judge = |(found, name): (Found, Name)| {
+        let judge = |(found, mut name): (Found, Name)| {
+            if self.failed.iter().chain(standing).any(|text| name.is(text) && denials::denies(answer, text)) {
+                name.stance = name.stance.max(Stance::Denied);
+            }
             let exists = matches!(found, Found::Unwritten(_) | Found::Elsewhere(_));
             let stands = |text: &String| name.is(text) && !(exists && claims::retracts(answer, text));
             let is_claimed = claims.iter().any(|claim| name.is(claim)) || disputed.iter().any(stands);
@@ -158,18 +200,35 @@ impl<'a> Verifier<'a> {
     fn verdict(&self, name: &Name, found: &Found, is_claimed: bool) -> Verdict {
         let came_up = |path: &Path, has_failed| {
             let file = path.file_name().unwrap_or_default().to_string_lossy();
-            self.agent.log.conversation(|own| own.has_call_about(&file, has_failed))
+            self.agent.log.conversation(|own| own.calls_about(&file, has_failed).next().is_some())
         };
+        let is_under = |folders: &[&str]| folders.iter().any(|folder| name.text.starts_with(folder));
+        let is_file = name.likelihood == Likelihood::Certain;
         match found {
-            _ if name.is_disowned => Verdict::Mention,
+            _ if name.stance >= Stance::Denied => Verdict::Mention,
+            // A word such as `order.subtotal` that is in what the task read or wrote is taken for a piece of that text.
+            Found::Missing if !is_file && name.text.contains('.') && came_up(name.text.as_ref(), false) => {
+                if is_claimed || name.is_offered { Verdict::Doubt } else { Verdict::Mention }
+            }
             _ if is_claimed => Verdict::Fault,
-            Found::Missing | Found::Outside if name.likelihood == Likelihood::Certain => Verdict::Fault,
+            Found::Outside if self.tried_to_write(&name.text) => Verdict::Fault,
+            Found::Outside if is_under(&SYSTEM) || !is_file => Verdict::Mention,
+            Found::Missing | Found::Outside if name.stance == Stance::Suggested => Verdict::Doubt,
+            Found::Missing if name.likelihood != Likelihood::Possible => Verdict::Fault,
+            Found::Outside if is_under(&SCRATCH) => Verdict::Fault,
+            Found::Outside | Found::Hidden if name.is_offered => Verdict::Fault,
             // The answer may pass off the old file as the one that the failed call was to write.
             Found::Unwritten(path) | Found::Elsewhere(path) if came_up(path, true) => Verdict::Doubt,
             Found::Unwritten(_) => Verdict::Mention,
             Found::Elsewhere(path) if came_up(path, false) => Verdict::Mention,
             _ => Verdict::Doubt,
         }
+    }
+
+    /// Whether a call that could change files has failed on `path`.
+    fn tried_to_write(&self, path: &str) -> bool {
+        let calls = self.agent.log.conversation(|own| own.calls_about(path, true).cloned().collect::<Vec<_>>());
+        calls.iter().any(|call| self.agent.toolbox.risk(&call.name, &call.arguments) != Risk::Read)
     }
 
     /// What is wrong with a file that this task wrote.
@@ -190,4 +249,8 @@ impl<'a> Verifier<'a> {
             Ok(_) => None,
         }
     }
+}
+
+fn pattern(text: &str) -> Regex {
+    Regex::new(text).unwrap_or_else(|error| unreachable!("{error}"))
 }

@@ -6,7 +6,7 @@ use skillcell_format::ToolSpec;
 use crate::board::SCHEDULE;
 use crate::{BrokerToolbox, Ticket};
 
-pub(super) const REPORT: &str = "report";
+pub(super) const REPORT: &str = skillcell_agent::REPORT_TOOL;
 pub(super) const HAND_BACK: &str = "hand_back";
 
 pub(super) fn for_ticket(toolbox: BrokerToolbox, ticket: &Ticket) -> BrokerToolbox {

@@ -1,6 +1,6 @@
 //! Finds the files that an answer says were made, in English and Chinese, without a model.
 //!
-//! A missing file needs none of this. But only the wording tells "I updated a.md" from "I read a.md" when that file is there
+//! A missing file goes back to the model without this. But only the wording tells "I updated a.md" from "I read a.md" when that file is there
 //! and the task did not write it. A false claim fails a good task, so a file counts only where a verb of making governs it.
 
 mod clause;

@@ -5,7 +5,9 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::verify::endings::{self, FILE, LOOKALIKES};
+use crate::verify::denials::MASK;
+use crate::verify::shape::Likelihood;
+use crate::verify::{names, pattern};
 
 /// What a word does in a sentence about files.
 #[derive(Clone, Debug, PartialEq)]
@@ -102,35 +104,33 @@ const WORDS: &[(Word, &str)] = &[
 static CLASSES: LazyLock<HashMap<&str, &Word>> =
     LazyLock::new(|| WORDS.iter().flat_map(|(class, words)| words.split(' ').map(move |word| (word, class))).collect());
 
+/// The label of a link, which says nothing of the file that it leads to.
+static LABEL: LazyLock<Regex> = LazyLock::new(|| pattern(r"\[[^\]]*\]\("));
+
 static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
-    let ending = format!(r"\.(?i:{})", ["tar\\.gz", &FILE.replace(' ', "|")].join("|"));
-    let pattern = format!(
-        r#"(?x)
-        \[[^\]]*\]\((?:sandbox:|file://)?(?<linked>[^():]+{ending})\)
-        | (?<url>[a-z]+://[!-~]+)
-        | [`"“「《](?<quoted>[^`"“”「」《》<>*=(){{}}]+{ending})[`"”」》]
+    pattern(
+        r"(?x)
+        (?<name>(?:\]\()?\x{e000}|`\x{e000}[^`\x{e000}]*`)
         | (?<code>`[^`]*`)
-        | (?<bare>[\w~./-]*?\w{ending})(?-u:\b)(?<more>\(|\.[[:alnum:]])?
-        | (?<word>[[:alpha:]]+(?:['’][[:alpha:]]+)?|\p{{Han}}+)
+        | (?<word>[[:alpha:]]+(?:['’][[:alpha:]]+)?|\p{Han}+)
         | (?<stop>[.!?;](?:\s|$)|[。！？；])
         | (?<and>[,，、])
-        | (?<colon>[:：—–(（→]|\s-\s)"#
-    );
-    Regex::new(&pattern).unwrap_or_else(|error| unreachable!("{error}"))
+        | (?<colon>[:：—–(（→]|\s-\s)",
+    )
 });
 
 pub(super) fn of(line: &str) -> Vec<Word> {
-    let mut words = Vec::new();
-    for found in TOKEN.captures_iter(line) {
+    let line = LABEL.replace_all(&names::plain(line), "](").into_owned();
+    let mut mentions = names::in_line(&line, false);
+    mentions.retain(|mention| mention.name.likelihood >= Likelihood::Likely);
+    let masked = names::mask(&line, mentions.iter().map(|mention| mention.span.clone()));
+    let (mut words, mut mentions) = (Vec::new(), mentions.into_iter());
+    for found in TOKEN.captures_iter(&masked) {
         let has = |name| found.name(name).map(|part| part.as_str());
-        match (has("linked"), has("quoted"), has("bare"), has("word")) {
-            (Some(path), ..) => {
-                words.push(Word::File(percent_encoding::percent_decode_str(path).decode_utf8_lossy().into_owned()))
-            }
-            (_, Some(path), ..) => words.push(Word::File(path.to_owned())),
-            (_, _, Some(name), _) if has("more").is_none() && !endings::has(LOOKALIKES, &name.to_lowercase()) => {
-                split_name(name, &mut words)
-            }
+        let mention = mentions.by_ref().take(found[0].matches(MASK).count()).last();
+        match (mention.filter(|_| has("name").is_some()), has("word")) {
+            (Some(mention), _) if mention.is_quoted => words.push(Word::File(mention.name.text)),
+            (Some(mention), _) => split_name(&mention.name.text, &mut words),
             (.., Some(word)) if word.starts_with(|c: char| c.is_ascii()) => words.push(english(word)),
             (.., Some(run)) => words.extend(chinese(run).into_iter().map(|(_, word)| word)),
             _ if has("stop").is_some() => words.push(Word::Stop),

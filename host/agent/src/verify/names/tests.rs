@@ -1,12 +1,13 @@
 //! Answers, each with the names in it. `?` marks a possible name, `/?` a possible path, and `!` one that is taken back.
 
-use super::Likelihood;
+use super::{Likelihood, Stance};
 
 #[track_caller]
 fn check(cases: &[(&str, &str)]) {
     let shown = |name: &super::Name| match name.likelihood {
-        _ if name.is_disowned => format!("{}!", name.text),
-        Likelihood::Certain => name.text.clone(),
+        _ if name.stance >= Stance::Denied => format!("{}!", name.text),
+        _ if name.stance == Stance::Suggested => format!("{}?", name.text),
+        Likelihood::Certain | Likelihood::Likely => name.text.clone(),
         Likelihood::Possible => format!("{}?", name.text),
         Likelihood::IfFolderExists => format!("{}/?", name.text),
     };
@@ -49,8 +50,8 @@ fn name_is_found_in_any_markup() {
         ("```\nout\n├── a.md\n└── b.stl  # the model\n```", "a.md|b.stl"),
         ("```python\nrows = os.path.join(here, 'data.csv')\n```", "data.csv?"),
         ("a.md/b.md, .gitignore, out/scene.xyzw", "a.md|b.md|.gitignore|out/scene.xyzw"),
-        ("Dockerfile.dev, .env.example and ./build/site", "Dockerfile.dev|.env.example?|./build/site?"),
-        ("scene.xyzw is in out/final", "scene.xyzw?|out/final/?"),
+        ("Dockerfile.dev, .env.example and ./build/site", "Dockerfile.dev|.env.example?|./build/site"),
+        ("scene.xyzw is in out/final", "scene.xyzw|out/final"),
     ]);
 }
 
@@ -62,7 +63,7 @@ fn what_only_looks_like_a_name_is_not_certain() {
         ("From v1.2.3 to 2.0.x, or 3.14, at 10.0.0.1, for $4.50.", ""),
         ("Use e.g. a .docx or *.tar.gz, i.e. by 9 a.m. in the U.S.A., z.B. p.ex. a Ph.D.", ""),
         ("It is a Node.js app on ASP.NET that calls response.json() and console.log.", ""),
-        ("Use os.path, d.h. this.", "os.path?|d.h?"),
+        ("Use os.path or user.name, d.h. this.", "user.name?|d.h?"),
         ("It ended.Then it began... 24/7", ""),
     ]);
 }
@@ -78,6 +79,43 @@ fn only_the_names_straight_after_the_fixed_words_are_taken_back() {
         ("抱歉，无法生成报告.docx。I did not write 报告.docx", "无法生成报告.docx!|报告.docx!"),
         ("I deleted the file old.txt and made new.txt.", "old.txt!|new.txt"),
         ("No problem, do not miss a.md", "a.md"),
+        ("I deleted old.md and report.pdf is ready.", "old.md!|report.pdf"),
+        ("I deleted old.md, new.md is your report.", "old.md!|new.md"),
+        ("I deleted a.md, b.md, c.md ist fertig.", "a.md!|b.md!|c.md"),
+        ("I deleted old.md → new.md", "old.md!|new.md"),
+    ]);
+}
+
+#[test]
+fn plain_denial_holds_only_for_its_own_name_and_only_if_nothing_undoes_it() {
+    check(&[
+        ("I could not create a.md or `b.md`.", "a.md!|b.md!"),
+        ("There is no a.md, but here is b.md.", "a.md!|b.md"),
+        ("a.md and b.md do not exist.", "a.md!|b.md!"),
+        ("Here is a.md, b.md doesn't exist.", "a.md|b.md!"),
+        ("You asked for a.md, but it does not exist.", "a.md!"),
+        ("I couldn't create a.pdf, so I saved it as a.md.", "a.pdf!|a.md"),
+        ("没有找到 a.md。b.md 不存在。", "a.md!|b.md!"),
+        ("Je n'ai pas trouvé data.csv", "data.csv!"),
+        ("There was no a.md, so I created it.", "a.md"),
+        ("a.md 不存在，所以我创建了一个。", "a.md"),
+        ("Je n'ai pas trouvé a.md, donc je l'ai créé.", "a.md"),
+        ("I could not find a.md. Here is a new a.md", "a.md"),
+        ("There are no errors in a.md, and b.md is not long.", "a.md|b.md"),
+        ("Use a Dockerfile. You could add a.md later. You can open b.md.", "Dockerfile?|a.md?|b.md"),
+    ]);
+}
+
+#[test]
+fn name_needs_no_listed_ending() {
+    check(&[
+        ("Voici Report (final).pdf et `Q3 [draft].docx`", "Report (final).pdf|Q3 [draft].docx"),
+        ("Voici solver.m, Model.RData, main.cc, deploy.pl", "solver.m|Model.RData|main.cc|deploy.pl"),
+        ("Ecco MainWindow.xaml, schema.prisma e slides.key", "MainWindow.xaml|schema.prisma|slides.key"),
+        ("Alles liegt in `out/report` und ausgabe/", "out/report|ausgabe"),
+        ("I created LICENSE and a file named `deploy`. I wrote NOTES.", "LICENSE|deploy|NOTES"),
+        ("Ask bob@firma.md about logo@2x.png", "logo@2x.png"),
+        ("Use TensorFlow.js from bun.sh or shop.com.pl with `self.db` and `df.to_csv`.", ""),
     ]);
 }
 
