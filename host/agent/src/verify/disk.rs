@@ -87,6 +87,11 @@ impl<'a> Disk<'a> {
         }
     }
 
+    /// Whether a name may be that of a written file, with other words run on before it.
+    pub(super) fn ends_like_a_written_file(&self, name: &Name) -> bool {
+        self.written.iter().filter_map(|path| path.file_name()?.to_str()).any(|file| name.text.ends_with(file))
+    }
+
     /// Whether the folder that a name gives is one in the workspace.
     pub(super) fn has_folder_of(&self, name: &Name) -> bool {
         self.located(name.text.as_ref()).parent().is_some_and(|folder| self.can_see(folder) && folder.is_dir())

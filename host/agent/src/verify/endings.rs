@@ -35,7 +35,7 @@ pub(super) const LOOKALIKES: &str = "node next nuxt vue react angular express ne
 /// Words that stand before a dot in code, and seldom in a file's name.
 pub(super) const RECEIVERS: &str = "os sys re np pd df plt tf torch math Math json JSON console logger logging window \
     process res req resp r response request ctx obj args props row err std fmt java System datetime pathlib asyncio \
-    str dict Array Object String Promise requests shutil itertools functools subprocess pandas numpy com org";
+    str dict Array Object String Promise requests shutil itertools functools subprocess pandas numpy time random com org";
 
 /// Words that stand after a dot in code, and seldom in a file's name.
 pub(super) const MEMBERS: &str = "name id length size count total value values keys items type path email status \

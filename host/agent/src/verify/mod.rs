@@ -118,6 +118,10 @@ impl<'a> Verifier<'a> {
                 Found::Unwritten(path) | Found::Elsewhere(path) => (shown(path).display().to_string(), ""),
                 _ if is_denied => continue,
                 Found::Folder => continue,
+                Found::Missing if disk.ends_like_a_written_file(&name) => (
+                    name.text.clone(),
+                    ", and does not exist; if you mean another file, put its exact name in backticks",
+                ),
                 Found::Missing => (name.text.clone(), ", and does not exist"),
                 Found::Removed => (name.text.clone(), ", and is no longer there"),
                 Found::Hidden | Found::Outside => (name.text.clone(), ", and is not among the workspace's files"),

@@ -36,7 +36,7 @@ static RUNS: LazyLock<Regex> = LazyLock::new(|| {
 /// The end of a Chinese word that can lead to a name. After any other, the name has begun, as 年度报告.md has before 报告.md.
 static LEADS_TO_NAME: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"(?x) (?: [是的了到至为為在和与與及或于於把将將从從给給见見看叫即有个個份] | [生完换換]成 | [创創新]建 | 建立 | [保另储儲]存
+        r"(?x) (?: [是的了到至为為在和与與及或于於把将將从從给給见見看叫即有个個份成] | [创創新]建 | 建立 | [保另储儲]存
         | [写寫存放][入好]? | [导導输輸]出 | 文[件档檔] | 檔案 | 打[开開] | [查参參][阅閱收考] | [读讀]取 | 修改 | 更新 | [删刪]除 | 添加
         | 使用 | [根依][据據] | 包[括含] | 下[载載] | [检檢]查 | [编編][辑輯] | [制製]作 | 整理 | 合并 | 附[上件] | [运執执]行 )$",
     )
@@ -188,6 +188,10 @@ fn words(line: &str, run: Range<usize>) -> Vec<Range<usize>> {
     let (mut words, mut start) = (Vec::new(), run.start);
     for (offset, c) in line[run.clone()].char_indices().filter(|(_, c)| *c == '/' || !c.is_ascii()) {
         let (at, before) = (run.start + offset, &line[start..run.start + offset]);
+        // Every ending is ASCII. Passing over the rest keeps a long run of Chinese quick.
+        if !before.ends_with(|c: char| c.is_ascii()) {
+            continue;
+        }
         let ending = endings::of(before).filter(|ending| before.ends_with(ending));
         let is_whole = || WHOLE.split(' ').any(|whole| before.ends_with(whole));
         let has_ended = match c {

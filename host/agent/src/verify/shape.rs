@@ -41,7 +41,7 @@ static OTHER_KIND: LazyLock<Regex> = LazyLock::new(|| {
 static USES: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?i)(?:\b(?:uses?|using|with|try|recommend|like|or)|用|推荐)$"));
 
-/// Words that show a line to be about code, repositories or accounts.
+/// Words that show the rest of a line to be about code, repositories or accounts.
 static TECHNICAL: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"(?i)\b(?:use|calls?|calling|set|import|returns?|method|attribute|github|branch|contact|username)\b|调用|方法|属性",
@@ -73,13 +73,17 @@ struct Candidate<'a> {
     is_made: bool,
     /// Whether it is made, or is presented after a colon.
     is_offered: bool,
-    /// Whether it is not offered, and its line is about code.
-    is_technical: bool,
 }
 
 /// Judges `text`, which has `before` and `after` around it in its line. A word that is no file's name gives `None`.
 pub(super) fn likelihood(before: &str, text: &str, after: &str) -> Option<Likelihood> {
     let lead = before.trim_end_matches(MARKUP);
+    // Most words are plain ones, which need no pattern.
+    let has_sign =
+        text.contains(['.', '/']) || text.starts_with(char::is_uppercase) || after.starts_with(['/', '`', '"', ')']);
+    if !has_sign && !lead.ends_with("named") && !lead.ends_with("called") {
+        return None;
+    }
     let is_offered = is_offered(before, after);
     let word = Candidate {
         text,
@@ -88,7 +92,6 @@ pub(super) fn likelihood(before: &str, text: &str, after: &str) -> Option<Likeli
         is_quoted: before.ends_with(['`', '"']) && after.starts_with(['`', '"']),
         is_made: MADE.is_match(lead),
         is_offered,
-        is_technical: !is_offered && (TECHNICAL.is_match(before) || TECHNICAL.is_match(after)),
     };
     let (folder, file) = text.rsplit_once('/').unwrap_or(("", text));
     let stem = file.rsplit_once('.').map_or(file, |(stem, _)| stem);
@@ -122,6 +125,12 @@ fn ends_sentence(after: &str) -> bool {
 }
 
 impl Candidate<'_> {
+    /// Whether it is not offered, and its line is about code.
+    fn is_technical(&self) -> bool {
+        !self.is_offered
+            && (TECHNICAL.is_match(self.lead) || self.after.contains("GitHub") || self.after.contains(" returns "))
+    }
+
     /// Whether it is an e-mail address or a host.
     fn is_address(&self, stem: &str, ending: &str) -> bool {
         let ending = ending.to_lowercase();
@@ -162,7 +171,7 @@ impl Candidate<'_> {
             () if has("self this cls", receiver) && !has("md txt pdf docx", ending) => None,
             () if has(RECEIVERS, receiver) && (!is_listed || has("db log json zip", ending)) => {
                 let could_be_a_file =
-                    has("response request process err args", receiver) && is_listed && !self.is_technical;
+                    has("response request process err args", receiver) && is_listed && !self.is_technical();
                 ((self.is_offered && is_known) || could_be_a_file).then_some(Likelihood::Certain)
             }
             () if ending == "js" && has(LOOKALIKES, &stem.to_lowercase()) => match () {
@@ -192,7 +201,7 @@ impl Candidate<'_> {
                 Some(Likelihood::Possible)
             }
             () if is_known => Some(Likelihood::Certain),
-            () if endings::is_domain(ending) || self.is_technical || OTHER_KIND.is_match(self.lead) => {
+            () if endings::is_domain(ending) || self.is_technical() || OTHER_KIND.is_match(self.lead) => {
                 Some(unless_offered)
             }
             () => Some(Likelihood::Likely),
@@ -215,7 +224,7 @@ impl Candidate<'_> {
                 return (is_called || (self.is_made && is_capitals && ends_clause)).then_some(Likelihood::Likely);
             }
             () if top == "." => true,
-            () if is_other_kind || (self.is_technical && !has(FOLDERS, top)) => false,
+            () if is_other_kind || (self.is_technical() && !has(FOLDERS, top)) => false,
             () => self.is_quoted || (ends_clause && (self.is_made || has(FOLDERS, top))),
         };
         match () {

@@ -75,6 +75,7 @@ fn english_mentions_are_no_claims() {
         ("You can find the settings in config.toml.", ""),
         ("I wrote a function parsing data.csv.", ""),
         ("I deleted old.txt.", ""),
+        ("Put the alias in ~/.bashrc and reload.", ""),
         ("I fixed the typo, and the rest is in notes.md.", ""),
         ("Run this:\n```\necho saved to out.txt\n```", ""),
         ("I added a note about:\n- a.md", ""),

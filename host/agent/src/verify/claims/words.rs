@@ -131,6 +131,8 @@ pub(super) fn of(line: &str) -> Vec<Word> {
         match (mention.filter(|_| has("name").is_some()), has("word")) {
             (Some(mention), _) if mention.is_quoted => words.push(Word::File(mention.name.text)),
             (Some(mention), _) => split_name(&mention.name.text, &mut words),
+            // "Put it in a.md" is advice, though the verb's past has the same spelling.
+            (_, Some("Put")) => words.push(Word::Unreal),
             (.., Some(word)) if word.starts_with(|c: char| c.is_ascii()) => words.push(english(word)),
             (.., Some(run)) => words.extend(chinese(run).into_iter().map(|(_, word)| word)),
             _ if has("stop").is_some() => words.push(Word::Stop),

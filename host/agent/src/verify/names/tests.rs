@@ -124,7 +124,9 @@ fn no_text_makes_it_panic() {
     use rand::prelude::*;
 
     let pieces: Vec<_> =
-        "a|md|.md|.|/|_|-|`|《|》|报|é|ב| |(1).|](|)|\n|```|I deleted|1|%|~|Makefile|…".split('|').collect();
+        "a|md|.md|.|/|_|-|`|《|》|报|é|ב| |(1).|](|)|\n|```|I deleted|1|%|~|Makefile|…|\"|“|”|„|（|[a].|和|:"
+            .split('|')
+            .collect();
     let mut random = StdRng::seed_from_u64(13);
     for _ in 0..5000 {
         let answer: String = (0..12).filter_map(|_| pieces.choose(&mut random).copied()).collect();
