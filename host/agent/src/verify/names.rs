@@ -269,7 +269,7 @@ fn starts(line: &str, word: &Range<usize>, floor: usize) -> impl Iterator<Item =
         }
         UNSPACED.is_match(&line[..at]) || (at >= word.start && is_prefix) || follows_dots || !is_inside_word
     };
-    let first = floor.max(word.start.saturating_sub(MAX_NAME_BYTES));
+    let first = floor.max(last.saturating_sub(MAX_NAME_BYTES));
     (first..last.min(word.end)).rev().filter(move |&at| line.is_char_boundary(at)).filter(could_start)
 }
 
