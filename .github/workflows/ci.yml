@@ -23,8 +23,5 @@ jobs:
       - uses: actions/setup-node@v4
         with:
           node-version: 20
-      - uses: mamba-org/setup-micromamba@v2
-        with:
-          init-shell: none
       - run: apt-get update && apt-get install --yes python3-pip python3-venv
       - run: git config --global --add safe.directory "$PWD" && .ci/run

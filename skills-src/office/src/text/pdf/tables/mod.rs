@@ -87,7 +87,7 @@ impl<'s> Layout<'s> {
             let mut rest: Vec<_> = phrases.iter().collect();
             let mut found: Vec<_> = ruled::take_tables(&mut rest, &rules).into_iter().map(Found::certain).collect();
             let tagged = self.tagged.take_tables(&mut rest, &found);
-found.extend(tagged);
+            found.extend(tagged);
             rest.retain(|phrase| phrase.is_level);
             let (unruled, last_columns) = aligned::tables(&rest, carried.take());
             found.extend(unruled);
