@@ -55,7 +55,8 @@ def main(binary: Path, target: str, folder: Path) -> None:
     subprocess.run([binary, "write-manual", tree / "share/man/man1"], check=True)
 
     documents = tree / "share/doc/skillcell"
-    for file in [ROOT / "README.md", ROOT / "LICENSE", *ROOT.glob("docs/*"), *ROOT.glob("samples/service/*")]:
+    pages = [ROOT / name for name in ["README.md", "CHANGELOG.md", "LICENSE"]]
+    for file in [*pages, *ROOT.glob("docs/*"), *ROOT.glob("samples/service/*")]:
         put(documents / file.relative_to(ROOT), file.read_bytes())
     put(documents / "THIRD-PARTY-LICENSES.txt", licences.text(ROOT, target).encode())
     put(documents / "RUST-LIBRARY-LICENSES.html", (licences.rust_documents() / "COPYRIGHT-library.html").read_bytes())
