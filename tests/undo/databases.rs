@@ -48,6 +48,20 @@ fn a_killed_script_leaves_a_sound_database_with_every_commit_and_is_undone_witho
 }
 
 #[test]
+fn a_journal_that_is_never_synced_reaches_the_disk_before_its_database_changes() {
+    let world = world_with_database();
+    let script = "import os\ndb = os.open('a.db', os.O_RDWR)\nos.pwrite(db, b'1', 0)\nos.fsync(db)\n\
+        os.pwrite(os.open('journal', os.O_RDWR | os.O_CREAT), b'entry', 0)\nos.pwrite(db, b'2', 0)\n\
+        print('written', flush=True)\nwhile True: pass";
+    world.run(&["install", &world.skill("pages", &[("write.py", script)]), "--yes", "--allow-write", "."]).ok();
+    let mut child = world.command(&["exec", "--timeout", "5m", "pages", "write.py"]).spawn().unwrap();
+    let printed = BufReader::new(child.stdout.take().unwrap()).lines().next();
+    child.kill().and_then(|()| child.wait()).unwrap();
+    assert_eq!(printed.unwrap().unwrap(), "written");
+    assert_eq!((std::fs::read(world.path("a.db")).unwrap()[0], world.read("journal").as_str()), (b'2', "entry"));
+}
+
+#[test]
 fn scripts_that_share_a_database_all_succeed_and_an_open_connection_sees_their_rows() {
     let world = world_with_database();
     let database = rusqlite::Connection::open(world.path("a.db")).unwrap();

@@ -134,6 +134,8 @@ impl OpenFile {
         if let Some((files, path)) = self.users_file()
             && files.patches(&path, self.file().metadata()?.len())
         {
+            // A database counts on its journal being on the disk before this write is, even if it syncs neither.
+            files.write_back_open_files(&path)?;
             return files.patch_on_disk(&path, NewBytes::Slice(bytes), change);
         }
         if self.is_the_users() {

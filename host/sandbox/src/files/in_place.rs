@@ -70,11 +70,11 @@ impl Files {
         Ok(())
     }
 
-    /// Does the same for every file that is open, but `spared`.
+    /// Does the same for every file that is open, but `spared`. The latest opened goes first, as a journal must.
     pub(super) fn write_back_open_files(&self, spared: &Path) -> FsResult<()> {
         let paths: Vec<_> =
             lock(&self.stage).open_files().filter(|open| open.writes()).filter_map(|open| open.path()).collect();
-        paths.iter().filter(|path| *path != spared).try_for_each(|path| self.write_back(path))
+        paths.iter().rev().filter(|path| *path != spared).try_for_each(|path| self.write_back(path))
     }
 
     /// Opens the file afresh, since another call may have replaced the one that the guest opened.
