@@ -39,6 +39,10 @@ fn boot(invocation: &Invocation) -> JsResult<JsValue> {
     limits.set_backtrace_limit(MAX_TRACE_FRAMES);
 
     let Invocation { arguments, environment, folder } = invocation;
+    // Node, too, replaces bytes that are not UTF-8.
+    let text = |bytes: &Vec<u8>| String::from_utf8_lossy(bytes).into_owned();
+    let arguments: Vec<_> = arguments.iter().map(text).collect();
+    let environment: Vec<_> = environment.iter().map(|(name, value)| [text(name), text(value)]).collect();
     let invocation = json!({ "arguments": arguments, "environment": environment, "folder": folder });
     let native = native::object(context);
     native.set(boa_engine::js_string!("invocation"), JsValue::from_json(&invocation, context)?, true, context)?;

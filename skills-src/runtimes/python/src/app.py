@@ -1,5 +1,7 @@
 """The component's entry. What happens on import happens once, while the snapshot is made."""
 
+import os
+
 from skillcell_runtime import snapshot
 
 snapshot.prepare()
@@ -13,4 +15,5 @@ snapshot.seal()
 
 class WitWorld:
     def run(self, invocation: Invocation) -> int:
-        return launch.run(invocation.arguments, invocation.environment, invocation.folder)
+        environment = [(os.fsdecode(name), os.fsdecode(value)) for name, value in invocation.environment]
+        return launch.run([*map(os.fsdecode, invocation.arguments)], environment, invocation.folder)

@@ -50,8 +50,18 @@ fn promise_state(call: &mut Call) -> JsResult<JsValue> {
     Ok(call.new_array([string(state), value]))
 }
 
+/// The first three arguments: a command line, its variables and its working folder.
+fn invocation(call: &mut Call) -> JsResult<Invocation> {
+    let (words, variables): (Vec<String>, Vec<(String, String)>) = (call.data(0)?, call.data(1)?);
+    Ok(Invocation {
+        arguments: words.into_iter().map(String::into_bytes).collect(),
+        environment: variables.into_iter().map(|(name, value)| (name.into(), value.into())).collect(),
+        folder: call.text(2)?,
+    })
+}
+
 fn run(call: &mut Call) -> JsResult<JsValue> {
-    let invocation = Invocation { arguments: call.data(0)?, environment: call.data(1)?, folder: call.text(2)? };
+    let invocation = invocation(call)?;
     let sink = |name: String| match name.as_str() {
         "inherit" => Sink::Inherit,
         "output" => Sink::Output,

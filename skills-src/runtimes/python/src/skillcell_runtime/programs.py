@@ -17,12 +17,8 @@ _INTERPRETER = re.compile(r"python(3(\.\d+)?)?|node|nodejs|bun|tsx|ts-node|sh|ba
 
 def describe(arguments: list[str], environment: Mapping[str, str] | None, folder: str) -> Invocation:
     variables = (os.environ if environment is None else environment).items()
-    return Invocation([*map(_text, arguments)], [(_text(name), _text(value)) for name, value in variables], folder)
-
-
-def _text(value: str) -> str:
-    # The bindings trap on anything but valid Unicode.
-    return os.fsencode(value).decode(errors="replace")
+    encoded = [(os.fsencode(name), os.fsencode(value)) for name, value in variables]
+    return Invocation([*map(os.fsencode, arguments)], encoded, folder)
 
 
 def run(invocation: Invocation, streams: Streams, timeout: float | None = None) -> Finished:
@@ -30,7 +26,7 @@ def run(invocation: Invocation, streams: Streams, timeout: float | None = None) 
     try:
         return process.run(invocation, streams, None if timeout is None else int(min(max(timeout, 0), 1e9) * 1000))
     except Err as error:
-        raise FileNotFoundError(errno.ENOENT, error.value, invocation.arguments[0]) from None
+        raise FileNotFoundError(errno.ENOENT, error.value, os.fsdecode(invocation.arguments[0])) from None
 
 
 @functools.cache
