@@ -65,16 +65,16 @@ fn run_cases(language: &str) {
 }
 
 #[test]
-fn python_behaves_as_it_does_natively() {
+fn python_cases_print_their_stored_output() {
     run_cases("python");
 }
 
 #[test]
-fn shell_behaves_as_it_does_natively() {
+fn shell_cases_print_their_stored_output() {
     run_cases("shell");
 }
 
 #[test]
-fn javascript_behaves_as_it_does_natively() {
+fn javascript_cases_print_their_stored_output() {
     run_cases("javascript");
 }
