@@ -46,14 +46,21 @@ def unpack(package: str, folder: Path) -> Path:
 
 
 def launcher(root: Path, program: Path) -> str | None:
-    """A script that starts the program with the libraries and fonts in `root`, if there are any."""
-    libraries = [*root.glob("lib/*-linux-*"), *root.glob("usr/lib/*-linux-*"), *root.glob("usr/lib/*/pulseaudio")]
-    if not libraries:
+    """A script that starts the program with the libraries, data and fonts in `root`, if there are any."""
+    places = {
+        "LD_LIBRARY_PATH": ["lib/*-linux-*", "usr/lib/*-linux-*", "usr/lib/*/pulseaudio"],
+        "PYTHONPATH": ["usr/lib/python3/dist-packages"],
+        "MAGIC": ["usr/lib/file/magic.mgc"],
+    }
+    found = {
+        name: [str(path) for pattern in patterns for path in root.glob(pattern)] for name, patterns in places.items()
+    }
+    variables = {name: ":".join(paths) for name, paths in found.items() if paths}
+    if not variables:
         return None
-    variables = {"LD_LIBRARY_PATH": ":".join(map(str, libraries))}
     if (fonts := root / "usr/share/fonts").exists():
-        places = f"<dir>{escape(str(fonts))}</dir><cachedir>{escape(str(root))}/font-cache</cachedir>"
-        (root / "fonts.conf").write_text(f"<fontconfig>{places}</fontconfig>\n")
+        folders = f"<dir>{escape(str(fonts))}</dir><cachedir>{escape(str(root))}/font-cache</cachedir>"
+        (root / "fonts.conf").write_text(f"<fontconfig>{folders}</fontconfig>\n")
         variables["FONTCONFIG_FILE"] = str(root / "fonts.conf")
     exports = "".join(f"export {name}={shlex.quote(value)}\n" for name, value in variables.items())
     return f'#!/bin/sh\n{exports}exec {shlex.quote(str(program))} "$@"\n'

@@ -11,6 +11,7 @@ from functools import partial
 from pathlib import Path
 
 from commands import PIP, Unavailable, pip_install, run
+from oracles import ORACLES, require_time_zones
 from programs import FOR_LINT, FOR_TESTS, Package, provide
 
 Steps = dict[str, Callable[[], object]]
@@ -47,7 +48,8 @@ def test_steps(target: Path) -> Steps:
     confined = "the tests run it confined, where only the system's own folders are seen"
     return {
         **{program: partial(require, program, confined, system) for program in ["git", "python3", "flock"]},
-        **common_steps(FOR_TESTS, target / "programs"),
+        **common_steps([*FOR_TESTS, *ORACLES], target / "programs"),
+        "the time zone database": require_time_zones,
         "the wheels in tests/scripts/wheels.txt": partial(run, *PIP, "download", *wheels),
         "componentize-py": partial(pip_install, folder / "componentize", *componentize),
         "skills-ref": partial(pip_install, folder / "skills-ref", "skills-ref==0.1.1"),

@@ -20,8 +20,8 @@ class Package:
     # What other systems call the first program.
     aliases: tuple[str, ...] = ()
     debian: str | None = None
-    # Where Debian's package has the programs.
-    debian_folder: str = "usr/bin"
+    # Where Debian's package may have the programs. Before Debian 13, some are in `bin`.
+    debian_folders: tuple[str, ...] = ("usr/bin", "bin")
     conda_forge: str | None = None
     # What to do if it cannot be fetched, or does not work.
     advice: str = "install it, so that it is on the PATH"
@@ -41,7 +41,7 @@ FOR_TESTS = [
         ("chromium",),
         aliases=("chromium-browser", "google-chrome"),
         debian="chromium",
-        debian_folder="usr/lib/chromium",
+        debian_folders=("usr/lib/chromium",),
     ),
     Package(
         ("bwrap",),
@@ -98,7 +98,9 @@ def unpack_debian(package: Package, folder: Path) -> None:
     print(f"fetching {package.debian} with apt into {folder}", flush=True)
     root = debian.unpack(str(package.debian), folder / "debian")
     for name in package.programs:
-        program, link = root / package.debian_folder / name, folder / "bin" / name
+        places, link = [root / place / name for place in package.debian_folders], folder / "bin" / name
+        if not (program := next(filter(Path.exists, places), None)):
+            raise Unavailable(f"apt's {package.debian} has no {name}")
         if script := debian.launcher(root, program):
             link.write_text(script)
             link.chmod(0o755)
