@@ -9,6 +9,7 @@ mod bad_disks;
 mod bad_packages;
 mod calling;
 mod connectors;
+mod differential;
 mod durability;
 mod encodings;
 mod files_skill;
