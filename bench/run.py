@@ -10,7 +10,7 @@ from measure import WrongAnswer
 from peers import Peers
 from report import Report
 from rig import ECHO, Rig
-from rows import calls, events, in_process, memory, scan, script, sessions, start
+from rows import calls, events, in_process, memory, scan, script, sessions, shell, start
 
 ROWS = {
     "in-process": in_process.compare,
@@ -19,6 +19,8 @@ ROWS = {
     "start": start.to_tools_list,
     "memory": memory.compare,
     "exec": script.compare,
+    "commands": shell.commands,
+    "idioms": shell.idioms,
     "scan": scan.compare,
     "skills": start.growth,
     "results": calls.large_results,
@@ -26,6 +28,8 @@ ROWS = {
     "concurrency": calls.concurrency,
     "sessions": sessions.memory_by_round,
 }
+# These need neither the samples nor the peers.
+SHELL_ROWS = {"commands", "idioms"}
 
 
 def absolute(path: str) -> Path:
@@ -49,7 +53,7 @@ def arguments() -> argparse.Namespace:
         parser.error("--rounds must be at least 1")
     if not args.skillcell.is_file():
         parser.error(f"{args.skillcell} is missing; build it with `cargo build --release`")
-    if not (ECHO / "skill.wasm").exists():
+    if set(args.only) - SHELL_ROWS and not (ECHO / "skill.wasm").exists():
         parser.error(f"{ECHO}/skill.wasm is missing; build it with `make samples`")
     return args
 
@@ -62,7 +66,8 @@ def main() -> int:
     report, failed = Report(), False
     if rig.quick:
         report.notes.append("This was a `--quick` run: do not quote its figures.")
-    if not (rig.peers.has_act() and rig.peers.has_srt() and rig.peers.cisco.exists()):
+    has_peers = rig.peers.has_act() and rig.peers.has_srt() and rig.peers.cisco.exists()
+    if set(args.only) - SHELL_ROWS and not has_peers:
         report.notes.append("`make bench-peers` installs the missing peers. `srt` also needs bwrap, socat and rg.")
     for name in args.only:
         print(f"measuring {name}", file=sys.stderr)
@@ -71,7 +76,7 @@ def main() -> int:
             ROWS[name](rig, report)
         except (WrongAnswer, OSError) as error:
             print(f"error: {name}: {error}", file=sys.stderr)
-            report.notes.append(f"**`{name}` failed**, and its figures are missing.")
+            report.notes.append(f"**`{name}` failed**, so figures of it are missing.")
             failed = True
         print(f"  took {time.monotonic() - started:.0f} s", file=sys.stderr)
     print(report.markdown())
