@@ -14,7 +14,7 @@ const TAKE_ANY_WORD: [(&[&str], &str); 5] = [
 
 const LONG: &str = "--unheard-of";
 
-/// A letter that the real command has no use for.
+/// A short option that the real command has no use for.
 fn short(command: &str) -> &'static str {
     match command {
         "curl" | "gawk" | "patch" | "unzip" | "wget" | "yq" => "-%",
@@ -30,10 +30,10 @@ fn case(command: &str, option: &str) -> String {
 
 /// A failure for want of an operand names no option, and one that took the option for a file is no refusal either.
 fn is_refusal(option: &str, printed: &Printed) -> bool {
-    let name = option.trim_start_matches('-');
-    // bash reads a builtin's long option as the letter `-`.
-    let spellings = [option.to_owned(), format!("'{name}'"), format!("-- {name}"), "--: invalid option".to_owned()];
-    let is_named = spellings.iter().any(|spelling| printed.text.contains(spelling));
+    let mut words = printed.text.split(|character: char| !character.is_alphanumeric() && !"-%".contains(character));
+    let is_named = words.any(|word| word.trim_start_matches('-') == option.trim_start_matches('-'))
+        // bash reads a builtin's long option as the letter `-`.
+        || printed.text.contains("--: invalid option");
     !printed.succeeded && is_named && !printed.text.contains("No such file")
 }
 
