@@ -1,146 +1,147 @@
-//! `curl` and `wget`, over the host's HTTP.
+//! `curl`: fetches each URL, and writes what came back where the options say.
 
-mod options;
-mod report;
-mod request;
-mod transfer;
-mod wget;
-
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
+use std::path::Path;
 use std::time::Instant;
 
-use bashkit::{Builtin, BuiltinContext, ExecResult, async_trait};
+use flate2::read::{MultiGzDecoder, ZlibDecoder};
+use program::{Failure, reason};
 
-use self::options::{Destination, Options};
-pub use self::wget::Wget;
-use crate::{base_name, files, input, unavailable};
+use crate::body::{self, base_name};
+use crate::options::{Destination, Options};
+use crate::transfer::{self, Transfer};
+use crate::{http, report, request};
 
 /// The release whose behaviour this follows.
 const VERSION: &str = "8.5.0";
 
-/// One of curl's exit codes, with its message.
-struct Failure {
-    code: i32,
-    message: String,
-}
-
-impl Failure {
-    /// A status of 400 or above, under `--fail`.
-    const HTTP: i32 = 22;
-
-    fn new(code: i32, message: impl Into<String>) -> Self {
-        Self { code, message: message.into() }
+pub fn run(parser: lexopt::Parser) -> Result<u8, Failure> {
+    let options = Options { agent: format!("curl/{VERSION}"), ..Options::parse(parser)? };
+    if options.has("version") {
+        println!("curl {VERSION} (Skillcell's own)\nProtocols: http https");
+        return Ok(0);
     }
-
-    fn usage(message: impl Into<String>) -> Self {
-        Self::new(2, message)
+    if options.urls.is_empty() {
+        return Err(Failure::new(2, "no URL specified"));
     }
-}
-
-pub struct Curl;
-
-#[async_trait]
-impl Builtin for Curl {
-    async fn execute(&self, context: BuiltinContext<'_>) -> bashkit::Result<ExecResult> {
-        Ok(run("curl", &context, context.args).await)
+    if !options.has("globoff") && options.urls.iter().any(|url| is_pattern(url)) {
+        let refusal = Failure::unavailable("a URL pattern with {} or []").message;
+        return Err(Failure::new(3, refusal + "; --globoff sends these characters as they are"));
     }
-}
-
-async fn run(name: &str, context: &BuiltinContext<'_>, arguments: &[String]) -> ExecResult {
-    let options = match Options::parse(arguments) {
-        Ok(options) if options.has("version") => {
-            return ExecResult::ok(format!("curl {VERSION} (Skillcell's own)\nProtocols: http https\n"));
-        }
-        Ok(options) if options.urls.is_empty() => return ExecResult::err(format!("{name}: no URL specified\n"), 2),
-        Ok(options) => options,
-        Err(failure) => return ExecResult::err(format!("{name}: {}\n", failure.message), failure.code),
-    };
-    let mut session = Session { context, options: &options, output: Vec::new(), errors: String::new() };
     let mut exit_code = 0;
     for (index, address) in options.urls.iter().enumerate() {
+        let fallback = options.has("remote-name-all").then_some(&Destination::RemoteName);
         exit_code = 0;
-        if let Err(Failure { code, message }) = session.fetch(address, options.destinations.get(index)).await {
+        if let Err(Failure { code, message }) =
+            fetch(&options, index, address, options.destinations.get(index).or(fallback))
+        {
             exit_code = code;
-            if !options.has("silent") || options.has("show-error") {
-                session.errors += &format!("{name}: ({code}) {message}\n");
+            // A refusal is shown even under `--silent`, since the real curl would not have failed.
+            if !options.has("silent") || options.has("show-error") || code == 2 {
+                eprintln!("curl: ({code}) {message}");
+            }
+            if options.has("fail-early") {
+                break;
             }
         }
     }
-    ExecResult { stdout: session.output.into(), stderr: session.errors.into(), exit_code, ..ExecResult::default() }
+    Ok(exit_code)
 }
 
-struct Session<'a> {
-    context: &'a BuiltinContext<'a>,
-    options: &'a Options,
-    output: Vec<u8>,
-    errors: String,
+/// Whether curl would expand this URL into several. `[]` and an IPv6 address are not patterns.
+fn is_pattern(url: &str) -> bool {
+    url.contains('{') || url.replace("[]", "").replacen("://[", "", 1).contains('[')
 }
 
-impl Session<'_> {
-    async fn fetch(&mut self, address: &str, destination: Option<&Destination>) -> Result<(), Failure> {
-        let (options, start) = (self.options, Instant::now());
-        let request = request::build(self.context, options, address).await?;
-        let file = match destination {
-            None => None,
-            Some(Destination::File(file)) => Some(file.as_str()),
-            Some(Destination::RemoteName) => match base_name(request.url.path()) {
-                "" => return Err(Failure::new(23, "Remote file name has no length")),
-                name => Some(name),
-            },
+/// Fetches the command's URL number `index`.
+pub fn fetch(options: &Options, index: usize, address: &str, destination: Option<&Destination>) -> Result<(), Failure> {
+    let start = Instant::now();
+    let request = request::build(options, address)?;
+    let file = match destination {
+        None => None,
+        Some(Destination::File(file) | Destination::EndOf(file)) => Some(file.as_str()),
+        Some(Destination::RemoteName) => match base_name(request.url.path()) {
+            "" => return Err(Failure::new(23, "Remote file name has no length")),
+            name => Some(name),
+        },
+    };
+    let file = file.filter(|file| *file != "-").map(|file| match &options.output_folder {
+        Some(folder) => format!("{folder}/{file}"),
+        None => file.to_owned(),
+    });
+    let mut transfer = transfer::run(&request, options);
+
+    let heads: Vec<u8> = transfer.heads.iter().flat_map(report::head).collect();
+    if options.has("verbose") {
+        eprintln!("> {} {}", request.method, request.url);
+        String::from_utf8_lossy(&heads).lines().for_each(|line| eprintln!("< {line}"));
+    }
+    if let Some(file) = &options.header_file {
+        write(&mut create(options, file, index > 0)?, &heads)?;
+    }
+    let shown_heads = if options.has("include") || options.has("head") { heads.as_slice() } else { &[] };
+    if transfer.download.is_some() || !shown_heads.is_empty() {
+        let appends = matches!(destination, Some(Destination::EndOf(_)));
+        let mut output = create(options, file.as_deref().unwrap_or("-"), appends)?;
+        write(&mut output, shown_heads)?;
+        if let Err(failure) = save_body(&mut transfer, options, &mut output) {
+            transfer.failure = Some(failure);
+        }
+    }
+    if let Some(format) = &options.write_out {
+        let format = match format.strip_prefix('@') {
+            Some(file) => body::text(&body::read(file)?)?.to_owned(),
+            None => format.clone(),
         };
-        let transfer = transfer::run(&request, options).await;
-
-        let heads: String = transfer.responses.iter().map(report::head).collect();
-        if options.has("verbose") {
-            self.errors += &format!("> {} {}\n", request.method, request.url);
-            self.errors.extend(heads.lines().map(|line| format!("< {line}\n")));
-        }
-        if let Some(file) = &options.header_file {
-            self.write(file, heads.as_bytes()).await?;
-        }
-        let mut content = if options.has("include") || options.has("head") { heads.into_bytes() } else { Vec::new() };
-        let has_body =
-            transfer.failure.as_ref().is_none_or(|failure| failure.code == Failure::HTTP && !options.has("fail"));
-        if let Some(last) = transfer.responses.last().filter(|_| has_body && !options.has("head")) {
-            content.extend(&last.body);
-        }
-        if has_body || !content.is_empty() {
-            match (&options.output_folder, file.unwrap_or("-")) {
-                (Some(folder), file) if file != "-" => self.write(&format!("{folder}/{file}"), &content).await?,
-                (_, file) => self.write(file, &content).await?,
-            }
-        }
-        if let Some(format) = &options.write_out {
-            let format = match format.strip_prefix('@') {
-                Some(file) => String::from_utf8_lossy(&read(self.context, file).await?).into_owned(),
-                None => format.clone(),
-            };
-            let facts = report::Facts { request: &request, transfer: &transfer, file, elapsed: start.elapsed() };
-            let (text, unknown) = facts.write_out(&format);
-            self.output.extend(text.bytes());
-            self.errors.extend(unknown.iter().map(|name| unavailable(&format!("curl: %{{{name}}}")) + "\n"));
-        }
-        transfer.failure.map_or(Ok(()), Err)
+        let (file, elapsed) = (file.as_deref(), start.elapsed());
+        let facts = report::Facts { request: &request, transfer: &transfer, file, elapsed };
+        write(&mut io::stdout(), facts.write_out(&format)?.as_bytes())?;
     }
+    transfer.failure.map_or(Ok(()), Err)
+}
 
-    async fn write(&mut self, file: &str, content: &[u8]) -> Result<(), Failure> {
-        if file == "-" || file == "/dev/stdout" {
-            self.output.extend(content);
-            return Ok(());
+fn save_body(transfer: &mut Transfer, options: &Options, output: &mut dyn Write) -> Result<(), Failure> {
+    let Some(mut download) = transfer.download.take().filter(|_| !options.has("head")) else { return Ok(()) };
+    let encoding = transfer.heads.last().and_then(|head| head.header("content-encoding"));
+    let copied = match encoding.filter(|_| options.has("compressed")) {
+        None | Some("identity") => copy(&mut download, output),
+        Some("gzip" | "x-gzip") => copy(&mut MultiGzDecoder::new(&mut download), output),
+        Some("deflate") => copy(&mut ZlibDecoder::new(&mut download), output),
+        Some(other) => Err(Failure::unavailable(format_args!("the content encoding {other}"))),
+    };
+    transfer.received = download.received;
+    copied
+}
+
+fn copy(source: &mut dyn Read, output: &mut dyn Write) -> Result<(), Failure> {
+    let mut buffer = vec![0; 64 * 1024];
+    loop {
+        match source.read(&mut buffer) {
+            Ok(0) => return Ok(()),
+            Ok(count) => write(output, &buffer[..count])?,
+            Err(error) if error.kind() == io::ErrorKind::TimedOut => return Err(http::timed_out()),
+            Err(error) => return Err(Failure::new(56, format!("the response broke off: {error}"))),
         }
-        let path = files::resolve(self.context.cwd, file);
-        if let Some(folder) = path.parent().filter(|_| self.options.has("create-dirs")) {
-            // If this fails, the write says why.
-            self.context.fs.mkdir(folder, true).await.ok();
-        }
-        let written = self.context.fs.write_file(&path, content).await;
-        written.map_err(|error| Failure::new(23, format!("Failed to write {file}: {}", files::reason(&error))))
     }
 }
 
-async fn read(context: &BuiltinContext<'_>, file: &str) -> Result<Vec<u8>, Failure> {
-    if file == "-" || file == "/dev/stdin" {
-        return Ok(input::all(context));
+/// Flushes at once, because the reader of a pipe may be waiting for an event that has just come.
+fn write(output: &mut dyn Write, bytes: &[u8]) -> Result<(), Failure> {
+    let written = output.write_all(bytes).and_then(|()| output.flush());
+    written.map_err(|error| Failure::new(23, format!("Failed to write: {}", reason(&error))))
+}
+
+pub fn create(options: &Options, file: &str, appends: bool) -> Result<Box<dyn Write>, Failure> {
+    if file == "-" {
+        return Ok(Box::new(io::stdout()));
     }
-    let content = context.fs.read_file(&files::resolve(context.cwd, file)).await;
-    content.map_err(|error| Failure::new(26, format!("Failed to read {file}: {}", files::reason(&error))))
+    if let Some(folder) = Path::new(file).parent().filter(|_| options.has("create-dirs")) {
+        // If this fails, opening the file says why.
+        fs::create_dir_all(folder).ok();
+    }
+    match File::options().create(true).write(true).append(appends).truncate(!appends).open(file) {
+        Ok(opened) => Ok(Box::new(opened)),
+        Err(error) => Err(Failure::new(23, format!("Failed to write {file}: {}", reason(&error)))),
+    }
 }

@@ -2,14 +2,19 @@
 
 use std::time::Duration;
 
-use skillcell_sdk::http::Response;
+use program::Failure;
 
-use super::request::Request;
-use super::transfer::Transfer;
+use crate::http::Head;
+use crate::request::Request;
+use crate::transfer::Transfer;
 
-pub fn head(response: &Response) -> String {
-    let headers: String = response.headers.iter().map(|(name, value)| format!("{name}: {value}\r\n")).collect();
-    format!("HTTP/1.1 {} {}\r\n{headers}\r\n", response.status, phrase(response.status))
+pub fn head(head: &Head) -> Vec<u8> {
+    let mut block = format!("HTTP/1.1 {} {}\r\n", head.status, phrase(head.status)).into_bytes();
+    for (name, value) in &head.headers {
+        block.extend([name.as_bytes(), b": ", value, b"\r\n"].concat());
+    }
+    block.extend(b"\r\n");
+    block
 }
 
 /// `wasi:http` does not carry the server's own.
@@ -19,15 +24,22 @@ fn phrase(status: u16) -> &'static str {
         201 => "Created",
         202 => "Accepted",
         204 => "No Content",
+        206 => "Partial Content",
         301 => "Moved Permanently",
         302 => "Found",
+        303 => "See Other",
         304 => "Not Modified",
+        307 => "Temporary Redirect",
+        308 => "Permanent Redirect",
         400 => "Bad Request",
         401 => "Unauthorized",
         403 => "Forbidden",
         404 => "Not Found",
+        405 => "Method Not Allowed",
+        409 => "Conflict",
         429 => "Too Many Requests",
         500 => "Internal Server Error",
+        502 => "Bad Gateway",
         503 => "Service Unavailable",
         _ => "",
     }
@@ -41,17 +53,14 @@ pub struct Facts<'a> {
 }
 
 impl Facts<'_> {
-    /// The text, and the variables that have no value here.
-    pub fn write_out(&self, format: &str) -> (String, Vec<String>) {
+    pub fn write_out(&self, format: &str) -> Result<String, Failure> {
         let format = format.replace("\\n", "\n").replace("\\t", "\t").replace("\\r", "\r");
-        let (mut text, mut unknown, mut rest) = (String::new(), Vec::new(), format.as_str());
+        let (mut text, mut rest) = (String::new(), format.as_str());
         while let Some((before, after)) = rest.split_once('%') {
             text.push_str(before);
             if let Some((name, after)) = after.strip_prefix('{').and_then(|after| after.split_once('}')) {
-                match self.variable(name) {
-                    Some(value) => text.push_str(&value),
-                    None => unknown.push(name.to_owned()),
-                }
+                let value = self.variable(name).ok_or_else(|| Failure::unavailable(format_args!("%{{{name}}}")))?;
+                text.push_str(&value);
                 rest = after;
             } else if let Some((name, after)) = after.strip_prefix("header{").and_then(|after| after.split_once('}')) {
                 text.push_str(self.header(name));
@@ -61,30 +70,30 @@ impl Facts<'_> {
                 rest = after.strip_prefix('%').unwrap_or(after);
             }
         }
-        (text + rest, unknown)
+        Ok(text + rest)
     }
 
     fn header(&self, name: &str) -> &str {
-        self.transfer.responses.last().and_then(|response| response.header(name)).unwrap_or_default()
+        self.transfer.heads.last().and_then(|head| head.header(name)).unwrap_or_default()
     }
 
     fn variable(&self, name: &str) -> Option<String> {
-        let (last, failure) = (self.transfer.responses.last(), self.transfer.failure.as_ref());
+        let (last, failure) = (self.transfer.heads.last(), self.transfer.failure.as_ref());
         Some(match name {
-            "http_code" | "response_code" => format!("{:03}", last.map_or(0, |response| response.status)),
+            "http_code" | "response_code" => format!("{:03}", last.map_or(0, |head| head.status)),
             "url" => self.request.url.to_string(),
-            "url_effective" => last.map_or_else(|| self.request.url.to_string(), |response| response.url.clone()),
+            "url_effective" => last.map_or_else(|| self.request.url.to_string(), |head| head.url.to_string()),
             "redirect_url" => match (last, self.header("location")) {
                 (Some(last), location) if !location.is_empty() => {
-                    url::Url::parse(&last.url).and_then(|url| url.join(location)).map(String::from).unwrap_or_default()
+                    last.url.join(location).map(String::from).unwrap_or_default()
                 }
                 _ => String::new(),
             },
             "method" => self.request.method.clone(),
             "content_type" => self.header("content-type").to_owned(),
-            "size_download" => last.map_or(0, |response| response.body.len()).to_string(),
-            "size_upload" => self.request.body.len().to_string(),
-            "num_redirects" => self.transfer.responses.len().saturating_sub(1).to_string(),
+            "size_download" => self.transfer.received.to_string(),
+            "size_upload" => self.request.body.size().to_string(),
+            "num_redirects" => self.transfer.heads.len().saturating_sub(1).to_string(),
             "time_total" => format!("{:.6}", self.elapsed.as_secs_f64()),
             "filename_effective" => self.file.unwrap_or_default().to_owned(),
             "exitcode" => failure.map_or(0, |failure| failure.code).to_string(),

@@ -1,24 +1,31 @@
 //! Sends a request, with curl's rules for redirects and retries.
 
+use std::thread::sleep;
 use std::time::{Duration, Instant};
 
-use skillcell_sdk::http::{self, Response};
+use program::Failure;
 
-use super::Failure;
-use super::options::Options;
-use super::request::Request;
+use crate::body::Body;
+use crate::http::{self, CANNOT_CONNECT, Download, Head, TIMED_OUT, Timeouts};
+use crate::options::Options;
+use crate::request::Request;
 
+/// The exit code for a status of 400 or above, under `--fail`.
+pub const HTTP_ERROR: u8 = 22;
 const MAX_REDIRECTS: u32 = 50;
-const TIMED_OUT: i32 = 28;
 
 /// Every response on the way, and why it stopped short, if it did.
 #[derive(Default)]
 pub struct Transfer {
-    pub responses: Vec<Response>,
+    pub heads: Vec<Head>,
+    /// The last response's body, which is still to be read.
+    pub download: Option<Download>,
+    /// How many bytes of that body have been read.
+    pub received: u64,
     pub failure: Option<Failure>,
 }
 
-pub async fn run(request: &Request, options: &Options) -> Transfer {
+pub fn run(request: &Request, options: &Options) -> Transfer {
     let start = Instant::now();
     let mut backoff = Duration::from_secs(1);
     for _ in 0..options.retries {
@@ -26,9 +33,9 @@ pub async fn run(request: &Request, options: &Options) -> Transfer {
         if !is_transient(&transfer, options) || options.retry_max_time.is_some_and(|most| start.elapsed() >= most) {
             return transfer;
         }
-        let asked = transfer.responses.last().and_then(|response| response.header("retry-after")?.parse::<u16>().ok());
-        let asked = Duration::from_secs(asked.unwrap_or_default().into());
-        tokio::time::sleep(options.retry_delay.unwrap_or(backoff).max(asked)).await;
+        let asked = transfer.heads.last().and_then(|head| head.header("retry-after")?.parse::<u16>().ok());
+        drop(transfer);
+        sleep(options.retry_delay.unwrap_or(backoff).max(Duration::from_secs(asked.unwrap_or_default().into())));
         backoff = (backoff * 2).min(Duration::from_secs(600));
     }
     attempt(request.clone(), options)
@@ -37,30 +44,44 @@ pub async fn run(request: &Request, options: &Options) -> Transfer {
 fn is_transient(transfer: &Transfer, options: &Options) -> bool {
     match &transfer.failure {
         Some(_) if options.has("retry-all-errors") => true,
-        Some(failure) if failure.code != Failure::HTTP => {
-            failure.code == TIMED_OUT || (failure.code == 7 && options.has("retry-connrefused"))
+        Some(failure) if failure.code != HTTP_ERROR => {
+            failure.code == TIMED_OUT || (failure.code == CANNOT_CONNECT && options.has("retry-connrefused"))
         }
-        _ => transfer.responses.last().is_some_and(|response| matches!(response.status, 408 | 429 | 500 | 502..=504)),
+        _ if options.has("status-is-final") => false,
+        _ => transfer.heads.last().is_some_and(|head| matches!(head.status, 408 | 429 | 500 | 502..=504)),
     }
 }
 
 fn attempt(request: Request, options: &Options) -> Transfer {
-    let mut responses = Vec::new();
-    let failure = follow(request, options, &mut responses).err();
-    Transfer { responses, failure }
+    let mut transfer = Transfer::default();
+    transfer.failure = follow(request, options, &mut transfer).err();
+    transfer
 }
 
-fn follow(mut request: Request, options: &Options, responses: &mut Vec<Response>) -> Result<(), Failure> {
-    let start = Instant::now();
+fn follow(mut request: Request, options: &Options, transfer: &mut Transfer) -> Result<(), Failure> {
+    let deadline = options.max_time.and_then(|limit| Instant::now().checked_add(limit));
     let most = options.max_redirects.unwrap_or(MAX_REDIRECTS);
-    for _ in 0..=most {
-        let response = send(&request, options.max_time.map(|limit| limit.saturating_sub(start.elapsed())))?;
-        let (status, location) = (response.status, response.header("location").map(|to| request.url.join(to)));
-        responses.push(response);
-        if status >= 400 && (options.has("fail") || options.has("fail-with-body")) {
-            return Err(Failure::new(Failure::HTTP, format!("The requested URL returned error: {status}")));
+    for redirects in 0..=most {
+        let scheme = request.url.scheme();
+        if !matches!(scheme, "http" | "https") {
+            return Err(Failure { code: 1, ..Failure::unavailable(format_args!("protocol {scheme}")) });
         }
-        let (300..400, Some(next), true) = (status, location, options.has("location")) else { return Ok(()) };
+        if options.forbidden_schemes.contains(&scheme)
+            || (redirects > 0 && options.forbidden_redirects.contains(&scheme))
+        {
+            return Err(Failure::new(1, format!("Protocol \"{scheme}\" is disabled")));
+        }
+        let (head, download) = http::send(&request, Timeouts { deadline, ..options.timeouts })?;
+        let (status, location) = (head.status, head.header("location").map(|to| request.url.join(to)));
+        transfer.heads.push(head);
+        if status >= 400 && (options.has("fail") || options.has("fail-with-body")) {
+            transfer.download = options.has("fail-with-body").then_some(download);
+            return Err(Failure::new(HTTP_ERROR, format!("The requested URL returned error: {status}")));
+        }
+        let (300..400, Some(next), true) = (status, location, options.has("location")) else {
+            transfer.download = Some(download);
+            return Ok(());
+        };
         let next = next.map_err(|error| Failure::new(3, format!("URL rejected: {error}")))?;
         if next.origin() != request.url.origin() {
             // Any other header may be a credential.
@@ -69,37 +90,10 @@ fn follow(mut request: Request, options: &Options, responses: &mut Vec<Response>
         }
         if (status == 303 && request.method != "HEAD") || (status < 303 && request.method == "POST") {
             request.method = options.method.clone().unwrap_or("GET".to_owned());
-            request.body.clear();
+            request.body = Body::default();
             request.headers.retain(|(name, _)| !name.starts_with("content-"));
         }
         request.url = next;
     }
     Err(Failure::new(47, format!("Maximum ({most}) redirects followed")))
-}
-
-fn send(request: &Request, limit: Option<Duration>) -> Result<Response, Failure> {
-    let mut outgoing = http::request(&request.method, request.url.as_str()).follow_redirects(false);
-    for (name, value) in &request.headers {
-        outgoing = outgoing.header(name, value);
-    }
-    if !request.body.is_empty() || matches!(request.method.as_str(), "POST" | "PUT" | "PATCH") {
-        outgoing = outgoing.header("content-length", &request.body.len().to_string());
-    }
-    if let Some(limit) = limit {
-        outgoing = outgoing.timeout(limit);
-    }
-    outgoing.body(request.body.clone()).send().map_err(|error| {
-        // The SDK's errors are text: the request, and then the cause.
-        let (text, host) = (error.to_string(), request.url.host_str().unwrap_or_default());
-        let cause = text.split_once(": ").map_or(text.as_str(), |(_, cause)| cause);
-        let says = |words: &[&str]| words.iter().any(|word| cause.contains(word));
-        match () {
-            () if says(&["timed out", "Timeout"]) => Failure::new(TIMED_OUT, "Operation timed out"),
-            () if says(&["host name was not found"]) => Failure::new(6, format!("Could not resolve host: {host}")),
-            () if says(&["broke off"]) => Failure::new(56, cause),
-            () if says(&["malformed"]) => Failure::new(43, cause),
-            () if says(&["certificate", "Certificate"]) => Failure::new(60, cause),
-            () => Failure::new(7, format!("Failed to connect to {host}: {cause}")),
-        }
-    })
 }

@@ -1,75 +1,152 @@
 //! A basic `wget`: its common options, put in curl's terms.
 
-use bashkit::{Builtin, BuiltinContext, ExecResult, Result, async_trait};
+use std::path::Path;
 
-use super::Failure;
-use crate::unavailable;
+use lexopt::{Arg, Parser, ValueExt};
+use program::Failure;
 
-pub struct Wget;
+use crate::body::{self, base_name};
+use crate::options::{Destination, Options, Piece, long_name, seconds};
+use crate::transfer::HTTP_ERROR;
+use crate::{curl, request};
 
-#[async_trait]
-impl Builtin for Wget {
-    async fn execute(&self, context: BuiltinContext<'_>) -> Result<ExecResult> {
-        let arguments = match translate(context.args) {
-            Ok(arguments) => arguments,
-            Err(message) => return Ok(ExecResult::err(format!("wget: {message}\n"), 2)),
-        };
-        let result = super::run("wget", &context, &arguments).await;
-        let exit_code = match result.exit_code {
-            code @ (0 | 2) => code,
-            Failure::HTTP => 8,
-            23 | 26 => 3,
-            _ => 4,
-        };
-        Ok(ExecResult { exit_code, ..result })
-    }
+/// The release whose behaviour this follows.
+const VERSION: &str = "1.21.3";
+
+/// The long name of each short option.
+const SHORT: &str = "i:input-file O:output-document P:directory-prefix q:quiet S:server-response t:tries T:timeout \
+    U:user-agent v:verbose V:version";
+
+#[derive(Default)]
+struct Wget {
+    options: Options,
+    /// The one file that takes every body.
+    document: Option<String>,
+    folder: Option<String>,
 }
 
-fn translate(arguments: &[String]) -> std::result::Result<Vec<String>, String> {
-    let mut line = vec!["--location".to_owned(), "--fail".to_owned()];
-    let (mut file, mut urls) = (None, Vec::new());
-    let mut arguments = arguments.iter().cloned();
-    let mut rest_of_cluster = None;
-    while let Some(argument) = rest_of_cluster.take().or_else(|| arguments.next()) {
-        let (name, attached) = match argument.split_at_checked(2) {
-            Some(("--", _)) => argument.split_once('=').unwrap_or((&argument, "")),
-            Some(("-n", "v")) => ("--no-verbose", ""),
-            Some((name, rest)) if name.starts_with('-') => (name, rest),
-            _ => {
-                urls.push(argument);
-                continue;
-            }
-        };
-        let mut value = || match attached {
-            "" => arguments.next().ok_or(format!("option {name} requires an argument")),
-            attached => Ok(attached.to_owned()),
-        };
-        match name {
-            "-q" | "--quiet" => {
-                line.push("--silent".to_owned());
-                rest_of_cluster = (!attached.is_empty()).then(|| format!("-{attached}"));
-            }
-            "-O" | "--output-document" => file = Some(value()?),
-            "-P" | "--directory-prefix" => line.extend(["--create-dirs".into(), format!("--output-dir={}", value()?)]),
-            "-U" | "--user-agent" => line.push(format!("--user-agent={}", value()?)),
-            "-T" | "--timeout" => line.push(format!("--max-time={}", value()?)),
-            "-t" | "--tries" => line.push(format!("--retry={}", value()?.parse::<u32>().unwrap_or(1).max(1) - 1)),
-            "--header" => line.push(format!("--header={}", value()?)),
-            "--method" => line.push(format!("--request={}", value()?)),
-            "--post-data" | "--body-data" => line.push(format!("--data-raw={}", value()?)),
-            "--post-file" | "--body-file" => line.push(format!("--data-binary=@{}", value()?)),
-            "--spider" => {
-                line.push("--head".to_owned());
-                file = Some("/dev/null".to_owned());
-            }
-            "--no-verbose" | "--show-progress" | "--progress" | "--no-check-certificate" | "--https-only" => {}
-            _ => return Err(unavailable(&format!("option {name}"))),
+pub fn run(parser: Parser) -> Result<u8, Failure> {
+    let wget = Wget::parse(parser)?;
+    if wget.options.has("version") {
+        println!("Wget {VERSION} (Skillcell's own)");
+        return Ok(0);
+    }
+    if wget.options.urls.is_empty() {
+        return Err(Failure::new(1, "missing URL"));
+    }
+    if let Some(document) = &wget.document {
+        if wget.options.has("no-clobber") && Path::new(document).exists() {
+            return Err(Failure::new(1, format!("File '{document}' already there; not retrieving.")));
         }
+        curl::create(&wget.options, document, false).map_err(|failure| Failure { code: 1, ..failure })?;
     }
-    for url in urls {
-        let path = url.split(['?', '#']).next().unwrap_or_default().rsplit("://").next().unwrap_or_default();
-        let name = path.rsplit_once('/').map(|(_, name)| name).filter(|name| !name.is_empty());
-        line.extend([format!("--output={}", file.as_deref().or(name).unwrap_or("index.html")), format!("--url={url}")]);
+    let mut failures = Vec::new();
+    for (index, address) in wget.options.urls.iter().enumerate() {
+        let Err(Failure { code, message }) = wget.fetch(index, address) else { continue };
+        if !wget.options.has("quiet") || code == 2 {
+            eprintln!("wget: {address}: {message}");
+        }
+        failures.push(match code {
+            1..=3 => 1,
+            23 | 26 => 3,
+            60 => 5,
+            HTTP_ERROR | 47 => 8,
+            _ => 4,
+        });
     }
-    Ok(line)
+    Ok(failures.into_iter().min().unwrap_or(0))
+}
+
+impl Wget {
+    fn parse(mut parser: Parser) -> Result<Self, Failure> {
+        let mut wget = Self::default();
+        let (mut user, mut password) = (None, String::new());
+        let options = &mut wget.options;
+        options.agent = format!("Wget/{VERSION}");
+        options.max_redirects = Some(20);
+        options.flags = ["location", "fail", "status-is-final"].map(String::from).into();
+        while let Some(argument) = parser.next()? {
+            let name = match argument {
+                Arg::Value(url) => {
+                    options.urls.push(url.string()?);
+                    continue;
+                }
+                Arg::Long(name) => name.to_owned(),
+                Arg::Short('n') => match parser.value()?.string()?.as_str() {
+                    "v" => "no-verbose".to_owned(),
+                    "c" => "no-clobber".to_owned(),
+                    other => return Err(lexopt::Error::UnexpectedOption(format!("-n{other}")).into()),
+                },
+                Arg::Short(letter) => long_name(SHORT, letter).ok_or_else(|| argument.unexpected())?.to_owned(),
+            };
+            let mut text = || parser.value()?.string();
+            match name.as_str() {
+                "quiet" | "version" | "no-clobber" | "retry-connrefused" => options.flags.push(name),
+                "spider" => options.flags.push("head".to_owned()),
+                "server-response" => options.header_file = Some("/dev/stderr".to_owned()),
+                "content-on-error" => options.flags.push("fail-with-body".to_owned()),
+                "output-document" => wget.document = Some(text()?),
+                "directory-prefix" => wget.folder = Some(text()?),
+                "input-file" => {
+                    options.urls.extend(body::text(&body::read(&text()?)?)?.split_whitespace().map(String::from));
+                }
+                "user-agent" | "referer" => options.headers.push(format!("{name}: {}", text()?)),
+                "header" => options.headers.push(text()?),
+                "method" => options.method = Some(text()?.to_ascii_uppercase()),
+                "user" | "http-user" => user = Some(text()?),
+                "password" | "http-password" => password = text()?,
+                "post-data" | "body-data" => {
+                    options.data =
+                        vec![Piece { option: "data-raw".into(), value: parser.value()?.into_encoded_bytes() }];
+                }
+                "post-file" | "body-file" => {
+                    options.data = vec![Piece { option: "data-binary".into(), value: format!("@{}", text()?).into() }];
+                }
+                "timeout" | "read-timeout" => options.timeouts.idle = seconds(&mut parser)?,
+                "connect-timeout" => options.timeouts.connect = seconds(&mut parser)?,
+                "tries" => options.retries = parser.value()?.parse::<u32>()?.wrapping_sub(1),
+                "max-redirect" => options.max_redirects = Some(parser.value()?.parse()?),
+                // These concern progress reports, which are never shown.
+                "progress" => drop(text()?),
+                "verbose" | "no-verbose" | "show-progress" => {}
+                // The host checks certificates regardless, and the other option bears only on a recursive download.
+                "no-check-certificate" | "https-only" => {}
+                _ => return Err(Arg::Long(&name).unexpected().into()),
+            }
+        }
+        options.user = user.map(|user| format!("{user}:{password}"));
+        if wget.document.is_none() {
+            options.flags.push("create-dirs".to_owned());
+        }
+        Ok(wget)
+    }
+
+    fn fetch(&self, index: usize, address: &str) -> Result<(), Failure> {
+        let destination = match &self.document {
+            _ if self.options.has("head") => Destination::File("/dev/null".to_owned()),
+            Some(document) => Destination::EndOf(document.clone()),
+            None => {
+                let mut file = self.file_name(address)?;
+                let first = file.clone();
+                for copy in 1.. {
+                    if !Path::new(&file).exists() {
+                        break;
+                    } else if self.options.has("no-clobber") {
+                        return Ok(());
+                    }
+                    file = format!("{first}.{copy}");
+                }
+                Destination::File(file)
+            }
+        };
+        curl::fetch(&self.options, index, address, Some(&destination))
+    }
+
+    fn file_name(&self, address: &str) -> Result<String, Failure> {
+        let url = request::parse(address)?;
+        let name = Some(base_name(url.path())).filter(|name| !name.is_empty()).unwrap_or("index.html");
+        let query = url.query().map(|query| format!("?{query}")).unwrap_or_default();
+        let name = request::unescape(&format!("{name}{query}")).replace('/', "%2F");
+        Ok(format!("{}/{name}", self.folder.as_deref().unwrap_or(".")))
+    }
 }
