@@ -14,7 +14,7 @@ const COMPONENTIZE: &str =
 /// The sources of the Python runtime.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Recipe {
-    /// Each path and its text. `requirements.txt` pins the tool by hash.
+    /// Each path and its text. `requirements.txt` pins the tool and the time zone database by hash.
     pub files: &'static [(&'static str, &'static str)],
     /// The SHA-256 of those that go into the runtime.
     pub digest: &'static str,
@@ -49,7 +49,7 @@ impl Recipe {
         let work = tempfile::TempDir::with_prefix_in("python-", scratch).map_err(Error::at(scratch))?;
         let (work, fail) = (work.path(), |error| Error::Python(format!("Python could not be set up: {error}")));
         let pip = Pip::find(work).map_err(fail)?;
-        progress("setting up Python, once: fetching componentize-py, which holds CPython");
+        progress("setting up Python, once: fetching componentize-py, which holds CPython, and tzdata");
         pip.run(
             work,
             &["install", "--require-hashes", "--no-deps", "--no-user", "--target", "tool"],
@@ -63,9 +63,10 @@ impl Recipe {
             durable::create_private_folder(path.parent().unwrap_or(work))?;
             fs::write(&path, text).map_err(Error::at(&path))?;
         }
-        let arguments =
-            ["-c", COMPONENTIZE, "-d", "wit", "-w", "python", "componentize", "-p", "src", "app", "-o", "python.wasm"];
-        pip.python(work, &arguments).map_err(fail)?;
+        let tool = ["-c", COMPONENTIZE, "-d", "wit", "-w", "python", "componentize"];
+        // The time zone database was installed beside the tool.
+        pip.python(work, &[&tool[..], &["-p", "src", "-p", "tool", "app", "-o", "python.wasm"]].concat())
+            .map_err(fail)?;
         let built = fs::read(work.join("python.wasm")).map_err(Error::at(work))?;
         // The digest comes last, since it says that the component is whole.
         durable::replace(&self.component(runtimes), &built)?;

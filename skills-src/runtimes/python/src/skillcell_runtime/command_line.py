@@ -18,7 +18,7 @@ class CommandLine:
 
 
 _LONG = {"--version": "-V", "--help": "-h"}
-_FLAGS = "bBdEhIOPqRsSuvV"
+_FLAGS = "BEhIOPqRsSuV"
 
 
 def parse(arguments: list[str]) -> CommandLine:

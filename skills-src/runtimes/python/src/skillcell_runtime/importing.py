@@ -1,5 +1,6 @@
 """Where modules come from: the snapshot, and source files on `sys.path`."""
 
+import importlib.util
 import os
 import sys
 from collections.abc import Iterable, Sequence
@@ -8,6 +9,7 @@ from importlib.machinery import FileFinder, FrozenImporter, ModuleSpec, PathFind
 from types import CodeType, ModuleType
 from typing import Any, SupportsIndex
 
+from . import probing
 from .patching import replace
 
 PREFIX = "/skillcell/python"
@@ -15,7 +17,8 @@ SITE_PACKAGES = f"{PREFIX}/site-packages"
 # What `python -m` can run. Its code has to be kept, since importing a module discards it.
 _RUNNABLE = (
     "skillcell_compile ast base64 calendar compileall cProfile doctest gzip json.__main__ json.tool mimetypes platform "
-    "py_compile random sqlite3.__main__ tarfile timeit tokenize unittest.__main__ uuid zipfile.__main__"
+    "py_compile random sqlite3.__main__ tarfile timeit tokenize unittest.__main__ uuid zipfile.__main__ "
+    "dis filecmp inspect pickletools quopri site sysconfig.__main__ tabnanny trace zipapp"
 )
 # defusedxml imports this afresh with its accelerator hidden, so a second import has to run its code.
 _RUN_AGAIN = "xml.etree.ElementTree"
@@ -63,7 +66,7 @@ class _SearchPath(list[str]):
 
 def _make_way(folders: Iterable[object]) -> None:
     for folder in folders:
-        if not isinstance(folder, str) or folder == SITE_PACKAGES:
+        if not isinstance(folder, str) or folder == SITE_PACKAGES or probing.is_closed(folder or "."):
             continue
         try:
             entries = os.listdir(folder or ".")
@@ -78,10 +81,28 @@ def _make_way(folders: Iterable[object]) -> None:
 
 
 def set_path(folders: list[str], last: list[str]) -> None:
+    """The standard library counts as lying between the two lists."""
     # The component's entry has a name that skills use too.
     del sys.modules["app"]
     _make_way(folders)
-    sys.path = _SearchPath([*folders, SITE_PACKAGES, *(folder for folder in last if folder not in folders)])
+    sys.path = _SearchPath([*folders, *last])
+
+
+def _usual_cache_path(path: str, debug_override: None = None, *, optimization: object = None) -> str:
+    """Where `py_compile` and `compileall` write. No import reads from there."""
+    folder, name = os.path.split(os.fspath(path))
+    level = (sys.flags.optimize or "") if optimization is None else optimization
+    ending = f".opt-{level}.pyc" if level != "" else ".pyc"
+    return os.path.join(
+        folder, "__pycache__", f"{name.rpartition('.')[0] or name}.{sys.implementation.cache_tag}{ending}"
+    )
+
+
+def _make_finder(folder: str) -> FileFinder:
+    """Source files only: shipped bytecode, loose or in an archive, is not what was scanned."""
+    if not os.path.isdir(folder) or probing.is_closed(folder):
+        raise ImportError("only a folder that may be read is searched", path=folder)
+    return FileFinder(folder, (SourceFileLoader, [".py"]))
 
 
 def install() -> None:
@@ -105,7 +126,7 @@ def install() -> None:
     # Otherwise `python -m` warns that the module was imported before it ran.
     del sys.modules["json.tool"]
     sys.meta_path.append(snapshot)
-    # Source files only: shipped bytecode, loose or in an archive, is not what was scanned.
-    sys.path_hooks[:] = [FileFinder.path_hook((SourceFileLoader, [".py"]))]
+    sys.path_hooks[:] = [_make_finder]
     sys.path_importer_cache.clear()
     replace(sys, pycache_prefix=f"{PREFIX}/bytecode")
+    replace(importlib.util, cache_from_source=_usual_cache_path)

@@ -9,12 +9,11 @@ import linecache
 import os
 import runpy
 import sys
-import warnings
 from importlib.machinery import BuiltinImporter, SourceFileLoader
 from types import CodeType, ModuleType
 from typing import Any, cast
 
-from . import command_line, devices, importing, library, modes, system, tracebacks, turns
+from . import command_line, library, local_time, modes, options, pipes, search_path, streams, system, tracebacks, turns
 from .command_line import CommandLine, UsageError
 from .patching import replace
 
@@ -25,15 +24,15 @@ def run(arguments: list[str], environment: list[tuple[str, str]], folder: str) -
     os.environ.clear()
     os.environ.update((name, value) for name, value in environment if name and "=" not in name)
     modes.connect()
+    system.connect()
     library.start()
-    try:
-        code = _run_to_exit(arguments, folder)
-        turns.finish()
-        atexit._run_exitfuncs()
-        _finalise()
-    except system.ImmediateExit as immediate:
-        code = immediate.code
-    devices.flush()
+    local_time.tzset()
+    code = _run_to_exit(arguments, folder)
+    turns.finish()
+    atexit._run_exitfuncs()
+    _finalise()
+    streams.flush()
+    pipes.finish()
     return code & 0xFF
 
 
@@ -50,8 +49,6 @@ def _run_to_exit(arguments: list[str], folder: str) -> int:
             return request.code or 0
         print(request.code, file=sys.stderr)
         return 1
-    except system.ImmediateExit:
-        raise
     except BaseException as error:
         uncaught = error
     else:
@@ -70,22 +67,22 @@ def _execute(line: CommandLine) -> None:
     if "V" in line.flags or "h" in line.flags:
         print(_USAGE if "h" in line.flags else f"Python {sys.version.split()[0]}")
         return
-    _apply_options(line)
+    options.apply(line)
     sys.argv = line.argv
     sys.modules["__main__"] = main = ModuleType("__main__")
     replace(main, __builtins__=builtins, __loader__=BuiltinImporter)
     if line.module is not None:
-        _set_path(line, [os.getcwd(), os.environ.get("SKILL_DIR", "/")])
+        _set_path(line)
         cast(Any, runpy)._run_module_as_main(line.module)
     elif line.code is not None:
-        _set_path(line, [os.getcwd()])
-        code = compile(line.code, "<string>", "exec", dont_inherit=True)
+        _set_path(line)
+        code = _compile(line.code, "<string>")
         cast(Any, linecache)._register_code(code, line.code, "<string>")
         exec(code, vars(main))
     elif line.argv[0] in ("", "-"):
-        _set_path(line, [os.getcwd()])
+        _set_path(line)
         main.__file__ = "<stdin>"
-        exec(compile(sys.stdin.buffer.read(), "<stdin>", "exec", dont_inherit=True), vars(main))
+        exec(_compile(sys.stdin.buffer.read(), "<stdin>"), vars(main))
     else:
         _execute_file(line, os.path.abspath(line.argv[0]), main)
 
@@ -93,9 +90,7 @@ def _execute(line: CommandLine) -> None:
 def _execute_file(line: CommandLine, path: str, main: ModuleType) -> None:
     if not path.endswith(".py") and os.path.isdir(path):
         path += "/__main__.py"
-    # Many a script is written for `python -m scripts.name` from the skill's folder, which `exec` cannot say.
-    root = "/".join(path.split("/")[:3]) if _in_skill(path) else None
-    _set_path(line, [os.path.dirname(path)], confined=_in_skill(path), last=root)
+    _set_path(line, path)
     loader = SourceFileLoader("__main__", path)
     replace(main, __file__=path, __cached__=None, __loader__=loader)
     try:
@@ -106,37 +101,20 @@ def _execute_file(line: CommandLine, path: str, main: ModuleType) -> None:
 
 
 def _load(loader: SourceFileLoader) -> CodeType:
-    if _in_skill(loader.path) and loader.path.endswith(".py") and (code := loader.get_code("__main__")):
+    is_precompiled = search_path.is_in_skill(loader.path) and loader.path.endswith(".py")
+    if is_precompiled and (code := loader.get_code("__main__")):
         return code
     with open(loader.path, "rb") as file:
-        return compile(file.read(), loader.path, "exec", dont_inherit=True)
+        return _compile(file.read(), loader.path)
 
 
-def _in_skill(path: str) -> bool:
-    return path.startswith("/skills/")
+def _compile(source: str | bytes, name: str) -> CodeType:
+    return compile(source, name, "exec", dont_inherit=True, optimize=min(sys.flags.optimize, 2))
 
 
-def _set_path(line: CommandLine, first: list[str], confined: bool = True, last: str | None = None) -> None:
-    """If confined, only a skill's folders count, so that no file in the workspace can pose as one of its modules."""
-    folders, last = ([], None) if "I" in line.flags or "P" in line.flags else (first, last)
-    folders += filter(None, _variable(line, "PYTHONPATH").split(":"))
-    absolute = dict.fromkeys(map(os.path.abspath, folders))
-    importing.set_path([folder for folder in absolute if _in_skill(folder) or not confined], [last] if last else [])
-
-
-def _variable(line: CommandLine, name: str) -> str:
-    return "" if "E" in line.flags or "I" in line.flags else os.environ.get(name, "")
-
-
-def _apply_options(line: CommandLine) -> None:
-    if "u" in line.flags or _variable(line, "PYTHONUNBUFFERED"):
-        devices.unbuffer()
-    sys.warnoptions[:] = [*filter(None, _variable(line, "PYTHONWARNINGS").split(",")), *line.warnings]
-    if sys.warnoptions:
-        cast(Any, warnings)._processoptions(sys.warnoptions)
-    for extension in line.extensions:
-        name, assigned, value = extension.partition("=")
-        sys._xoptions[name] = value if assigned else True
+def _set_path(line: CommandLine, script: str | None = None) -> None:
+    listed = [*filter(None, options.variable(line, "PYTHONPATH").split(":"))]
+    search_path.choose(script, line.module, listed, is_safe=sys.flags.safe_path, has_site=not sys.flags.no_site)
 
 
 def _finalise() -> None:

@@ -4,36 +4,35 @@ import getpass
 import gettext
 import hashlib
 import hmac
-import io
+import locale
 import logging
 import mimetypes
 import os
 import platform
 import socket
-import struct
 import sys
 import sysconfig
+import tarfile
 import time
 import urllib.error
 import urllib.request
 import uuid
-import zoneinfo
-import zoneinfo._common
 from typing import IO, Any, cast
 
-from .patching import replace
+from .patching import ignore, replace
 
-# A time zone file with no transitions and one offset, zero.
-_UTC = b"TZif" + bytes(16) + struct.pack(">6l", 0, 0, 0, 0, 1, 4) + bytes(6) + b"UTC\0"
-_load_zone = zoneinfo._common.load_tzdata
+_set_locale = locale._setlocale  # type: ignore[attr-defined]
 _find_catalogue = gettext.find
 _open_url = urllib.request.AbstractHTTPHandler.do_open
 _started = 0
 
 
-def _load_zone_or_utc(key: str) -> IO[bytes]:
-    """Other zones come from the `tzdata` distribution."""
-    return io.BytesIO(_UTC) if key in ("UTC", "Etc/UTC") else cast(IO[bytes], _load_zone(key))
+def _set_known_locale(category: int, name: str | None = None) -> str:
+    """The C library accepts any name, and then formats as it did before."""
+    for part in (name or "").split(";"):
+        if part.partition(".")[0] not in ("", "C", "POSIX"):
+            raise locale.Error(f"unsupported locale setting: {part} is not available in the sandbox")
+    return cast(str, _set_locale(category, name))
 
 
 def _find_own_catalogue(domain: str, localedir: str | None = None, languages: Any = None, all: bool = False) -> Any:
@@ -83,8 +82,9 @@ def install() -> None:
     sysconfig.get_config_vars()
     mimetypes.knownfiles.clear()
     mimetypes.init()
-    zoneinfo.reset_tzpath([])
-    replace(zoneinfo._common, load_tzdata=_load_zone_or_utc)
+    replace(locale, _setlocale=_set_known_locale)
+    # The sandbox's one user has the number of root, but unpacks an archive as any other user does.
+    replace(tarfile.TarFile, chown=ignore)
     replace(gettext, find=_find_own_catalogue)
     replace(getpass, getpass=_read_password)
     replace(time, process_time_ns=_running_nanoseconds, process_time=lambda: _running_nanoseconds() / 1e9)

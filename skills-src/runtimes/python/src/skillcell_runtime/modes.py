@@ -11,6 +11,7 @@ from typing import Any, Self
 from componentize_py_types import Err
 from wit_world.imports import modes as host
 
+from . import probing
 from .patching import replace
 
 _stat = os.stat
@@ -44,6 +45,7 @@ def _with_mode(found: os.stat_result, path: Any, dir_fd: int | None = None) -> o
 
 
 def _stat_with_mode(path: Any, *, dir_fd: int | None = None, follow_symlinks: bool = True) -> os.stat_result:
+    probing.skip_pytest_search(path)
     return _with_mode(_stat(path, dir_fd=dir_fd, follow_symlinks=follow_symlinks), path, dir_fd)
 
 

@@ -1,6 +1,7 @@
 """How the standard library is altered, and how it refuses."""
 
 import errno
+import os
 from collections.abc import Callable
 from typing import NoReturn
 
@@ -8,6 +9,10 @@ from typing import NoReturn
 def replace(target: object, **attributes: object) -> None:
     for name, value in attributes.items():
         setattr(target, name, value)
+
+
+def system_error(number: int, *path: object) -> OSError:
+    return OSError(number, os.strerror(number), *path)
 
 
 def unavailable(what: str) -> OSError:

@@ -1,34 +1,45 @@
-"""`select`, and through it `selectors` and asyncio, over the emulated sockets."""
+"""`select`, and through it `selectors` and asyncio, over the emulated sockets and pipes."""
 
-import io
 import select
 import selectors
 import time
 from collections.abc import Iterable
 from typing import Any
 
-from . import sockets, turns
+from . import descriptors, pipes, sockets, turns
+from .descriptors import File
 from .patching import replace
+from .pipes import Channel
+from .sockets import Socket
 
 _select_files = select.select
 
 
-def _socket(source: Any) -> sockets.Socket | None:
-    try:
-        return sockets.by_descriptor.get(source if isinstance(source, int) else source.fileno())
-    except io.UnsupportedOperation:
-        return None
+def _behind(source: Any) -> Socket | Channel | File:
+    number = source if isinstance(source, int) else source.fileno()
+    return sockets.by_descriptor.get(number) or descriptors.table.get(number) or File(number)
 
 
 def _is_readable(source: Any) -> bool:
-    if found := _socket(source):
+    found = _behind(source)
+    if not isinstance(found, File):
         return found.is_readable()
     try:
         # The host starts to read standard input only when it is asked, so it needs a moment.
-        return bool(_select_files([source], [], [], 0.05)[0])
+        return bool(_select_files([found.number], [], [], 0.05)[0])
     except OSError:
-        # A regular file, or a child's output: reading it never waits for someone else.
+        # Reading a regular file never waits for someone else.
         return True
+
+
+def _block(waiting: list[Socket | Channel | File], deadline: float) -> None:
+    """Returns when one of them may have become readable."""
+    if channels := [found for found in waiting if isinstance(found, Channel)]:
+        # The host waits on one channel at a time.
+        left = deadline - time.monotonic()
+        pipes.wait_until(channels[0].is_readable, min(left, pipes.SLICE_SECONDS) if len(waiting) > 1 else left)
+    elif not any(isinstance(found, File) for found in waiting):
+        sockets.block([found.exchange for found in waiting if isinstance(found, Socket) and found.exchange], deadline)
 
 
 def _select(
@@ -45,9 +56,7 @@ def _select(
             if not turns.take_next(deadline):
                 raise turns.Deadlock
             return [], [], []
-        waiting = [found for found in map(_socket, readers) if found]
-        if len(waiting) == len(readers):
-            sockets.block([found.exchange for found in waiting if found.exchange], deadline)
+        _block([*map(_behind, readers)], deadline)
 
 
 def install() -> None:

@@ -9,7 +9,7 @@ import pkgutil
 import sys
 import warnings
 
-from . import absent, devices, importing, modes, system, turns
+from . import absent, descriptors, importing, local_time, modes, search_path, streams, system, turns, zones
 from .patching import replace
 
 _STAND_INS = ("fcntl", "grp", "pwd", "ssl")
@@ -20,12 +20,15 @@ _LEFT_OUT |= {"venv", "pydoc_data", "_pyrepl", "_ios_support", "_android_support
 
 def prepare() -> None:
     """Each step comes before the modules that look, as they are imported, for what it provides."""
+    zones.install(next(entry for entry in sys.path if os.path.isdir(f"{entry}/tzdata/zoneinfo")))
     # The builder's own site-packages must not lend the library an optional import.
     sys.path[:] = [entry for entry in sys.path if entry in ("/python", "/world", "/0", "/bundled")]
     replace(sys, executable=f"{importing.PREFIX}/bin/python3", dont_write_bytecode=True)
-    devices.install()
+    streams.install()
+    local_time.install()
     system.install()
     modes.install()
+    descriptors.install()
     turns.install()
     for part in ("sockets", "readiness"):
         importlib.import_module(f"{__package__}.{part}").install()
@@ -33,12 +36,13 @@ def prepare() -> None:
         _load_stand_in(name)
     _import_library()
     absent.install()
-    for part in ("threads", "pools", "processes", "commands", "event_loop", "library", "tracebacks"):
+    for part in ("threads", "pools", "commands", "processes", "event_loop", "library", "sqlite_time", "tracebacks"):
         importlib.import_module(f"{__package__}.{part}").install()
 
 
 def seal() -> None:
     importing.install()
+    search_path.install()
     _warm_up()
     # Otherwise a run's first collection would touch, and so copy, every page of the snapshot.
     gc.collect()

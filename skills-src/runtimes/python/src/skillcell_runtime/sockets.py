@@ -1,6 +1,7 @@
 """A `socket` that speaks only HTTP/1.1, so that every client library works over `wasi:http` as it is.
 
-Connecting does nothing. A request goes to the host once it is written in full, and the response is read back.
+A request goes to the host once it is written in full, and the response is read back. No connection is tried before
+that, so only an HTTP client that is about to send may connect: to anyone else, success would be a false answer.
 """
 
 import errno
@@ -8,22 +9,43 @@ import io
 import itertools
 import os
 import socket
+import sys
 import time
 import weakref
 from collections.abc import Buffer
+from types import FrameType
 from typing import Any, NoReturn, Self
 
 from wit_world.imports import monotonic_clock, poll
 
 from . import request, turns
 from .exchange import Exchange
-from .patching import ignore, refusing, replace
+from .patching import ignore, refusing, replace, unavailable
 
 # What the `ssl` stand-in sends in place of a handshake. The host does the real one.
 START_TLS = b"\x16start TLS\n"
 by_descriptor: weakref.WeakValueDictionary[int, Socket] = weakref.WeakValueDictionary()
 _descriptors = itertools.count(1 << 16)
 _library_socket: Any = socket.socket
+# The last two connect for httpx and aiohttp, in tasks of their own.
+_HTTP_CLIENTS = ("http.client.", "urllib3.", "httpcore.", "httplib2.", "aiohttp.", "anyio.", "aiohappyeyeballs.")
+
+
+def _is_for_request(frame: FrameType | None) -> bool:
+    """Whether an HTTP client is among the callers, and for more than to connect."""
+    while frame:
+        is_client = f"{frame.f_globals.get('__name__')}.".startswith(_HTTP_CLIENTS)
+        if is_client and frame.f_code.co_name not in ("connect", "create_connection", "_new_conn"):
+            return True
+        frame = frame.f_back
+    return False
+
+
+def _refuse_connection(address: tuple[str, int]) -> NoReturn:
+    error = unavailable(f"a connection to {address[0]}:{address[1]} that is not an HTTP client's")
+    # A script that probes a port takes any error to mean that the port is closed.
+    print(f"python3: {error.strerror}", file=sys.stderr)
+    raise error
 
 
 def block(exchanges: list[Exchange], deadline: float) -> None:
@@ -52,6 +74,8 @@ class Socket:
     def connect(self, address: tuple[str, int]) -> None:
         if not isinstance(address, tuple):
             refusing("a Unix socket")()
+        if not _is_for_request(sys._getframe()):
+            _refuse_connection(address)
         self._peer = (address[0], address[1])
 
     def start_tls(self) -> None:

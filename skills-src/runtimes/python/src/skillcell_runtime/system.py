@@ -5,6 +5,9 @@ import os
 import signal
 from typing import Any, NoReturn
 
+from wit_world.imports import exit as wasi_exit
+from wit_world.imports import jobs
+
 from . import turns
 from .patching import ignore, refusing, replace, unavailable
 
@@ -14,19 +17,15 @@ USER_ID = 0
 _alarm: turns.Turn | None = None
 
 
-class ImmediateExit(BaseException):
-    """`os._exit`. WASI's own exit can only tell success from failure."""
-
-    def __init__(self, code: int) -> None:
-        self.code = code
-
-
 def exit_now(code: int) -> NoReturn:
-    raise ImmediateExit(code)
+    wasi_exit.exit_with_code(code & 0xFF)
+    raise AssertionError("the instance has ended")
 
 
-def _leave_as_is(path: Any, *_arguments: object, dir_fd: int | None = None, **_options: object) -> None:
-    os.stat(path, dir_fd=dir_fd)
+def _keep_owner(path: Any, uid: int, gid: int, *, dir_fd: int | None = None, **_options: object) -> None:
+    os.fstat(path) if isinstance(path, int) else os.stat(path, dir_fd=dir_fd)
+    if not {uid, gid} <= {-1, USER_ID}:
+        raise unavailable("changing a file's owner")
 
 
 def _copy_as_link(
@@ -49,15 +48,8 @@ def _deliver(number: int) -> None:
     handler = signal.getsignal(number)
     if callable(handler):
         handler(number, None)
-    elif handler != signal.SIG_IGN:
+    elif handler != signal.SIG_IGN and number not in (signal.SIGCHLD, signal.SIGCONT, signal.SIGURG, signal.SIGWINCH):
         exit_now(128 + number)
-
-
-def _kill(process: int, number: int) -> None:
-    if process != os.getpid():
-        raise ProcessLookupError(errno.ESRCH, os.strerror(errno.ESRCH))
-    if number:
-        _deliver(number)
 
 
 def _set_alarm(seconds: float) -> float:
@@ -74,12 +66,18 @@ def _set_timer(which: int, seconds: float, interval: float = 0) -> tuple[float, 
     return _set_alarm(seconds), 0
 
 
+def connect() -> None:
+    """Called as a run starts. Scripts that run side by side name their scratch files by this number."""
+    number = jobs.own_number()
+    replace(os, getpid=lambda: number)
+
+
 def install() -> None:
     replace(os, **dict.fromkeys(("getuid", "geteuid", "getgid", "getegid"), lambda: USER_ID))
-    replace(os, **dict.fromkeys(("chown", "fchown"), _leave_as_is))
+    replace(os, **dict.fromkeys(("chown", "fchown"), _keep_owner))
     replace(os, getlogin=lambda: USER, getgroups=lambda: [USER_ID], getppid=lambda: 1)
-    replace(os, get_terminal_size=_no_terminal, kill=_kill, _exit=exit_now, setsid=ignore, cpu_count=lambda: 1)
+    replace(os, get_terminal_size=_no_terminal, _exit=exit_now, setsid=ignore, cpu_count=lambda: 1)
     replace(os, process_cpu_count=os.cpu_count, link=_copy_as_link)
-    replace(os, **{name: refusing(f"os.{name}") for name in ("pipe", "dup2", "statvfs", "killpg", "getpgid")})
+    replace(os, statvfs=refusing("os.statvfs"))
     replace(signal, alarm=lambda seconds: round(_set_alarm(seconds)), setitimer=_set_timer, ITIMER_REAL=0)
     replace(signal, raise_signal=_deliver, siginterrupt=ignore)

@@ -60,6 +60,17 @@ def take_next(deadline: float, *, daemons: bool = True) -> bool:
     return bool(due)
 
 
+def any_waiting() -> bool:
+    return bool(_waiting)
+
+
+def take_due_timer() -> bool:
+    due = [turn for turn in _waiting if turn.timed and turn.due <= time.monotonic()]
+    if due:
+        take(min(due, key=lambda turn: turn.due))
+    return bool(due)
+
+
 def deadline_in(timeout: float | None) -> float:
     return math.inf if timeout is None else time.monotonic() + timeout
 

@@ -1,4 +1,4 @@
-"""File locks, which are always granted: within one call, only one program runs at a time."""
+"""File locks, which are always granted: WASI has none, so they keep no other program out."""
 
 from skillcell_runtime.patching import ignore, refusing
 
