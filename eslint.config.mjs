@@ -4,7 +4,7 @@ import typescript from 'typescript-eslint';
 
 const RUNTIME = 'skills-src/runtimes/javascript/js/**/*.js';
 const CASES = 'tests/{connectors,mcp,scripts/javascript}/**/*.{js,cjs,mjs,ts}';
-const ON_NODE = 'host/{author,broker}/**/*.mjs';
+const ON_NODE = '{host/author,host/broker,skills-src/runtimes/javascript/locales}/**/*.mjs';
 const PAGE = 'host/server/page/*.js';
 const IN_BROWSER = 'tests/serving/browser.mjs';
 

@@ -4,7 +4,7 @@ type Bytes = Uint8Array | string;
 type Pairs = [string, string][];
 type Callback = (...values: any[]) => any;
 type FileKind = 'file' | 'folder' | 'link' | 'device';
-type FileFacts = { kind: FileKind; bits?: number | null; size: number; accessed: number; modified: number };
+type FileFacts = { kind: FileKind; bits?: number | null; inode?: number | null; size: number; accessed: number; modified: number };
 type Sink = 'inherit' | 'capture' | 'output';
 type UrlPart = 'protocol' | 'username' | 'password' | 'host' | 'hostname' | 'port' | 'pathname' | 'search' | 'hash';
 type UrlParts = Record<UrlPart | 'href' | 'origin', string>;
@@ -32,7 +32,7 @@ declare const native: {
   read(descriptor: number, length?: number, position?: number | null): ArrayBuffer;
   write(descriptor: number, bytes: Bytes, position?: number | null): number;
   truncate(descriptor: number, length: number): void;
-  setTimes(descriptor: number, accessed: number, modified: number): void;
+  setTimes(path: string, accessed: number, modified: number): void;
   stat(file: string | number, followsLinks: boolean): FileFacts;
   chmod(file: string | number, mode: number): void;
   /** Returns the earlier mask. */
@@ -47,7 +47,7 @@ declare const native: {
 
   compileEmbedded(name: string): Callback | undefined;
   setModuleHooks(load: (specifier: string, importer?: string) => number, describe: Callback): void;
-  resolve(specifier: string, folder: string, condition: 'import' | 'require', findsTypeScript: boolean, start: string): string;
+  resolve(specifier: string, folder: string, condition: 'import' | 'require', findsTypeScript: boolean): string;
   prepare(path: string, text: string, isTypeScript: boolean): Prepared | { mistake: string; before: string };
   evaluateScript(path: string, text: string): any;
   parseModule(path: string, text: string): number;
@@ -70,6 +70,29 @@ declare const native: {
     input: Bytes | undefined, output: Sink, errors: Sink, timeout?: number,
   ): [code: number | null, output: ArrayBuffer, errors: ArrayBuffer];
   exit(code: number): never;
+
+  /** Channels are known by numbers of their own, which are no descriptors. */
+  pipe(isBounded: boolean): [reader: number, writer: number];
+  openDevice(path: string): number;
+  /** Does not wait. The result is undefined if nothing has arrived, and empty at the end. */
+  readChannel(channel: number): ArrayBuffer | undefined;
+  writeChannel(channel: number, bytes: Bytes): void;
+  closeChannel(channel: number): void;
+  spawn(commandLine: string[], environment: Pairs, folder: string, channels: number[]): number;
+  /** Undefined while the program runs. */
+  exitCode(program: number): number | undefined;
+  /** Returns whether the program was running. */
+  kill(program: number, signal: number): boolean;
+  ownNumber(): number;
+
+  /** Takes a value of `TZ`. */
+  setLocalZone(setting: string): void;
+  /** The name as the database spells it. For both functions, an undefined zone is the local one. */
+  zoneName(zone: string | undefined): string | undefined;
+  /** The milliseconds by which the zone is ahead of UTC. */
+  zoneOffset(zone: string | undefined, time: number): number;
+  /** A file of `locales/tables`. */
+  localeTable(name: string): any;
 
   parseUrl(text: string, base?: string): UrlParts | undefined;
   changeUrl(href: string, part: UrlPart, value: string): UrlParts;

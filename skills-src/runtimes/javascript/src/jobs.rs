@@ -10,6 +10,8 @@ use boa_engine::context::HostHooks;
 use boa_engine::job::{Job, JobExecutor, NativeAsyncJob};
 use boa_engine::{Context, JsObject, JsResult};
 
+use crate::zone;
+
 #[derive(Default)]
 pub struct Jobs {
     microtasks: RefCell<VecDeque<Job>>,
@@ -80,6 +82,10 @@ impl JobExecutor for Jobs {
 }
 
 impl HostHooks for Jobs {
+    fn local_timezone_offset_seconds(&self, unix_time_seconds: i64) -> i32 {
+        zone::offset(&zone::local(), unix_time_seconds)
+    }
+
     fn promise_rejection_tracker(&self, promise: &JsObject<Promise>, operation: OperationType, _: &mut Context) {
         match operation {
             OperationType::Reject => self.rejections.borrow_mut().push(promise.clone()),

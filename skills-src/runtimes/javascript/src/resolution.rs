@@ -13,8 +13,6 @@ pub struct Lookup {
     pub condition: String,
     /// Whether `.js` may stand for `.ts`.
     pub finds_typescript: bool,
-    /// The folder in which the interpreter started.
-    pub start: PathBuf,
 }
 
 /// Node's algorithm, with Bun's leniency: an extension may be left out.
@@ -31,30 +29,30 @@ pub fn resolve(lookup: Lookup) -> Result<PathBuf, ResolveError> {
         ..ResolveOptions::default()
     };
     // A new one each time: a resolver remembers what is missing, and a script may write a file and then load it.
-    let resolver = ResolverGeneric::new_with_file_system(Nearby { start: lookup.start }, options);
+    let resolver = ResolverGeneric::new_with_file_system(Nearby, options);
     Ok(resolver.resolve(lookup.folder, &lookup.specifier)?.into_path_buf())
 }
 
-/// The files, less those that Node looks for on its way up to `/`. The host would report each as a denial.
-struct Nearby {
-    start: PathBuf,
-}
+/// The files, less those that Node looks for in closed folders on its way up to `/`. The host would report each as
+/// a denial.
+struct Nearby;
 
 impl Nearby {
     fn check<'a>(&self, path: &'a Path) -> io::Result<&'a Path> {
-        let folder = path.parent().unwrap_or(path);
-        let is_top = ["/", "/skills", "/skillcell"].iter().any(|top| folder == Path::new(top));
-        let is_above_start = folder != self.start && self.start.starts_with(folder) && !folder.starts_with("/skills");
-        // The start may be deep in the workspace, so packages above it are still worth looking for.
-        let is_hidden = (path.ends_with("package.json") && (is_top || is_above_start))
-            || (path.ends_with("node_modules") && is_top);
+        let is_guess = |step: &&Path| step.ends_with("package.json") || step.ends_with("node_modules");
+        let is_hidden = path.ancestors().filter(is_guess).last().and_then(Path::parent).is_some_and(is_closed);
         if is_hidden { Err(io::ErrorKind::NotFound.into()) } else { Ok(path) }
     }
 }
 
+/// Whether the script may only pass through a folder. The host gives such a folder no times.
+fn is_closed(folder: &Path) -> bool {
+    rustix::fs::stat(folder).is_ok_and(|found| found.st_ctim.tv_sec == 0)
+}
+
 impl FileSystem for Nearby {
     fn new() -> Self {
-        Self { start: PathBuf::from("/") }
+        Self
     }
 
     fn read(&self, path: &Path) -> io::Result<Vec<u8>> {

@@ -8,7 +8,12 @@ const state = require('./state.js');
 
 const TAKES_VALUE = /^(-[eprCP]|-pe|--(eval|print|require|import|preload|loader|env-file|input-type|conditions|project|tsconfig|cwd))$/;
 /** These tune an engine or a type checker, and change nothing that a script sees here. */
-const HARMLESS = /^(-[TCP]|--(no-|experimental-|trace-|max[-_]|stack[-_]|disable-|enable-|dns-|use-|harmony|unhandled-rejections|expose[-_]gc|transpile-?[oO]nly|esm$|bun$|silent$|smol$|loader$|conditions$|project$|tsconfig$).*)$/;
+const HARMLESS = new RegExp(`^(-[TP]|--(${[
+  'no-(warnings|deprecation|check|install)', 'trace-(warnings|deprecation|uncaught)', 'disable-warning', 'enable-source-maps',
+  'experimental-(fetch|modules|json-modules|strip-types|transform-types|specifier-resolution|vm-modules|require-module|detect-module)',
+  'max[-_](old|semi)[-_]space[-_]size', 'stack[-_](size|trace[-_]limit)', 'dns-result-order', 'use-(openssl|bundled|system)-ca',
+  'transpile-?[oO]nly', 'harmony', 'esm', 'bun', 'silent', 'smol', 'project', 'tsconfig',
+].join('|')}))$`);
 const BUN_COMMANDS = ['add', 'build', 'create', 'i', 'init', 'install', 'pm', 'remove', 'test', 'update', 'upgrade', 'x'];
 /** Packages that teach Node TypeScript, which it knows here. */
 const TYPESCRIPT_LOADERS = /^(tsx|ts-node)(\/|$)/;
@@ -52,6 +57,8 @@ function takeOptions(words, isBun) {
     else if (name === '--input-type') options.type = value;
     else if (name === '--env-file') require('../node/process.js').loadEnvFile(value);
     else if (name === '--cwd') require('../node/process.js').chdir(value);
+    else if (/^--(experimental-)?loader$/.test(name) && TYPESCRIPT_LOADERS.test(value)) continue;
+    else if (name === '--unhandled-rejections' && (value === 'throw' || value === 'strict')) continue;
     else if (!HARMLESS.test(name)) refuse(`${name} is not available in the sandbox`, 9);
   }
   return options;
@@ -65,13 +72,15 @@ function start() {
   if (isBun && BUN_COMMANDS.includes(words[0])) refuse(`${words[0]} is not available in the sandbox`, 127);
   // Packages take the global as the sign that they run on Bun.
   if (isBun) defineLazily('Bun', () => require('./bun.js'));
-  const { code, prints, checks, type, preloads } = takeOptions(words, isBun);
+  const inherited = takeOptions(state.environment.NODE_OPTIONS?.match(/\S+/g) ?? [], false);
+  state.execArgv.length = 0;
+  const { code, prints, checks, type = inherited.type, preloads } = takeOptions(words, isBun);
 
   const script = code === undefined && words[0] !== '-' ? words.shift() : undefined;
   const given = path.resolve(script ?? (code === undefined ? '[stdin]' : '[eval]'));
   if (isBun && script !== undefined && words[0] === '--') words.shift();
   state.argv.push(name, ...(script === undefined ? words : [given, ...words]));
-  for (const preload of preloads) {
+  for (const preload of [...inherited.preloads, ...preloads]) {
     if (!TYPESCRIPT_LOADERS.test(preload)) loader.createRequire(path.resolve('[preload]'))(preload);
   }
 

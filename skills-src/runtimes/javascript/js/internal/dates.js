@@ -15,16 +15,18 @@ function calendarOf(text) {
   return first > 31 ? [first, second - 1, third] : [third, first - 1, second];
 }
 
-/** Milliseconds since 1970, or NaN. Local time is UTC here. @param {string} given */
+/** Milliseconds since 1970, or NaN. @param {string} given */
 function parseLoosely(given) {
   const text = given.toLowerCase().replace(/\(.*\)/, '');
-  const [clock = '', hours = 0, minutes = 0, seconds = 0, fraction = 0, half, zone = 'z', sign, ahead = 0, extra = 0] =
+  const [clock = '', hours = 0, minutes = 0, seconds = 0, fraction = 0, half, zone, sign, ahead = 0, extra = 0] =
     CLOCK.exec(text) ?? [];
   const [year, month, day] = calendarOf(text.replace(clock, ' '));
   if (!(month >= 0 && month < 12 && day >= 1 && day <= 31 && +hours <= 24 && +minutes < 60 && +seconds < 60)) return NaN;
   const hour = half ? (+hours % 12) + (half === 'pm' ? 12 : 0) : +hours;
-  const offset = ZONES[String(zone)] * 60 + (sign === '-' ? -1 : 1) * (+ahead * 60 + +extra);
-  return Date.UTC(year < 50 ? year + 2000 : year, month, day, hour, +minutes - offset, +seconds, +fraction * 1e3);
+  const wall = Date.UTC(year < 50 ? year + 2000 : year, month, day, hour, +minutes, +seconds, +fraction * 1e3);
+  const named = zone ?? /\b(utc?|gmt)\b/.exec(text)?.[0];
+  if (!named && !sign) return require('./local_time.js').fromLocal(wall);
+  return wall - (ZONES[named ?? 'z'] * 60 + (sign === '-' ? -1 : 1) * (+ahead * 60 + +extra)) * 60_000;
 }
 
 module.exports = { parseLoosely };

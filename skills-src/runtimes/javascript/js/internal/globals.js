@@ -21,6 +21,8 @@ function defineLazily(name, load, target = globalThis) {
   });
 }
 
+const intl = () => require('../intl/intl.js');
+
 /** @type {[() => any, string[]][]} */
 const groups = [
   [() => require('../node/timers.js'), ['setTimeout', 'setInterval', 'setImmediate']],
@@ -43,34 +45,60 @@ for (const [load, names] of groups) {
 defineLazily('console', () => require('../node/console.js'));
 defineLazily('process', () => require('../node/process.js'));
 defineLazily('crypto', () => require('../node/crypto.js').webcrypto);
-defineLazily('Intl', () => require('../web/intl.js'));
+defineLazily('Intl', () => intl().Intl);
 define(globalThis, 'global', globalThis);
 
-const intl = () => require('../web/intl.js');
-define(Number.prototype, 'toLocaleString', /** @this {number} @type {Callback} */ function (locale, options) {
-  return intl().NumberFormat(locale, options).format(this);
+for (const Kind of [Number, BigInt]) {
+  define(Kind.prototype, 'toLocaleString', /** @this {number} @type {Callback} */ function (locales, options) {
+    return intl().shared('NumberFormat', locales, options).format(this.valueOf());
+  });
+}
+define(String.prototype, 'localeCompare', /** @this {string} @type {Callback} */ function (other, locales, options) {
+  return intl().shared('Collator', locales, options).compare(this, other);
 });
-define(String.prototype, 'localeCompare', /** @this {string} @type {Callback} */ function (other, locale, options) {
-  return intl().Collator(locale, options).compare(this, other);
+for (const kind of ['Upper', 'Lower']) {
+  define(String.prototype, `toLocale${kind}Case`, /** @this {string} @type {Callback} */ function (locales) {
+    return intl().changeCase(`${this}`, locales, kind === 'Upper');
+  });
+}
+define(Array.prototype, 'toLocaleString', /** @this {any[]} @type {Callback} */ function (locales, options) {
+  return Array.from(this, (item) => item?.toLocaleString(locales, options)).join(',');
 });
 for (const kind of ['', 'Date', 'Time']) {
-  define(Date.prototype, `toLocale${kind}String`, /** @this {Date} @type {Callback} */ function (locale, options) {
-    return Number.isNaN(+this) ? 'Invalid Date' : intl().DateTimeFormat(locale, options, kind).format(this);
+  define(Date.prototype, `toLocale${kind}String`, /** @this {Date} @type {Callback} */ function (locales, options) {
+    return Number.isNaN(+this) ? 'Invalid Date' : intl().shared('DateTimeFormat', locales, options, kind).format(this);
+  });
+}
+
+native.setLocalZone(require('./state.js').environment.TZ ?? '');
+const localTime = () => require('./local_time.js');
+for (const field of ['FullYear', 'Month', 'Date', 'Hours', 'Minutes', 'Seconds', 'Milliseconds']) {
+  define(Date.prototype, `set${field}`, /** @this {Date} @type {Callback} */ function (...values) {
+    return localTime().setLocal(this, field, values);
+  });
+}
+for (const name of /** @type {const} */ (['toString', 'toTimeString'])) {
+  const withoutName = Date.prototype[name];
+  define(Date.prototype, name, /** @this {Date} */ function () {
+    const text = withoutName.call(this);
+    return Number.isNaN(+this) ? text : `${text} (${localTime().describeZone(+this)})`;
   });
 }
 
 // The engine reads only the two standard forms of a date, and V8 many more.
 const parseStandard = Date.parse;
-/** @param {unknown} text */
-function parseDate(text) {
-  const time = parseStandard(`${text}`);
-  return Number.isNaN(time) ? require('./dates.js').parseLoosely(`${text}`) : time;
+/** @param {unknown} given */
+function parseDate(given) {
+  const text = `${given}`;
+  const time = /T[\d:.]+$/.test(text) ? localTime().fromLocal(parseStandard(`${text}Z`)) : parseStandard(text);
+  return Number.isNaN(time) ? require('./dates.js').parseLoosely(text) : time;
 }
 define(Date, 'parse', parseDate);
 define(globalThis, 'Date', new Proxy(Date, {
+  apply: (Target) => new Target().toString(),
   construct(target, values, newTarget) {
-    const isText = values.length === 1 && typeof values[0] === 'string';
-    return Reflect.construct(target, isText ? [parseDate(values[0])] : values, newTarget);
+    if (values.length > 1) return Reflect.construct(target, [localTime().fromLocal(Reflect.apply(target.UTC, target, values))], newTarget);
+    return Reflect.construct(target, typeof values[0] === 'string' ? [parseDate(values[0])] : values, newTarget);
   },
 }));
 define(Date.prototype, 'constructor', Date);

@@ -1,7 +1,9 @@
-// Shows a value as Node does, without colour.
+// Shows a value as Node does.
 
 const CUSTOM = Symbol.for('nodejs.util.inspect.custom');
-const DEFAULTS = { depth: 2, breakLength: 80, compact: 3, maxArrayLength: 100, sorted: false };
+const DEFAULTS = { depth: 2, breakLength: 80, compact: 3, maxArrayLength: 100, maxStringLength: 10_000, sorted: false };
+/** The terminal's colour for each kind of value. @type {Record<string, number>} */
+const COLOURS = { number: 33, bigint: 33, boolean: 33, string: 32, symbol: 32, undefined: 90, null: 1, special: 36, date: 35, regexp: 31 };
 /** @type {Record<string, string>} */
 const ESCAPES = { '\n': '\\n', '\t': '\\t', '\r': '\\r', '\b': '\\b', '\f': '\\f', '\\': '\\\\' };
 
@@ -19,12 +21,25 @@ function quote(text) {
 /** @param {number} count @param {string} noun */
 const counted = (count, noun) => `${count} ${noun}${count === 1 ? '' : 's'}`;
 
+/** @param {string} text @param {string} kind @param {Walk} walk */
+const paint = (text, kind, walk) => (walk.options.colors ? `\x1b[${COLOURS[kind]}m${text}\x1b[${kind === 'null' ? 22 : 39}m` : text);
+
+/** @param {string} value @param {Walk} walk */
+function showString(value, walk) {
+  const text = value.slice(0, walk.options.maxStringLength ?? Infinity);
+  const isShort = text.length <= 16 || text.length <= walk.options.breakLength - walk.indent - 4;
+  const lines = (isShort ? [text] : text.match(/[^\n]*\n|[^\n]+/g) ?? []).map((line) => paint(quote(line), 'string', walk));
+  return lines.join(` +\n${' '.repeat(walk.indent + 2)}`) + (text === value ? '' : `... ${counted(value.length - text.length, 'more character')}`);
+}
+
 /** @param {unknown} value @param {Walk} walk */
 function showPrimitive(value, walk) {
-  if (typeof value === 'bigint') return `${value}n`;
-  if (typeof value !== 'string') return Object.is(value, -0) ? '-0' : String(value);
-  if (value.length <= 16 || value.length <= walk.options.breakLength - walk.indent - 4) return quote(value);
-  return (value.match(/[^\n]*\n|[^\n]+/g) ?? []).map(quote).join(` +\n${' '.repeat(walk.indent + 2)}`);
+  if (typeof value === 'string') return showString(value, walk);
+  let text = Object.is(value, -0) ? '-0' : String(value);
+  if (walk.options.numericSeparator && /^-?[\d.]+$/.test(text)) {
+    text = text.replace(/^-?\d+/, (whole) => whole.replace(/\B(?=(\d{3})+$)/g, '_')).replace(/\.\d+/, (part) => part.replace(/\d{3}\B/g, '$&_'));
+  }
+  return paint(typeof value === 'bigint' ? `${text}n` : text, value === null ? 'null' : typeof value, walk);
 }
 
 /** @param {unknown} value @param {Walk} walk */
@@ -51,9 +66,14 @@ function showItems(list, walk) {
 /** @param {object} object @param {string | symbol} key @param {Walk} walk */
 function showProperty(object, key, walk) {
   const { value, get, set, enumerable } = Object.getOwnPropertyDescriptor(object, key) ?? {};
-  const shown = get || set ? `[${[get && 'Getter', set && 'Setter'].filter(Boolean).join('/')}]` : showInner(value, walk);
+  const accessors = [get && 'Getter', set && 'Setter'].filter(Boolean).join('/');
+  let shown = accessors ? paint(`[${accessors}]`, 'special', walk) : showInner(value, walk);
+  if (get && walk.options.getters) {
+    const result = get.call(object);
+    shown = Object(result) === result ? `${shown} ${showInner(result, walk)}` : `[${accessors}: ${showInner(result, walk)}]`;
+  }
   if (typeof key === 'symbol' || !enumerable) return `[${String(key)}]: ${shown}`;
-  return `${/^[a-zA-Z_]\w*$/.test(key) ? key : quote(key)}: ${shown}`;
+  return `${/^[a-zA-Z_]\w*$/.test(key) ? key : paint(quote(key), 'string', walk)}: ${shown}`;
 }
 
 /** @param {Function} callable */
@@ -103,10 +123,10 @@ function shapeOf(value, name, walk) {
     return braced(prefix(), () => [`[Uint8Contents]: <${contents}>`, `byteLength: ${value.byteLength}`]);
   }
   let base;
-  if (typeof value === 'function') base = showFunction(value);
+  if (typeof value === 'function') base = paint(showFunction(value), 'special', walk);
   else if (value instanceof Error) base = showError(value, name, walk);
-  else if (value instanceof RegExp) base = String(value);
-  else if (value instanceof Date) base = Number.isNaN(value.getTime()) ? 'Invalid Date' : value.toISOString();
+  else if (value instanceof RegExp) base = paint(String(value), 'regexp', walk);
+  else if (value instanceof Date) base = paint(Number.isNaN(value.getTime()) ? 'Invalid Date' : value.toISOString(), 'date', walk);
   else if (value instanceof Number || value instanceof String || value instanceof Boolean) {
     base = `[${name}: ${showPrimitive(value.valueOf(), walk)}]`;
   }
@@ -137,7 +157,7 @@ function layOut(value, shape, entries, walk) {
   const isShallow = compact === true || walk.deepest - walk.ancestors.length < compact;
   if (isShallow && lines === entries) {
     const joined = `${shape.open} ${entries.join(', ')} ${shape.close}`;
-    const length = joined.length + walk.indent + (shape.base ? 8 : 9);
+    const length = (walk.options.colors ? require('./layout.js').widthOf(joined) : joined.length) + walk.indent + (shape.base ? 8 : 9);
     if (length <= breakLength && !joined.includes('\n')) return joined;
   }
   const margin = `\n${' '.repeat(walk.indent)}`;
@@ -148,14 +168,14 @@ function layOut(value, shape, entries, walk) {
 function show(value, walk) {
   if (Object(value) !== value) return showPrimitive(value, walk);
   const depthLeft = (walk.options.depth ?? Infinity) - walk.ancestors.length;
-  if (typeof value[CUSTOM] === 'function' && value.constructor?.prototype !== value) {
+  if (walk.options.customInspect !== false && typeof value[CUSTOM] === 'function' && value.constructor?.prototype !== value) {
     const custom = value[CUSTOM](depthLeft, { ...walk.options, depth: depthLeft, stylize: String }, inspect);
     if (typeof custom === 'string') return custom.replaceAll('\n', `\n${' '.repeat(walk.indent)}`);
     if (custom !== value) return show(custom, walk);
   }
   if (walk.ancestors.includes(value)) {
     if (!walk.circular.includes(value)) walk.circular.push(value);
-    return `[Circular *${walk.circular.indexOf(value) + 1}]`;
+    return paint(`[Circular *${walk.circular.indexOf(value) + 1}]`, 'special', walk);
   }
   const prototype = Object.getPrototypeOf(value);
   const name = prototype === null ? null : prototype.constructor?.name || 'Object';
@@ -164,21 +184,25 @@ function show(value, walk) {
   if (keys.length === 0 && (!shape.entries || (value.length ?? value.size) === 0)) {
     return shape.base ?? shape.open + shape.close;
   }
-  if (depthLeft < 0) return `[${name ?? 'Object: null prototype'}]`;
+  if (depthLeft < 0) return paint(`[${name ?? 'Object: null prototype'}]`, 'special', walk);
 
   walk.deepest = walk.ancestors.length;
   walk.ancestors.push(value);
   const items = shape.entries?.() ?? [];
   const properties = keys.map((key) => showProperty(value, key, walk));
   walk.ancestors.pop();
+  const { sorted } = walk.options;
   const reference = walk.circular.indexOf(value) + 1;
   if (reference > 0) shape.open = `<ref *${reference}> ${shape.open}`;
-  return layOut(value, shape, [...items, ...(walk.options.sorted ? properties.sort() : properties)], walk);
+  return layOut(value, shape, [...items, ...(sorted ? properties.sort(sorted === true ? undefined : sorted) : properties)], walk);
 }
 
-/** @param {unknown} value @param {Options | boolean} [options] @param {number | null} [depth] */
-function inspect(value, options, depth) {
-  const chosen = { ...DEFAULTS, ...(depth !== undefined && { depth }), ...(typeof options === 'object' && options) };
+/** @param {unknown} value @param {Options | boolean} [options] @param {number | null} [depth] @param {boolean} [colors] */
+function inspect(value, options, depth, colors) {
+  /** @type {Options} */
+  const chosen = { ...DEFAULTS, colors, ...(depth !== undefined && { depth }), ...(typeof options === 'object' && options) };
+  const refused = options === true ? 'showHidden' : ['showHidden', 'showProxy'].find((name) => chosen[name]);
+  if (refused) throw require('./errors.js').unavailable(`The option ${refused} of util.inspect`);
   return show(value, { options: chosen, ancestors: [], circular: [], indent: 0, deepest: 0 });
 }
 inspect.custom = CUSTOM;

@@ -1,8 +1,9 @@
 // Lays the entries of an inspected object out in lines, as Node does.
 
-/** Terminal columns: two for a wide character. @param {string} text */
-function widthOf(text) {
-  if (!/[^ -~]/.test(text)) return text.length;
+/** Terminal columns: two for a wide character, and none for a colour. @param {string} given */
+function widthOf(given) {
+  if (!/[^ -~]/.test(given)) return given.length;
+  const text = given.replace(/\p{Cc}\[\d+m/gu, '');
   const wide = text.match(/[\u1100-\u115f\u2e80-\ua4cf\uac00-\ud7a3\uf900-\ufaff\uff01-\uff60\u{1f300}-\u{1faff}]/gu);
   return [...text].length + (wide?.length ?? 0);
 }
@@ -47,4 +48,4 @@ function table(head, rows) {
   return [rule('┌┬┐'), line(head), rule('├┼┤'), ...rows.map(line), rule('└┴┘')].join('\n');
 }
 
-module.exports = { inColumns, table };
+module.exports = { inColumns, table, widthOf };

@@ -55,7 +55,7 @@ function resolve(specifier, importer, condition) {
   if (isBuiltin(specifier)) return specifier;
   if (/^(node|bun):|^bun$/.test(specifier)) throw errors().unavailable(specifier);
   try {
-    return native.resolve(toPath(specifier), path.dirname(importer), condition, isTypeScript(importer), native.invocation.folder);
+    return native.resolve(toPath(specifier), path.dirname(importer), condition, isTypeScript(importer));
   } catch (cause) {
     const isImport = condition === 'import';
     const kind = isImport && !/^(\.|\/|file:)/.test(specifier) ? 'package' : 'module';

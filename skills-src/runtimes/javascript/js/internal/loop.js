@@ -8,8 +8,6 @@ const state = require('./state.js');
 const ticks = [];
 /** @type {(() => void)[]} */
 const tasks = [];
-/** @type {(() => void)[]} */
-const idleTasks = [];
 /** In the order in which they fire. @type {Timer[]} */
 const timers = [];
 let turnStarted = native.now();
@@ -28,11 +26,6 @@ function queueMicrotask(callback) {
 /** @param {() => void} task */
 function defer(task) {
   tasks.push(task);
-}
-
-/** Runs a task when no other is ready. @param {() => void} task */
-function whenIdle(task) {
-  idleTasks.push(task);
 }
 
 /** Runs a blocking operation in a later turn. @template T @param {() => T} operation @returns {Promise<Awaited<T>>} */
@@ -122,14 +115,11 @@ function turn(task) {
 }
 
 function hasWork() {
-  return tasks.length > 0 || idleTasks.length > 0 || timers.some((timer) => timer.isReferenced);
+  return tasks.length > 0 || timers.some((timer) => timer.isReferenced);
 }
 
 function runRound() {
-  if (tasks.length === 0) {
-    if (idleTasks.length > 0) tasks.push(...idleTasks.splice(0, 1));
-    else native.sleep(Math.max(0, timers[0].due - native.now()));
-  }
+  if (tasks.length === 0) native.sleep(Math.max(0, timers[0].due - native.now()));
   const now = native.now();
   while (timers.length > 0 && timers[0].due <= now) {
     const [timer] = timers.splice(0, 1);
@@ -162,4 +152,4 @@ function run(start) {
   exit(state.exitCode ?? (isUnsettled ? 13 : 0));
 }
 
-module.exports = { nextTick, queueMicrotask, defer, whenIdle, later, withCallback, schedule, cancel, exit, run };
+module.exports = { nextTick, queueMicrotask, defer, later, withCallback, schedule, cancel, exit, run };

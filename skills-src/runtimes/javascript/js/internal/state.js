@@ -15,6 +15,8 @@ module.exports = {
   exitCode: undefined,
   /** @type {(event: string, ...values: unknown[]) => boolean} */
   emit: () => false,
+  /** The standard streams by descriptor, once the script has used one. @type {any[]} */
+  streams: [],
   /** For each TypeScript file, the line that each line of its JavaScript came from. @type {Map<string, number[]>} */
   sourceLines: new Map(),
 };

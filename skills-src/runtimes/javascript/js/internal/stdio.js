@@ -4,6 +4,7 @@ const { Readable } = require('../node/stream_readable.js');
 const { Writable } = require('../node/stream_writable.js');
 const { attempt } = require('./errors.js');
 const { defer, nextTick } = require('./loop.js');
+const { streams } = require('./state.js');
 
 class Output extends Writable {
   /** @param {number} fd */
@@ -36,4 +37,6 @@ const stdin = new Readable({
   },
 });
 
-module.exports = { stdin: Object.assign(stdin, { fd: 0 }), stdout: new Output(1), stderr: new Output(2) };
+streams.push(Object.assign(stdin, { fd: 0 }), new Output(1), new Output(2));
+
+module.exports = { stdin, stdout: streams[1], stderr: streams[2] };

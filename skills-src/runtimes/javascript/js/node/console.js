@@ -1,5 +1,7 @@
 // `console`.
 
+const state = require('../internal/state.js');
+
 const inspection = () => require('../internal/inspect.js');
 
 /** Most calls print strings, and those need not load the inspector. @param {unknown[]} values */
@@ -74,6 +76,9 @@ function Console(output, errors) {
 /** @param {number} descriptor @returns {Output} */
 const standard = (descriptor) => ({
   write(text) {
+    // Scripts and test tools capture the console by replacing this method.
+    const stream = state.streams[descriptor];
+    if (stream && Object.hasOwn(stream, 'write')) return void stream.write(text);
     try {
       native.write(descriptor, text);
     } catch {

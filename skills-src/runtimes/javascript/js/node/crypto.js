@@ -28,14 +28,20 @@ class Hash {
   /** @type {Uint8Array[]} */
   #parts = [];
   #finish;
+  #isDone = false;
 
   /** @param {(data: Uint8Array) => Uint8Array} finish */
   constructor(finish) {
     this.#finish = finish;
   }
 
+  #checkIsOpen() {
+    if (this.#isDone) throw coded('ERR_CRYPTO_HASH_FINALIZED', 'Digest already called');
+  }
+
   /** @param {unknown} data @param {string} [encoding] */
   update(data, encoding) {
+    this.#checkIsOpen();
     // A copy, since a script that hashes a file reuses its buffer.
     this.#parts.push(new Uint8Array(toBytes(data, encoding)));
     return this;
@@ -43,6 +49,8 @@ class Hash {
 
   /** @param {string} [encoding] */
   digest(encoding) {
+    this.#checkIsOpen();
+    this.#isDone = true;
     return fromBytes(this.#finish(Buffer.concat(this.#parts)), encoding);
   }
 }
@@ -93,8 +101,11 @@ module.exports = {
   getHashes: () => [...ALGORITHMS],
   /** @param {number} size @param {Callback} [done] */
   randomBytes: (size, done) => (done ? withCallback(random)(size, done) : random(size)),
-  randomFillSync: getRandomValues,
-  getRandomValues, randomUUID, randomInt, timingSafeEqual, subtle,
+  /** @param {any} array @param {number} [size] */
+  randomFillSync: (array, offset = 0, size) => getRandomValues(array.subarray(offset, size === undefined ? size : offset + size)) && array,
+  /** @type {Callback} */
+  randomInt: (...values) => (typeof values.at(-1) === 'function' ? withCallback(randomInt)(...values) : randomInt(values[0], values[1])),
+  getRandomValues, randomUUID, timingSafeEqual, subtle,
   webcrypto: { getRandomValues, randomUUID, subtle },
   ...refusing('crypto', [
     'createCipheriv', 'createDecipheriv', 'createECDH', 'createPrivateKey', 'createPublicKey', 'createSecretKey',

@@ -5,8 +5,9 @@ const fs = require('./fs_sync.js');
 const { Readable } = require('./stream_readable.js');
 const { Writable } = require('./stream_writable.js');
 
-/** Opens the stream's file, and closes it with the stream. @param {any} stream @param {unknown} path @param {string} flags @param {number} [fd] @param {unknown} [mode] */
-function attach(stream, path, flags, fd, mode) {
+/** Opens the stream's file, and closes it with the stream. @param {any} stream @param {unknown} path @param {Options} options */
+function attach(stream, path, { flags, fd, mode, autoClose = true, signal }) {
+  signal?.addEventListener('abort', () => stream.destroy(signal.reason));
   stream.path = path;
   stream.close = (/** @type {Callback} */ done) => {
     if (done) stream.once('close', done);
@@ -15,12 +16,12 @@ function attach(stream, path, flags, fd, mode) {
     else stream.destroy();
   };
   try {
-    stream.fd = fd ?? fs.openSync(path, flags, mode);
+    stream.fd = fd?.fd ?? fd ?? fs.openSync(path, flags, mode);
   } catch (error) {
     return stream.destroy(error);
   }
   stream._destroy = (/** @type {unknown} */ error, /** @type {Callback} */ done) => {
-    fs.closeSync(stream.fd);
+    if (autoClose) fs.closeSync(stream.fd);
     done(error);
   };
   nextTick(() => ['open', 'ready'].forEach((event) => stream.emit(event, stream.fd)));
@@ -46,22 +47,23 @@ function createReadStream(path, given) {
     stream.bytesRead += length;
     stream.push(length > 0 ? bytes.subarray(0, length) : null);
   });
-  return attach(stream, path, options.flags ?? 'r', options.fd);
+  return attach(stream, path, { ...options, flags: options.flags ?? 'r' });
 }
 
-/** @param {unknown} path @param {any} [options] */
-function createWriteStream(path, options) {
+/** @param {unknown} path @param {any} [given] */
+function createWriteStream(path, given) {
+  const options = typeof given === 'string' ? { encoding: given } : (given ?? {});
   /** @type {any} */
-  const stream = Object.assign(new Writable(), { bytesWritten: 0 });
+  const stream = Object.assign(new Writable({ defaultEncoding: options.encoding }), { bytesWritten: 0 });
   stream._write = (/** @type {Uint8Array} */ chunk, /** @type {string} */ _, /** @type {Callback} */ done) => {
     try {
-      stream.bytesWritten += fs.writeSync(stream.fd, chunk);
+      stream.bytesWritten += fs.writeSync(stream.fd, chunk, 0, chunk.length, options.start === undefined ? null : options.start + stream.bytesWritten);
     } catch (error) {
       return done(error);
     }
     return done();
   };
-  return attach(stream, path, options?.flags ?? 'w', options?.fd, options?.mode);
+  return attach(stream, path, { ...options, flags: options.flags ?? 'w' });
 }
 
 module.exports = { createReadStream, createWriteStream };

@@ -21,14 +21,19 @@ const members = {
   argv0: native.invocation.arguments[0],
   execArgv: state.execArgv,
   execPath: path.basename(native.invocation.arguments[0]),
-  env: new Proxy(state.environment, { set: (target, name, value) => Reflect.set(target, name, String(value)) }),
+  env: new Proxy(state.environment, {
+    set(target, name, value) {
+      if (name === 'TZ') native.setLocalZone(String(value));
+      return Reflect.set(target, name, String(value));
+    },
+  }),
   // Scripts choose paths and commands by the platform, and Linux's are the ones that the sandbox has.
   platform: 'linux',
   arch: 'wasm32',
   version: `v${state.version}`,
   versions: { node: state.version },
   release: { name: 'node' },
-  pid: 1,
+  pid: native.ownNumber(),
   ppid: 0,
   exit: loop.exit,
   nextTick: loop.nextTick,
@@ -71,8 +76,11 @@ const members = {
     const values = require('./util.js').parseEnv(require('./fs_sync.js').readFileSync(file, 'utf8'));
     for (const [name, value] of Object.entries(values)) state.environment[name] ??= value;
   },
-  kill() {
-    throw errors().unavailable('process.kill');
+  /** @param {number} pid @param {string | number} [signal] */
+  kill(pid, signal = 'SIGTERM') {
+    if (pid === members.pid && process.listenerCount(`${signal}`) > 0) loop.defer(() => process.emit(`${signal}`, signal));
+    else if (!native.kill(Math.abs(pid), require('../internal/child.js').signalNumber(signal))) throw errors().coded('ESRCH', 'kill ESRCH');
+    return true;
   },
 };
 

@@ -13,11 +13,13 @@ const withWriting = (Base) => class extends Base {
   #steps = [];
   #isBusy = false;
   #takesAnything;
+  #encoding;
 
   /** @param {any[]} values */
   constructor(...values) {
     super(...values);
-    const { objectMode, writableObjectMode, decodeStrings } = values[0] ?? {};
+    const { objectMode, writableObjectMode, decodeStrings, defaultEncoding } = values[0] ?? {};
+    this.#encoding = defaultEncoding;
     this.#takesAnything = objectMode || writableObjectMode || decodeStrings === false;
   }
 
@@ -60,7 +62,7 @@ const withWriting = (Base) => class extends Base {
   /** @param {any} chunk @param {any[]} rest An encoding and a callback, each optional. */
   write(chunk, ...rest) {
     if (this.writableEnded) this.destroy(coded('ERR_STREAM_WRITE_AFTER_END', 'write after end'));
-    const item = this.#takesAnything ? chunk : require('./buffer.js').toBytes(chunk, rest[0]);
+    const item = this.#takesAnything ? chunk : require('./buffer.js').toBytes(chunk, typeof rest[0] === 'string' ? rest[0] : this.#encoding);
     const encoding = typeof item === 'string' ? 'utf8' : 'buffer';
     this.#enqueue((done) => this._write(item, encoding, done), rest.find((value) => typeof value === 'function'));
     return !this.destroyed;

@@ -1,11 +1,13 @@
 // `zlib`, without Brotli.
 
-const { coded, refusing } = require('../internal/errors.js');
+const { coded, refusing, unavailable } = require('../internal/errors.js');
 const { withCallback } = require('../internal/loop.js');
 const { Buffer, toBytes } = require('./buffer.js');
 
 /** @param {string} method @param {unknown} data @param {Options} [options] */
 function convert(method, data, options) {
+  const refused = ['dictionary', 'strategy', 'info', 'maxOutputLength', 'finishFlush'].find((name) => options?.[name]);
+  if (refused || (options?.windowBits ?? 15) !== 15) throw unavailable(`The option ${refused ?? 'windowBits'} of zlib`);
   const bytes = toBytes(data);
   const chosen = method === 'unzip' ? (bytes[0] === 0x1f ? 'gunzip' : 'inflate') : method;
   try {

@@ -2,12 +2,13 @@
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
-use std::fs::{self, File, FileTimes, FileType, Metadata};
+use std::fs::{self, File, FileType, Metadata};
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::os::fd::{AsRawFd, RawFd};
-use std::time::{Duration, SystemTime, UNIX_EPOCH};
+use std::time::{SystemTime, UNIX_EPOCH};
 
 use boa_engine::{JsError, JsResult, JsValue};
+use rustix::fs::{AtFlags, CWD, Timespec, Timestamps};
 use serde_json::json;
 
 use super::Function;
@@ -111,8 +112,13 @@ fn truncate(call: &mut Call) -> JsResult<JsValue> {
 }
 
 fn set_times(call: &mut Call) -> JsResult<JsValue> {
-    let time = |index| UNIX_EPOCH + Duration::from_millis(call.number(index).unwrap_or(0.0) as u64);
-    done(with_file(call, None, |file| file.set_times(FileTimes::new().set_accessed(time(1)).set_modified(time(2)))))
+    let path = call.text(0)?;
+    let time = |index| {
+        let millis = call.number(index).unwrap_or(0.0) as i64;
+        Timespec { tv_sec: millis.div_euclid(1000), tv_nsec: (millis.rem_euclid(1000) * 1_000_000) as _ }
+    };
+    let times = Timestamps { last_access: time(1), last_modification: time(2) };
+    done(rustix::fs::utimensat(CWD, path, &times, AtFlags::empty()).map_err(io::Error::from))
 }
 
 fn kind(kind: FileType) -> &'static str {
@@ -148,10 +154,17 @@ fn stat(call: &mut Call) -> JsResult<JsValue> {
     let millis = |time: io::Result<SystemTime>| {
         time.ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok()).unwrap_or_default().as_micros() as f64 / 1e3
     };
+    let identity = match (call.number(0), call.value(1).to_boolean()) {
+        (Some(_), _) => with_file(call, None, |file| Ok(rustix::fs::fstat(file)?)).ok(),
+        (None, true) => rustix::fs::stat(call.text(0)?).ok(),
+        (None, false) => rustix::fs::lstat(call.text(0)?).ok(),
+    };
     let bits = if metadata.is_symlink() { None } else { modes::get_mode(&target(call)?).ok() };
     call.new_data(&json!({
         "kind": kind(metadata.file_type()),
         "bits": bits,
+        // A JavaScript number holds 53 bits.
+        "inode": identity.map(|found| (found.st_ino >> 11) as f64),
         "size": metadata.len(),
         "accessed": millis(metadata.accessed()),
         "modified": millis(metadata.modified()),

@@ -39,7 +39,6 @@ fn resolve(call: &mut Call) -> JsResult<JsValue> {
         folder: call.text(1)?,
         condition: call.text(2)?,
         finds_typescript: call.value(3).to_boolean(),
-        start: call.text(4)?.into(),
     };
     Ok(string(&resolution::resolve(lookup).map_err(failure)?.to_string_lossy()))
 }

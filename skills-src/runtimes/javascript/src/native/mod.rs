@@ -2,8 +2,10 @@
 
 mod bytes;
 mod call;
+mod children;
 mod files;
 mod loading;
+mod locale;
 mod system;
 mod web;
 
@@ -16,7 +18,15 @@ type Function = fn(&mut Call) -> JsResult<JsValue>;
 
 pub fn object(context: &mut Context) -> JsObject {
     let mut object = ObjectInitializer::new(context);
-    let groups = [bytes::FUNCTIONS, files::FUNCTIONS, loading::FUNCTIONS, system::FUNCTIONS, web::FUNCTIONS];
+    let groups = [
+        bytes::FUNCTIONS,
+        children::FUNCTIONS,
+        files::FUNCTIONS,
+        loading::FUNCTIONS,
+        locale::FUNCTIONS,
+        system::FUNCTIONS,
+        web::FUNCTIONS,
+    ];
     for &(name, function) in groups.into_iter().flatten() {
         let function =
             NativeFunction::from_copy_closure(move |_, arguments, context| function(&mut Call { arguments, context }));

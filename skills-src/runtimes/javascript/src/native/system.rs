@@ -51,7 +51,7 @@ fn promise_state(call: &mut Call) -> JsResult<JsValue> {
 }
 
 /// The first three arguments: a command line, its variables and its working folder.
-fn invocation(call: &mut Call) -> JsResult<Invocation> {
+pub fn invocation(call: &mut Call) -> JsResult<Invocation> {
     let (words, variables): (Vec<String>, Vec<(String, String)>) = (call.data(0)?, call.data(1)?);
     Ok(Invocation {
         arguments: words.into_iter().map(String::into_bytes).collect(),
