@@ -1,7 +1,21 @@
-use program::{Arguments, Failure};
+//! `jq`, and `yq` as the same language over YAML.
+//!
+//! jaq lexes, compiles and runs a filter. The values, the grammar and the builtins are ours, because jaq's own differ
+//! from jq's without a word: in how numbers print, how operators bind, and what an assignment creates.
 
-program::commands!(main);
+mod arithmetic;
+mod builtins;
+mod command;
+mod compile;
+mod grammar;
+mod indexing;
+mod inputs;
+mod json;
+mod lowering;
+mod options;
+mod paths;
+mod print;
+mod value;
+mod yaml;
 
-fn main(name: &str, _arguments: Arguments) -> Result<u8, Failure> {
-    Err(Failure::unavailable(name))
-}
+program::commands!(command::run);
