@@ -87,7 +87,7 @@ fn is_in_range(
     let closes = match end {
         Address::Line(last) => line >= last,
         Address::Following(count) => line >= opened.saturating_add(count),
-        Address::NextMultiple(step) => line >= opened.checked_next_multiple_of(step).unwrap_or(opened),
+        Address::NextMultiple(step) => line >= (opened + 1).checked_next_multiple_of(step).unwrap_or(opened),
         Address::Matching(_) if is_new => false,
         _ => end.holds(position)?,
     };

@@ -254,4 +254,5 @@ fn copy(from: &Line, to: &mut Line) {
 fn join(from: &Line, to: &mut Line, terminator: u8) {
     to.text.push(terminator);
     to.text.extend_from_slice(&from.text);
+    to.lacks_terminator = from.lacks_terminator;
 }

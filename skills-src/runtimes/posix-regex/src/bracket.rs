@@ -93,7 +93,7 @@ impl<'a> Parser<'a> {
             }
         }
         if let [b':', name @ .., b':', b']'] = &start[..start.len() - self.rest.len()]
-            && self.options.refuses_bare_class
+            && self.options.refuses_slips
             && !name.is_empty()
             && name.iter().all(u8::is_ascii_alphabetic)
         {

@@ -54,8 +54,9 @@ pub struct Options {
     pub is_utf8: bool,
     pub lines: Lines,
     pub extent: Extent,
-    /// Whether `[:space:]` is an error, as grep and sed take it to be a slip for `[[:space:]]`.
-    pub refuses_bare_class: bool,
+    /// Whether two likely slips are errors, as in sed: `[:space:]` for `[[:space:]]`, and in extended syntax a `)` that
+    /// closes nothing.
+    pub refuses_slips: bool,
 }
 
 /// Whether the locale that the environment names has UTF-8 characters.

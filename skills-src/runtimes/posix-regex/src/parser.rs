@@ -175,9 +175,11 @@ impl Parser<'_> {
     }
 
     fn atom(&mut self) -> Result<Hir, Error> {
+        let Options { syntax, refuses_slips, .. } = self.options;
+        let must_pair = syntax == Syntax::Basic || (syntax == Syntax::Extended && refuses_slips);
         if self.take_operator(b'(') {
             return self.group();
-        } else if self.options.syntax == Syntax::Basic && self.take_operator(b')') {
+        } else if must_pair && self.take_operator(b')') {
             return Err(Error("Unmatched ) or \\)"));
         } else if self.take(b"[") {
             return self.bracket();

@@ -155,7 +155,9 @@ impl Search<'_> {
         let mut sink = FileSink::new(&mut self.printer, bytes(name), shows_name);
         let searched = self.searcher.search_reader(pattern, reader, &mut sink);
         self.has_match |= sink.count > 0;
-        searched?;
+        if !sink.is_satisfied {
+            searched?;
+        }
         sink.summarise()?;
         if sink.has_withheld && self.options.binary == Binary::Announce {
             self.warn(name, "binary file matches")?;

@@ -21,7 +21,7 @@ impl Pattern {
             (Dialect::Posix(syntax), patterns) => {
                 let lines = Lines::Separate(terminator);
                 let options =
-                    posix_regex::Options { syntax, ignores_case, is_utf8, lines, extent, refuses_bare_class: true };
+                    posix_regex::Options { syntax, ignores_case, is_utf8, lines, extent, refuses_slips: true };
                 Ok(Self::Posix(Regex::any_of(patterns, options).map_err(trouble)?.into(), terminator))
             }
             (Dialect::Perl, [pattern]) => {

@@ -71,6 +71,8 @@ pub struct FileSink<'a, 'b> {
     printed_end: Option<u64>,
     /// Once `-m` is satisfied, how many lines of trailing context are still to come.
     trailing: Option<usize>,
+    /// Whether the search was ended on purpose, so that its error means nothing.
+    pub is_satisfied: bool,
 }
 
 impl<'a, 'b> FileSink<'a, 'b> {
@@ -84,6 +86,7 @@ impl<'a, 'b> FileSink<'a, 'b> {
             has_withheld: false,
             printed_end: None,
             trailing: None,
+            is_satisfied: false,
         }
     }
 
@@ -156,12 +159,18 @@ impl<'a, 'b> FileSink<'a, 'b> {
         if options.is_line_buffered { self.printer.output.flush() } else { Ok(()) }
     }
 
+    /// Ends the search with an error, because an inverted search takes no notice of a plain request to stop.
+    fn go_on_if(&mut self, wants_more: bool) -> io::Result<bool> {
+        self.is_satisfied = !wants_more;
+        if wants_more { Ok(true) } else { Err(io::ErrorKind::Other.into()) }
+    }
+
     fn context_line(&mut self, line: &[u8], number: Option<u64>, offset: u64) -> io::Result<bool> {
         if !self.has_nul {
             self.line(line, number, offset, false)?;
         }
         self.trailing = self.trailing.map(|left| left - 1);
-        Ok(self.trailing != Some(0))
+        self.go_on_if(self.trailing != Some(0))
     }
 }
 
@@ -180,16 +189,16 @@ impl Sink for FileSink<'_, '_> {
         match self.printer.options.report {
             Report::Lines if self.has_nul => {
                 (self.has_withheld, self.printer.has_group) = (true, true);
-                return Ok(false);
+                return self.go_on_if(false);
             }
             Report::Lines => self.line(found.bytes(), found.line_number(), found.absolute_byte_offset(), true)?,
             Report::Count => {}
-            _ => return Ok(false),
+            _ => return self.go_on_if(false),
         }
         if self.printer.options.most_lines == Some(self.count) {
             self.trailing = Some(searcher.after_context());
         }
-        Ok(self.trailing != Some(0))
+        self.go_on_if(self.trailing != Some(0))
     }
 
     fn context(&mut self, _: &Searcher, context: &SinkContext) -> io::Result<bool> {

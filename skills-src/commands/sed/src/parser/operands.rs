@@ -76,7 +76,7 @@ impl Parser<'_> {
             ignores_case: modifiers.ignores_case,
             is_utf8: self.options.is_utf8,
             lines: if modifiers.is_multiline { Lines::Anchored(self.options.terminator) } else { Lines::Ignored },
-            refuses_bare_class: true,
+            refuses_slips: true,
             ..Default::default()
         };
         let regex = Regex::new(&escapes::in_pattern(pattern), options).map_err(|error| self.error(error))?;
