@@ -20,7 +20,7 @@ from .pipes import Channel
 
 # The C library never gets this far, since a call can hold only so many files.
 _FIRST_NUMBER = 1 << 12
-_ON_FILES = "device_encoding fchmod fdatasync fsync ftruncate lseek pread pwrite"
+_ON_FILES = "device_encoding fchmod fdatasync fsync ftruncate lseek pwrite"
 _open, _read, _write, _close = io.open, os.read, os.write, os.close
 
 
@@ -90,6 +90,16 @@ def _read_into(fd: int, buffer: Buffer, /) -> int:
     data = read(fd, len(view))
     view[: len(data)] = data
     return len(data)
+
+
+def _read_at(fd: int, length: int, offset: int, /) -> bytes:
+    """The C library's `pread` crashes whenever it fails, as it does on a descriptor that is only for writing."""
+    before = os.lseek(fd, 0, os.SEEK_CUR)
+    os.lseek(fd, offset, os.SEEK_SET)
+    try:
+        return read(fd, length)
+    finally:
+        os.lseek(fd, before, os.SEEK_SET)
 
 
 def _duplicate_onto(fd: int, fd2: int, inheritable: bool = True) -> int:
@@ -202,7 +212,7 @@ def install() -> None:
     opener = _Open()
     replace(builtins, open=opener)
     replace(io, open=opener)
-    replace(os, read=read, readinto=_read_into, write=write, close=close, dup2=_duplicate_onto)
+    replace(os, read=read, readinto=_read_into, pread=_read_at, write=write, close=close, dup2=_duplicate_onto)
     replace(os, dup=lambda fd: add(adopt(fd)), pipe=lambda: tuple(map(add, pipes.pipe())))
     for name in _ON_FILES.split():
         _through_table(name, _not_on_a_pipe)
