@@ -3,7 +3,7 @@
 //! Names, kinds, permission bits and bytes must be equal, with three exceptions:
 //!
 //! - Python's caches are left out, since they name the interpreter's version.
-//! - Of a gzip, bzip2, ZIP or tar archive, only the format counts. Its bytes hold times, owners and a compressor's
+//! - Of a gzip, bzip2, xz, ZIP or tar archive, only the format counts. Its bytes hold times, owners and a compressor's
 //!   choices, so a case checks an archive by listing or unpacking it.
 //! - Of a file whose name or bytes differ between two native runs, as random names and times do, only the kind and the
 //!   permission bits count.
@@ -18,9 +18,10 @@ use super::runner::excerpts;
 const CACHES: [&str; 2] = ["__pycache__", ".pytest_cache"];
 
 /// Each format, with the place and the bytes of its signature.
-const ARCHIVES: [(&str, usize, &[u8]); 5] = [
+const ARCHIVES: [(&str, usize, &[u8]); 6] = [
     ("gzip archive", 0, b"\x1f\x8b\x08"),
     ("bzip2 archive", 0, b"BZh"),
+    ("xz archive", 0, b"\xfd7zXZ\0"),
     ("ZIP archive", 0, b"PK\x03\x04"),
     ("empty ZIP archive", 0, b"PK\x05\x06"),
     ("tar archive", 257, b"ustar"),

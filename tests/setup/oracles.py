@@ -40,6 +40,7 @@ ORACLES = [
     Package(("uuidgen",), debian="uuid-runtime"),
     Package(("wget",), debian="wget"),
     Package(("xxd",), trial=("-v",), debian="xxd"),
+    Package(("xz", "unxz", "xzcat"), debian="xz-utils"),
     # Two programs have this name. The trial passes only with the one that wraps jq.
     Package(("yq",), trial=("--yaml-output", "--version"), debian="yq"),
     Package(("zip",), trial=("-v",), debian="zip"),
