@@ -1,13 +1,14 @@
 //! `rmdir`. uutils' crate goes through the C library, which takes both `""` and `.` for the working folder's own path.
 
-use std::io::ErrorKind;
-
 use file_status::name::{parent, quote};
 use file_status::{Console, root};
 use lexopt::prelude::*;
 use program::{Failure, reason};
 
 use crate::options::{require_operand, text};
+
+/// WASI's `ENOTEMPTY`, for which the standard library has no `ErrorKind` there.
+const NOT_EMPTY: i32 = 55;
 
 pub fn run(parser: &mut lexopt::Parser, console: &mut Console) -> Result<(), Failure> {
     let (mut removes_parents, mut is_verbose, mut allows_full, mut paths) = (false, false, false, Vec::new());
@@ -27,7 +28,7 @@ pub fn run(parser: &mut lexopt::Parser, console: &mut Console) -> Result<(), Fai
                 writeln!(console, "rmdir: removing directory, {}", quote(folder));
             }
             if let Err(error) = root::remove_folder(folder) {
-                if !allows_full || error.kind() != ErrorKind::DirectoryNotEmpty {
+                if !allows_full || error.raw_os_error() != Some(NOT_EMPTY) {
                     console.fail(format_args!("failed to remove {}: {}", quote(folder), reason(&error)));
                 }
                 break;

@@ -59,7 +59,8 @@ impl Lister<'_> {
         };
         let inode = (options.follows_all && options.is_recursive).then(|| root::inode(path, true)).transpose()?;
         if inode.is_some_and(|inode| self.ancestors.contains(&inode)) {
-            self.console.fail(format_args!("{path}: not listing already-listed directory"));
+            self.console.warn(format_args!("{path}: not listing already-listed directory"));
+            self.console.code = SERIOUS_TROUBLE;
             return Ok(());
         }
         if options.is_recursive || options.paths.len() > 1 {
@@ -69,7 +70,7 @@ impl Lister<'_> {
         entries.splice(..0, [".", ".."].map(|name| (name.to_owned(), Kind::Folder)));
         let entries = entries.into_iter().filter(|(name, _)| options.lists(name));
         let mut files: Vec<_> =
-            entries.filter_map(|(name, kind)| self.console.check(options.entry(path, name, kind))).collect();
+            entries.filter_map(|(name, kind)| options.entry(path, name, kind, self.console)).collect();
         options.sort(&mut files);
         if options.layout == Layout::Long || options.shows_allocated {
             let total = files.iter().filter_map(|file| file.status).map(|status| status.allocated()).sum();
@@ -98,15 +99,21 @@ impl Options {
         Ok(ListedFile { name: path.to_owned(), path: path.to_owned(), kind: status.kind, status: Some(status) })
     }
 
-    fn entry(&self, folder: &str, name: String, kind: Kind) -> Result<ListedFile, Failure> {
+    fn entry(&self, folder: &str, name: String, kind: Kind, console: &mut Console) -> Option<ListedFile> {
         let path = join(folder, &name);
         let needs_status = self.layout == Layout::Long
             || self.shows_allocated
             || matches!(self.order, Some(Order::Size | Order::Time))
             || (self.follows_all && kind == Kind::Link && (self.is_recursive || self.marks != Marks::None));
-        let status = needs_status.then(|| root::status(&path, self.follows_all));
-        let status = status.transpose().map_err(cannot("access", &path))?;
-        Ok(ListedFile { name, path, kind: status.map_or(kind, |status| status.kind), status })
+        let status = match needs_status.then(|| root::status(&path, self.follows_all)).transpose() {
+            Ok(status) => status,
+            Err(error) => {
+                console.fail(cannot("access", &path)(error).message);
+                // A link that leads nowhere is still listed, as itself.
+                Some(root::status(&path, false).ok()?)
+            }
+        };
+        Some(ListedFile { name, path, kind: status.map_or(kind, |status| status.kind), status })
     }
 
     fn lists(&self, name: &str) -> bool {

@@ -52,8 +52,7 @@ impl Action {
             // The working folder stays, so that `find . -delete` succeeds.
             Self::Delete if entry.path == "." => {}
             Self::Delete => {
-                let is_folder = entry.kind == Kind::Folder
-                    && (!entry.follows || root::status(&entry.path, false)?.kind == Kind::Folder);
+                let is_folder = entry.kind == Kind::Folder;
                 let removed = if is_folder { root::remove_folder(&entry.path) } else { root::remove_file(&entry.path) };
                 removed.map_err(|error| io::Error::other(format!("cannot delete it: {}", reason(&error))))?;
             }

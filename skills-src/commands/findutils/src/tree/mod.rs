@@ -50,7 +50,7 @@ pub fn run(arguments: Arguments, console: &mut Console) -> Result<(), Failure> {
         let kind = status.map_or(Kind::Folder, |status| status.kind);
         let name = if options.shows_paths && path != "/" { path.trim_end_matches('/') } else { path };
         let mut root = Node { status, ..Node::new(name.to_owned(), name.to_owned(), kind) };
-        reader.open(&mut root, 1, false, console);
+        reader.open(&mut root, 1, console);
         totals.folders += usize::from(!root.children.is_empty());
         totals.files += usize::from(kind != Kind::Folder);
         totals.size += root.size();
@@ -102,7 +102,7 @@ struct Reader<'a> {
 
 impl Reader<'_> {
     /// Fills in a folder's children, which are at `depth`.
-    fn open(&self, folder: &mut Node, depth: usize, includes_all: bool, console: &mut Console) {
+    fn open(&self, folder: &mut Node, depth: usize, console: &mut Console) {
         let options = self.options;
         let Ok(entries) = root::list(&folder.path) else {
             folder.note = Some("error opening dir".to_owned());
@@ -114,7 +114,7 @@ impl Reader<'_> {
         let mut nodes: Vec<_> =
             visible.map(|(name, kind)| Node::new(name.clone(), join(&folder.path, &name), kind)).collect();
         nodes.retain(|node| {
-            let is_included = includes_all || self.included.is_empty() || matches(&self.included, node);
+            let is_included = self.included.is_empty() || matches(&self.included, node);
             let is_wanted =
                 node.kind == Kind::Folder || (is_included && (node.leads_to_folder || !options.lists_only_folders));
             is_wanted && !matches(&self.excluded, node)
@@ -129,13 +129,11 @@ impl Reader<'_> {
                 node.status = console.check(root::status(&node.path, false).map_err(cannot("access", &node.path)));
             }
             if node.kind == Kind::Folder && options.max_depth.is_none_or(|most| depth < most) {
-                let is_matched = options.matches_folders && matches(&self.included, node);
-                self.open(node, depth + 1, includes_all || is_matched, console);
+                self.open(node, depth + 1, console);
             }
         }
         if options.prunes && !options.lists_only_folders {
-            let is_matched = |node: &Node| options.matches_folders && matches(&self.included, node);
-            nodes.retain(|node| !node.leads_to_folder || !node.children.is_empty() || is_matched(node));
+            nodes.retain(|node| !node.leads_to_folder || !node.children.is_empty());
         }
         if options.order != Order::None {
             nodes.sort_by(|first, second| compare(options, first, second));

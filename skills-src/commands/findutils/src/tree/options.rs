@@ -25,8 +25,6 @@ pub struct Options {
     pub included: Vec<String>,
     pub excluded: Vec<String>,
     pub ignores_case: bool,
-    /// Whether all is listed in a folder whose own name is included.
-    pub matches_folders: bool,
     pub prunes: bool,
     pub order: Order,
     pub is_reversed: bool,
@@ -73,7 +71,6 @@ impl Options {
                 Short('d') => it.lists_only_folders = true,
                 Long("filelimit") => it.max_entries = Some(parser.value()?.parse()?).filter(|&most| most != 0),
                 Long("ignore-case") => it.ignores_case = true,
-                Long("matchdirs") => it.matches_folders = true,
                 Long("prune") => it.prunes = true,
                 Short('U') => it.order = Order::None,
                 Short('v') => it.order = Order::Version,
