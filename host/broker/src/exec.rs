@@ -39,7 +39,7 @@ impl Broker {
     ) -> Result<CallReport, Error> {
         let script = |skill: &Record| {
             let (path, language) = self.find_script(skill, &request.script)?;
-            self.runtimes_for_call()(language).map_err(Error::Usage)?;
+            self.runtimes_for_call()(language.program()).map_err(Error::Usage)?;
             let start = [language.program().to_owned(), format!("/skills/{}/{path}", skill.name)];
             Ok(Script {
                 arguments: [&start, &request.arguments[..]].concat(),

@@ -12,8 +12,10 @@ use crate::{Broker, Error};
 /// The interpreters that a program brings.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Interpreters {
-    /// Bash and its commands.
+    /// Bash. It lists every command, whichever component has it.
     pub shell: Interpreter,
+    /// The commands that are not built into bash, in sets that are each compiled apart.
+    pub commands: &'static [Interpreter],
     /// JavaScript and TypeScript.
     pub javascript: Interpreter,
     /// Python is too large to embed, and is built on the user's machine.
@@ -45,12 +47,22 @@ pub enum Readiness {
 /// Told of each step of long work.
 pub type Progress<'a> = &'a (dyn Fn(&str) + Sync);
 
+impl Interpreter {
+    fn image(&self) -> Image {
+        Image::Embedded(self.digest, self.component)
+    }
+}
+
 impl Broker {
     pub(crate) fn runtimes(&self) -> Runtimes {
-        let (Interpreters { shell, javascript, python }, folder) = (self.interpreters, self.home.runtimes.clone());
-        Arc::new(move |language| match language {
-            Language::Shell => Ok(Image::Embedded(shell.digest, shell.component)),
-            Language::JavaScript => Ok(Image::Embedded(javascript.digest, javascript.component)),
+        let (Interpreters { shell, commands, javascript, python }, folder) =
+            (self.interpreters, self.home.runtimes.clone());
+        Arc::new(move |program| match Language::of_program(program) {
+            Language::Shell => {
+                let set = commands.iter().find(|set| set.provides.lines().any(|name| name == program));
+                Ok(set.unwrap_or(&shell).image())
+            }
+            Language::JavaScript => Ok(javascript.image()),
             Language::Python => {
                 let built = python.find(&folder).or_else(|| python.find(&Home::shipped_runtimes()?));
                 let built = built.map(|(digest, path)| Image::Stored(digest, path));
@@ -63,29 +75,32 @@ impl Broker {
     pub(crate) fn runtimes_for_call(&self) -> Runtimes {
         let (find, python, progress) = (self.runtimes(), self.interpreters.python, self.progress);
         let (folder, scratch, built) = (self.home.runtimes.clone(), self.scratch(), OnceLock::new());
-        Arc::new(move |language| {
-            find(language).or_else(|missing| {
+        Arc::new(move |program| {
+            find(program).or_else(|missing| {
                 if !Recipe::was_ever_built(&folder) {
                     return Err(missing);
                 }
                 let build = || python.build(&folder, &scratch, &progress).map_err(|error| error.to_string());
-                built.get_or_init(build).clone().and_then(|()| find(language))
+                built.get_or_init(build).clone().and_then(|()| find(program))
             })
         })
     }
 
     /// Whether a language's runtime is there, compiled or not.
     pub fn has_runtime(&self, language: Language) -> bool {
-        self.runtimes()(language).is_ok()
+        self.runtimes()(language.program()).is_ok()
     }
 
     /// How far a language's runtime is from running a script.
     pub fn readiness(&self, language: Language) -> Result<Readiness, Error> {
-        Ok(match self.runtimes()(language) {
-            Err(_) => Readiness::Missing,
-            Ok(image) if self.sandbox()?.is_warm(&image) => Readiness::Ready,
-            Ok(_) => Readiness::Uncompiled,
-        })
+        let (Ok(images), sandbox) = (self.images(language), self.sandbox()?) else { return Ok(Readiness::Missing) };
+        Ok(if images.iter().all(|image| sandbox.is_warm(image)) { Readiness::Ready } else { Readiness::Uncompiled })
+    }
+
+    /// A language's interpreter, and for the shell its commands too.
+    fn images(&self, language: Language) -> Result<Vec<Image>, String> {
+        let commands = self.interpreters.commands.iter().filter(|_| language == Language::Shell);
+        Ok(commands.map(Interpreter::image).chain([self.runtimes()(language.program())?]).collect())
     }
 
     /// Builds and compiles a language's runtime, as far as that has not been done. Python is fetched from
@@ -97,7 +112,9 @@ impl Broker {
         }
         if readiness != Readiness::Ready {
             progress(&format!("compiling the {language} runtime for this machine, once; this can take a minute"));
-            self.sandbox()?.warm(&self.runtimes(), language).await?;
+            for image in self.images(language).map_err(Error::Usage)? {
+                self.sandbox()?.warm(&image).await?;
+            }
         }
         Ok(())
     }

@@ -9,6 +9,8 @@ use sha2::{Digest, Sha256};
 use crate::Result;
 
 pub const TARGET: &str = "wasm32-wasip2";
+/// The profile of the shell and its commands. A profile cannot turn SIMD on by itself.
+pub const COMMANDS: &str = "commands";
 
 pub struct Guests<'a> {
     pub sources: &'a Path,
@@ -27,6 +29,9 @@ impl Guests<'_> {
             env::var_os("SKILLCELL_GUEST_TARGET").map_or_else(|| self.out.join("guests"), PathBuf::from);
         let mut cargo = cargo(self.sources)?;
         cargo.args(["build", "--profile", profile, "--locked", "--target", TARGET, "--target-dir"]).arg(&target_folder);
+        if profile == COMMANDS {
+            cargo.args(["--config", &format!("target.{TARGET}.rustflags = ['-Ctarget-feature=+simd128']")]);
+        }
         if !cargo.args(names.iter().map(|name| format!("--package={name}"))).status()?.success() {
             return Err(format!(
                 "{} did not build; if the target is missing, run `rustup target add {TARGET}`",
@@ -35,7 +40,7 @@ impl Guests<'_> {
             .into());
         }
         let copy = |name: &&str| {
-            let bytes = fs::read(target_folder.join(TARGET).join(profile).join(format!("{name}.wasm")))?;
+            let bytes = fs::read(target_folder.join(TARGET).join(profile).join(name.replace('-', "_") + ".wasm"))?;
             let path = self.out.join(format!("{name}.wasm"));
             fs::write(&path, &bytes)?;
             Ok(Built { path, digest: hex::encode(Sha256::digest(&bytes)) })

@@ -1,6 +1,7 @@
 //! Builds the bundled skills and the interpreters from source, and lists them for `main.rs` to embed.
 
 mod guests;
+mod interpreters;
 mod recipe;
 
 use std::path::{Path, PathBuf};
@@ -39,17 +40,11 @@ fn main() -> Result<()> {
     list += &bundled("shell", sources.join("runtimes/shell"), r#"component: &[], component_digest: """#);
     fs::write(out.join("bundled.rs"), format!("&[{list}]"))?;
 
-    let mut fields = format!("python: {},", recipe::python(&root)?);
-    for name in ["shell", "javascript"] {
-        let (Built { path, digest }, provides) =
-            (guests.build(&[name], "runtime")?.remove(0), sources.join("runtimes").join(name).join("provides.txt"));
-        fields += &format!(
-            "{name}: skillcell_broker::Interpreter {{ component: include_bytes!({path:?}), digest: {digest:?}, provides: include_str!({provides:?}) }},"
-        );
-    }
+    let fields = format!("python: {}, {}", recipe::python(&root)?, interpreters::fields(&guests)?);
     fs::write(out.join("interpreters.rs"), format!("Interpreters {{ {fields} }}"))?;
 
     let inputs = SKILLS.into_iter().chain([
+        "commands",
         "connector",
         "connectors",
         "../sdk/connector",

@@ -85,7 +85,7 @@ impl Sandbox {
         let watch = Arc::new(Watch::new(call.grant, call.hook));
         let logs = Logs::new(watch.grant.limits().logs);
         let files = Files::new(watch, &call.folders);
-        let mut store = Instance::store(self, files.clone(), logs.clone(), logs.streams(), None);
+        let mut store = Instance::store(self, files.clone(), logs.clone(), logs.channels(), None);
         let guest = async {
             let skill = program.0.instantiate_async(&mut store).await?;
             invoke(&mut store, skill).await

@@ -8,7 +8,7 @@ use skillcell_policy::{Limit, Redactor, Size, ToolSpec};
 use self::generated::exports::skillcell::skill::tools;
 pub(crate) use self::generated::*;
 pub(crate) use self::runtime::RuntimePre;
-pub(crate) use self::runtime::skillcell::skill::{modes, process};
+pub(crate) use self::runtime::skillcell::skill::{jobs, modes, process};
 
 mod generated {
     wasmtime::component::bindgen!({
@@ -25,6 +25,7 @@ mod runtime {
         world: "runtime",
         imports: { default: async | trappable },
         exports: { default: async },
+        with: { "skillcell:skill/jobs.channel": crate::jobs::Channel },
     });
 }
 

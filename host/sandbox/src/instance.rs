@@ -6,15 +6,14 @@ use wasmtime_wasi::{WasiCtx, WasiCtxView, WasiView};
 use wasmtime_wasi_http::{WasiHttpCtx, WasiHttpCtxView, WasiHttpView};
 
 use crate::Sandbox;
-use crate::contract::process;
 use crate::contract::skillcell::skill::{key_value, logging};
+use crate::contract::{jobs, process};
 use crate::files::{self, Files};
 use crate::http::{self, Outgoing};
+use crate::jobs::{Channels, Program, StandardStream};
 use crate::key_value::KeyValue;
 use crate::logs::Logs;
 use crate::memory::Memory;
-use crate::process::{Parent, Process};
-use crate::streams::Streams;
 
 /// Streams, pollables, headers and the like that the host holds for one guest.
 const MAX_RESOURCES: usize = 1024;
@@ -26,7 +25,9 @@ pub(crate) struct Instance {
     http: WasiHttpCtx,
     outgoing: Outgoing,
     key_value: KeyValue,
-    pub(crate) process: Process,
+    pub(crate) channels: Channels,
+    /// A tool has none, and so cannot start programs.
+    pub(crate) program: Option<Program>,
     logs: Logs,
     memory: Memory,
 }
@@ -36,15 +37,18 @@ impl Instance {
         sandbox: &Sandbox,
         files: Files,
         logs: Logs,
-        streams: Streams,
-        parent: Option<Parent>,
+        channels: Channels,
+        program: Option<Program>,
     ) -> wasmtime::Store<Self> {
         let watch = &files.watch.clone();
         let workspace = watch.grant.workspace().to_string_lossy();
         // Nothing is inherited: no variable, argument, socket or name look-up of the host's.
         let mut wasi = WasiCtx::builder();
         wasi.allow_tcp(false).allow_udp(false).allow_ip_name_lookup(false);
-        wasi.stdin(streams.input).stdout(streams.output).stderr(streams.errors).max_random_size(1 << 20);
+        let ends_when_unread = program.as_ref().is_some_and(Program::ends_when_unread);
+        let standard = |number| StandardStream { channels: channels.clone(), number, ends_when_unread };
+        wasi.stdin(standard(0)).stdout(standard(1)).stderr(standard(2)).max_random_size(1 << 20);
+        wasi.args(program.as_ref().map_or(&[][..], |program| &program.arguments));
         wasi.initial_cwd(&workspace).env("PWD", &workspace).env("HOME", files::HOME).env("TMPDIR", files::TEMP);
 
         for (name, placeholder) in watch.grant.placeholders() {
@@ -62,7 +66,8 @@ impl Instance {
             outgoing: Outgoing { watch: watch.clone(), sender: sandbox.sender.clone() },
             key_value: KeyValue { store: files.store.clone(), watch: watch.clone() },
             files,
-            process: Process(parent),
+            channels,
+            program,
             logs,
             memory: Memory::new(watch.clone()),
         };
@@ -85,7 +90,8 @@ impl Instance {
         wasmtime_wasi_http::p2::add_only_http_to_linker_async(&mut linker)?;
         logging::add_to_linker::<_, HasSelf<_>>(&mut linker, |instance: &mut Self| &mut instance.logs)?;
         key_value::add_to_linker::<_, HasSelf<_>>(&mut linker, |instance: &mut Self| &mut instance.key_value)?;
-        process::add_to_linker::<_, HasSelf<_>>(&mut linker, |instance: &mut Self| &mut instance.process)?;
+        process::add_to_linker::<_, HasSelf<_>>(&mut linker, |instance: &mut Self| instance)?;
+        jobs::add_to_linker::<_, HasSelf<_>>(&mut linker, |instance: &mut Self| instance)?;
         // Ours take the place of wasmtime's own, which has been given no folder in any case.
         linker.allow_shadowing(true);
         files::add_to_linker(&mut linker)?;

@@ -1,6 +1,6 @@
 //! Runs one call of a WASI component under one grant.
 //!
-//! Each capability is a module: `files`, `http`, `key_value`, `logs`, `memory`, `clock` and `process`. Each asks
+//! Each capability is a module: `files`, `http`, `key_value`, `logs`, `memory`, `clock` and `jobs`. Each asks
 //! the call's [`Grant`](skillcell_policy::Grant), and passes its effects through the caller's [`Hook`].
 //! Access to the host that no grant bounds is spelled `ambient`.
 
@@ -13,16 +13,15 @@ mod files;
 mod hook;
 mod http;
 mod instance;
+mod jobs;
 mod key_value;
 mod logs;
 mod memory;
 mod pool;
-mod process;
 mod sandbox;
 mod script;
 mod stopwatch;
 mod store;
-mod streams;
 mod watch;
 
 pub use self::http::ambient_post;

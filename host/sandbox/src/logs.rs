@@ -5,8 +5,8 @@ use std::sync::{Arc, Mutex};
 use skillcell_policy::Size;
 
 use crate::contract::skillcell::skill::logging::{self, Level};
+use crate::jobs::{Channel, Channels, Null, Sink};
 use crate::lock;
-use crate::streams::{Inlet, Outlet, Streams};
 
 #[derive(Clone)]
 pub(crate) struct Logs {
@@ -21,13 +21,13 @@ impl Logs {
     }
 
     /// No input, and both outputs into the log.
-    pub(crate) fn streams(&self) -> Streams {
+    pub(crate) fn channels(&self) -> Channels {
         let logs = self.clone();
-        let output = Outlet(Arc::new(move |bytes| {
+        let output = Channel::new(Sink(move |bytes: &[u8]| {
             logs.push(bytes);
             Ok(())
         }));
-        Streams { input: Inlet::of(Vec::new()), errors: output.clone(), output }
+        Channels::standard([Channel::new(Null), output.clone(), output])
     }
 
     fn push(&self, bytes: &[u8]) {

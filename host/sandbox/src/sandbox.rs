@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use sha2::{Digest, Sha256};
-use skillcell_policy::{Language, Size, Span};
+use skillcell_policy::{Size, Span};
 use tokio::sync::OnceCell;
 use wasmtime::component::{Component, InstancePre, Linker};
 use wasmtime::{Config, Engine};
@@ -39,8 +39,8 @@ pub struct Program(pub(crate) SkillPre<Instance>);
 /// By digest.
 type Loaded<T> = Mutex<HashMap<String, Arc<OnceCell<T>>>>;
 
-/// Finds a language's runtime, or says why there is none.
-pub type Runtimes = Arc<dyn Fn(Language) -> Result<Image, String> + Send + Sync>;
+/// Finds the component that runs the program of this name, or says why there is none.
+pub type Runtimes = Arc<dyn Fn(&str) -> Result<Image, String> + Send + Sync>;
 
 /// A runtime's component, after its SHA-256.
 #[derive(Clone, Debug)]
@@ -116,9 +116,9 @@ impl Sandbox {
             .await
     }
 
-    /// Compiles a language's runtime now, unless that has been done.
-    pub async fn warm(&self, runtimes: &Runtimes, language: Language) -> Result<(), LoadError> {
-        self.runtime(runtimes, language).await.map(drop)
+    /// Compiles a runtime now, unless that has been done.
+    pub async fn warm(&self, image: &Image) -> Result<(), LoadError> {
+        self.runtime(image).await.map(drop)
     }
 
     /// How long it has spent compiling.
@@ -131,13 +131,8 @@ impl Sandbox {
         self.cache.get(&self.engine, image.digest()).is_some()
     }
 
-    pub(crate) async fn runtime(
-        &self,
-        runtimes: &Runtimes,
-        language: Language,
-    ) -> Result<RuntimePre<Instance>, LoadError> {
-        let image = runtimes(language).map_err(LoadError::Host)?;
-        let read = || match &image {
+    pub(crate) async fn runtime(&self, image: &Image) -> Result<RuntimePre<Instance>, LoadError> {
+        let read = || match image {
             Image::Embedded(_, wasm) => Ok(Cow::Borrowed(*wasm)),
             Image::Stored(_, path) => std::fs::read(path).map(Cow::Owned),
         };

@@ -10,13 +10,9 @@ use wasmtime_wasi::p2::StreamError;
 
 use crate::contract::process::Invocation;
 use crate::files::{self, Files};
-use crate::process::Parent;
-use crate::streams::{Inlet, Outlet, Streams};
+use crate::jobs::{self, BROKEN_PIPE, Channels, Jobs, NOT_FOUND, Null, Program, Sink, StandardInput};
 use crate::watch::{Meter, Watch};
 use crate::{Call, Failure, Runtimes, Sandbox, lock};
-
-/// What a shell reports of a program that is not there.
-const NOT_FOUND: u8 = 127;
 
 /// A command line to run.
 #[derive(Clone)]
@@ -58,8 +54,10 @@ impl Sandbox {
     ) -> Result<(), Failure> {
         let watch = Arc::new(Watch::new(call.grant, call.hook));
         let printers = [Channel::Output, Channel::Errors].map(|channel| Printer::new(&watch, &script.console, channel));
-        let [output, errors] = printers.clone().map(|printer| Outlet(Arc::new(move |bytes| printer.print(bytes))));
-        let input = if script.console.lends_input() { Inlet::ambient() } else { Inlet::of(Vec::new()) };
+        let [output, errors] =
+            printers.clone().map(|printer| jobs::Channel::new(Sink(move |bytes: &[u8]| printer.print(bytes))));
+        let lends_input = script.console.lends_input();
+        let input = if lends_input { jobs::Channel::new(StandardInput::ambient()) } else { jobs::Channel::new(Null) };
 
         let folder = watch.grant.workspace().to_string_lossy().into_owned();
         let own = call.folders.package.as_ref().map(|_| ("SKILL_DIR", format!("/skills/{}", watch.grant.skill())));
@@ -69,6 +67,7 @@ impl Sandbox {
             ("PWD", &folder),
             ("PATH", "/usr/bin:/bin"),
             ("LANG", "C.UTF-8"),
+            ("TZ", &ambient_time_zone()),
         ];
         let mut environment: BTreeMap<_, _> = usual
             .map(|(name, value)| (name, value.to_owned()))
@@ -81,22 +80,25 @@ impl Sandbox {
         environment.extend(script.environment.iter().map(|(name, value)| (name.clone(), redact(value))));
         environment.extend(watch.grant.placeholders().map(|(name, placeholder)| (name.to_string(), placeholder)));
         let invocation = Invocation {
-            arguments: script.arguments.iter().map(redact).collect(),
-            environment: environment.into_iter().collect(),
+            arguments: script.arguments.iter().map(|word| redact(word).into()).collect(),
+            environment: environment.into_iter().map(|(name, value)| (name.into(), value.into())).collect(),
             folder,
         };
 
         let files = Files::new(watch.clone(), &call.folders);
-        let parent = Parent {
-            sandbox: self.clone(),
-            runtimes,
-            files: files.clone(),
-            streams: Streams { input, output, errors },
-            depth: 0,
+        let jobs = Arc::new(Jobs::default());
+        let host =
+            Program { sandbox: self.clone(), runtimes, jobs: jobs.clone(), lineage: Vec::new(), arguments: Vec::new() };
+        let programs = async {
+            match host.spawn(files.clone(), invocation, Channels::standard([input, output, errors])).await {
+                // A draft that cannot be saved halts the call.
+                Ok(first) => jobs.run(first, || drop(files.commit_released())).await,
+                Err(missing) => Ok(Err(missing)),
+            }
         };
         let whole = async {
             tokio::select! {
-                result = parent.start(invocation) => files.finish(result).await,
+                result = programs => files.finish(result).await,
                 () = printers[0].is_unread.notified() => Err(Failure::Exited(BROKEN_PIPE)),
             }
         };
@@ -112,9 +114,14 @@ impl Sandbox {
     }
 }
 
+/// The user's time zone, as a value of `TZ`.
+fn ambient_time_zone() -> String {
+    let named = jiff::tz::TimeZone::system().iana_name().map(str::to_owned);
+    named.or_else(|| std::env::var("TZ").ok()).unwrap_or_else(|| "UTC".to_owned())
+}
+
 /// A script that goes on printing to a closed pipe ends as a shell would have it end.
 const MAX_UNREAD_WRITES: u32 = 100;
-const BROKEN_PIPE: u8 = 141;
 
 /// Meters and redacts one output on its way to the console.
 struct Printer {

@@ -1,5 +1,5 @@
 fn main() {
-    // The interpreter recurses, and bounds its depth for a stack of 2 MiB. The linker's default is 1 MiB.
+    // A script's functions recurse on this stack. The linker's default is 1 MiB.
     if std::env::var("CARGO_CFG_TARGET_ARCH").is_ok_and(|architecture| architecture == "wasm32") {
         println!("cargo::rustc-link-arg=-zstack-size=4194304");
     }

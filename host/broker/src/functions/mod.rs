@@ -117,7 +117,7 @@ impl Broker {
             Some(Language::Python) => (Language::Python, ["-P", "-c", include_str!("harness.py")]),
             _ => (Language::JavaScript, ["--input-type=module", "-e", include_str!("harness.mjs")]),
         };
-        self.runtimes_for_call()(language).map_err(Error::Usage)?;
+        self.runtimes_for_call()(language.program()).map_err(Error::Usage)?;
         let (mark, path) = (format!("answer-{}:", new_id()), format!("/skills/{}/{file}", skill.name));
         let start = [language.program()].into_iter().chain(options).chain([&*mark, &*path]).map(str::to_owned);
         let (printed, grant) = (Arc::new(Printed::default()), call.grant.clone());

@@ -156,7 +156,7 @@ impl Files {
             content: &content,
             mode,
             modified: has_chosen_time.then_some(facts.modified()?.into_std()),
-            syncs: false,
+            syncs: draft.is_synced,
         };
         let in_place = is_rewritten_in_place(replacement.folder, replacement.name);
         let change = FileChange::Replace { path, content: &draft.content, mode, in_place };

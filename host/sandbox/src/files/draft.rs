@@ -44,6 +44,7 @@ impl Files {
             copied_bytes: found.as_ref().filter(|_| copies).map(Metadata::len),
             mode: found.as_ref().map_or(0o666 & !self.umask & !*USERS_UMASK, |found| found.mode() & 0o777),
             is_mode_chosen: false,
+            is_synced: false,
             identity: found.map(|found| (found.dev(), found.ino())),
         };
         let (file, mut stage) = (Arc::new(file), lock(&self.stage));

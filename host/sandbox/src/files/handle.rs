@@ -13,6 +13,7 @@ use wasmtime_wasi::p2::bindings::filesystem::types::{DescriptorFlags, ErrorCode}
 use wasmtime_wasi::p2::{FsError, FsResult, InputStream, OutputStream, Pollable, StreamError, StreamResult};
 
 use super::Files;
+use crate::jobs::Channel;
 use crate::store::Store;
 use crate::watch::{Meter, Watch};
 use crate::{NewBytes, lock};
@@ -25,6 +26,8 @@ pub(super) enum Handle {
     File(Arc<OpenFile>),
     /// Only its path, which is resolved again at each use: no folder can be carried past a gate.
     Folder(Arc<(PathBuf, Slot)>),
+    /// One of the sandbox's own, below `/dev`.
+    Device(Channel),
 }
 
 /// One of a call's open handles.
@@ -168,7 +171,7 @@ pub(super) struct Stream {
 }
 
 impl Stream {
-    fn advance(&mut self, bytes: usize) {
+    pub(super) fn advance(&mut self, bytes: usize) {
         self.offset = self.offset.map(|offset| offset.saturating_add(bytes as u64));
     }
 }

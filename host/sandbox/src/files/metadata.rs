@@ -14,6 +14,7 @@ use wasmtime_wasi::p2::bindings::filesystem::types::{
 use super::Files;
 use super::handle::Handle;
 use super::resolve::{Found, Intent};
+use crate::jobs::Channel;
 use crate::lock;
 
 pub(super) enum Facts {
@@ -21,6 +22,7 @@ pub(super) enum Facts {
     Real(Metadata, (u64, u64)),
     /// Of a folder that it may only pass through, a guest learns that it is a folder.
     Passage(PathBuf),
+    Device(Channel),
 }
 
 impl Files {
@@ -50,6 +52,7 @@ impl Files {
         match handle {
             Handle::File(open) => Ok(self.real_facts(open.path().as_deref(), Metadata::from_file(&open.file())?)),
             Handle::Folder(folder) => self.facts_at(&folder.0, ".", true),
+            Handle::Device(device) => Ok(Facts::Device(device.clone())),
         }
     }
 
@@ -68,15 +71,16 @@ impl Files {
 
 impl Facts {
     pub(super) fn stat(&self) -> DescriptorStat {
-        let real = match self {
-            Self::Real(metadata, _) => Some(metadata),
-            Self::Passage(_) => None,
+        let (real, type_) = match self {
+            Self::Real(metadata, _) => (Some(metadata), kind(metadata.file_type())),
+            Self::Passage(_) => (None, DescriptorType::Directory),
+            Self::Device(device) => (None, device.0.kind()),
         };
         let time = |seconds: i64, nanoseconds: i64| {
             Some(Datetime { seconds: seconds.try_into().ok()?, nanoseconds: nanoseconds.try_into().ok()? })
         };
         DescriptorStat {
-            type_: real.map_or(DescriptorType::Directory, |real| kind(real.file_type())),
+            type_,
             link_count: real.map_or(1, MetadataExt::nlink),
             size: real.map_or(0, Metadata::len),
             data_access_timestamp: real.and_then(|real| time(real.atime(), real.atime_nsec())),
@@ -91,6 +95,7 @@ impl Facts {
         match self {
             Self::Real(_, identity) => identity.hash(&mut hasher),
             Self::Passage(path) => path.hash(&mut hasher),
+            Self::Device(device) => device.identity().hash(&mut hasher),
         }
         let lower = hasher.finish();
         hasher.write_u8(0);

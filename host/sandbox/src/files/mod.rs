@@ -9,6 +9,7 @@
 //! A write or delete that a person must approve stays staged until the guest ends, so that they are shown all of it.
 
 mod change;
+mod channel;
 mod commit;
 mod conflict;
 mod draft;
@@ -31,6 +32,7 @@ use std::sync::{Arc, Mutex};
 
 use cap_std::ambient_authority;
 use cap_std::fs::Dir;
+pub(crate) use mode::with_errno;
 pub use replace::{Replacement, is_rewritten_in_place};
 use skillcell_policy::{Denial, Grant, Sight};
 use tempfile::TempDir;
@@ -85,6 +87,7 @@ pub(crate) struct Files {
     pub(crate) store: Option<Arc<Store>>,
     temp: Arc<Mutex<Option<TempDir>>>,
     stage: Arc<Mutex<Stage>>,
+    turn: Arc<tokio::sync::Mutex<()>>,
     /// The paths whose times the hook has seen set. Setting them again is no new effect.
     touched: BTreeSet<PathBuf>,
     /// The bits that this instance's new files go without, besides those of the user's own mask.
@@ -108,9 +111,16 @@ impl Files {
             store,
             temp: Arc::default(),
             stage: Arc::default(),
+            turn: Arc::default(),
             touched: BTreeSet::new(),
             umask: 0,
         }
+    }
+
+    /// A change can wait for a person between its decision and its act. Holding this meanwhile keeps the call's other
+    /// programs from moving what was decided on.
+    fn turn(&self) -> impl Future<Output = tokio::sync::OwnedMutexGuard<()>> + use<> {
+        self.turn.clone().lock_owned()
     }
 
     fn open_ambient(&self, zone: Zone) -> io::Result<Dir> {

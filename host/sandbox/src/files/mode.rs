@@ -16,6 +16,7 @@ use super::resolve::{Found, Intent, Place};
 use super::{Files, Zone};
 use crate::contract::modes::{self, Target};
 use crate::instance::Instance;
+use crate::jobs::named_device;
 use crate::{FileChange, lock};
 
 const OWNER_READS: u32 = 0o400;
@@ -155,10 +156,14 @@ impl Files {
 
 impl modes::Host for Instance {
     async fn get_mode(&mut self, target: Target) -> wasmtime::Result<Result<u32, u16>> {
+        if matches!(&target, Target::Path(path) if matches!(named_device(path.as_ref(), &self.channels), Some(Ok(_)))) {
+            return Ok(Ok(0o666));
+        }
         with_errno(self.files.locate(target, Intent::Read).and_then(|place| self.files.mode_of(&place)))
     }
 
     async fn set_mode(&mut self, target: Target, mode: u32) -> wasmtime::Result<Result<(), u16>> {
+        let _turn = self.files.turn().await;
         with_errno(match self.files.locate(target, Intent::Write) {
             Ok(place) => self.files.set_mode(place, mode & 0o7777).await,
             Err(error) => Err(error),
@@ -168,26 +173,29 @@ impl modes::Host for Instance {
     async fn set_umask(&mut self, mask: u32) -> wasmtime::Result<u32> {
         // The host has to read back what a guest creates.
         let earlier = std::mem::replace(&mut self.files.umask, mask & 0o077);
-        self.process.0.iter_mut().for_each(|parent| parent.files.umask = self.files.umask);
         Ok(earlier | *USERS_UMASK)
     }
 }
 
 /// Spells an error as the number that WASI's C library gives it.
-fn with_errno<T>(result: FsResult<T>) -> wasmtime::Result<Result<T, u16>> {
+pub(crate) fn with_errno<T>(result: FsResult<T>) -> wasmtime::Result<Result<T, u16>> {
     let error = match result {
         Ok(value) => return Ok(Ok(value)),
         Err(error) => error.downcast()?,
     };
     Ok(Err(match error {
         ErrorCode::Access => 2,
+        ErrorCode::WouldBlock => 6,
         ErrorCode::BadDescriptor => 8,
         ErrorCode::Invalid => 28,
+        ErrorCode::IsDirectory => 31,
         ErrorCode::Loop => 32,
         ErrorCode::NameTooLong => 37,
         ErrorCode::NoEntry => 44,
         ErrorCode::NotDirectory => 54,
+        ErrorCode::NoSuchDevice => 60,
         ErrorCode::NotPermitted => 63,
+        ErrorCode::Pipe => 64,
         ErrorCode::ReadOnly => 69,
         _ => 29,
     }))

@@ -178,7 +178,11 @@ impl Files {
 
     /// The answer is the same whether or not anything is there.
     fn unseen(&self, path: &Path, intent: Intent) -> FsError {
+        // Python looks for packages and bytecode that a skill may not have, and for the source of `<string>`.
+        let is_no_file =
+            path.file_name().is_some_and(|name| name == "<string>" || name == "<stdin>" || name == "<unknown>");
         let (decision, code) = match intent {
+            Intent::Read if is_no_file || path.starts_with(super::PYTHON) => return ErrorCode::NoEntry.into(),
             Intent::Read => (self.watch.grant.check_read(path), ErrorCode::NoEntry),
             Intent::Write | Intent::Commit => (self.watch.grant.check_write(path), ErrorCode::Access),
         };

@@ -29,6 +29,8 @@ pub(super) struct Stage {
     pub(super) written: BTreeSet<PathBuf>,
     /// The files that the guest treats as a database does, and so changes in place.
     pub(super) patched: BTreeSet<PathBuf>,
+    /// The files whose last channel has been dropped, and whose drafts may now be due.
+    pub(super) released: Vec<PathBuf>,
     open_files: Vec<Weak<OpenFile>>,
 }
 
@@ -50,6 +52,8 @@ pub(super) struct Draft {
     pub(super) mode: u32,
     /// Whether the guest chose those bits. If not, a file that is replaced keeps its own.
     pub(super) is_mode_chosen: bool,
+    /// Whether the guest has asked for it to be flushed, so that it must be on the disk once it is saved.
+    pub(super) is_synced: bool,
     /// The device and inode of the file that it will replace. SQLite, for one, fails if those change under it.
     pub(super) identity: Option<(u64, u64)>,
 }

@@ -17,9 +17,11 @@ use wasmtime_wasi::p2::{DynInputStream, DynOutputStream, FsError, FsResult};
 
 use super::handle::{Handle, OpenFile, Slot, Stream};
 use super::list::Listing;
-use super::metadata::timestamps;
+use super::metadata::{Facts, timestamps};
 use crate::contract::modes;
 use crate::instance::Instance;
+use crate::jobs::{self, Channel, Program, named_device};
+use crate::lock;
 
 type Fd = Resource<Descriptor>;
 
@@ -42,19 +44,40 @@ impl Instance {
     fn file(&self, fd: &Fd, flag: DescriptorFlags) -> FsResult<Arc<OpenFile>> {
         match self.handle(fd)? {
             Handle::File(file) => file.require(flag).map(|()| file),
-            Handle::Folder(_) => Err(ErrorCode::BadDescriptor.into()),
+            Handle::Folder(_) | Handle::Device(_) => Err(ErrorCode::BadDescriptor.into()),
         }
     }
 
     fn folder(&self, fd: &Fd) -> FsResult<PathBuf> {
         match self.handle(fd)? {
-            Handle::File(_) => Err(ErrorCode::NotDirectory.into()),
+            Handle::File(_) | Handle::Device(_) => Err(ErrorCode::NotDirectory.into()),
             Handle::Folder(folder) => Ok(folder.0.clone()),
         }
     }
 
+    fn device(&self, fd: &Fd, path: &str) -> FsResult<Option<Channel>> {
+        Ok(named_device(&self.folder(fd)?.join(path), &self.channels).transpose()?)
+    }
+
+    fn device_stream(&self, channel: Channel) -> Box<jobs::Stream> {
+        Box::new(jobs::Stream {
+            channel,
+            ends_when_unread: self.program.as_ref().is_some_and(Program::ends_when_unread),
+        })
+    }
+
+    fn facts_at(&self, fd: &Fd, flags: PathFlags, path: &str) -> FsResult<Facts> {
+        match self.device(fd, path)? {
+            Some(device) => self.files.facts(&Handle::of_channel(device, false)),
+            None => self.files.facts_at(&self.folder(fd)?, path, follows(flags, path)),
+        }
+    }
+
     fn output(&mut self, fd: &Fd, offset: Option<u64>) -> FsResult<Resource<DynOutputStream>> {
-        let stream: DynOutputStream = Box::new(Stream { file: self.file(fd, DescriptorFlags::WRITE)?, offset });
+        let stream: DynOutputStream = match self.handle(fd)? {
+            Handle::Device(device) => self.device_stream(device),
+            _ => Box::new(Stream { file: self.file(fd, DescriptorFlags::WRITE)?, offset }),
+        };
         Ok(self.table.push(stream)?)
     }
 
@@ -92,14 +115,19 @@ impl types::HostDescriptor for Instance {
         flags: DescriptorFlags,
     ) -> FsResult<Fd> {
         let base = self.folder(&fd)?;
-        let handle = self.files.open(&base, &path, follows(path_flags, &path), how, flags).await?;
+        let _turn = self.files.turn().await;
+        let handle = match self.device(&fd, &path)? {
+            Some(_) if how.contains(OpenFlags::DIRECTORY) => return Err(ErrorCode::NotDirectory.into()),
+            Some(device) => Handle::of_channel(device, flags.contains(DescriptorFlags::WRITE)),
+            None => self.files.open(&base, &path, follows(path_flags, &path), how, flags).await?,
+        };
         Ok(Resource::new_own(self.table.push(handle)?.rep()))
     }
 
     fn drop(&mut self, fd: Fd) -> Result<()> {
         let written = match self.table.delete(Resource::<Handle>::new_own(fd.rep()))? {
             Handle::File(open) => open.path().filter(|_| open.files.is_some()),
-            Handle::Folder(_) => None,
+            Handle::Folder(_) | Handle::Device(_) => None,
         };
         Ok(written.iter().try_for_each(|path| self.files.commit_closed(path))?)
     }
@@ -116,11 +144,11 @@ impl types::HostDescriptor for Instance {
     }
 
     fn read_via_stream(&mut self, fd: Fd, offset: u64) -> FsResult<Resource<DynInputStream>> {
-        if let Handle::Folder(_) = self.handle(&fd)? {
-            return Err(ErrorCode::IsDirectory.into());
-        }
-        let stream: DynInputStream =
-            Box::new(Stream { file: self.file(&fd, DescriptorFlags::READ)?, offset: Some(offset) });
+        let stream: DynInputStream = match self.handle(&fd)? {
+            Handle::Folder(_) => return Err(ErrorCode::IsDirectory.into()),
+            Handle::Device(device) => self.device_stream(device),
+            Handle::File(_) => Box::new(Stream { file: self.file(&fd, DescriptorFlags::READ)?, offset: Some(offset) }),
+        };
         Ok(self.table.push(stream)?)
     }
 
@@ -144,7 +172,10 @@ impl types::HostDescriptor for Instance {
         let Handle::File(open) = self.handle(&fd)? else {
             return Ok(());
         };
-        open.path().iter().try_for_each(|path| self.files.write_back(path))?;
+        if let Some(path) = open.path() {
+            self.files.write_back(&path)?;
+            lock(&self.files.stage).draft_mut(&path).into_iter().for_each(|draft| draft.is_synced = true);
+        }
         // A flush can take long, and must not hold up the time-out.
         Ok(tokio::task::spawn_blocking(move || open.file().sync_all()).await.map_err(FsError::trap)??)
     }
@@ -157,6 +188,7 @@ impl types::HostDescriptor for Instance {
         Ok(match self.handle(&fd)? {
             Handle::File(open) => open.flags,
             Handle::Folder(_) => DescriptorFlags::READ | DescriptorFlags::MUTATE_DIRECTORY,
+            Handle::Device(_) => DescriptorFlags::READ | DescriptorFlags::WRITE,
         })
     }
 
@@ -164,12 +196,15 @@ impl types::HostDescriptor for Instance {
         Ok(match self.handle(&fd)? {
             Handle::File(_) => DescriptorType::RegularFile,
             Handle::Folder(_) => DescriptorType::Directory,
+            Handle::Device(device) => device.0.kind(),
         })
     }
 
     async fn set_times(&mut self, fd: Fd, access: NewTimestamp, modification: NewTimestamp) -> FsResult<()> {
         let times = timestamps(access, modification)?;
+        let _turn = self.files.turn().await;
         match self.handle(&fd)? {
+            Handle::Device(_) => Ok(()),
             Handle::File(open) if open.writes() && !open.is_the_users() => {
                 Ok(rustix::fs::futimens(open.file(), &times).map_err(std::io::Error::from)?)
             }
@@ -189,7 +224,11 @@ impl types::HostDescriptor for Instance {
         access: NewTimestamp,
         modification: NewTimestamp,
     ) -> FsResult<()> {
+        if self.device(&fd, &path)?.is_some() {
+            return Ok(());
+        }
         let base = self.folder(&fd)?;
+        let _turn = self.files.turn().await;
         self.files.set_times(&base, &path, follows(flags, &path), timestamps(access, modification)?).await
     }
 
@@ -198,7 +237,7 @@ impl types::HostDescriptor for Instance {
     }
 
     async fn stat_at(&mut self, fd: Fd, flags: PathFlags, path: String) -> FsResult<DescriptorStat> {
-        Ok(self.files.facts_at(&self.folder(&fd)?, &path, follows(flags, &path))?.stat())
+        Ok(self.facts_at(&fd, flags, &path)?.stat())
     }
 
     async fn metadata_hash(&mut self, fd: Fd) -> FsResult<MetadataHashValue> {
@@ -206,7 +245,7 @@ impl types::HostDescriptor for Instance {
     }
 
     async fn metadata_hash_at(&mut self, fd: Fd, flags: PathFlags, path: String) -> FsResult<MetadataHashValue> {
-        Ok(self.files.facts_at(&self.folder(&fd)?, &path, follows(flags, &path))?.hash())
+        Ok(self.facts_at(&fd, flags, &path)?.hash())
     }
 
     async fn is_same_object(&mut self, first: Fd, second: Fd) -> Result<bool> {
@@ -225,21 +264,25 @@ impl types::HostDescriptor for Instance {
 
     async fn create_directory_at(&mut self, fd: Fd, path: String) -> FsResult<()> {
         let base = self.folder(&fd)?;
+        let _turn = self.files.turn().await;
         self.files.create_folder(&base, &path).await
     }
 
     async fn remove_directory_at(&mut self, fd: Fd, path: String) -> FsResult<()> {
         let base = self.folder(&fd)?;
+        let _turn = self.files.turn().await;
         self.files.delete(&base, &path, true).await
     }
 
     async fn unlink_file_at(&mut self, fd: Fd, path: String) -> FsResult<()> {
         let base = self.folder(&fd)?;
+        let _turn = self.files.turn().await;
         self.files.delete(&base, &path, false).await
     }
 
     async fn rename_at(&mut self, fd: Fd, from: String, new_fd: Fd, to: String) -> FsResult<()> {
         let (base, new_base) = (self.folder(&fd)?, self.folder(&new_fd)?);
+        let _turn = self.files.turn().await;
         self.files.rename((&base, &from), (&new_base, &to)).await
     }
 

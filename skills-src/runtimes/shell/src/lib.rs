@@ -1,60 +1,84 @@
-//! The shell runtime: bash and the everyday commands, as one multi-call program.
+//! The shell: bash's language and builtins, on bytes.
 //!
-//! bashkit is the interpreter and most of the commands. This crate connects it to the sandbox's files,
-//! streams, HTTP and other interpreters.
+//! `syntax` parses a script, `expand` turns words into arguments, and `run` runs commands on a `state`. Every command
+//! that is no builtin is a program in an instance of its own, which the host joins to the others with pipes.
 
-mod corrections;
-mod curl;
-mod files;
-mod input;
-mod internal;
-mod interpreter;
-mod modes;
-mod output;
-mod programs;
+mod arithmetic;
+mod builtins;
+mod characters;
+mod escapes;
+mod expand;
+mod launchers;
+mod pattern;
+mod quoting;
+mod run;
 mod script;
+mod shell;
 mod skill_paths;
+mod state;
+mod syntax;
 mod system;
 mod words;
 
-mod bindings {
-    wit_bindgen::generate!({ path: "../../../wit", world: "runtime" });
-}
+use std::borrow::Cow;
+use std::fmt::Display;
 
-use bindings::{Guest, Invocation};
+use program::Invocation;
+use program::bindings::Guest;
+use program::child::NOT_FOUND;
 
-const SHELLS: [&str; 4] = ["bash", "sh", "zsh", "dash"];
+use self::run::Lookup;
+use self::shell::Shell;
 
-struct Shell;
+/// The shell's text. It need not be UTF-8.
+type Bytes = Vec<u8>;
 
-impl Guest for Shell {
+struct Component;
+
+impl Guest for Component {
     fn run(invocation: Invocation) -> Result<u8, String> {
-        let Invocation { mut arguments, environment, folder } = invocation;
-        let program = arguments.first().ok_or("no program was named")?.clone();
-        let name = base_name(&program);
-        let is_file = program.contains('/') && files::resolve(folder.as_ref(), &program).is_file();
-        if is_file {
-            arguments.insert(0, internal::RUN_FILE.to_owned());
-        } else if !system::provides(name) {
-            return Err(unavailable(&program));
-        } else {
-            arguments[0] = name.to_owned();
-            if SHELLS.contains(&name)
-                && let script::Source::Command(index) = script::source(&arguments[1..])
-            {
-                arguments[index + 1] = skill_paths::locate(&arguments[index + 1], &environment, &folder);
-            }
+        let Invocation { arguments: line, environment, folder } = invocation;
+        let name = line.first().ok_or("no program was named")?;
+        if let [_, option, sent] = &line[..]
+            && option == run::RESUME
+        {
+            return run::resume(sent).ok_or_else(|| "bash: that is not the state of a shell".to_owned());
         }
-        Ok(interpreter::run(arguments, environment, folder))
+        let mut shell = Shell::new(script::initial_state(environment, folder));
+        let outcome = if system::SHELLS.contains(&&name[..]) {
+            shell.run_as_bash(&line)
+        } else if let Some(status) = launchers::run(&mut shell, &line) {
+            Ok(status)
+        } else if system::is_program(name) && builtins::find(name).is_some() {
+            shell.run_builtin_or_program(&line)
+        } else if let Lookup::Missing = shell.look_up(name) {
+            // Python and Node raise this as an error of their own, and a command such as `xargs` prints it.
+            return Err(unavailable(shown(name)));
+        } else {
+            Ok(shell.run_program(line, shell.environment()))
+        };
+        Ok(shell.end(outcome))
     }
 }
 
-bindings::export!(Shell with_types_in bindings);
+program::bindings::export!(Component);
 
-fn base_name(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
+/// Text for a message.
+fn shown(text: &[u8]) -> Cow<'_, str> {
+    String::from_utf8_lossy(text)
 }
 
-fn unavailable(what: &str) -> String {
+fn base_name(path: &[u8]) -> &[u8] {
+    path.rsplit(|byte| *byte == b'/').next().unwrap_or(path)
+}
+
+fn unavailable(what: impl Display) -> String {
     format!("{what}: not available in the sandbox")
+}
+
+/// Whether there is room for one more level of nesting. The stack starts at the bottom of the memory and grows
+/// downwards, so a local variable's address is the room that is left.
+fn has_stack_left() -> bool {
+    let marker = 0u8;
+    (&raw const marker).addr() > 64 << 10
 }

@@ -1,113 +1,122 @@
-//! Script files: which interpreter one needs, and the text that the shell should see.
+//! Starts a shell as `bash` would: its variables, its options, and the script that its command line names.
 
-use std::fs::File;
 use std::io::Read;
-use std::path::Path;
-use std::sync::Mutex;
+use std::rc::Rc;
 
-use bashkit::hooks::ToolEvent;
+use program::jobs::{self, Access};
 
-use crate::{base_name, corrections, system};
+use crate::builtins::apply_options;
+use crate::shell::{Outcome, Shell};
+use crate::state::{Frame, Options, State, Value};
+use crate::syntax::{Kind, Parser};
+use crate::{Bytes, NOT_FOUND, shown, skill_paths, unavailable};
 
-const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
+/// The release of bash whose behaviour this shell follows.
+const VERSION: [&str; 6] = ["5", "2", "15", "1", "release", "wasm32-wasi"];
+/// The user and the group that all of the sandbox's commands show.
+const USER_ID: &str = "1000";
 
-/// The name of the file that the shell is about to read as a script. Other reads must stay byte-exact.
-static EXPECTED: Mutex<Option<String>> = Mutex::new(None);
-
-/// Where a shell's command line says its script is, by index.
-pub enum Source {
-    Command(usize),
-    File(usize),
-    /// With the index of the first positional argument.
-    Input(usize),
-    /// It only asks for help or a version, or is malformed.
-    Nothing,
+/// Takes away what Windows editors add to a script.
+pub fn cleaned(text: Bytes) -> Bytes {
+    let text = text.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&text);
+    let is_kept = |at: &usize| !text[*at..].starts_with(b"\r\n");
+    (0..text.len()).filter(is_kept).map(|at| text[at]).collect()
 }
 
-pub fn source(arguments: &[String]) -> Source {
-    let (mut index, mut letters) = (0, String::new());
-    while let Some(argument) = arguments.get(index).filter(|argument| argument.starts_with(['-', '+'])) {
-        index += 1;
-        match argument.as_str() {
-            "-" | "--" => break,
-            "--help" | "--version" => return Source::Nothing,
-            long if long.starts_with("--") => {}
-            short => {
-                letters.push_str(short);
-                index += short.matches(['o', 'O']).count();
+/// The state of a shell that has these variables and has run nothing.
+pub fn initial_state(environment: Vec<(Bytes, Bytes)>, folder: String) -> State {
+    let (main_program, started) = (jobs::own_number(), jiff::Timestamp::now().as_second());
+    let mut state =
+        State { options: Options::initial(), name: "bash".into(), folder, main_program, started, ..State::default() };
+    for (name, value) in environment {
+        // A name that no script could spell is still handed on to children.
+        state.variables.put_text(&shown(&name), value).is_exported = true;
+    }
+    state
+}
+
+impl Shell {
+    pub fn run_as_bash(&mut self, line: &[Bytes]) -> Outcome {
+        self.set_own_variables();
+        self.import_functions();
+        let mut words = &line[1..];
+        while let Some(long) = words.first().filter(|word| word.starts_with(b"--") && word.len() > 2) {
+            match &long[..] {
+                b"--version" => return self.print(format!("bash, version {} (Skillcell's own)\n", version())),
+                // There are no start-up files to read or to leave out.
+                b"--norc" | b"--noprofile" | b"--login" => words = &words[1..],
+                _ => return self.fail(2, unavailable(format_args!("bash {}", shown(long)))),
+            }
+        }
+        let (letters, operands) = apply_options(self, words, b"csl")?;
+        let mut operands = operands.unwrap_or_default().iter().cloned();
+        self.state.name = line[0].clone();
+        let text = if letters.contains(&b'c') {
+            let Some(text) = operands.next() else { return self.fail(2, "-c: option requires an argument") };
+            self.state.options.is_command_line = true;
+            self.state.name = operands.next().unwrap_or(line[0].clone());
+            skill_paths::locate(text, &self.state)
+        } else if let Some(path) = (!letters.contains(&b's')).then(|| operands.next()).flatten() {
+            let text = self.read_script(&path).map_err(|_| crate::shell::Stop::Exit(NOT_FOUND))?;
+            self.state.source = path[..].into();
+            self.state.frames.push(Frame { name: "main".into(), source: self.state.source.clone(), called_on_line: 0 });
+            self.state.name = path;
+            text
+        } else {
+            self.read_script(b"/dev/stdin")?
+        };
+        self.state.arguments = Rc::new(operands.collect());
+        self.run_text(text, 1)
+    }
+
+    pub fn read_script(&self, path: &[u8]) -> Outcome<Bytes> {
+        let mut text = Bytes::new();
+        match (&*self.open(path, Access::Read)?).read_to_end(&mut text) {
+            Ok(_) => Ok(cleaned(text)),
+            Err(error) => self.fail(1, format_args!("{}: {}", shown(path), program::reason(&error))),
+        }
+    }
+
+    fn set_own_variables(&mut self) {
+        let variables = &mut self.state.variables;
+        let level = variables.text("SHLVL").and_then(|level| shown(level).parse::<u32>().ok()).unwrap_or(0);
+        variables.put_text("SHLVL", level.saturating_add(1).to_string()).is_exported = true;
+        variables.put_text("PWD", &*self.state.folder).is_exported = true;
+        variables.put_text("BASH_VERSION", version());
+        variables.put("BASH_VERSINFO", Value::list(VERSION)).is_readonly = true;
+        for (name, value) in
+            [("IFS", " \t\n"), ("OPTIND", "1"), ("OPTERR", "1"), ("PS4", "+ "), ("BASH", "/usr/bin/bash")]
+        {
+            variables.put_text(name, value).is_exported = false;
+        }
+        let defaults =
+            [("PATH", "/usr/bin:/bin"), ("SHELL", "/bin/bash"), ("OSTYPE", "linux-gnu"), ("HOSTNAME", "sandbox")];
+        for (name, value) in defaults.into_iter().chain([("UID", USER_ID), ("EUID", USER_ID), ("PPID", "1")]) {
+            if variables.text(name).is_none() {
+                variables.put_text(name, value);
             }
         }
     }
-    match (letters.contains('c'), index < arguments.len()) {
-        (true, true) => Source::Command(index),
-        (false, true) if !letters.contains('s') => Source::File(index),
-        (false, _) if index <= arguments.len() && !letters.contains('n') => Source::Input(index),
-        _ => Source::Nothing,
-    }
-}
 
-pub fn before_command(mut event: ToolEvent) -> ToolEvent {
-    let mut file = None;
-    match event.name.as_str() {
-        "source" | "." => file = event.args.first(),
-        "bash" | "sh" => match source(&event.args) {
-            Source::File(index) => file = event.args.get(index),
-            // bashkit knows neither `-s` nor the inherited input.
-            Source::Input(index) => {
-                let positional = event.args.split_off(index);
-                event.args.retain(|argument| argument != "-" && argument != "--");
-                event.args.extend(["-c", r#"eval "$(cat)""#, &event.name].map(str::to_owned));
-                event.args.extend(positional);
+    /// Defines the functions that the parent exported. Nothing but a definition is taken from such a variable.
+    fn import_functions(&mut self) {
+        for (variable, body) in self.state.variables.exported() {
+            let Some(name) = variable.strip_prefix(b"BASH_FUNC_").and_then(|rest| rest.strip_suffix(b"%%")) else {
+                continue;
+            };
+            self.state.variables.remove(&shown(&variable));
+            if let Ok(Some(list)) = Parser::new([b"imported ", &body[..]].concat(), 0).next_line()
+                && let Kind::Function { body, .. } = &list[0].first.commands[0].kind
+            {
+                let function =
+                    crate::state::Function { body: body.clone(), source: b"environment"[..].into(), is_exported: true };
+                Rc::make_mut(&mut self.state.functions).insert(name.to_vec(), function);
             }
-            Source::Command(index) => event.args[index] = corrections::correct_text(&event.args[index]),
-            Source::Nothing => {}
-        },
-        _ => {}
-    }
-    *EXPECTED.lock().expect("there is one thread") = file.map(|file| base_name(file).to_owned());
-    event
-}
-
-/// Undoes what Windows editors add and corrects the text, if this is the script that the shell asked for.
-pub fn after_read(path: &Path, content: Vec<u8>) -> Vec<u8> {
-    if !EXPECTED.lock().expect("there is one thread").take().is_some_and(|name| path.ends_with(name)) {
-        return content;
-    }
-    let text = String::from_utf8_lossy(content.strip_prefix(BYTE_ORDER_MARK).unwrap_or(&content));
-    corrections::correct_text(&text.replace("\r\n", "\n")).into_bytes()
-}
-
-/// The command that runs this file, by its `#!` line or else its ending.
-pub fn interpreter(path: &Path) -> Option<Vec<String>> {
-    first_line_interpreter(path).or_else(|| Some(vec![by_ending(path)?.to_owned()]))
-}
-
-/// Stands in for the execute bit of a skill's own files. A listing asks this of every file, so only those with no ending are opened.
-pub fn looks_runnable(path: &Path) -> bool {
-    match path.extension() {
-        Some(_) => by_ending(path).is_some(),
-        None => first_line_interpreter(path).is_some_and(|command| system::provides(&command[0])),
+        }
     }
 }
 
-pub fn by_ending(path: &Path) -> Option<&'static str> {
-    match path.extension()?.to_str()? {
-        "sh" | "bash" | "zsh" => Some("bash"),
-        "py" => Some("python3"),
-        "js" | "mjs" | "cjs" => Some("node"),
-        "ts" | "mts" | "cts" => Some("tsx"),
-        _ => None,
-    }
-}
-
-fn first_line_interpreter(path: &Path) -> Option<Vec<String>> {
-    let mut start = Vec::new();
-    File::open(path).ok()?.take(256).read_to_end(&mut start).ok()?;
-    let start = String::from_utf8_lossy(start.strip_prefix(BYTE_ORDER_MARK).unwrap_or(&start));
-    let mut words = start.strip_prefix("#!")?.lines().next()?.split_whitespace();
-    let mut program = base_name(words.next()?);
-    if program == "env" {
-        program = words.find(|word| !word.starts_with('-'))?;
-    }
-    Some([program].into_iter().chain(words).map(str::to_owned).collect())
+fn version() -> String {
+    let [major, minor, patch, build, status, _] = VERSION;
+    format!("{major}.{minor}.{patch}({build})-{status}")
 }

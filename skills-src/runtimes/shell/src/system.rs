@@ -1,62 +1,37 @@
-//! The programs and devices that scripts expect at fixed paths, which the sandbox does not have.
+//! The sandbox's commands, and the folders in which scripts expect them. Those folders are not really there.
 
-use std::path::Path;
+use std::sync::LazyLock;
 
-use crate::internal;
+use rustc_hash::FxHashSet;
 
-const PROGRAM_FOLDERS: [&str; 3] = ["/bin", "/usr/bin", "/usr/local/bin"];
-/// A file is read whole, so an endless device must end.
-const DEVICE_BYTES: usize = 1 << 20;
+use crate::builtins;
 
-pub fn provides(name: &str) -> bool {
-    static NAMES: std::sync::LazyLock<std::collections::HashSet<&str>> =
-        std::sync::LazyLock::new(|| include_str!("../provides.txt").lines().collect());
-    NAMES.contains(name)
+const PROGRAM_FOLDERS: [&str; 7] =
+    ["/bin", "/usr/bin", "/usr/local/bin", "/sbin", "/usr/sbin", "/usr/local/sbin", "/opt/homebrew/bin"];
+/// The builtins that are programs as well, so that `xargs echo` works.
+const BUILTIN_PROGRAMS: [&[u8]; 8] = [b"[", b"echo", b"false", b"kill", b"printf", b"pwd", b"test", b"true"];
+
+pub const SHELLS: [&[u8]; 4] = [b"bash", b"sh", b"zsh", b"dash"];
+
+/// Whether a program of this name can be started.
+pub fn is_program(name: &[u8]) -> bool {
+    static NAMES: LazyLock<FxHashSet<&[u8]>> = LazyLock::new(|| {
+        let lines = include_str!("../provides.txt").lines();
+        lines.filter(|line| !line.is_empty() && !line.starts_with('#')).map(str::as_bytes).collect()
+    });
+    NAMES.contains(name) && (builtins::find(name).is_none() || BUILTIN_PROGRAMS.contains(&name))
 }
 
-pub enum Entry {
-    Folder,
-    Program(String),
-    Null,
-    Zero,
-    Random,
-    /// Nothing is there, and asking the host would report a denial for each search of `PATH`.
-    Absent,
+pub fn is_interpreter(name: &[u8]) -> bool {
+    is_program(name)
+        && (name.starts_with(b"python") || matches!(name, b"node" | b"nodejs" | b"bun" | b"tsx" | b"ts-node"))
 }
 
-impl Entry {
-    pub fn at(path: &Path) -> Option<Self> {
-        let path = path.to_str()?;
-        if let Some(name) = path.strip_prefix(internal::FOLDER) {
-            return Some(Self::Program(internal::original_text(name)));
-        }
-        let (folder, name) = path.rsplit_once('/')?;
-        Some(match path {
-            "/dev/null" => Self::Null,
-            "/dev/zero" => Self::Zero,
-            "/dev/random" | "/dev/urandom" => Self::Random,
-            "/dev" => Self::Folder,
-            _ if PROGRAM_FOLDERS.contains(&path) => Self::Folder,
-            _ if PROGRAM_FOLDERS.contains(&folder) && provides(name) => {
-                Self::Program(format!("#!/bin/sh\nexec {name} \"$@\"\n"))
-            }
-            _ if PROGRAM_FOLDERS.contains(&folder) || (folder == "/dev" && name != "shm") => Self::Absent,
-            _ => return None,
-        })
-    }
+pub fn is_program_folder(path: &[u8]) -> bool {
+    PROGRAM_FOLDERS.iter().any(|folder| folder.as_bytes() == path.strip_suffix(b"/").unwrap_or(path))
+}
 
-    pub fn read(self) -> std::io::Result<Vec<u8>> {
-        match self {
-            Self::Program(text) => Ok(text.into_bytes()),
-            Self::Null => Ok(Vec::new()),
-            Self::Zero => Ok(vec![0; DEVICE_BYTES]),
-            Self::Random => Ok(wasip2::random::random::get_random_bytes(DEVICE_BYTES as u64 / 16)),
-            Self::Folder => Err(std::io::Error::new(std::io::ErrorKind::IsADirectory, "Is a directory")),
-            Self::Absent => Err(Self::not_found()),
-        }
-    }
-
-    pub fn not_found() -> std::io::Error {
-        std::io::Error::new(std::io::ErrorKind::NotFound, "No such file or directory")
-    }
+/// Asking the host about such a path would report a denial for each search of `PATH`.
+pub fn is_in_program_folder(path: &[u8]) -> bool {
+    path.iter().rposition(|byte| *byte == b'/').is_some_and(|slash| is_program_folder(&path[..slash]))
 }

@@ -1,5 +1,5 @@
 //! Finds where the words of a command line are, so that one can be replaced and the rest left as written.
-//! bashkit's syntax tree has no positions for words.
+//! The shell's syntax tree has no positions for words.
 
 use std::ops::Range;
 

@@ -1,0 +1,131 @@
+//! Pipes between the programs of one call. What a pipe holds counts as the call's memory.
+
+use std::sync::{Arc, Mutex};
+
+use bytes::{Bytes, BytesMut};
+use tokio::sync::Notify;
+use wasmtime_wasi::p2::{StreamError, StreamResult};
+
+use super::{Channel, Device, up_to};
+use crate::lock;
+use crate::watch::{Meter, Watch};
+
+/// What a bounded pipe holds before its writer waits.
+const CAPACITY: usize = 256 << 10;
+
+pub(super) struct Pipe {
+    watch: Arc<Watch>,
+    capacity: usize,
+    state: Mutex<State>,
+    changed: Notify,
+}
+
+#[derive(Default)]
+struct State {
+    bytes: BytesMut,
+    has_lost_an_end: bool,
+}
+
+impl Pipe {
+    pub(super) fn open(watch: &Arc<Watch>, is_bounded: bool) -> (Reader, Channel) {
+        let capacity = if is_bounded { CAPACITY } else { usize::MAX };
+        let pipe = Arc::new(Self { watch: watch.clone(), capacity, state: Mutex::default(), changed: Notify::new() });
+        (Reader(pipe.clone()), Channel::new(Writer(pipe)))
+    }
+
+    async fn until(&self, holds: impl Fn(&State) -> bool) {
+        loop {
+            let changed = self.changed.notified();
+            if holds(&lock(&self.state)) {
+                return;
+            }
+            changed.await;
+        }
+    }
+
+    fn lose_an_end(&self) {
+        lock(&self.state).has_lost_an_end = true;
+        self.changed.notify_waiters();
+    }
+}
+
+impl Drop for Pipe {
+    fn drop(&mut self) {
+        self.watch.refund(Meter::Memory, lock(&self.state).bytes.len() as u64);
+    }
+}
+
+pub(super) struct Reader(Arc<Pipe>);
+
+impl Reader {
+    /// Waits until the last writer has let go.
+    pub(super) async fn closed(&self) {
+        self.0.until(|state| state.has_lost_an_end).await;
+    }
+}
+
+#[async_trait::async_trait]
+impl Device for Reader {
+    fn read(&self, most: usize, delimiter: Option<u8>) -> StreamResult<Bytes> {
+        let mut state = lock(&self.0.state);
+        if state.bytes.is_empty() && state.has_lost_an_end {
+            return Err(StreamError::Closed);
+        }
+        let length = up_to(&state.bytes, most, delimiter);
+        self.0.watch.refund(Meter::Memory, length as u64);
+        if state.bytes.len() >= self.0.capacity {
+            self.0.changed.notify_waiters();
+        }
+        let bytes = state.bytes.split_to(length).freeze();
+        // An empty pipe keeps no room that the meter does not know of.
+        if state.bytes.is_empty() {
+            state.bytes = BytesMut::new();
+        }
+        Ok(bytes)
+    }
+
+    async fn ready(&self) {
+        self.0.until(|state| !state.bytes.is_empty() || state.has_lost_an_end).await;
+    }
+}
+
+impl Drop for Reader {
+    fn drop(&mut self) {
+        self.0.lose_an_end();
+    }
+}
+
+struct Writer(Arc<Pipe>);
+
+#[async_trait::async_trait]
+impl Device for Writer {
+    fn write(&self, bytes: Bytes) -> StreamResult<()> {
+        let mut state = lock(&self.0.state);
+        if state.has_lost_an_end {
+            return Err(StreamError::Closed);
+        }
+        self.0.watch.spend(Meter::Memory, bytes.len() as u64).map_err(|limit| StreamError::Trap(limit.into()))?;
+        if state.bytes.is_empty() {
+            state.bytes = bytes.into();
+            self.0.changed.notify_waiters();
+        } else {
+            state.bytes.extend_from_slice(&bytes);
+        }
+        Ok(())
+    }
+
+    fn is_full(&self) -> bool {
+        let state = lock(&self.0.state);
+        state.bytes.len() >= self.0.capacity && !state.has_lost_an_end
+    }
+
+    async fn ready(&self) {
+        self.0.until(|state| state.bytes.len() < self.0.capacity || state.has_lost_an_end).await;
+    }
+}
+
+impl Drop for Writer {
+    fn drop(&mut self) {
+        self.0.lose_an_end();
+    }
+}

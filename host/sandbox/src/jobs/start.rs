@@ -1,0 +1,88 @@
+//! Starts a program in a fresh instance.
+
+use std::sync::Arc;
+
+use skillcell_policy::{Language, Size};
+use wasmtime_wasi::I32Exit;
+
+use super::table::Ending;
+use super::{Channels, Jobs, MAX_RUNNING};
+use crate::call::classify;
+use crate::contract::RuntimePre;
+use crate::contract::process::Invocation;
+use crate::files::Files;
+use crate::instance::Instance;
+use crate::logs::Logs;
+use crate::memory::Memory;
+use crate::{Runtimes, Sandbox};
+
+/// What a shell reports of a program that aborted.
+const CRASHED: u8 = 134;
+
+/// What the host knows of an instance that may start others.
+#[derive(Clone)]
+pub(crate) struct Program {
+    pub(crate) sandbox: Arc<Sandbox>,
+    pub(crate) runtimes: Runtimes,
+    pub(crate) jobs: Arc<Jobs>,
+    /// The numbers of the programs that led to it, and then its own.
+    pub(crate) lineage: Vec<u32>,
+    /// Its command line, as WASI shows it.
+    pub(crate) arguments: Vec<String>,
+}
+
+impl Program {
+    pub(crate) fn ends_when_unread(&self) -> bool {
+        self.arguments.first().is_some_and(|name| Language::of_program(name) == Language::Shell)
+    }
+
+    /// Starts a child. The result is its number, or why there is no such program.
+    pub(crate) async fn spawn(&self, files: Files, invocation: Invocation, channels: Channels) -> Result<u32, String> {
+        let arguments: Vec<_> = invocation.arguments.iter().map(|word| String::from_utf8_lossy(word).into()).collect();
+        let name: String = arguments.first().cloned().unwrap_or_default();
+        let runtime = {
+            // The first use may have to compile it, which is no work of the guest's.
+            let _paused = files.watch.clock.pause();
+            let image = (self.runtimes)(&name).map_err(|error| format!("{name}: {error}"))?;
+            self.sandbox.runtime(&image).await.map_err(|error| format!("{name}: {error}"))?
+        };
+        let mut held = Memory::new(files.watch.clone());
+        let variables = invocation.environment.iter().flat_map(|(name, value)| [name, value]);
+        let size = invocation.arguments.iter().chain(variables).map(|word| word.len() + size_of_val(word)).sum();
+        held.take(size).map_err(|limit| format!("{name}: {limit}"))?;
+
+        let (sandbox, runtimes, jobs) = (self.sandbox.clone(), self.runtimes.clone(), self.jobs.clone());
+        let number = self.jobs.add(&self.lineage, |lineage| {
+            let child = Self { sandbox, runtimes, jobs, lineage, arguments };
+            Box::pin(async move {
+                let _held = held;
+                child.run_instance(runtime, files, invocation, channels).await
+            })
+        });
+        number.ok_or_else(|| format!("{name}: more than {MAX_RUNNING} programs would run at once"))
+    }
+
+    async fn run_instance(
+        self,
+        runtime: RuntimePre<Instance>,
+        files: Files,
+        invocation: Invocation,
+        channels: Channels,
+    ) -> Ending {
+        let is_first = self.lineage.last() == Some(&super::table::FIRST_NUMBER);
+        let mut store = Instance::store(&self.sandbox.clone(), files, Logs::new(Size(0)), channels.clone(), Some(self));
+        let run = async { runtime.instantiate_async(&mut store).await?.call_run(&mut store, &invocation).await };
+        let ending = run
+            .await
+            .or_else(|error| error.downcast_ref().map(|I32Exit(code)| Ok(*code as u8)).ok_or_else(|| classify(&error)));
+        match ending {
+            // After a limit, the watch ends the whole call in any case.
+            Err(failure) if !is_first => {
+                let name = invocation.arguments.first().map(|name| String::from_utf8_lossy(name)).unwrap_or_default();
+                channels.get(2).map(|errors| errors.0.write(format!("{name}: {failure}\n").into()));
+                Ok(Ok(CRASHED))
+            }
+            ending => ending,
+        }
+    }
+}
