@@ -76,8 +76,8 @@ fn children_share_one_budget() {
     world.exec(&["hold.py", "0"]).ok();
     world.exec(&["hold.py", "2"]).exits(125).says("256MiB of memory");
     world.run(&["exec", "--timeout", "1s", "tools", "spin.sh"]).exits(124).says("time-out");
-    world.config("[limits]\nwritten = '10KiB'\nmemory = '1GiB'");
-    world.exec(&["nest.sh"]).exits(1).says("more than 8 programs are nested");
+    world.config("[limits]\nwritten = '10KiB'\nmemory = '4GiB'");
+    world.exec(&["nest.sh"]).exits(1).says("more than 48 programs would run at once");
     world.exec(&["write.sh", "2"]).ok();
     world.exec(&["write.sh", "3"]).exits(125).says("wrote more than 10KiB");
 }

@@ -3,8 +3,12 @@
 mod cases;
 mod containment;
 mod exec;
+mod imports;
+mod local_time;
 mod packages;
+mod pipes;
 mod shell_tool;
+mod what_is_shown;
 
 use crate::harness::{Run, World};
 

@@ -94,14 +94,7 @@ pub fn write_note_bytes(bytes: &[u8]) -> bool {
 
 /// A script's output, escaped. Its colours are dropped, and a line that would overwrite another follows it.
 pub fn without_colours(text: &str) -> String {
-    let mut parts = text.split("\x1b[");
-    let mut plain = parts.next().unwrap_or_default().to_owned();
-    for part in parts {
-        match part.trim_start_matches(|c: char| c.is_ascii_digit() || c == ';').strip_prefix(['m', 'K']) {
-            Some(rest) => plain.push_str(rest),
-            None => plain.extend(["\x1b[", part]),
-        }
-    }
+    let plain = skillcell_broker::without_colours(text);
     escaped(&plain.replace("\r\n", "\n").replace('\r', "\n")).into_owned()
 }
 

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use anyhow::{Result, bail};
 use clap::Args;
-use skillcell_broker::{Broker, Channel, Console, ExecRequest, Failure, SessionOptions};
+use skillcell_broker::{Broker, Channel, Console, ExecRequest, Failure, SessionOptions, unfinished_colour};
 use skillcell_format::Span;
 use skillcell_policy::Limit;
 
@@ -91,7 +91,7 @@ impl Exec {
 /// Passes bytes on as they are, except to a terminal, where they are escaped.
 #[derive(Default)]
 struct Terminal {
-    /// For each channel, the start of a character that the next write will finish.
+    /// For each channel, the start of a character or a colour that the next write will finish.
     unfinished: Mutex<[Vec<u8>; 2]>,
 }
 
@@ -106,7 +106,7 @@ impl Console for Terminal {
         }
         let held = &mut self.unfinished.lock().unwrap_or_else(PoisonError::into_inner)[channel as usize];
         held.extend(bytes);
-        let cut = held.utf8_chunks().last().map_or(0, |chunk| chunk.invalid().len());
+        let cut = held.utf8_chunks().last().map_or(0, |chunk| chunk.invalid().len()).max(unfinished_colour(held));
         let whole: Vec<_> = held.drain(..held.len() - cut).collect();
         write(terminal::without_colours(&String::from_utf8_lossy(&whole)).as_bytes())
     }

@@ -143,7 +143,8 @@ impl Job<'_> {
             (_, false) => format!("{file}{}", self.suffix()),
         };
         if !options.forces && fs::symlink_metadata(&target).is_ok() {
-            return Err(Failure::new(WARNING, format!("{target} already exists; not overwritten")));
+            let code = if self.codec == Codec::Gzip { WARNING } else { 1 };
+            return Err(Failure::new(code, format!("{target} already exists; not overwritten")));
         }
         let (mode, modified) = (modes::get(file).map_err(at)?, metadata.modified().map_err(at)?);
         let written = extract::write_file(target.as_ref(), mode, Some(modified), |created| {

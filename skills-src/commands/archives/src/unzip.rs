@@ -195,7 +195,8 @@ impl Job<'_> {
         let options = self.options;
         let name = member.name.rsplit('/').next().filter(|_| options.junks_paths).unwrap_or(&member.name);
         let (path, modified) = (extract::place(&options.folder, name.as_ref())?, time::instant(member.modified));
-        let mode = member.mode.unwrap_or_else(|| !modes::umask() & if member.is_folder { 0o777 } else { 0o666 });
+        // The real unzip ignores the mask, but the host gives no new file a mode that is more open than it allows.
+        let mode = member.mode.unwrap_or(if member.is_folder { 0o777 } else { 0o666 }) & !modes::umask();
         if member.is_link {
             return Err(extract::link_error());
         } else if member.is_folder {

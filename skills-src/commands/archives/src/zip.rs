@@ -108,7 +108,7 @@ fn plan<'a>(options: &Options, walk: &'a Walk, old: Option<&mut unzip::Archive>)
         taken.insert(name);
     }
     let new = named.iter().filter(|(name, _)| options.action != Action::Freshen && taken.insert(name.clone()));
-    steps.extend(new.map(|(name, found)| Step::Write("  adding", name.clone(), *found)));
+    steps.extend(new.map(|(name, found)| Step::Write("  adding", name.clone(), found)));
     Ok(steps)
 }
 

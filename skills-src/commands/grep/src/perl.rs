@@ -41,6 +41,7 @@ impl Perl {
             .case_insensitive(settings.ignores_case)
             .multi_line(settings.has_line_anchors)
             .dot_matches_new_line(settings.dot_matches_line_break)
+            .seek(true)
             .backtrack_limit(MOST_BACKTRACKS)
             .build()
             .map_err(trouble)?;

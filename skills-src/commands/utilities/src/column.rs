@@ -65,12 +65,14 @@ pub fn run(mut parser: Parser, output: &mut Output) -> Outcome {
     Ok(code)
 }
 
-/// How many places a text takes on the screen. A byte that is not UTF-8 takes one.
+/// How many places a text takes on the screen. Colour codes take none, and a byte that is not UTF-8 takes one.
 fn width(text: &[u8]) -> usize {
-    let of_chunk = |chunk: std::str::Utf8Chunk<'_>| {
-        chunk.valid().chars().filter_map(UnicodeWidthChar::width).sum::<usize>() + chunk.invalid().len()
-    };
-    text.utf8_chunks().map(of_chunk).sum()
+    let text = String::from_utf8_lossy(text);
+    let visible = text.split("\x1b[").enumerate().map(|(index, piece)| match piece.split_once('m') {
+        Some((_, after_code)) if index > 0 => after_code,
+        _ => piece,
+    });
+    visible.flat_map(str::chars).filter_map(UnicodeWidthChar::width).sum()
 }
 
 impl Table {

@@ -7,14 +7,16 @@ use sha2::Digest;
 
 use crate::input;
 
+/// Hashes the input. With a key, the result is the HMAC.
+type Hash = fn(&mut dyn BufRead, Option<&[u8]>) -> io::Result<Vec<u8>>;
+
 pub struct Algorithm {
     /// In lower case, as an option of `openssl dgst` has it.
     pub name: &'static str,
     /// The name that openssl prints.
     pub label: &'static str,
     pub digest_size: usize,
-    /// Hashes the input. With a key, the result is the HMAC.
-    pub hash: fn(&mut dyn BufRead, Option<&[u8]>) -> io::Result<Vec<u8>>,
+    pub hash: Hash,
 }
 
 macro_rules! algorithm {

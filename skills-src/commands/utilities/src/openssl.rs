@@ -117,6 +117,7 @@ fn decode(input: &mut input::Input, output: &mut dyn Write) -> io::Result<()> {
 
 fn print_digests(options: &Options, files: &[OsString], output: &mut dyn Write) -> u8 {
     let algorithm = options.algorithm.or(digest::find("sha256")).expect("SHA-256 is known");
+    let label = options.algorithm.map_or("SHA256", |chosen| chosen.label);
     // openssl says that a result is an HMAC only for a file.
     let prefix = if options.key.is_some() && !files.is_empty() { "HMAC-" } else { "" };
     input::for_each("openssl", files, |file, input| {
@@ -127,7 +128,7 @@ fn print_digests(options: &Options, files: &[OsString], output: &mut dyn Write) 
         } else if options.has("r") {
             writeln!(output, "{} *{name}", digest::hex(&sum))
         } else {
-            writeln!(output, "{prefix}{}({name})= {}", algorithm.label, digest::hex(&sum))
+            writeln!(output, "{prefix}{label}({name})= {}", digest::hex(&sum))
         }
     })
 }

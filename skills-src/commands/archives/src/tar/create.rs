@@ -166,6 +166,9 @@ impl Writer<'_> {
 
     fn write_entry(&mut self, mut header: Header, content: &mut dyn Read) -> io::Result<()> {
         header.set_cksum();
+        // GNU tar spells the checksum with six digits, and reproducible builds compare archives byte for byte.
+        let checksum = format!("{:06o}\0 ", header.cksum()?);
+        header.as_old_mut().cksum.copy_from_slice(checksum.as_bytes());
         self.archive.write_all(header.as_bytes())?;
         let size = header.size()?;
         if copy(&mut content.take(size), self.archive)? < size {

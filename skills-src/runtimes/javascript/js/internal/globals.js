@@ -70,6 +70,13 @@ for (const kind of ['', 'Date', 'Time']) {
   });
 }
 
+// The engine rounds a tie to the even digit, and the standard away from zero.
+const toExponential = Number.prototype.toExponential;
+define(Number.prototype, 'toExponential', /** @this {number} @type {Callback} */ function (places) {
+  const isTie = places < 15 && new RegExp(`\\.\\d{${Math.trunc(places)}}50+e`).test(toExponential.call(this, 100));
+  return toExponential.call(isTie ? this * (1 + 2 * Number.EPSILON) : this, places);
+});
+
 native.setLocalZone(require('./state.js').environment.TZ ?? '');
 const localTime = () => require('./local_time.js');
 for (const field of ['FullYear', 'Month', 'Date', 'Hours', 'Minutes', 'Seconds', 'Milliseconds']) {

@@ -14,10 +14,11 @@ from .patching import replace
 
 PREFIX = "/skillcell/python"
 SITE_PACKAGES = f"{PREFIX}/site-packages"
+_BYTECODE = f"{PREFIX}/bytecode"
 # What `python -m` can run. Its code has to be kept, since importing a module discards it.
 _RUNNABLE = (
     "skillcell_compile ast base64 calendar compileall cProfile doctest gzip json.__main__ json.tool mimetypes platform "
-    "py_compile random sqlite3.__main__ tarfile timeit tokenize unittest.__main__ uuid zipfile.__main__ "
+    "py_compile random sqlite3.__main__ timeit tokenize unittest.__main__ uuid zipfile.__main__ "
     "dis filecmp inspect pickletools quopri site sysconfig.__main__ tabnanny trace zipapp"
 )
 # defusedxml imports this afresh with its accelerator hidden, so a second import has to run its code.
@@ -26,6 +27,7 @@ _RUN_AGAIN = "xml.etree.ElementTree"
 _modules: dict[str, ModuleType] = {}
 _programs: dict[str, CodeType | None] = {}
 _shadowable: set[str] = set()
+_cache_path = importlib.util.cache_from_source
 
 
 class _Snapshot(MetaPathFinder, Loader):
@@ -88,14 +90,9 @@ def set_path(folders: list[str], last: list[str]) -> None:
     sys.path = _SearchPath([*folders, *last])
 
 
-def _usual_cache_path(path: str, debug_override: None = None, *, optimization: object = None) -> str:
-    """Where `py_compile` and `compileall` write. No import reads from there."""
-    folder, name = os.path.split(os.fspath(path))
-    level = (sys.flags.optimize or "") if optimization is None else optimization
-    ending = f".opt-{level}.pyc" if level != "" else ".pyc"
-    return os.path.join(
-        folder, "__pycache__", f"{name.rpartition('.')[0] or name}.{sys.implementation.cache_tag}{ending}"
-    )
+def _scratch_cache_path(path: str, *arguments: Any, **options: Any) -> str:
+    """Where `py_compile` writes. A `__pycache__` would later run outside the sandbox, so it needs the user's leave."""
+    return _cache_path(path, *arguments, **options).replace(_BYTECODE, "/skillcell/tmp/bytecode", 1)
 
 
 def _make_finder(folder: str) -> FileFinder:
@@ -112,6 +109,8 @@ def install() -> None:
         spec = PathFinder.find_spec(name, sys.modules[parent].__path__ if parent else None)
         assert spec and isinstance(spec.loader, SourceFileLoader), name
         _programs[name] = spec.loader.get_code(name)
+    # Its own code would make a second copy of the module, without the changes that this package makes to it.
+    _programs["tarfile"] = compile("import tarfile; tarfile.main()", "<frozen tarfile>", "exec")
     _modules.update(sys.modules)
     del _modules["__main__"], _modules["app"], _modules[_RUN_AGAIN]
     for name, module in _modules.items():
@@ -128,5 +127,5 @@ def install() -> None:
     sys.meta_path.append(snapshot)
     sys.path_hooks[:] = [_make_finder]
     sys.path_importer_cache.clear()
-    replace(sys, pycache_prefix=f"{PREFIX}/bytecode")
-    replace(importlib.util, cache_from_source=_usual_cache_path)
+    replace(sys, pycache_prefix=_BYTECODE)
+    replace(importlib.util, cache_from_source=_scratch_cache_path)

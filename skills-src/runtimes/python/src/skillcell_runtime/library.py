@@ -17,7 +17,7 @@ import time
 import urllib.error
 import urllib.request
 import uuid
-from typing import IO, Any, cast
+from typing import IO, Any, NoReturn, cast
 
 from .patching import ignore, replace
 
@@ -68,6 +68,11 @@ def _open_url_or_explain(*arguments: Any, **options: Any) -> object:
         raise urllib.error.URLError(error) from None
 
 
+def _refuse_compression(*_arguments: object, **_options: object) -> NoReturn:
+    """`tarfile.open` tries each kind of compression in turn, and goes on only after this error."""
+    raise tarfile.CompressionError("bzip2 and xz are not available in the sandbox")
+
+
 def _running_nanoseconds() -> int:
     return time.monotonic_ns() - _started
 
@@ -85,6 +90,7 @@ def install() -> None:
     replace(locale, _setlocale=_set_known_locale)
     # The sandbox's one user has the number of root, but unpacks an archive as any other user does.
     replace(tarfile.TarFile, chown=ignore)
+    replace(tarfile.TarFile, bz2open=_refuse_compression, xzopen=_refuse_compression)
     replace(gettext, find=_find_own_catalogue)
     replace(getpass, getpass=_read_password)
     replace(time, process_time_ns=_running_nanoseconds, process_time=lambda: _running_nanoseconds() / 1e9)
