@@ -8,7 +8,7 @@ export PATH := $(CARGO_TARGET_DIR)/programs/bin:$(PATH)
 
 WASM := wasm32-wasip2
 GUESTS := --manifest-path skills-src/Cargo.toml
-FOR_WASM := --workspace --locked --target $(WASM) --target-dir "$(SKILLCELL_GUEST_TARGET)"
+FOR_WASM := --locked --target $(WASM) --target-dir "$(SKILLCELL_GUEST_TARGET)"
 TEST_TMP := $(CARGO_TARGET_DIR)/tmp
 LINTER := PYTHONPATH="$(CARGO_TARGET_DIR)/linters" python3 -m
 SAMPLES := echo word-count hostile/key-thief hostile/probe
@@ -43,7 +43,7 @@ lint: lint-scripts
 	cargo fmt --manifest-path fuzz/Cargo.toml --check
 	rustfmt --edition 2024 --check host/author/templates/rust/src/lib.rs
 	cargo clippy --workspace --all-targets --locked -- --deny warnings
-	cargo clippy $(GUESTS) $(FOR_WASM) --all-targets -- --deny warnings
+	cargo clippy $(GUESTS) $(FOR_WASM) --workspace --all-targets -- --deny warnings
 	cargo clippy --manifest-path fuzz/Cargo.toml --locked -- --deny warnings
 	for workspace in . skills-src; do cargo deny --manifest-path $$workspace/Cargo.toml --locked check --config deny.toml licenses sources || exit; done
 
@@ -58,7 +58,7 @@ build: toolchain
 	cargo build --workspace --all-targets --locked
 
 samples: toolchain
-	cargo build $(GUESTS) $(FOR_WASM) --release --exclude shell --exclude javascript
+	cargo build $(GUESTS) $(FOR_WASM) --release
 	@for sample in $(SAMPLES); do \
 		cp "$(SKILLCELL_GUEST_TARGET)/$(WASM)/release/$$(basename $$sample | tr - _).wasm" samples/$$sample/skill.wasm || exit; \
 	done

@@ -15,19 +15,7 @@ pub fn component(name: &str) -> Vec<u8> {
         let target = std::env::var_os("SKILLCELL_GUEST_TARGET")
             .map_or_else(|| Path::new(env!("CARGO_TARGET_TMPDIR")).join("guests"), PathBuf::from);
         let mut cargo = Command::new(env!("CARGO"));
-        cargo
-            .args([
-                "build",
-                "--workspace",
-                "--release",
-                "--locked",
-                "--target",
-                "wasm32-wasip2",
-                "--exclude=shell",
-                "--exclude=javascript",
-                "--target-dir",
-            ])
-            .arg(&target);
+        cargo.args(["build", "--release", "--locked", "--target", "wasm32-wasip2", "--target-dir"]).arg(&target);
         let output = cargo.current_dir(repository_root().join("skills-src")).output().unwrap();
         assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
         target.join("wasm32-wasip2/release")
