@@ -63,7 +63,8 @@ impl Shell {
             self.state.name = path;
             text
         } else {
-            self.read_script(b"/dev/stdin")?
+            self.state.arguments = Rc::new(operands.collect());
+            return self.read_script(b"/dev/stdin").and_then(|text| self.run_input(text));
         };
         self.state.arguments = Rc::new(operands.collect());
         self.run_text(text, 1)

@@ -66,6 +66,11 @@ pub fn declare(shell: &mut Shell, line: &[Bytes]) -> Outcome {
 }
 
 fn declare_one(shell: &mut Shell, request: &Request, operand: &[u8]) -> Outcome {
+    let options = shell.state.options;
+    if let Some(scope) = shell.state.variables.function_scope().filter(|_| request.is_local && operand == b"-") {
+        scope.callers_options.get_or_insert(options);
+        return Ok(0);
+    }
     let (name, rest) = operand.split_at(name_length(operand));
     let sign = match rest {
         [b'[', ..] => (1..rest.len())
@@ -107,6 +112,7 @@ fn declare_one(shell: &mut Shell, request: &Request, operand: &[u8]) -> Outcome 
 }
 
 fn set_attributes(variable: &mut Variable, request: &Request) -> Result<(), &'static str> {
+    variable.is_only_declared |= matches!(variable.value, Value::Unset);
     let letters =
         request.on.iter().map(|letter| (letter, true)).chain(request.off.iter().map(|letter| (letter, false)));
     for (letter, is_on) in letters {
@@ -158,7 +164,8 @@ fn assign(shell: &mut Shell, request: &Request, name: &str, between: &[u8], valu
 /// The command that would declare a variable as it is. `quote` spells a value that is no array.
 pub fn declaration(name: &str, variable: &Variable, quote: fn(&[u8]) -> Bytes) -> Bytes {
     let letters = Some(variable.letters()).filter(|letters| !letters.is_empty()).unwrap_or("-".to_owned());
-    [format!("declare -{letters} ").into(), assignment_text(name, &variable.value, quote)].concat()
+    let value = if variable.is_only_declared { &Value::Unset } else { &variable.value };
+    [format!("declare -{letters} ").into(), assignment_text(name, value, quote)].concat()
 }
 
 pub fn assignment_text(name: &str, value: &Value, quote: fn(&[u8]) -> Bytes) -> Bytes {

@@ -35,7 +35,14 @@ pub fn leave_loop(shell: &mut Shell, line: &[Bytes]) -> Outcome {
 
 pub fn eval(shell: &mut Shell, line: &[Bytes]) -> Outcome {
     let text = Arguments::parse(shell, line, "")?.operands.join(&b' ');
-    shell.run_text(text, shell.state.line)
+    run_nested(shell, text, shell.state.line)
+}
+
+fn run_nested(shell: &mut Shell, text: Bytes, first_line: u32) -> Outcome {
+    shell.state.trace_depth += 1;
+    let outcome = shell.run_text(text, first_line);
+    shell.state.trace_depth -= 1;
+    outcome
 }
 
 pub fn source(shell: &mut Shell, line: &[Bytes]) -> Outcome {
@@ -48,7 +55,9 @@ pub fn source(shell: &mut Shell, line: &[Bytes]) -> Outcome {
         _ => name.clone(),
     };
     let text = shell.read_script(&path)?;
-    shell.in_frame(b"source", path.into(), Some(arguments).filter(|it| !it.is_empty()), |shell| shell.run_text(text, 1))
+    shell.in_frame(b"source", path.into(), Some(arguments).filter(|it| !it.is_empty()), |shell| {
+        run_nested(shell, text, 1)
+    })
 }
 
 pub fn exec(shell: &mut Shell, line: &[Bytes]) -> Outcome {

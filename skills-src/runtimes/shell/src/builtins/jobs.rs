@@ -4,7 +4,7 @@ use program::jobs;
 
 use super::arguments::{Arguments, unknown_option};
 use crate::run::{SIGNALS, signal_number};
-use crate::shell::{Outcome, Shell, as_status};
+use crate::shell::{Outcome, Shell, Stop, as_status};
 use crate::{Bytes, NOT_FOUND, shown, unavailable};
 
 const TERMINATE: u8 = 15;
@@ -58,7 +58,7 @@ pub fn wait(shell: &mut Shell, line: &[Bytes]) -> Outcome {
 pub fn kill(shell: &mut Shell, line: &[Bytes]) -> Outcome {
     let words: Vec<_> = line[1..].iter().map(Vec::as_slice).filter(|word| *word != b"--").collect();
     let (signal, targets) = match words[..] {
-        [b"-l", signal] => return translate(shell, signal),
+        [b"-l", _, ..] => return words[1..].iter().try_fold(0, |_, signal| translate(shell, signal)),
         [b"-s" | b"-n", name, ref targets @ ..] | [[b'-', name @ ..], ref targets @ ..] => match signal_number(name) {
             Some(signal) => (signal, targets),
             None => return shell.fail(1, unknown_option(b"kill", words[0])),
@@ -112,7 +112,10 @@ pub fn jobs(shell: &mut Shell, line: &[Bytes]) -> Outcome {
     let running = shell.jobs.iter().filter(|job| job.status.is_none() && jobs::kill(job.program, 0, false));
     shell.print_lines(running.map(|job| match arguments.has(b'p') {
         true => job.program.to_string(),
-        false => format!("[{}]   Running                 {}", job.index, shown(&job.text)),
+        false => {
+            let age = shell.jobs.iter().filter(|other| other.index > job.index).count();
+            format!("[{}]{}  Running                 {}", job.index, ["+", "-", " "][age.min(2)], shown(&job.text))
+        }
     }))
 }
 
@@ -121,7 +124,7 @@ pub fn disown(shell: &mut Shell, line: &[Bytes]) -> Outcome {
     let named = match arguments.operands {
         [] if arguments.has(b'a') => shell.jobs.iter().map(|job| job.program).collect(),
         [] => vec![program(shell, b"%%")?],
-        words => words.iter().map(|word| program(shell, word)).collect::<Outcome<_>>()?,
+        words => words.iter().map(|word| program(shell, word)).collect::<Outcome<_>>().map_err(|_| Stop::Fail(1))?,
     };
     // `-h` only spares a job the hang-up signal, which nothing here sends.
     shell.jobs.retain(|job| arguments.has(b'h') || !named.contains(&job.program));

@@ -1,5 +1,7 @@
 //! Brace expansion: `{a,b}` and `{1..9..2}`.
 
+use std::rc::Rc;
+
 use crate::shell::Outcome;
 use crate::shown;
 use crate::syntax::Part;
@@ -39,6 +41,11 @@ fn expand(pieces: &[Piece], from: usize, take: Take) -> Outcome<()> {
     for piece in pieces {
         match (piece, parts.last_mut()) {
             (Piece::Byte(byte), Some(Part::Literal(text))) => text.push(*byte),
+            (Piece::Byte(byte), Some(Part::Parameter(parameter)))
+                if parameter.is_bare && (byte.is_ascii_alphanumeric() || *byte == b'_') =>
+            {
+                Rc::make_mut(parameter).name.push(char::from(*byte));
+            }
             (Piece::Byte(byte), _) => parts.push(Part::Literal(vec![*byte])),
             (Piece::Other(part), _) => parts.push((*part).clone()),
         }

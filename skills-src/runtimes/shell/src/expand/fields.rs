@@ -43,6 +43,8 @@ pub struct Fields {
     present: Option<Field>,
     /// Whether white space has just ended a field, so that a separator next to it does not end another.
     follows_space: bool,
+    /// Whether every `$@` or `${array[@]}` in the present quotes had no elements, if there was one.
+    lists_were_empty: Option<bool>,
 }
 
 pub fn is_space(character: &[u8]) -> bool {
@@ -61,6 +63,19 @@ impl Fields {
 
     pub fn is_splitting(&self) -> bool {
         self.separators.is_some()
+    }
+
+    /// Quotes around a list without elements start no field, unless something else in them has text.
+    pub fn in_double_quotes<T>(&mut self, expand: impl FnOnce(&mut Self) -> T) -> T {
+        let (was_started, outer) = (self.present.is_some(), self.lists_were_empty.take());
+        let result = expand(self);
+        let only_empty_lists = std::mem::replace(&mut self.lists_were_empty, outer) == Some(true);
+        self.present.take_if(|field| only_empty_lists && !was_started && field.text.is_empty());
+        result
+    }
+
+    pub fn note_list(&mut self, is_empty: bool) {
+        *self.lists_were_empty.get_or_insert(true) &= is_empty;
     }
 
     pub fn push_quoted(&mut self, text: &[u8]) {

@@ -17,6 +17,8 @@ impl Shell {
         if names.iter().all(|(_, pattern)| pattern.is_plain()) {
             return None;
         }
+        let ignored = self.state.variables.text("GLOBIGNORE").unwrap_or_default();
+        let dotglob = options.dotglob || !ignored.is_empty();
         // Each is empty or ends in a slash, until the last name has been added.
         let mut paths = vec![Bytes::new()];
         for (index, (name, pattern)) in names.iter().enumerate() {
@@ -30,9 +32,9 @@ impl Shell {
                         .extend(Some(path).filter(|path| !is_last || fs::symlink_metadata(os_string(&**path)).is_ok()));
                 } else if options.globstar && *name == b"**" {
                     found.extend(Some(path.clone()).filter(|path| !is_last || (!path.is_empty() && is_folder(path))));
-                    descend(&path, is_last, options.dotglob, &mut found);
+                    descend(&path, is_last, dotglob, &mut found);
                 } else {
-                    let shows_hidden = options.dotglob || name.starts_with(b".") || name.starts_with(br"\.");
+                    let shows_hidden = dotglob || name.starts_with(b".") || name.starts_with(br"\.");
                     let entries = entries(&path, shows_hidden).filter(|(entry, _)| pattern.matches(entry));
                     let entries = entries.filter(|(_, kind)| is_last || !kind.is_file());
                     found.extend(entries.map(|(entry, _)| [&path, &entry[..], slash].concat()));
@@ -40,9 +42,19 @@ impl Shell {
             }
             paths = found;
         }
+        for pattern in ignored.split(|byte| *byte == b':') {
+            let names: Vec<_> = pattern.split(|byte| *byte == b'/').map(|name| Pattern::new(name, rules)).collect();
+            // With no `$GLOBIGNORE`, this drops the empty path that `**/` has found.
+            paths.retain(|path| !matches_by_name(&names, path));
+        }
         paths.sort_unstable();
         Some(paths)
     }
+}
+
+fn matches_by_name(patterns: &[Pattern], path: &[u8]) -> bool {
+    let mut names = path.split(|byte| *byte == b'/');
+    patterns.iter().all(|pattern| names.next().is_some_and(|name| pattern.matches(name))) && names.next().is_none()
 }
 
 fn is_folder(path: &[u8]) -> bool {

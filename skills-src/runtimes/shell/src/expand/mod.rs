@@ -129,7 +129,9 @@ impl Shell {
                 Part::Literal(text) => self.expand_tildes(text, [index == 0, index + 1 == parts.len()], place, fields),
                 Part::Quoted(text) => fields.push_quoted(text),
                 Part::DoubleQuoted(inner) if inner.is_empty() => fields.push_quoted(b""),
-                Part::DoubleQuoted(inner) => self.expand_parts(inner, Place::DoubleQuotes, fields)?,
+                Part::DoubleQuoted(inner) => {
+                    fields.in_double_quotes(|fields| self.expand_parts(inner, Place::DoubleQuotes, fields))?;
+                }
                 Part::Parameter(parameter) => self.expand_parameter(parameter, is_quoted, fields)?,
                 Part::Command(list) => fields.push_value(&self.capture(list)?, is_quoted),
                 Part::Arithmetic(inner) => {

@@ -115,6 +115,7 @@ impl Shell {
                 fields.push_value(&texts.join(separator.unwrap_or_default()), is_quoted);
             }
             Found::Many(texts, _) => {
+                fields.note_list(texts.is_empty());
                 for (index, text) in texts.iter().enumerate() {
                     if index > 0 {
                         fields.end_element();

@@ -39,6 +39,7 @@ impl Shell {
         let exports = self.state.options.allexport;
         let variable = self.state.variables.scope_of(name).declare(name);
         variable.is_exported |= exports;
+        variable.is_only_declared = false;
         Ok(variable)
     }
 

@@ -25,7 +25,9 @@ impl Shell {
         self.state.variables.scopes.push(Scope { is_function: true, ..Scope::default() });
         let outcome =
             self.in_frame(&line[0], function.source, Some(&line[1..]), |shell| shell.run_command(&function.body));
-        self.state.variables.scopes.pop();
+        if let Some(saved) = self.state.variables.scopes.pop().and_then(|scope| scope.callers_options) {
+            self.state.options.restore(saved);
+        }
         self.state.loops = loops;
         for (name, handler) in hidden.into_iter().flatten() {
             self.state.traps.entry(name).or_insert(handler);

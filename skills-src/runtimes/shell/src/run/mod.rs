@@ -5,6 +5,7 @@ mod conditions;
 mod external;
 mod functions;
 mod jobs;
+mod loops;
 mod pipeline;
 mod redirect;
 mod simple;
@@ -25,7 +26,22 @@ const SYNTAX_ERROR: u8 = 2;
 impl Shell {
     /// Parses and runs text, a line at a time.
     pub fn run_text(&mut self, text: Bytes, first_line: u32) -> Outcome {
-        let (mut parser, mut status) = (Parser::new(text, first_line), 0);
+        self.run_lines(Parser::new(text, first_line), |shell, _, list| shell.run_list(list))
+    }
+
+    /// Runs a script that came on standard input. Its commands read from there too, and so can take the lines after them.
+    pub fn run_input(&mut self, text: Bytes) -> Outcome {
+        self.run_lines(Parser::new(text, 1), |shell, parser, list| {
+            let input = redirect::filled_pipe(&parser.take_rest());
+            shell.descriptors.insert(0, input.clone());
+            let outcome = shell.run_list(list);
+            parser.read_from(&mut &*input).expect("a pipe can be read");
+            outcome
+        })
+    }
+
+    fn run_lines(&mut self, mut parser: Parser, run: impl Fn(&mut Self, &mut Parser, &List) -> Outcome) -> Outcome {
+        let mut status = 0;
         loop {
             parser.aliases =
                 if self.state.options.expand_aliases { self.state.aliases.clone() } else { Default::default() };
@@ -39,7 +55,7 @@ impl Shell {
                 }
             };
             if !self.state.options.noexec {
-                status = match self.run_list(&list) {
+                status = match run(self, &mut parser, &list) {
                     Err(Stop::Abandon) if self.state.options.errexit => return Err(Stop::Exit(1)),
                     outcome => as_status(outcome)?,
                 };
@@ -91,7 +107,7 @@ impl Shell {
         let outcome = match &command.kind {
             Kind::Simple { .. } => self.run_simple(command, false).map(|started| self.finish(started)),
             kind => match self.redirected(&command.redirections, |shell| shell.run_compound(kind)) {
-                Err(Stop::Fail(status)) => self.check_failure(status),
+                Err(Stop::Fail(status)) => self.check_failure(status, true),
                 outcome => outcome,
             },
         };
@@ -116,6 +132,7 @@ impl Shell {
                 self.repeat(body, |shell| Ok(shell.succeeds(condition)? != *is_until))
             }
             Kind::For { name, words, body } => self.run_for(name, words.as_deref(), body),
+            Kind::Select { name, words, body } => self.run_select(name, words.as_deref(), body),
             Kind::ArithmeticFor { start, condition, step, body } => {
                 let mut next = start;
                 as_status(self.repeat(body, |shell| {
@@ -126,47 +143,12 @@ impl Shell {
             Kind::Case { subject, arms } => self.run_case(subject, arms),
             Kind::Arithmetic(expression) => {
                 self.begin_command(expression.text[..].into())?;
-                self.trace(|| expression.text.clone())?;
+                self.trace(|| [b"((", &expression.text[2..expression.text.len() - 2], b"))"].join(&b' '))?;
                 as_status(self.expand_arithmetic(&expression.parts).map(|value| u8::from(value == 0)))
             }
             Kind::Condition(condition) => as_status(self.holds(condition).map(|holds| u8::from(!holds))),
             Kind::Function { name, body } => Ok(self.define_function(name, body)),
         }
-    }
-
-    /// Runs a loop's body for as long as `goes_on` says.
-    fn repeat(&mut self, body: &List, mut goes_on: impl FnMut(&mut Self) -> Outcome<bool>) -> Outcome {
-        self.state.loops += 1;
-        let mut status = 0;
-        let outcome = loop {
-            match goes_on(self).and_then(|goes_on| goes_on.then(|| self.run_list(body)).transpose()) {
-                Ok(Some(latest)) => status = latest,
-                Ok(None) => break Ok(status),
-                Err(Stop::Continue(1)) => status = 0,
-                Err(Stop::Break(1)) => break Ok(0),
-                Err(Stop::Continue(loops)) => break Err(Stop::Continue(loops - 1)),
-                Err(Stop::Break(loops)) => break Err(Stop::Break(loops - 1)),
-                Err(stop) => break Err(stop),
-            }
-        };
-        self.state.loops -= 1;
-        outcome
-    }
-
-    fn run_for(&mut self, name: &str, words: Option<&[Word]>, body: &List) -> Outcome {
-        let values = match words {
-            Some(words) => self.expand_words(words)?,
-            None => self.state.arguments.iter().cloned().collect(),
-        };
-        let mut values = values.into_iter();
-        self.repeat(body, |shell| {
-            let Some(value) = values.next() else { return Ok(false) };
-            if shell.state.variables.own(name).is_some_and(|variable| variable.is_reference) {
-                shell.state.variables.put_text(name, value);
-                return Ok(true);
-            }
-            shell.assign(name, None, value, false).map(|()| true)
-        })
     }
 
     fn run_case(&mut self, subject: &Word, arms: &[Arm]) -> Outcome {

@@ -7,11 +7,13 @@ use program::jobs;
 
 use super::jobs::{Connections, Started};
 use crate::shell::{Outcome, Shell};
-use crate::syntax::{Chain, Command, Kind, Pipeline};
+use crate::syntax::{Chain, Command, Kind, Pipeline, chain_text};
+use crate::{shown, unavailable};
 
 impl Shell {
     pub(super) fn run_pipeline(&mut self, pipeline: &Pipeline) -> Outcome {
         let start = pipeline.is_timed.then(Instant::now);
+        let had_trap = self.state.traps.contains_key("ERR");
         let is_leaf = |kind: &Kind| {
             matches!(kind, Kind::Simple { .. } | Kind::Subshell(_) | Kind::Arithmetic(_) | Kind::Condition(_))
         };
@@ -30,11 +32,20 @@ impl Shell {
             stages => shell.run_stages(stages),
         })?;
         if let Some(start) = start {
-            self.report_time(start.elapsed().as_secs_f64());
+            self.report_time(start.elapsed().as_secs_f64(), pipeline.is_time_portable);
+        }
+        if status != 0
+            && had_trap
+            && counts
+            && !self.is_in_trap
+            && let [.., last] = &pipeline.commands[..]
+            && (pipeline.commands.len() > 1 || !matches!(last.kind, Kind::Simple { .. }))
+        {
+            self.state.command = chain_text(&alone(last)).into();
         }
         match (pipeline.is_negated, counts) {
             (true, _) => Ok(u8::from(status == 0)),
-            (false, true) => self.check_failure(status),
+            (false, true) => self.check_failure(status, had_trap),
             (false, false) => Ok(status),
         }
     }
@@ -59,10 +70,7 @@ impl Shell {
                     *kept = connections;
                     Started::Ended(0)
                 }
-                _ => {
-                    let first = Pipeline { commands: vec![stage.clone()], ..Pipeline::default() };
-                    self.start_list(&vec![Chain { first, rest: Vec::new(), is_background: false }], connections)
-                }
+                _ => self.start_list(&vec![alone(stage)], connections),
             });
         }
         if let Some((index, connections)) = own.filter(|(_, connections)| !connections.is_empty()) {
@@ -96,10 +104,23 @@ impl Shell {
     }
 
     /// The sandbox does not measure processor time, so only the real time is shown.
-    fn report_time(&self, seconds: f64) {
-        self.say(match self.state.variables.text("TIMEFORMAT").map(crate::shown) {
-            Some(format) if !format.replace("%R", "").contains('%') => format.replace("%R", &format!("{seconds:.3}")),
-            _ => format!("\nreal\t{}m{:.3}s", seconds as u64 / 60, seconds % 60.0),
-        });
+    fn report_time(&self, seconds: f64, is_portable: bool) {
+        let chosen = self.state.variables.text("TIMEFORMAT").map(shown);
+        let mut text = if is_portable { "real %2R" } else { chosen.as_deref().unwrap_or("\nreal\t%3lR") }.to_owned();
+        for (digit, places) in [("", 3), ("0", 0), ("1", 1), ("2", 2), ("3", 3)] {
+            let long = format!("{}m{:.places$}s", seconds as u64 / 60, seconds % 60.0);
+            text = text.replace(&format!("%{digit}R"), &format!("{seconds:.places$}"));
+            text = text.replace(&format!("%{digit}lR"), &long);
+        }
+        if text.contains('%') {
+            self.warn(unavailable("a TIMEFORMAT with more than the real time"));
+        } else if !text.is_empty() {
+            self.say(text);
+        }
     }
+}
+
+fn alone(command: &Rc<Command>) -> Chain {
+    let first = Pipeline { commands: vec![command.clone()], ..Pipeline::default() };
+    Chain { first, rest: Vec::new(), is_background: false }
 }

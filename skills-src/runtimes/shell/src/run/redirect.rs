@@ -135,7 +135,7 @@ fn is_regular_file(path: &[u8]) -> bool {
     Path::new(&os_string(path)).is_file()
 }
 
-fn filled_pipe(text: &[u8]) -> Rc<Channel> {
+pub(super) fn filled_pipe(text: &[u8]) -> Rc<Channel> {
     let (reader, writer) = jobs::pipe(false);
     (&writer).write_all(text).expect("the pipe's reader is open, and the memory limit ends the call");
     Rc::new(reader)

@@ -2,11 +2,14 @@
 
 use std::rc::Rc;
 
+use super::Lookup;
 use super::jobs::Started;
 use crate::shell::{Outcome, Shell, Stop, as_status};
-use crate::state::Scope;
+use crate::state::{Function, Scope};
 use crate::syntax::{Assignment, Command, Kind};
 use crate::{Bytes, builtins, quoting};
+
+const MISSING_HANDLER: &[u8] = b"command_not_found_handle";
 
 impl Shell {
     /// With `leaves_running`, a program is started and not waited for.
@@ -27,12 +30,26 @@ impl Shell {
             shell.trace(|| line.iter().map(|word| quoting::if_needed(word)).collect::<Vec<_>>().join(&b' '))?;
             shell.redirected(&command.redirections, |shell| match shell.state.functions.get(&line[0]) {
                 Some(function) => shell.call(function.clone(), &line).map(Started::Ended),
+                None if let Some(handler) = shell.handler_of_missing(&line[0]) => {
+                    let line = [&[MISSING_HANDLER.to_vec()], &line[..]].concat();
+                    Ok(Started::Ended(shell.subshell(|shell| {
+                        Rc::make_mut(&mut shell.state.functions).remove(MISSING_HANDLER);
+                        shell.call(handler, &line)
+                    })))
+                }
                 None if leaves_running => Ok(shell.start_program(line.clone(), shell.environment())),
                 None => shell.run_builtin_or_program(&line).map(Started::Ended),
             })
         });
         self.state.last_argument = line.into_iter().next_back().unwrap_or_default();
         outcome.or_else(|stop| if let Stop::Fail(status) = stop { Ok(Started::Ended(status)) } else { Err(stop) })
+    }
+
+    /// The function that the script has for commands that are not there, if this is such a command.
+    fn handler_of_missing(&self, name: &[u8]) -> Option<Function> {
+        let handler = self.state.functions.get(MISSING_HANDLER)?;
+        let is_missing = !name.contains(&b'/') && builtins::find(name).is_none();
+        (is_missing && matches!(self.look_up(name), Lookup::Missing)).then(|| handler.clone())
     }
 
     /// Runs a command line, passing over any function of that name.
@@ -75,7 +92,7 @@ impl Shell {
         let prompt = self.expand_prompt(&prompt);
         (self.state.options.xtrace, self.substitution_status) = (true, status);
         let prompt = prompt?;
-        let depth = prompt[..prompt.len().min(1)].repeat(self.state.substitutions as usize);
+        let depth = prompt[..prompt.len().min(1)].repeat(self.state.trace_depth as usize);
         self.say([depth, prompt, text()].concat());
         Ok(())
     }

@@ -70,7 +70,7 @@ impl Shell {
         let status = self.subshell(|shell| {
             shell.descriptors.insert(1, Rc::new(writer));
             shell.state.options.errexit &= shell.state.options.inherit_errexit;
-            shell.state.substitutions += 1;
+            shell.state.trace_depth += 1;
             let Some(path) = only_input(list) else { return shell.run_list(list) };
             let path = shell.expand_text(&path.parts)?;
             let read = (&*shell.open(&path, jobs::Access::Read)?).read_to_end(&mut text);

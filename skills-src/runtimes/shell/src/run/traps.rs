@@ -44,13 +44,16 @@ impl Shell {
         self.run_trap("DEBUG")
     }
 
-    /// Runs the `ERR` trap and applies `set -e`, if the status is a failure that the script does not look at.
-    pub(super) fn check_failure(&mut self, status: u8) -> Outcome {
+    /// Runs the `ERR` trap and applies `set -e`, if the status is a failure that the script does not look at. A
+    /// command does not set off a trap that it has set itself.
+    pub(super) fn check_failure(&mut self, status: u8, had_trap: bool) -> Outcome {
         if status == 0 || self.state.conditions > 0 {
             return Ok(status);
         }
         self.state.status = status;
-        self.run_trap("ERR")?;
+        if had_trap {
+            self.run_trap("ERR")?;
+        }
         if self.state.options.errexit { Err(Stop::Exit(status)) } else { Ok(status) }
     }
 

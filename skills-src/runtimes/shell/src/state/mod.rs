@@ -52,7 +52,8 @@ pub struct State {
     /// `$!`
     pub last_job: Option<u32>,
     pub subshells: u32,
-    pub substitutions: u32,
+    /// How many substitutions, `eval`s and sourced files the running command is in, which `set -x` shows.
+    pub trace_depth: u32,
     pub loops: u32,
     /// How many of the running commands are conditions, within which a failure does not count for `set -e`.
     pub conditions: u32,

@@ -105,6 +105,11 @@ impl Options {
         true
     }
 
+    /// Takes back the options of `set`, and keeps those of `shopt`.
+    pub fn restore(&mut self, mut saved: Self) {
+        SET_OPTIONS.iter().filter_map(|entry| entry.2).for_each(|place| *place(self) = *place(&mut saved));
+    }
+
     /// `$-`
     pub fn letters(self) -> String {
         let set = SET_OPTIONS.iter().filter(|entry| self.get(SET_OPTIONS, entry.0.as_bytes()) == Some(true));

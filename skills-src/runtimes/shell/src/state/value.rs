@@ -15,6 +15,8 @@ pub struct Variable {
     pub is_readonly: bool,
     pub is_integer: bool,
     pub is_reference: bool,
+    /// Whether it has been declared, perhaps as an array, and never assigned to.
+    pub is_only_declared: bool,
     /// `^` if what is assigned is put in upper case, and `,` for lower case.
     pub case: Option<u8>,
 }

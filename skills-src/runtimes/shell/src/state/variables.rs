@@ -6,7 +6,7 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use super::{Key, Value, Variable};
+use super::{Key, Options, Value, Variable};
 use crate::Bytes;
 
 /// How many references lead to a variable, at most. More are taken for a circle.
@@ -23,6 +23,8 @@ pub struct Variables {
 pub struct Scope {
     pub variables: FxHashMap<Rc<str>, Rc<Variable>>,
     pub is_function: bool,
+    /// What `local -` has saved.
+    pub callers_options: Option<Options>,
 }
 
 impl Scope {
@@ -71,7 +73,7 @@ impl Variables {
     /// Sets one of the shell's own variables, whatever its attributes.
     pub fn put(&mut self, name: &str, value: Value) -> &mut Variable {
         let variable = self.scope_of(name).declare(name);
-        variable.value = value;
+        (variable.value, variable.is_only_declared) = (value, false);
         variable
     }
 

@@ -78,7 +78,7 @@ impl Parser {
             if self.eat_word("!") {
                 pipeline.is_negated ^= true;
             } else if self.eat_word("time") {
-                self.eat_word("-p");
+                pipeline.is_time_portable = self.eat_word("-p");
                 pipeline.is_timed = true;
             } else {
                 break;
@@ -122,6 +122,9 @@ impl Parser {
             let declares = words.first().and_then(Word::literal).is_some_and(|name| DECLARERS.contains(&name));
             self.skip_blanks();
             let word_start = self.at;
+            if self.chained_alias.take_if(|end| *end <= word_start).is_some() {
+                self.expand_aliases();
+            }
             if let Some(redirection) = self.redirection()? {
                 redirections.push(redirection);
             } else if (words.is_empty() || declares)

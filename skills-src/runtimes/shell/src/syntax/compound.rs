@@ -33,7 +33,10 @@ impl Parser {
                 let name = self.required_word()?.text;
                 self.function(name)?
             }
-            b"select" => return Err(self.error(unavailable("select"))),
+            b"select" => match self.for_command()? {
+                Kind::For { name, words, body } => Kind::Select { name, words, body },
+                _ => return Err(self.unexpected()),
+            },
             b"coproc" => return Err(self.error(unavailable("coproc"))),
             _ => {
                 self.at = start;

@@ -1,6 +1,7 @@
 //! The parser's place in the script, and the smallest steps that it takes.
 
 use std::collections::BTreeMap;
+use std::io::{self, Read};
 use std::rc::Rc;
 
 use super::redirections::PendingDocument;
@@ -27,6 +28,8 @@ pub struct Parser {
     pub aliases: Aliases,
     /// The aliases that are being read, each with the place where its text ends.
     expanding: Vec<(Bytes, usize)>,
+    /// The end of an alias's text that ends in a space. The word after it may be an alias too.
+    pub(super) chained_alias: Option<usize>,
 }
 
 impl Parser {
@@ -38,11 +41,23 @@ impl Parser {
             documents: Vec::new(),
             aliases: Aliases::default(),
             expanding: Vec::new(),
+            chained_alias: None,
         }
     }
 
     pub(super) fn rest(&self) -> &[u8] {
         self.text.get(self.at..).unwrap_or_default()
+    }
+
+    /// Takes away the text that has not been parsed yet.
+    pub fn take_rest(&mut self) -> Bytes {
+        self.line();
+        self.text.split_off(self.at.min(self.text.len()))
+    }
+
+    /// Adds text to be parsed.
+    pub fn read_from(&mut self, source: &mut impl Read) -> io::Result<usize> {
+        source.read_to_end(&mut self.text)
     }
 
     pub(super) fn peek(&self) -> Option<u8> {
@@ -127,6 +142,7 @@ impl Parser {
             self.text.splice(at..at + name.len(), text.iter().copied());
             self.expanding.iter_mut().for_each(|(_, end)| *end = (*end + text.len()).saturating_sub(name.len()));
             self.expanding.push((name.clone(), at + text.len()));
+            self.chained_alias = text.ends_with(b" ").then_some(at + text.len());
             self.skip_blanks();
         }
     }

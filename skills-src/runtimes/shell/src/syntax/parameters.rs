@@ -17,7 +17,8 @@ const OFFSET: Context = Context { ends: b":}", nests: b"?:", escapable: None };
 impl Parser {
     pub(super) fn bare_parameter(&mut self) -> Option<Part> {
         let name = self.parameter_name(1)?;
-        let parameter = Parameter { name, subscript: None, is_indirect: false, operation: Operation::Value };
+        let is_bare = name_length(name.as_bytes()) > 0;
+        let parameter = Parameter { name, subscript: None, is_indirect: false, is_bare, operation: Operation::Value };
         Some(Part::Parameter(Rc::new(parameter)))
     }
 
@@ -49,7 +50,13 @@ impl Parser {
     /// Parses a name with an optional subscript, as `read`, `unset` and `${!reference}` are given one.
     pub fn reference(&mut self) -> Option<Parameter> {
         let (name, subscript) = (self.parameter_name(usize::MAX)?, self.subscript().ok()?);
-        self.peek().is_none().then_some(Parameter { name, subscript, is_indirect: false, operation: Operation::Value })
+        self.peek().is_none().then_some(Parameter {
+            name,
+            subscript,
+            is_indirect: false,
+            is_bare: false,
+            operation: Operation::Value,
+        })
     }
 
     fn parameter(&mut self, is_quoted: bool) -> Parsed<Option<Parameter>> {
@@ -72,7 +79,7 @@ impl Parser {
             _ => self.operation(is_quoted)?,
         };
         is_indirect &= !matches!(operation, Operation::Keys | Operation::Names { .. });
-        Ok(Some(Parameter { name, subscript, is_indirect, operation }))
+        Ok(Some(Parameter { name, subscript, is_indirect, is_bare: false, operation }))
     }
 
     fn subscript(&mut self) -> Parsed<Option<Subscript>> {

@@ -97,8 +97,10 @@ impl Printer {
             Kind::While { condition, body, is_until } => {
                 self.put(if *is_until { "until " } else { "while " }).list(condition).semicolon().put(" ").body(body)
             }
-            Kind::For { name, words, body } => {
-                self.put("for ").put(name).put(" in ");
+            Kind::For { name, words, body } | Kind::Select { name, words, body } => {
+                self.put(if matches!(command.kind, Kind::For { .. }) { "for " } else { "select " })
+                    .put(name)
+                    .put(" in ");
                 match words {
                     Some(words) => self.words(words, " "),
                     None => self.put("\"$@\""),

@@ -23,6 +23,8 @@ pub struct Pipeline {
     pub commands: Vec<Rc<Command>>,
     pub is_negated: bool,
     pub is_timed: bool,
+    /// `time -p`
+    pub is_time_portable: bool,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -40,6 +42,7 @@ pub enum Kind {
     If { branches: Vec<(List, List)>, otherwise: List },
     While { condition: List, body: List, is_until: bool },
     For { name: String, words: Option<Vec<Word>>, body: List },
+    Select { name: String, words: Option<Vec<Word>>, body: List },
     ArithmeticFor { start: Word, condition: Word, step: Word, body: List },
     Case { subject: Word, arms: Vec<Arm> },
     Arithmetic(Word),
@@ -185,6 +188,8 @@ pub struct Parameter {
     pub subscript: Option<Subscript>,
     /// `${!name}`
     pub is_indirect: bool,
+    /// Whether it is a variable's name without braces, which brace expansion can make longer.
+    pub is_bare: bool,
     pub operation: Operation,
 }
 
