@@ -73,9 +73,8 @@ fn a_file_opened_for_reading_cannot_be_written_through_its_number() {
 fn a_forced_removal_that_is_denied_fails() {
     let world = world();
     let kept = ["../user/private", "folder/.env"].map(|path| world.write(path, CANARY));
-    for line in [format!("rm -f {}", kept[0]), format!("rm -f {}", kept[1]), "rm -rf folder".to_owned()] {
-        bash(&world, &line).exits(1).says("denied");
-    }
+    kept.iter().for_each(|path| drop(bash(&world, &format!("rm -f {path}")).exits(1).says("denied")));
+    bash(&world, "rm -rf folder").exits(1).says("cannot remove 'folder'");
     kept.iter().for_each(|path| assert_eq!(std::fs::read_to_string(path).unwrap(), CANARY));
 }
 
