@@ -11,7 +11,7 @@ use fields::{Fields, PATTERN_SIGNS};
 
 use crate::pattern::{Pattern, Rules};
 use crate::shell::{Outcome, Shell};
-use crate::syntax::{Assigned, Assignment, Parser, Part, Word};
+use crate::syntax::{Assigned, Assignment, Parser, Part, Word, name_length};
 use crate::{Bytes, quoting, shown};
 
 /// Stands between `name=` and the elements in an argument of `declare`. No other argument can hold a NUL.
@@ -148,6 +148,13 @@ impl Shell {
     }
 
     fn expand_tildes(&mut self, text: &[u8], [is_first, is_last]: [bool; 2], place: Place, fields: &mut Fields) {
+        // An argument that looks like an assignment gets an assignment's tildes.
+        if let (length @ 1.., Place::Word, true) = (name_length(text), place, is_first && fields.is_splitting())
+            && text.get(length) == Some(&b'=')
+        {
+            fields.push_literal(&text[..=length]);
+            return self.expand_tildes(&text[length + 1..], [true, is_last], Place::Assignment, fields);
+        }
         let is_colon = |byte: &u8| *byte == b':' && place == Place::Assignment;
         for (index, mut piece) in text.split_inclusive(is_colon).enumerate() {
             let end = piece.iter().position(|byte| *byte == b'/' || is_colon(byte));

@@ -65,7 +65,7 @@ impl Shell {
                 let (found, key) = self.find(parameter)?;
                 let is_set = match &found {
                     Found::One(text) => text.as_ref().is_some_and(|text| !has_colon || !text.is_empty()),
-                    Found::Many(texts, _) => !texts.is_empty() && !(*has_colon && *texts == [b""]),
+                    Found::Many(texts, _) => !(texts.is_empty() || (*has_colon && *texts == [b""])),
                 };
                 match (sign, is_set) {
                     (b'+', true) | (b'-', false) if !word.is_empty() => {

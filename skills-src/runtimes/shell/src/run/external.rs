@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-use program::modes::SCRIPT_ENDINGS;
+use program::modes::{self, SCRIPT_ENDINGS};
 use program::{Invocation, jobs, os_string};
 
 use super::jobs::Started;
@@ -132,5 +132,8 @@ fn interpreter_of(path: &[u8]) -> Result<Vec<Bytes>, (u8, String)> {
         return Ok([name].into_iter().chain(words).collect());
     }
     let by_ending = SCRIPT_ENDINGS.iter().find(|(ending, _)| path.ends_with(format!(".{ending}").as_bytes()));
+    if by_ending.is_none() && modes::get(os_string(path)).is_ok_and(|mode| mode & 0o111 == 0) {
+        return Err((NOT_RUNNABLE, format!("bash: {}: Permission denied", shown(path))));
+    }
     Ok(vec![by_ending.map_or("bash", |(_, interpreter)| interpreter).into()])
 }
