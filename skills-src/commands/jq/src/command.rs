@@ -48,7 +48,9 @@ fn process(options: &Options) -> Result<u8, Failure> {
         false => INPUTS.with_borrow_mut(|inputs| inputs.next_input()),
     };
     let (mut has_failed, mut last_truth) = (false, None);
-    while let Some(input) = next_input().map_err(|message| Failure::new(BAD_INPUT, format!("error: {message}")))? {
+    while let Some(input) =
+        next_input().map_err(|message| Failure::new(BAD_INPUT, format!("parse error: {message}")))?
+    {
         // As in jq, an error ends the results of one input, and only the last input's error sets the exit code.
         has_failed = false;
         for result in filter.id.run((context.clone(), input)) {
@@ -98,7 +100,8 @@ fn show(value: &Value, options: &Options) -> Result<(), Failure> {
 }
 
 fn report(error: &Value) {
-    let place = INPUTS.with_borrow(|inputs| Some(format!("{}:{}", inputs.file_name.as_ref()?, inputs.line_number())));
+    let place =
+        INPUTS.with_borrow_mut(|inputs| Some(format!("{}:{}", inputs.file_name.clone()?, inputs.line_number())));
     let note = if matches!(error, Value::String(_)) { "" } else { " (not a string)" };
     eprintln!("jq: error (at {}){note}: {}", place.as_deref().unwrap_or("<unknown>"), error.to_text());
 }

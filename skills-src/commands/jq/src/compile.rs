@@ -12,6 +12,7 @@ use crate::grammar::Grammar;
 const MAIN: &str = "_main";
 
 pub fn compile(source: &str, variables: &[String]) -> Result<Filter<Data>, String> {
+    let source = join_surrogates(source);
     let lex = |source| {
         Lexer::new(source).lex().map_err(|errors| {
             let (expected, rest): &(_, &str) = &errors[0];
@@ -19,7 +20,7 @@ pub fn compile(source: &str, variables: &[String]) -> Result<Filter<Data>, Strin
         })
     };
     let mut definitions = Grammar::new(&lex(builtins::PRELUDE)?).definitions()?;
-    definitions.push(Def { name: MAIN, args: Vec::new(), body: Grammar::new(&lex(source)?).program()? });
+    definitions.push(Def { name: MAIN, args: Vec::new(), body: Grammar::new(&lex(&source)?).program()? });
     let arena = Arena::default();
     let modules = Loader::new(definitions).load(&arena, File { code: MAIN, path: () }).expect("a bare name parses");
     let compiler =
@@ -28,4 +29,22 @@ pub fn compile(source: &str, variables: &[String]) -> Result<Filter<Data>, Strin
         (name, Undefined::Filter(arity)) => format!("{name}/{arity} is not defined"),
         (name, _) => format!("{name} is not defined"),
     })
+}
+
+/// Replaces each pair of escapes such as `\ud83d\ude00` with its character, because jaq's lexer reads them one by one.
+fn join_surrogates(mut rest: &str) -> String {
+    let unit = |escape: &str| u16::from_str_radix(escape.strip_prefix("\\u")?, 16).ok();
+    let pair = |text: &str| char::decode_utf16([unit(text.get(..6)?)?, unit(text.get(6..12)?)?]).next()?.ok();
+    let mut joined = String::new();
+    while let Some(first) = rest.chars().next() {
+        if let Some(letter) = pair(rest).filter(|letter| letter.len_utf16() == 2) {
+            joined.push(letter);
+            rest = &rest[12..];
+        } else {
+            let length = if rest.starts_with(r"\\") { 2 } else { first.len_utf8() };
+            joined.push_str(&rest[..length]);
+            rest = &rest[length..];
+        }
+    }
+    joined
 }

@@ -92,6 +92,9 @@ impl<'s, 't> Grammar<'s, 't> {
             return Ok(term);
         }
         let pattern = self.pattern()?;
+        if self.peek() == "?" {
+            return Err(program::Failure::unavailable("`?//`").message);
+        }
         self.expect("|")?;
         Ok(lowering::join(term, BinaryOp::Pipe(Some(pattern)), self.pipeline()?))
     }

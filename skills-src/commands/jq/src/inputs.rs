@@ -51,8 +51,10 @@ impl Read for Source {
 }
 
 impl Inputs {
-    pub fn line_number(&self) -> usize {
-        self.reader.as_ref().map_or(0, |reader| reader.lines)
+    /// jq reads a whole line before it parses a value, so the break that ends the value's line counts too.
+    pub fn line_number(&mut self) -> usize {
+        let Some(reader) = &mut self.reader else { return 0 };
+        reader.lines + usize::from(self.format != Format::Lines && reader.is_line_break_ahead())
     }
 
     pub fn next_input(&mut self) -> Result<Option<Value>, String> {

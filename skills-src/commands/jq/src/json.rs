@@ -51,6 +51,10 @@ impl<R: BufRead> Reader<R> {
         Ok((!self.token.is_empty()).then(|| String::from_utf8_lossy(&self.token).into_owned()))
     }
 
+    pub fn is_line_break_ahead(&mut self) -> bool {
+        self.buffer().is_ok_and(|buffer| buffer.contains(&b'\n'))
+    }
+
     fn buffer(&mut self) -> Result<&[u8]> {
         self.source.fill_buf().map_err(|error| program::reason(&error))
     }

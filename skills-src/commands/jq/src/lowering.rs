@@ -24,6 +24,14 @@ fn pipe<'s>(left: Term<'s>, right: Term<'s>) -> Term<'s> {
 
 /// Adds a step such as `[0]` to a term.
 pub fn step<'s>(term: Term<'s>, part: Part<Term<'s>>, opt: Opt) -> Term<'s> {
+    let part = match part {
+        // When both the term and the key have several results, jq's outer loop is over the key.
+        Part::Index(key) if !is_single(&term) && !is_single(&key) => {
+            let indexed = step(term, Part::Index(Term::Var(RIGHT_OPERAND)), opt);
+            return join(key, BinaryOp::Pipe(Some(Pattern::Var(RIGHT_OPERAND))), indexed);
+        }
+        other => other,
+    };
     let (base, mut steps) = match term {
         Term::Path(base, Path(steps)) => (base, steps),
         other => (Box::new(other), Vec::new()),

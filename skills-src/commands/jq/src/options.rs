@@ -72,6 +72,9 @@ impl Options {
                 Long("argjson") => options.bind(&mut parser, read_json)?,
                 Long("rawfile") => options.bind(&mut parser, |path| Ok(read_file(&path)?.into()))?,
                 Long("slurpfile") => options.bind(&mut parser, slurp_file)?,
+                Long("argfile") => options.bind(&mut parser, |path| {
+                    slurp_file(path).map(|all| if let Ok([only]) = all.items() { only.clone() } else { all })
+                })?,
                 Long("args") => word_reader = Some(read_string),
                 Long("jsonargs") => word_reader = Some(read_json),
                 Short('o') | Long("output-format") if is_yq => match parser.value()?.string()?.as_str() {

@@ -20,6 +20,9 @@ def isfinite: type == "number" and (isinfinite | not);
 def finites: select(isfinite);
 def normals: select(isnormal);
 def abs: if type != "number" then error("\(type) has no absolute value") elif . < 0 then -. else . end;
+def logb: if . == 0 then -infinite else frexp[1] - 1 end;
+def significand: frexp[0] * 2;
+def gamma: lgamma;
 def toarray: if type == "array" then . else [.] end;
 
 def range($from; $to): range($from; $to; 1);
@@ -71,6 +74,7 @@ def max: _max_by(.);
 def min_by(f): _min_by(map([f]));
 def max_by(f): _max_by(map([f]));
 def flatten: flatten(infinite);
+def _nwise($size): .[range(0; [length, 1] | max; $size) as $start | {$start, end: ($start + $size)}];
 def transpose: . as $rows | [range(map(length) | max // 0) as $column | $rows | map(.[$column])];
 def combinations: reduce .[] as $choices ([[]]; map(. + ($choices[] | [.]))) | .[];
 def combinations($count): [limit($count; repeat(.))] | combinations;

@@ -153,7 +153,7 @@ fn translate(mut rest: &str, ends_with_line_break: bool) -> String {
             }
             // Perl's `$` also matches before a line break that ends the text.
             ("$", None) if ends_with_line_break => r"(?:$|(?=\n\z))",
-            (r"\<" | r"\>", _) => &token[1..],
+            (r"\<" | r"\>" | r"\h", _) => &token[1..],
             ("[", Some(_)) => r"\[",
             ("&", Some(_)) => r"\&",
             ("~", Some(_)) => r"\~",

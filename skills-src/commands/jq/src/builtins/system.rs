@@ -14,7 +14,7 @@ pub fn all() -> Vec<Builtin> {
     let mut all = functions! {
         "input" => |_| next_input().unwrap_or_else(|| Err(Error::str("No more inputs"))),
         "input_filename" => |_| Ok(INPUTS.with_borrow(|inputs| inputs.file_name.clone()).map_or(Value::Null, Value::from)),
-        "input_line_number" => |_| Ok(INPUTS.with_borrow(|inputs| inputs.line_number()).into()),
+        "input_line_number" => |_| Ok(INPUTS.with_borrow_mut(|inputs| inputs.line_number()).into()),
         "env" => |_| Ok(environment()),
         "debug" => |input| {
             eprintln!("[\"DEBUG:\",{input}]");
