@@ -14,6 +14,17 @@ pub enum Codec {
     Xz,
 }
 
+/// How hard to compress.
+#[derive(Clone, Copy, Default)]
+pub struct Effort {
+    pub level: Option<u32>,
+    /// xz's `--extreme`.
+    pub is_extreme: bool,
+}
+
+/// That of `xz -6`. The larger dictionaries of the higher levels would need more memory than a call has.
+const LARGEST_DICTIONARY: u32 = 8 << 20;
+
 const CODECS: [Codec; 3] = [Codec::Gzip, Codec::Bzip2, Codec::Xz];
 
 impl Codec {
@@ -30,7 +41,11 @@ impl Codec {
         }
     }
 
-    pub fn of_name(name: &str) -> Option<Self> {
+    pub fn named(name: &str) -> Option<Self> {
+        CODECS.into_iter().find(|codec| codec.name() == name)
+    }
+
+    pub fn of_file(name: &str) -> Option<Self> {
         CODECS.into_iter().find(|codec| codec.endings().iter().any(|(ending, _)| name.ends_with(ending)))
     }
 
@@ -58,7 +73,7 @@ impl Codec {
     /// Compresses all that `fill` writes. Only gzip uses `header`.
     pub fn encode<T>(
         self,
-        level: Option<u32>,
+        Effort { level, is_extreme }: Effort,
         header: flate2::GzBuilder,
         output: &mut dyn Write,
         fill: impl FnOnce(&mut dyn Write) -> io::Result<T>,
@@ -75,7 +90,13 @@ impl Codec {
                 fill(&mut encoder).and_then(|result| encoder.finish().map(|_| result))
             }
             Self::Xz => {
-                let mut encoder = XzWriter::new(output, XzOptions::with_preset(level.unwrap_or(6)))?;
+                let mut options = XzOptions::with_preset(level.unwrap_or(6));
+                let search = &mut options.lzma_options;
+                search.dict_size = search.dict_size.min(LARGEST_DICTIONARY);
+                if is_extreme {
+                    (search.nice_len, search.depth_limit) = (273, 512);
+                }
+                let mut encoder = XzWriter::new(output, options)?;
                 fill(&mut encoder).and_then(|result| encoder.finish().map(|_| result))
             }
         }
@@ -96,8 +117,10 @@ impl<R: BufRead> Read for GzipMembers<R> {
             while rest.fill_buf()?.first() == Some(&0) {
                 rest.consume(1);
             }
-            if !rest.fill_buf()?.is_empty() {
-                self.0 = Some(GzDecoder::new(rest));
+            match rest.fill_buf()?.first() {
+                Some(0x1f) => self.0 = Some(GzDecoder::new(rest)),
+                Some(_) => return Err(io::Error::other("trailing garbage after the compressed data")),
+                None => {}
             }
         }
         Ok(0)

@@ -8,7 +8,7 @@ use flate2::GzBuilder;
 use lexopt::prelude::*;
 use program::{Arguments, Failure, modes};
 
-use crate::codec::Codec;
+use crate::codec::{Codec, Effort};
 use crate::walk::Walk;
 use crate::{BUFFER_SIZE, copy, extract, time};
 
@@ -26,7 +26,8 @@ struct Options {
     omits_name: bool,
     recurses: bool,
     is_verbose: bool,
-    level: Option<u32>,
+    is_quiet: bool,
+    effort: Effort,
     suffix: Option<String>,
 }
 
@@ -45,12 +46,13 @@ pub fn run(codec: Codec, name: &str, arguments: Arguments, output: &mut dyn Writ
             Short('k') | Long("keep") => options.keeps = true,
             Short('n') | Long("no-name") if is_gzip => options.omits_name = true,
             Short('r') | Long("recursive") if is_gzip => options.recurses = true,
-            Short('v') | Long("verbose") => options.is_verbose = true,
-            Short('q') | Long("quiet") => options.is_verbose = false,
+            Short('v') | Long("verbose") => (options.is_verbose, options.is_quiet) = (true, false),
+            Short('q') | Long("quiet") => (options.is_verbose, options.is_quiet) = (false, true),
             Short('S') | Long("suffix") => options.suffix = Some(parser.value()?.string()?),
-            Short(digit @ '0'..='9') if digit != '0' || codec == Codec::Xz => options.level = digit.to_digit(10),
-            Long("fast") => options.level = Some(1),
-            Long("best") => options.level = Some(9),
+            Short(digit @ '0'..='9') if digit != '0' || codec == Codec::Xz => options.effort.level = digit.to_digit(10),
+            Long("fast") => options.effort.level = Some(1),
+            Long("best") => options.effort.level = Some(9),
+            Short('e') | Long("extreme") if codec == Codec::Xz => options.effort.is_extreme = true,
             // This is only an upper limit, and there is one thread.
             Short('T') | Long("threads") if codec == Codec::Xz => drop(parser.value()?),
             Value(file) => files.push(file.string()?),
@@ -83,7 +85,9 @@ pub fn run(codec: Codec, name: &str, arguments: Arguments, output: &mut dyn Writ
         let totals = job.listed.iter().fold([0; 2], |sums, sizes| [sums[0] + sizes[0], sums[1] + sizes[1]]);
         job.list([totals[0], totals[1], job.listed[job.listed.len() - 1][2]], "(totals)")?;
     }
-    failures.iter().for_each(|failure| eprintln!("{name}: {}", failure.message));
+    for failure in failures.iter().filter(|failure| !job.options.is_quiet || failure.code == 1) {
+        eprintln!("{name}: {}", failure.message);
+    }
     Ok(failures.iter().map(|failure| failure.code).filter(|&code| code != 0).min().unwrap_or(0))
 }
 
@@ -111,13 +115,20 @@ impl Job<'_> {
         let file =
             if self.options.decompresses && self.codec == Codec::Gzip && is_misnamed() { &suffixed } else { file };
         let at = |error| Failure::at(file, &error);
-        if self.options.lists {
+        if file != "-" && Path::new(file).is_dir() {
+            let code = if self.codec == Codec::Bzip2 { 1 } else { WARNING };
+            Err(Failure::new(code, format!("{file} is a directory -- ignored")))
+        } else if self.options.lists {
             let sizes = measure(file).map_err(at)?;
             self.list(sizes, &self.decompressed_name(file).unwrap_or(file.to_owned()))?;
             self.listed.push(sizes);
             Ok(())
         } else if self.options.tests {
-            convert(self.codec, &self.options, file, &mut io::sink()).map_err(at)
+            convert(self.codec, &self.options, file, &mut io::sink()).map_err(at)?;
+            if self.options.is_verbose {
+                eprintln!("{file}:\t OK");
+            }
+            Ok(())
         } else if self.options.writes_to_output || file == "-" {
             convert(self.codec, &self.options, file, self.output).map_err(at)
         } else {
@@ -135,6 +146,7 @@ impl Job<'_> {
         let target = match (self.decompressed_name(file), options.decompresses) {
             (Some(target), true) => target,
             (None, true) if self.codec == Codec::Bzip2 => format!("{file}.out"),
+            (None, true) if self.codec == Codec::Gzip && options.is_quiet => return Ok(()),
             (None, true) => return Err(Failure::new(WARNING, format!("{file}: unknown suffix -- ignored"))),
             (Some(_), false) if !options.forces => {
                 let code = u8::from(self.codec != Codec::Gzip);
@@ -184,7 +196,7 @@ fn convert(codec: Codec, options: &Options, file: &str, output: &mut dyn Write) 
             let modified = time::seconds(&fs::metadata(file)?).try_into().unwrap_or(0);
             header = header.filename(file.rsplit('/').next().unwrap_or(file)).mtime(modified);
         }
-        return codec.encode(options.level, header, output, |encoder| copy(&mut input, encoder).map(drop));
+        return codec.encode(options.effort, header, output, |encoder| copy(&mut input, encoder).map(drop));
     }
     match Codec::detect(input)? {
         (Some(found), input) if found == codec => copy(&mut codec.decoder(input), output).map(drop),

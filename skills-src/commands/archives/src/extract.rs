@@ -7,14 +7,11 @@ use std::time::SystemTime;
 
 use program::modes;
 
-/// Where a member goes inside `folder`. A leading slash is dropped, as tar and unzip both do.
-pub fn place(folder: &Path, member: &Path) -> io::Result<PathBuf> {
-    if member.components().any(|component| component == Component::ParentDir) {
-        return Err(io::Error::other("a member whose name has '..' could leave the folder, and is not extracted"));
-    }
+/// Where a member goes. It is always inside `folder`, because a leading slash and every `..` are dropped.
+pub fn place(folder: &Path, member: &Path) -> PathBuf {
     let mut path = folder.to_owned();
     path.extend(member.components().filter(|component| matches!(component, Component::Normal(_))));
-    Ok(path)
+    path
 }
 
 pub fn link_error() -> io::Error {

@@ -21,7 +21,12 @@ const BUFFER_SIZE: usize = 128 * 1024;
 program::commands!(main);
 
 fn main(name: &str, arguments: Arguments) -> Result<u8, Failure> {
-    if arguments.first().is_some_and(|first| first == "--version") {
+    let asks_for_version = match arguments.as_slice() {
+        [only] if only == "-v" => matches!(name, "zip" | "unzip"),
+        [only] if only == "-V" => !matches!(name, "tar" | "zip" | "unzip"),
+        _ => arguments.first().is_some_and(|first| first == "--version"),
+    };
+    if asks_for_version {
         println!("{name} (Skillcell's own) {}", env!("CARGO_PKG_VERSION"));
         return Ok(0);
     }

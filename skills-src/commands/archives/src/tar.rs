@@ -3,6 +3,7 @@
 mod create;
 mod options;
 mod read;
+mod transform;
 
 use std::io::Write;
 

@@ -3,7 +3,7 @@
 mod members;
 
 use std::fs;
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
 use lexopt::prelude::*;
@@ -28,6 +28,8 @@ enum Action {
     List,
     Test,
     Print,
+    /// `-c`.
+    PrintWithNames,
     /// `-Z1`.
     ListNames,
 }
@@ -61,6 +63,7 @@ impl Options {
                 }
                 Short('t') => options.action = Action::Test,
                 Short('p') => options.action = Action::Print,
+                Short('c') => options.action = Action::PrintWithNames,
                 Short('Z') => match parser.next()? {
                     Some(Short('1')) => options.action = Action::ListNames,
                     _ => return Err(Failure::unavailable("-Z, other than -Z1,")),
@@ -81,6 +84,10 @@ impl Options {
             }
         }
         let archive = archive.ok_or(Failure::new(BAD_ARGUMENTS, "the name of an archive is needed"))?;
+        if archive.contains(['*', '?']) && !Path::new(&archive).exists() {
+            let refusal = Failure::unavailable("a wildcard in the archive's name").message;
+            return Err(Failure::new(NO_ARCHIVE, format!("{archive}: there is no such file, and {refusal}")));
+        }
         let suffixed = format!("{archive}.zip");
         options.archive =
             if !Path::new(&archive).is_file() && Path::new(&suffixed).is_file() { suffixed } else { archive };
@@ -123,10 +130,7 @@ pub fn run(arguments: Arguments, output: &mut dyn Write) -> Result<u8, Failure> 
         Action::List => members::list(job.output, &members, options.is_verbose, options.quietness < 2)?,
         Action::ListNames => members.iter().try_for_each(|member| writeln!(job.output, "{}", member.name))?,
         Action::Test => job.test(&members)?,
-        Action::Print => members.iter().for_each(|member| {
-            let printed = read(&mut job.archive, &options, member, job.output);
-            job.note(member, printed);
-        }),
+        Action::Print | Action::PrintWithNames => job.print(&members, has_title)?,
         Action::Extract => job.extract_all(&members)?,
     }
     unmatched.iter().for_each(|pattern| eprintln!("caution: filename not matched:  {pattern}"));
@@ -134,13 +138,16 @@ pub fn run(arguments: Arguments, output: &mut dyn Write) -> Result<u8, Failure> 
     Ok(if has_missed { NO_MATCH } else { job.code })
 }
 
-/// Copies a member's content, and checks it against its checksum.
-fn read(archive: &mut Archive, options: &Options, member: &Member, output: &mut dyn Write) -> io::Result<()> {
-    let mut content = match &options.password {
+fn open_member<'a>(archive: &'a mut Archive, options: &Options, member: &Member) -> io::Result<Box<dyn Read + 'a>> {
+    Ok(Box::new(match &options.password {
         Some(password) => archive.by_index_decrypt(member.index, password.as_bytes()),
         None => archive.by_index(member.index),
-    }?;
-    copy(&mut content, output).map(drop)
+    }?))
+}
+
+/// Copies a member's content, and checks it against its checksum.
+fn read(archive: &mut Archive, options: &Options, member: &Member, output: &mut dyn Write) -> io::Result<()> {
+    copy(&mut open_member(archive, options, member)?, output).map(drop)
 }
 
 struct Job<'a> {
@@ -158,6 +165,45 @@ impl Job<'_> {
         eprintln!("unzip: {}", Failure::at(&member.name, &error).message);
         self.code = MEMBER_FAILED;
         false
+    }
+
+    fn print(&mut self, members: &[Member], shows_names: bool) -> io::Result<()> {
+        for member in members {
+            if shows_names {
+                self.announce(member, &member.name)?;
+            }
+            let printed = read(&mut self.archive, self.options, member, self.output);
+            if self.note(member, printed) && shows_names {
+                writeln!(self.output)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn announce(&mut self, member: &Member, name: &str) -> io::Result<()> {
+        let verb = if member.method == CompressionMethod::Stored { " extracting" } else { "  inflating" };
+        writeln!(self.output, "{verb}: {}  ", pad(name))
+    }
+
+    /// The member's name as unzip makes it safe, with the warnings that unzip gives.
+    fn safe_name(&mut self, member: &Member) -> io::Result<String> {
+        let relative = member.name.trim_start_matches('/');
+        if relative != member.name {
+            eprintln!("warning:  stripped absolute path spec from {}", member.name);
+            self.code = self.code.max(WARNING);
+        }
+        let printable = relative.replace(|letter: char| letter.is_ascii_control(), "");
+        let (folders, file) = printable.rsplit_once('/').unwrap_or(("", &printable));
+        let folders = if self.options.junks_paths { "" } else { folders };
+        if folders.split('/').any(|folder| folder == "..") && self.options.quietness == 0 {
+            writeln!(self.output, "warning:  skipped \"../\" path component(s) in {relative}")?;
+            self.code = self.code.max(WARNING);
+        }
+        match file {
+            "" if !member.is_folder || relative.is_empty() => Err(io::ErrorKind::InvalidFilename.into()),
+            "." | ".." => Ok(format!("{folders}/{}", "_".repeat(file.len()))),
+            _ => Ok(format!("{folders}/{file}")),
+        }
     }
 
     fn test(&mut self, members: &[Member]) -> io::Result<()> {
@@ -193,8 +239,8 @@ impl Job<'_> {
 
     fn extract(&mut self, member: &Member, folders: &mut Folders) -> io::Result<()> {
         let options = self.options;
-        let name = member.name.rsplit('/').next().filter(|_| options.junks_paths).unwrap_or(&member.name);
-        let (path, modified) = (extract::place(&options.folder, name.as_ref())?, time::instant(member.modified));
+        let path = extract::place(&options.folder, self.safe_name(member)?.as_ref());
+        let modified = time::instant(member.modified);
         // The real unzip ignores the mask, but the host gives no new file a mode that is more open than it allows.
         let mode = member.mode.unwrap_or(if member.is_folder { 0o777 } else { 0o666 }) & !modes::umask();
         if member.is_link {
@@ -211,13 +257,10 @@ impl Job<'_> {
             return Ok(());
         }
         // A member that cannot be opened must not cost the file that it would replace.
-        if options.password.is_none() {
-            self.archive.by_index(member.index)?;
-        }
+        open_member(&mut self.archive, options, member)?;
         extract::write_file(&path, mode, modified, |file| read(&mut self.archive, options, member, file))?;
         if options.quietness == 0 {
-            let verb = if member.method == CompressionMethod::Stored { " extracting" } else { "  inflating" };
-            writeln!(self.output, "{verb}: {}  ", pad(&path.to_string_lossy()))?;
+            self.announce(member, &path.to_string_lossy())?;
         }
         Ok(())
     }

@@ -75,6 +75,13 @@ fn find_files(options: &Options, log: &mut dyn Write) -> io::Result<Walk> {
         }
     }
     walk.forget(options.archive.as_ref());
+    // A file that cannot be read is left out, and the others are still archived.
+    walk.found.retain(|found| {
+        let is_read = found.metadata.is_file() && options.member_name(found).is_some();
+        let error = is_read.then(|| File::open(&found.path).err()).flatten();
+        walk.failures.extend(error.as_ref().map(|error| Failure::at(&found.name, error)));
+        error.is_none()
+    });
     Ok(walk)
 }
 

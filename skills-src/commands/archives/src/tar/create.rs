@@ -9,6 +9,7 @@ use tar::{Archive, EntryType, Header};
 use super::FAILED;
 use super::options::{Operation, Options, identity};
 use super::read::Listing;
+use super::transform::Transform;
 use crate::walk::{Found, Walk};
 use crate::{BUFFER_SIZE, copy, time};
 
@@ -21,8 +22,8 @@ pub fn run(options: &Options, output: &mut dyn Write) -> Result<Vec<Failure>, Fa
         walk.recurses = !scope.is_flat;
         walk.visit(&scope.folder, name, &|name| scope.excludes(name));
     }
-    if options.names.last().is_some_and(|(_, scope)| scope.excluded != options.scope.excluded) {
-        walk.failures.push(Failure::new(FAILED, "--exclude has no effect after the last name; put it before"));
+    if options.names.iter().any(|(name, _)| stored_name(name) != name) {
+        eprintln!("tar: Removing leading `/' and `../' from member names");
     }
     let Some(archive) = &options.archive else {
         if options.operation == Some(Operation::Append) {
@@ -59,6 +60,12 @@ fn open(options: &Options, archive: &str) -> io::Result<(File, u64)> {
 }
 
 fn finish(options: &Options, mut walk: Walk) -> Vec<Failure> {
+    if options.skips_unreadable {
+        walk.failures.drain(..).for_each(|failure| eprintln!("tar: Warning: {}", failure.message));
+    }
+    if options.names.last().is_some_and(|(_, scope)| scope.excluded != options.scope.excluded) {
+        walk.failures.push(Failure::new(FAILED, "--exclude has no effect after the last name; put it before"));
+    }
     if options.removes_files && walk.failures.is_empty() {
         for Found { path, metadata, .. } in walk.found.iter().rev() {
             let removed = if metadata.is_dir() { fs::remove_dir(path) } else { fs::remove_file(path) };
@@ -77,13 +84,16 @@ fn write(
 ) -> io::Result<()> {
     let mut fill = |archive: &mut dyn Write| {
         let (mut writer, mut listing) = (Writer { archive, size: start }, Listing::new(options));
-        for found in &walk.found {
-            match Member::open(options, found) {
+        // What could not be read is forgotten, so that `--remove-files` leaves it alone.
+        for found in std::mem::take(&mut walk.found) {
+            match Member::open(options, &found) {
                 Ok(member) => {
                     let slash = if found.metadata.is_dir() && !found.name.ends_with('/') { "/" } else { "" };
                     let shown = format!("{}{slash}", found.name);
                     listing.show(log, &member.header, shown.as_bytes(), member.link.as_bytes())?;
-                    writer.add(member, &shown)?;
+                    let name = Some(stored_name(&shown)).filter(|name| !name.is_empty()).unwrap_or("./");
+                    writer.add(member, &Transform::apply_all(&options.transforms, name.as_bytes()))?;
+                    walk.found.push(found);
                 }
                 Err(error) => walk.failures.push(Failure::at(&found.name, &error)),
             }
@@ -91,9 +101,16 @@ fn write(
         writer.pad_to((writer.size + 2 * BLOCK).next_multiple_of(RECORD))
     };
     match options.codec {
-        Some(codec) => codec.encode(None, flate2::GzBuilder::new(), archive, fill),
+        Some(codec) => codec.encode(options.effort, flate2::GzBuilder::new(), archive, fill),
         None => fill(archive),
     }
+}
+
+/// An archive has only names that stay inside the folder in which it is extracted.
+fn stored_name(name: &str) -> &str {
+    let is_part = |at: &usize| *at == 0 || name[..*at].ends_with('/');
+    let start = name.rmatch_indices("../").map(|(at, _)| at).find(is_part).map_or(0, |at| at + "../".len());
+    name[start..].trim_start_matches('/')
 }
 
 struct Member {
@@ -107,7 +124,9 @@ impl Member {
     fn open(options: &Options, Found { path, metadata, .. }: &Found) -> io::Result<Self> {
         let (mut header, mut link) = (Header::new_gnu(), String::new());
         let content = metadata.is_file().then(|| File::open(path)).transpose()?;
-        if metadata.is_symlink() {
+        if metadata.is_symlink() && !options.transforms.is_empty() {
+            return Err(io::Error::other(Failure::unavailable("--transform on a link").message));
+        } else if metadata.is_symlink() {
             link = fs::read_link(path)?.to_string_lossy().into_owned();
             header.set_entry_type(EntryType::Symlink);
         } else if metadata.is_dir() || metadata.is_file() {
@@ -135,13 +154,10 @@ struct Writer<'a> {
 }
 
 impl Writer<'_> {
-    fn add(&mut self, Member { mut header, link, content }: Member, name: &str) -> io::Result<()> {
-        // An archive has only names that stay inside the folder in which it is extracted.
-        let name = format!("/{name}");
-        let name = name.rsplit("/../").next().unwrap_or_default().trim_start_matches('/');
+    fn add(&mut self, Member { mut header, link, content }: Member, name: &[u8]) -> io::Result<()> {
         let fields = header.as_old_mut();
-        self.set_name(&mut fields.linkname, &link, EntryType::GNULongLink)?;
-        self.set_name(&mut fields.name, if name.is_empty() { "./" } else { name }, EntryType::GNULongName)?;
+        self.set_name(&mut fields.linkname, link.as_bytes(), EntryType::GNULongLink)?;
+        self.set_name(&mut fields.name, name, EntryType::GNULongName)?;
         match content {
             Some(mut file) => self.write_entry(header, &mut file),
             None => self.write_entry(header, &mut io::empty()),
@@ -149,8 +165,8 @@ impl Writer<'_> {
     }
 
     /// A name that does not fit its field is also written in full, as an entry before the member.
-    fn set_name(&mut self, field: &mut [u8; 100], name: &str, kind: EntryType) -> io::Result<()> {
-        field.iter_mut().zip(name.bytes()).for_each(|(slot, byte)| *slot = byte);
+    fn set_name(&mut self, field: &mut [u8; 100], name: &[u8], kind: EntryType) -> io::Result<()> {
+        field.iter_mut().zip(name.iter().copied()).for_each(|(slot, byte)| *slot = byte);
         if name.len() <= field.len() {
             return Ok(());
         }
@@ -161,7 +177,7 @@ impl Writer<'_> {
         header.set_uid(0);
         header.set_gid(0);
         header.set_size(name.len() as u64 + 1);
-        self.write_entry(header, &mut name.as_bytes().chain(&[0][..]))
+        self.write_entry(header, &mut name.chain(&[0][..]))
     }
 
     fn write_entry(&mut self, mut header: Header, content: &mut dyn Read) -> io::Result<()> {

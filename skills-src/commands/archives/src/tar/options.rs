@@ -8,7 +8,8 @@ use lexopt::prelude::*;
 use program::{Arguments, Failure};
 
 use super::FAILED;
-use crate::codec::Codec;
+use super::transform::Transform;
+use crate::codec::{Codec, Effort};
 use crate::{pattern, time};
 
 const VERSION_CONTROL: &str = ".git .gitattributes .gitignore .gitmodules .hg .hgignore .hgtags .svn .bzr .bzrignore \
@@ -29,6 +30,8 @@ pub struct Scope {
     pub excluded: Vec<String>,
     pub is_flat: bool,
     pub has_wildcards: bool,
+    /// Whether a name may also match after any slash of a member's name.
+    pub is_unanchored: bool,
 }
 
 impl Scope {
@@ -50,6 +53,9 @@ pub struct Options {
     /// `None` is standard input or output.
     pub archive: Option<String>,
     pub codec: Option<Codec>,
+    pub effort: Effort,
+    pub transforms: Vec<Transform>,
+    pub skips_unreadable: bool,
     pub names: Vec<(String, Scope)>,
     /// What is in force at the end of the command line.
     pub scope: Scope,
@@ -86,6 +92,15 @@ impl Options {
                 Short('z') | Long("gzip" | "gunzip") => options.codec = Some(Codec::Gzip),
                 Short('j') | Long("bzip2") => options.codec = Some(Codec::Bzip2),
                 Short('J') | Long("xz") => options.codec = Some(Codec::Xz),
+                Short('I') | Long("use-compress-program") => options.use_program(&parser.value()?.string()?)?,
+                Long("transform" | "xform") => options.transforms.push(Transform::parse(&parser.value()?.string()?)?),
+                Long("ignore-failed-read") => options.skips_unreadable = true,
+                Long("no-anchored") => scope.is_unanchored = true,
+                // The warnings that this can turn off are never given.
+                Long("warning") => match parser.value()?.string()? {
+                    keyword if keyword.starts_with("no") => {}
+                    keyword => return Err(Failure::unavailable(format!("--warning={keyword}"))),
+                },
                 Short('a') | Long("auto-compress") => chooses_codec = true,
                 Short('v') | Long("verbose") => options.verbosity += 1,
                 Short('C') | Long("directory") => scope.folder.push(parser.value()?),
@@ -141,12 +156,22 @@ impl Options {
             if [".zst", ".tzst", ".lz", ".lzma", ".lzo", ".Z"].iter().any(|ending| name.ends_with(ending)) {
                 return Err(Failure::unavailable(format!("the compression of {name}")));
             }
-            options.codec = Codec::of_name(name).or(options.codec);
+            options.codec = Codec::of_file(name).or(options.codec);
         }
         if options.operation == Some(Operation::Create) && options.names.is_empty() && !has_list {
             return Err(Failure::new(FAILED, "Cowardly refusing to create an empty archive"));
         }
         Ok(options)
+    }
+
+    /// Takes a command such as `gzip -9` as the choice of a format and a level.
+    fn use_program(&mut self, command: &str) -> Result<(), Failure> {
+        let refusal = || Failure::unavailable(format_args!("compressing with `{command}`"));
+        let (name, level) = command.split_once(" -").map_or((command, None), |(name, level)| (name, Some(level)));
+        self.codec = Some(Codec::named(name).ok_or_else(refusal)?);
+        let parse = |level: &str| level.parse().ok().filter(|level| (1..=9).contains(level)).ok_or_else(refusal);
+        self.effort.level = level.map(parse).transpose()?;
+        Ok(())
     }
 }
 
@@ -157,7 +182,7 @@ fn modernise(arguments: Arguments) -> Arguments {
     let letters = rest.next_if(|first| !first.as_encoded_bytes().starts_with(b"-")).unwrap_or_default();
     for letter in letters.to_string_lossy().chars() {
         modern.push(format!("-{letter}").into());
-        modern.extend(rest.next_if(|_| "fCHTX".contains(letter)));
+        modern.extend(rest.next_if(|_| "fCHITX".contains(letter)));
     }
     modern.into_iter().chain(rest).collect()
 }

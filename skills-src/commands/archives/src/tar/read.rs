@@ -1,7 +1,7 @@
 //! Lists or extracts a tar archive.
 
 use std::fs::{self, File};
-use std::io::{self, Read, Write};
+use std::io::{self, BufRead, Read, Write};
 use std::path::Path;
 
 use program::{Failure, modes, os_string};
@@ -9,6 +9,7 @@ use tar::{Archive, Entry, EntryType, Header};
 
 use super::FAILED;
 use super::options::{Operation, Options, Scope};
+use super::transform::Transform;
 use crate::codec::Codec;
 use crate::extract::{self, Folders};
 use crate::{copy, pattern, time};
@@ -21,6 +22,7 @@ pub fn run(options: &Options, output: &mut dyn Write) -> Result<Vec<Failure>, Fa
         fs::metadata(Path::new(".").join(&scope.folder)).map_err(|error| Failure::at(&scope.folder, &error))?;
     }
     let (mut listing, mut folders, mut failures) = (Listing::new(options), Folders::default(), Vec::new());
+    let mut has_absolute_name = false;
     let mut is_found = vec![false; options.names.len()];
     for entry in archive.entries().map_err(at)? {
         let mut entry = entry.map_err(at)?;
@@ -34,9 +36,15 @@ pub fn run(options: &Options, output: &mut dyn Write) -> Result<Vec<Failure>, Fa
         }
         let is_member = !entry.header().entry_type().is_pax_global_extensions();
         let Some(scope) = scope.filter(|_| is_member && !options.scope.excludes(&text)) else { continue };
-        let components = name.split(|&byte| byte == b'/').filter(|component| !component.is_empty());
-        let kept = components.skip(options.stripped_components).collect::<Vec<_>>().join(&b'/');
-        if extracts && kept.is_empty() {
+        if name.starts_with(b"/") && !std::mem::replace(&mut has_absolute_name, true) {
+            eprintln!("tar: Removing leading `/' from member names");
+        }
+        let kept = components(&name).skip(options.stripped_components).collect::<Vec<_>>().join(&b'/');
+        let kept = if kept.is_empty() { kept } else { Transform::apply_all(&options.transforms, &kept) };
+        if extracts && components(&name).chain(components(&kept)).any(|component| component == b"..") {
+            failures.push(Failure::new(FAILED, format!("{}: Member name contains '..'", quote(&name))));
+            continue;
+        } else if extracts && kept.is_empty() {
             continue;
         }
         let header = full_header(&mut entry).map_err(at)?;
@@ -46,7 +54,7 @@ pub fn run(options: &Options, output: &mut dyn Write) -> Result<Vec<Failure>, Fa
             copy_content(&mut entry, output).map_err(at)?;
         } else if extracts {
             let path = extract::place(&Path::new(".").join(&scope.folder), os_string(kept).as_ref());
-            let extracted = path.and_then(|path| unpack(options, &mut entry, &header, &path, &mut folders));
+            let extracted = unpack(options, &mut entry, &header, &path, &mut folders);
             failures.extend(extracted.err().map(|error| Failure::at(&*text, &error)));
         }
     }
@@ -56,6 +64,10 @@ pub fn run(options: &Options, output: &mut dyn Write) -> Result<Vec<Failure>, Fa
     let missing = options.names.iter().zip(is_found).filter(|(_, is_found)| !is_found);
     failures.extend(missing.map(|((name, _), _)| Failure::new(FAILED, format!("{name}: Not found in archive"))));
     Ok(failures)
+}
+
+fn components(name: &[u8]) -> impl Iterator<Item = &[u8]> {
+    name.split(|&byte| byte == b'/').filter(|component| !component.is_empty())
 }
 
 fn open(options: &Options) -> io::Result<Box<dyn Read>> {
@@ -68,12 +80,19 @@ fn open(options: &Options) -> io::Result<Box<dyn Read>> {
             Err(io::Error::other(format!("not in {} format", wanted.name())))
         }
         ((Some(codec), input), _) => Ok(codec.decoder(input)),
-        ((None, input), _) => Ok(input),
+        ((None, mut input), _) => match input.fill_buf()? {
+            [] | [b'P', b'K', 3, 4, ..] => Err(io::Error::other("This does not look like a tar archive")),
+            [0x28, 0xb5, 0x2f, 0xfd, ..] => Err(io::Error::other(Failure::unavailable("zstd compression").message)),
+            _ => Ok(input),
+        },
     }
 }
 
 /// Whether a name on the command line stands for this member, or for a folder that holds it.
 fn selects(wanted: &str, scope: &Scope, member: &str) -> bool {
+    if scope.is_unanchored && member.split_once('/').is_some_and(|(_, rest)| selects(wanted, scope, rest)) {
+        return true;
+    }
     let folders = member.match_indices('/').map(|(end, _)| &member[..end]).filter(|_| !scope.is_flat);
     let wanted = wanted.trim_end_matches('/');
     let mut candidates = folders.chain([member.trim_end_matches('/')]);
