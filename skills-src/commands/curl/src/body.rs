@@ -125,6 +125,11 @@ pub fn multipart(fields: &[Piece], boundary: &str) -> Result<Body, Failure> {
         };
         let (mut file_name, mut media_type) = (attribute(";filename="), attribute(";type="));
         let content = &value[..[";type=", ";filename="].into_iter().filter_map(find).min().unwrap_or(value.len())];
+        let content = if is_literal { content } else { content.trim() };
+        if !is_literal && content.contains(';') && !content.ends_with('"') {
+            let refusal = Failure::unavailable(format_args!("the `;` in the form field {name}")).message;
+            return Err(Failure::new(2, refusal + "; --form-string sends a value as it is"));
+        }
         let file = content.strip_prefix(['@', '<']).filter(|_| !is_literal).map(|file| file.trim_matches('"'));
         if let Some(file) = file.filter(|_| content.starts_with('@')) {
             file_name = file_name.or(Some(base_name(file)));

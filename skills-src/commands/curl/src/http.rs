@@ -45,7 +45,9 @@ fn nanoseconds(duration: Duration) -> u64 {
 
 /// A response without its body.
 pub struct Head {
+    pub method: String,
     pub url: Url,
+    pub arrival: Instant,
     pub status: u16,
     pub headers: Vec<(String, Vec<u8>)>,
 }
@@ -107,7 +109,13 @@ pub fn send(request: &Request, timeouts: Timeouts) -> Result<(Head, Download), F
         return Err(timed_out());
     }
     let response = pending.get().and_then(Result::ok).expect("the response is ready").map_err(explain)?;
-    let head = Head { url: request.url.clone(), status: response.status(), headers: response.headers().entries() };
+    let head = Head {
+        method: request.method.clone(),
+        url: request.url.clone(),
+        arrival: Instant::now(),
+        status: response.status(),
+        headers: response.headers().entries(),
+    };
     let body = response.consume().expect("a new response has its body");
     let stream = body.stream().expect("a new body has its stream");
     Ok((head, Download { stream, _body: body, timeouts, received: 0 }))
@@ -167,7 +175,7 @@ fn explain(error: ErrorCode, host: &str) -> Failure {
     if says(["timed out", "Timeout"]) {
         timed_out()
     } else if says(["certificate", "Certificate"]) {
-        Failure::new(60, cause)
+        Failure::new(60, format!("{cause}; not checking certificates is not available in the sandbox"))
     } else {
         Failure::new(CANNOT_CONNECT, format!("Failed to connect to {host}: {cause}"))
     }

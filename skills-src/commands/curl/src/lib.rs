@@ -4,6 +4,7 @@ mod body;
 mod curl;
 mod http;
 mod options;
+mod output;
 mod report;
 mod request;
 mod transfer;

@@ -9,12 +9,14 @@ use program::Failure;
 use crate::http::Timeouts;
 
 /// The long name of each short option.
-const SHORT: &str = "#:progress-bar 4:ipv4 A:user-agent b:cookie d:data D:dump-header e:referer f:fail F:form \
-    g:globoff G:get H:header i:include I:head k:insecure L:location m:max-time N:no-buffer o:output O:remote-name \
-    q:disable r:range s:silent S:show-error T:upload-file u:user v:verbose V:version w:write-out X:request";
+const SHORT: &str = "#:progress-bar 4:ipv4 A:user-agent b:cookie C:continue-at d:data D:dump-header e:referer f:fail F:form \
+    g:globoff G:get H:header i:include I:head J:remote-header-name k:insecure L:location m:max-time N:no-buffer \
+    o:output O:remote-name q:disable r:range R:remote-time s:silent S:show-error T:upload-file u:user v:verbose \
+    V:version w:write-out X:request";
 
 const FLAGS: &str = "compressed create-dirs fail fail-early fail-with-body get globoff head include location \
-    remote-name-all retry-all-errors retry-connrefused show-error silent verbose version";
+    post301 post302 post303 remote-header-name remote-name-all remote-time retry-all-errors retry-connrefused \
+    show-error silent verbose version";
 
 /// These ask for what is so already, or tune the connection, and cannot change what a transfer yields. The host
 /// checks certificates even under `--insecure`, so a bad one is still an error.
@@ -32,15 +34,19 @@ pub enum Destination {
     /// A file that gathers the bodies of several URLs.
     EndOf(String),
     RemoteName,
+    /// A file that is used unless the server suggests a name and `--remote-header-name` is given.
+    Fallback(String),
 }
 
 #[derive(Default)]
 pub struct Options {
+    pub is_wget: bool,
     pub urls: Vec<String>,
     /// The `User-Agent` header, unless one is given.
     pub agent: String,
     pub method: Option<String>,
     pub headers: Vec<String>,
+    pub cookies: Vec<String>,
     pub data: Vec<Piece>,
     pub form: Vec<Piece>,
     pub query: Vec<Piece>,
@@ -65,8 +71,8 @@ pub struct Options {
 }
 
 impl Options {
-    pub fn parse(mut parser: Parser) -> Result<Self, Failure> {
-        let mut options = Self::default();
+    pub fn parse(mut parser: Parser, agent: String) -> Result<Self, Failure> {
+        let mut options = Self { agent, ..Self::default() };
         while let Some(argument) = parser.next()? {
             let name = match argument {
                 Arg::Value(url) => {
@@ -97,11 +103,12 @@ impl Options {
             "url" => self.urls.push(text()?),
             "request" => self.method = Some(text()?),
             "header" => self.headers.push(text()?),
-            "user-agent" | "referer" => self.headers.push(format!("{name}: {}", text()?)),
+            "user-agent" => self.agent = text()?,
+            "referer" => self.headers.push(format!("referer: {}", text()?)),
             "range" => self.headers.push(format!("range: bytes={}", text()?)),
             "oauth2-bearer" => self.headers.push(format!("authorization: Bearer {}", text()?)),
             "cookie" => match text()? {
-                pairs if pairs.contains('=') => self.headers.push(format!("cookie: {pairs}")),
+                pairs if pairs.contains('=') => self.cookies.push(pairs),
                 _ => return Err(Failure::unavailable("a cookie file")),
             },
             "data" | "data-ascii" | "data-binary" | "data-raw" | "data-urlencode" | "json" => {
@@ -121,7 +128,11 @@ impl Options {
             "connect-timeout" => self.timeouts.connect = seconds(parser)?,
             "proto" => self.forbidden_schemes = forbidden_schemes(&text()?),
             "proto-redir" => self.forbidden_redirects = forbidden_schemes(&text()?),
-            "max-redirs" => self.max_redirects = Some(parser.value()?.parse()?),
+            "max-redirs" => self.max_redirects = Some(parser.value()?.parse::<i32>()?.cast_unsigned()),
+            "continue-at" => match text()?.as_str() {
+                "-" => self.flags.push("continue".to_owned()),
+                _ => return Err(Failure::unavailable("--continue-at with an offset")),
+            },
             "retry" => self.retries = parser.value()?.parse()?,
             "retry-delay" => self.retry_delay = seconds(parser)?,
             "retry-max-time" => self.retry_max_time = seconds(parser)?,

@@ -1,6 +1,6 @@
 //! What curl prints about a transfer: header blocks and `--write-out`.
 
-use std::time::Duration;
+use std::time::Instant;
 
 use program::Failure;
 
@@ -11,10 +11,21 @@ use crate::transfer::Transfer;
 pub fn head(head: &Head) -> Vec<u8> {
     let mut block = format!("HTTP/1.1 {} {}\r\n", head.status, phrase(head.status)).into_bytes();
     for (name, value) in &head.headers {
+        // `wasi:http` gives names in lower case, as HTTP/2 does. Without TLS, servers use HTTP/1.1 and capitals.
+        let name = if head.url.scheme() == "http" { capitalise(name) } else { name.clone() };
         block.extend([name.as_bytes(), b": ", value, b"\r\n"].concat());
     }
     block.extend(b"\r\n");
     block
+}
+
+fn capitalise(name: &str) -> String {
+    let word = |word: &str| match word {
+        "etag" => "ETag".to_owned(),
+        "www" => "WWW".to_owned(),
+        _ => word.split_at_checked(1).map(|(first, rest)| first.to_uppercase() + rest).unwrap_or_default(),
+    };
+    name.split('-').map(word).collect::<Vec<_>>().join("-")
 }
 
 /// `wasi:http` does not carry the server's own.
@@ -37,10 +48,16 @@ fn phrase(status: u16) -> &'static str {
         404 => "Not Found",
         405 => "Method Not Allowed",
         409 => "Conflict",
+        410 => "Gone",
+        413 => "Payload Too Large",
+        415 => "Unsupported Media Type",
+        416 => "Range Not Satisfiable",
+        422 => "Unprocessable Entity",
         429 => "Too Many Requests",
         500 => "Internal Server Error",
         502 => "Bad Gateway",
         503 => "Service Unavailable",
+        504 => "Gateway Timeout",
         _ => "",
     }
 }
@@ -49,7 +66,7 @@ pub struct Facts<'a> {
     pub request: &'a Request,
     pub transfer: &'a Transfer,
     pub file: Option<&'a str>,
-    pub elapsed: Duration,
+    pub start: Instant,
 }
 
 impl Facts<'_> {
@@ -89,12 +106,16 @@ impl Facts<'_> {
                 }
                 _ => String::new(),
             },
-            "method" => self.request.method.clone(),
+            "method" => last.map_or(&self.request.method, |head| &head.method).clone(),
             "content_type" => self.header("content-type").to_owned(),
             "size_download" => self.transfer.received.to_string(),
             "size_upload" => self.request.body.size().to_string(),
             "num_redirects" => self.transfer.heads.len().saturating_sub(1).to_string(),
-            "time_total" => format!("{:.6}", self.elapsed.as_secs_f64()),
+            "time_total" => format!("{:.6}", self.start.elapsed().as_secs_f64()),
+            "time_starttransfer" => {
+                format!("{:.6}", last.map_or(0.0, |head| (head.arrival - self.start).as_secs_f64()))
+            }
+            "speed_download" => format!("{:.0}", self.transfer.received as f64 / self.start.elapsed().as_secs_f64()),
             "filename_effective" => self.file.unwrap_or_default().to_owned(),
             "exitcode" => failure.map_or(0, |failure| failure.code).to_string(),
             "errormsg" => failure.map(|failure| failure.message.clone()).unwrap_or_default(),

@@ -25,6 +25,9 @@ pub fn build(options: &Options, address: &str) -> Result<Request, Failure> {
     if let Some(user) = credentials(options, &mut url) {
         headers.push(("authorization", format!("Basic {}", BASE64_STANDARD.encode(user))));
     }
+    if !options.cookies.is_empty() {
+        headers.push(("cookie", options.cookies.join(";")));
+    }
     let (mut method, mut body) = ("GET", Body::default());
     let data = body::join(&options.data)?;
     if options.has("get") && !options.data.is_empty() {

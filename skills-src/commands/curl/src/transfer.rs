@@ -47,7 +47,7 @@ fn is_transient(transfer: &Transfer, options: &Options) -> bool {
         Some(failure) if failure.code != HTTP_ERROR => {
             failure.code == TIMED_OUT || (failure.code == CANNOT_CONNECT && options.has("retry-connrefused"))
         }
-        _ if options.has("status-is-final") => false,
+        _ if options.is_wget => false,
         _ => transfer.heads.last().is_some_and(|head| matches!(head.status, 408 | 429 | 500 | 502..=504)),
     }
 }
@@ -64,7 +64,7 @@ fn follow(mut request: Request, options: &Options, transfer: &mut Transfer) -> R
     for redirects in 0..=most {
         let scheme = request.url.scheme();
         if !matches!(scheme, "http" | "https") {
-            return Err(Failure { code: 1, ..Failure::unavailable(format_args!("protocol {scheme}")) });
+            return Err(Failure::unavailable(format_args!("protocol {scheme}")));
         }
         if options.forbidden_schemes.contains(&scheme)
             || (redirects > 0 && options.forbidden_redirects.contains(&scheme))
@@ -88,8 +88,12 @@ fn follow(mut request: Request, options: &Options, transfer: &mut Transfer) -> R
             let harmless = ["accept", "accept-language", "content-type", "range", "user-agent"];
             request.headers.retain(|(name, _)| harmless.contains(&name.as_str()));
         }
-        if (status == 303 && request.method != "HEAD") || (status < 303 && request.method == "POST") {
-            request.method = options.method.clone().unwrap_or("GET".to_owned());
+        // curl goes by the kind of body, and keeps a method that `--request` gave. wget goes by the method.
+        let posts =
+            request.method == "POST" || (!options.is_wget && request.body.size() > 0 && options.upload.is_none());
+        let drops_body = (status == 303 && request.method != "HEAD") || (status < 303 && posts);
+        if drops_body && !options.has(&format!("post{status}")) {
+            request.method = options.method.clone().filter(|_| !options.is_wget).unwrap_or("GET".to_owned());
             request.body = Body::default();
             request.headers.retain(|(name, _)| !name.starts_with("content-"));
         }

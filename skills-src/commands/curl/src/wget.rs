@@ -8,21 +8,20 @@ use program::Failure;
 use crate::body::{self, base_name};
 use crate::options::{Destination, Options, Piece, long_name, seconds};
 use crate::transfer::HTTP_ERROR;
-use crate::{curl, request};
+use crate::{curl, output, request};
 
 /// The release whose behaviour this follows.
 const VERSION: &str = "1.21.3";
 
 /// The long name of each short option.
-const SHORT: &str = "i:input-file O:output-document P:directory-prefix q:quiet S:server-response t:tries T:timeout \
-    U:user-agent v:verbose V:version";
+const SHORT: &str = "c:continue i:input-file O:output-document P:directory-prefix q:quiet S:server-response t:tries \
+    T:timeout U:user-agent v:verbose V:version";
 
 #[derive(Default)]
 struct Wget {
     options: Options,
     /// The one file that takes every body.
     document: Option<String>,
-    folder: Option<String>,
 }
 
 pub fn run(parser: Parser) -> Result<u8, Failure> {
@@ -38,7 +37,8 @@ pub fn run(parser: Parser) -> Result<u8, Failure> {
         if wget.options.has("no-clobber") && Path::new(document).exists() {
             return Err(Failure::new(1, format!("File '{document}' already there; not retrieving.")));
         }
-        curl::create(&wget.options, document, false).map_err(|failure| Failure { code: 1, ..failure })?;
+        output::create(&wget.options, document, wget.options.has("continue"))
+            .map_err(|failure| Failure { code: 1, ..failure })?;
     }
     let mut failures = Vec::new();
     for (index, address) in wget.options.urls.iter().enumerate() {
@@ -49,6 +49,7 @@ pub fn run(parser: Parser) -> Result<u8, Failure> {
         failures.push(match code {
             1..=3 => 1,
             23 | 26 => 3,
+            HTTP_ERROR if message.ends_with("401") => 6,
             60 => 5,
             HTTP_ERROR | 47 => 8,
             _ => 4,
@@ -60,11 +61,12 @@ pub fn run(parser: Parser) -> Result<u8, Failure> {
 impl Wget {
     fn parse(mut parser: Parser) -> Result<Self, Failure> {
         let mut wget = Self::default();
-        let (mut user, mut password) = (None, String::new());
+        let (mut user, mut password, mut folder) = (None, String::new(), None);
         let options = &mut wget.options;
         options.agent = format!("Wget/{VERSION}");
         options.max_redirects = Some(20);
-        options.flags = ["location", "fail", "status-is-final"].map(String::from).into();
+        options.flags = ["location", "fail"].map(String::from).into();
+        options.is_wget = true;
         while let Some(argument) = parser.next()? {
             let name = match argument {
                 Arg::Value(url) => {
@@ -81,16 +83,20 @@ impl Wget {
             };
             let mut text = || parser.value()?.string();
             match name.as_str() {
-                "quiet" | "version" | "no-clobber" | "retry-connrefused" => options.flags.push(name),
+                "quiet" | "version" | "no-clobber" | "retry-connrefused" | "continue" | "server-response" => {
+                    options.flags.push(name)
+                }
+                "content-disposition" => options.flags.push("remote-header-name".to_owned()),
+                "waitretry" => options.retry_delay = seconds(&mut parser)?,
                 "spider" => options.flags.push("head".to_owned()),
-                "server-response" => options.header_file = Some("/dev/stderr".to_owned()),
                 "content-on-error" => options.flags.push("fail-with-body".to_owned()),
                 "output-document" => wget.document = Some(text()?),
-                "directory-prefix" => wget.folder = Some(text()?),
+                "directory-prefix" => folder = Some(text()?),
                 "input-file" => {
                     options.urls.extend(body::text(&body::read(&text()?)?)?.split_whitespace().map(String::from));
                 }
-                "user-agent" | "referer" => options.headers.push(format!("{name}: {}", text()?)),
+                "user-agent" => options.agent = text()?,
+                "referer" => options.headers.push(format!("referer: {}", text()?)),
                 "header" => options.headers.push(text()?),
                 "method" => options.method = Some(text()?.to_ascii_uppercase()),
                 "user" | "http-user" => user = Some(text()?),
@@ -111,42 +117,46 @@ impl Wget {
                 "verbose" | "no-verbose" | "show-progress" => {}
                 // The host checks certificates regardless, and the other option bears only on a recursive download.
                 "no-check-certificate" | "https-only" => {}
+                // A password is always sent with the first request.
+                "auth-no-challenge" => {}
                 _ => return Err(Arg::Long(&name).unexpected().into()),
             }
         }
         options.user = user.map(|user| format!("{user}:{password}"));
         if wget.document.is_none() {
-            options.flags.push("create-dirs".to_owned());
+            options.flags.extend(["create-dirs", "remote-time"].map(String::from));
+            options.output_folder = folder;
         }
         Ok(wget)
     }
 
     fn fetch(&self, index: usize, address: &str) -> Result<(), Failure> {
+        let options = &self.options;
         let destination = match &self.document {
-            _ if self.options.has("head") => Destination::File("/dev/null".to_owned()),
-            Some(document) => Destination::EndOf(document.clone()),
+            _ if options.has("head") => None,
+            Some(document) => Some(Destination::EndOf(document.clone())),
             None => {
-                let mut file = self.file_name(address)?;
-                let first = file.clone();
-                for copy in 1.. {
-                    if !Path::new(&file).exists() {
-                        break;
-                    } else if self.options.has("no-clobber") {
-                        return Ok(());
-                    }
-                    file = format!("{first}.{copy}");
+                let name = file_name(address)?;
+                let folder = options.output_folder.as_ref().map_or("./".to_owned(), |folder| format!("{folder}/"));
+                let unused = output::unused_name(&format!("{folder}{name}")).split_off(folder.len());
+                if unused != name && options.has("no-clobber") {
+                    return Ok(());
                 }
-                Destination::File(file)
+                let name = if options.has("continue") { name } else { unused };
+                Some(Destination::Fallback(if name == "-" { "./-".to_owned() } else { name }))
             }
         };
-        curl::fetch(&self.options, index, address, Some(&destination))
+        let saved = curl::fetch(options, index, address, destination.as_ref())?;
+        if let Some(file) = saved.filter(|_| !options.has("quiet")) {
+            eprintln!("'{file}' saved");
+        }
+        Ok(())
     }
+}
 
-    fn file_name(&self, address: &str) -> Result<String, Failure> {
-        let url = request::parse(address)?;
-        let name = Some(base_name(url.path())).filter(|name| !name.is_empty()).unwrap_or("index.html");
-        let query = url.query().map(|query| format!("?{query}")).unwrap_or_default();
-        let name = request::unescape(&format!("{name}{query}")).replace('/', "%2F");
-        Ok(format!("{}/{name}", self.folder.as_deref().unwrap_or(".")))
-    }
+fn file_name(address: &str) -> Result<String, Failure> {
+    let url = request::parse(address)?;
+    let name = Some(base_name(url.path())).filter(|name| !name.is_empty()).unwrap_or("index.html");
+    let query = url.query().map(|query| format!("?{query}")).unwrap_or_default();
+    Ok(request::unescape(&format!("{name}{query}")).replace('/', "%2F"))
 }
