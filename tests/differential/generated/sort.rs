@@ -2,11 +2,12 @@
 
 use super::random::Random;
 
+/// No key starts with a dot and a letter, since editions of GNU's `sort -V` disagree on the place of such a key.
 const CELLS: [&str; 4] = [
     "a A b B ab Ab a-b a_c _x z Z é apple Apple",
     "0 -0 1 01 2 10 9 -3 +4 1.5 1.50 .5 -.5 1e2 100 x 12abc",
     "1K 2k 1M 512 1.5G 900M 0 -1K Jan feb MAR December",
-    "v1.2 v1.10 v1.2.3 1.0~rc1 1.0 1.0a a1 a01 a10 a2 f.tar.gz f-2.txt",
+    "v1.2 v1.10 v1.2.3 1.0~rc1 1.0 1.0a a1 a01 a10 a2 ab.tar.gz f-2.txt",
 ];
 
 pub fn case(random: &mut Random) -> String {

@@ -1,33 +1,52 @@
 //! The coreutils that work on text. Most come from uutils, and each of the others says why it does not.
 
 mod basic_regex;
+mod cat;
 mod date;
 mod dd;
+mod equals_sign;
+mod excerpt;
 mod head;
 mod sort;
 mod streams;
 mod tac;
+mod tail;
 mod uutils;
+mod wc;
 
 use program::{Arguments, Failure};
 
 program::commands!(main);
 
+type Command = fn(Arguments) -> Result<u8, Failure>;
+
 fn main(name: &str, arguments: Arguments) -> Result<u8, Failure> {
-    let (command, usage): (fn(Arguments) -> Result<u8, Failure>, &str) = match name {
+    let (command, usage): (Command, _) = match name {
+        "cat" => (cat::main, cat::USAGE),
         "date" => (date::main, date::USAGE),
         "dd" => (dd::main, dd::USAGE),
         "head" => (head::main, head::USAGE),
         "sort" => (sort::main, sort::USAGE),
         "tac" => (tac::main, tac::USAGE),
+        "tail" => (tail::main, tail::USAGE),
+        "wc" => (wc::main, wc::USAGE),
         _ => return uutils::run(name, arguments),
     };
     match arguments.first().and_then(|first| first.to_str()) {
         Some("--help") => println!("Usage: {name} {usage}"),
-        Some("--version") => println!("{name} (Skillcell) {}", env!("CARGO_PKG_VERSION")),
+        // Scripts look for the word GNU here to choose between its options and those of BSD.
+        Some("--version") => {
+            println!("{name} (Skillcell, compatible with GNU coreutils) {}", env!("CARGO_PKG_VERSION"))
+        }
         _ => return command(arguments),
     }
     Ok(0)
+}
+
+fn is_utf8_locale() -> bool {
+    let set = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
+    let locale = ["LC_ALL", "LC_CTYPE", "LANG"].into_iter().find_map(set);
+    locale.is_some_and(|locale| locale.to_ascii_lowercase().replace('-', "").contains(".utf8"))
 }
 
 /// A parser for which, as for `getopt`, the `=` of `-t=` is the value.

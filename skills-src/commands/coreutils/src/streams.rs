@@ -3,9 +3,10 @@
 use std::ffi::{OsStr, OsString};
 use std::fs::{self, File};
 use std::hash::{BuildHasher, RandomState};
-use std::io::{self, BufWriter, Read, Stdout};
+use std::io::{self, BufWriter, Read, Stdout, Write};
 use std::path::PathBuf;
 
+use file_status::{Status, root};
 use program::jobs::{Access, Channel};
 use program::{Failure, child};
 use uucore::io::RawWriter;
@@ -24,6 +25,9 @@ impl Input {
     pub fn open(name: &OsStr) -> Result<Self, Failure> {
         let opened = if name == "-" {
             child::open("/dev/stdin", Access::Read).map(Self::Standard)
+        } else if name.is_empty() {
+            // The C library would take it for the working folder.
+            return Err(Failure::new(1, "'': No such file or directory"));
         } else {
             File::open(name).map(Self::File)
         };
@@ -44,6 +48,16 @@ impl Read for Input {
             Self::File(file) => file.read(buffer),
         }
     }
+}
+
+/// The path of an operand, which for `-` is that of standard input.
+pub fn path(name: &OsStr) -> io::Result<&str> {
+    if name == "-" { Ok("/dev/stdin") } else { name.to_str().ok_or(io::ErrorKind::InvalidFilename.into()) }
+}
+
+/// The status of an operand. If standard input comes from a file, that of `-` is the file's.
+pub fn status(name: &OsStr) -> io::Result<Status> {
+    root::status(path(name)?, true)
 }
 
 /// Reads until the buffer is full or the input ends, and returns the number of bytes.
@@ -72,4 +86,24 @@ pub fn scratch_file(folder: Option<&OsString>) -> Result<File, Failure> {
     let file = File::options().read(true).append(true).create_new(true).open(&path);
     file.and_then(|file| fs::remove_file(&path).map(|()| file))
         .map_err(|error| Failure::at(format!("cannot create a temporary file in {}", folder.display()), &error))
+}
+
+/// Does `work` on each operand, or on standard input if there is none. A failure is reported and gives exit code 1.
+pub fn each_input(
+    command: &str,
+    names: &[OsString],
+    output: &mut Output,
+    mut work: impl FnMut(&OsStr, &mut Input, &mut Output) -> io::Result<()>,
+) -> Result<u8, Failure> {
+    let (standard, mut code) = (["-".into()], 0);
+    for name in if names.is_empty() { &standard } else { names } {
+        let done = Input::open(name)
+            .and_then(|mut input| work(name, &mut input, output).map_err(|error| Failure::at(name, &error)));
+        output.flush()?;
+        if let Err(failure) = done {
+            eprintln!("{command}: {}", failure.message);
+            code = 1;
+        }
+    }
+    Ok(code)
 }

@@ -1,6 +1,5 @@
 //! `tac`. The one in uutils holds each input in memory, and needs `mmap` for a pipe.
 
-use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
 
 use lexopt::Arg::{Long, Short, Value};
@@ -34,39 +33,23 @@ pub fn main(arguments: Arguments) -> Result<u8, Failure> {
     if separator.is_empty() {
         separator.push(0);
     }
-    if names.is_empty() {
-        names.push("-".into());
-    }
     let records = Records { separator: FinderRev::new(&separator), before };
-    let (mut output, mut code) = (streams::output(), 0);
-    for name in names {
-        let reversed = Input::open(&name).and_then(|input| {
-            records
-                .reverse(input, &mut output)
-                .map_err(|failure| Failure::new(1, format_args!("{}: {}", name.display(), failure.message)))
-        });
-        output.flush()?;
-        if let Err(failure) = reversed {
-            eprintln!("tac: {}", failure.message);
-            code = 1;
-        }
-    }
-    Ok(code)
+    streams::each_input("tac", &names, &mut streams::output(), |_, input, output| records.reverse(input, output))
 }
 
 impl Records<'_> {
-    fn reverse(&self, mut input: Input, output: &mut Output) -> Result<(), Failure> {
+    fn reverse(&self, input: &mut Input, output: &mut Output) -> io::Result<()> {
         if let Some((file, length)) = input.regular() {
-            return Ok(self.reverse_file(file, length, output)?);
+            return self.reverse_file(file, length, output);
         }
         let mut start = Vec::new();
         if (input.by_ref().take(MEMORY).read_to_end(&mut start)? as u64) < MEMORY {
-            return Ok(self.reverse_file(io::Cursor::new(&start), start.len() as u64, output)?);
+            return self.reverse_file(io::Cursor::new(&start), start.len() as u64, output);
         }
-        let scratch: File = streams::scratch_file(None)?;
+        let scratch = streams::scratch_file(None).map_err(|failure| io::Error::other(failure.message))?;
         let mut rest = io::BufReader::with_capacity(BLOCK, start.as_slice().chain(input));
         let length = io::copy(&mut rest, &mut &scratch)?;
-        Ok(self.reverse_file(&scratch, length, output)?)
+        self.reverse_file(&scratch, length, output)
     }
 
     fn reverse_file(&self, mut file: impl Read + Seek, mut position: u64, output: &mut Output) -> io::Result<()> {

@@ -5,11 +5,11 @@ use std::ffi::{OsStr, OsString};
 
 use program::{Arguments, Failure};
 
-use crate::basic_regex;
+use crate::{basic_regex, equals_sign};
 
 pub fn run(name: &str, arguments: Arguments) -> Result<u8, Failure> {
     load_english(name)?;
-    let mut line: Vec<OsString> = [name.into()].into_iter().chain(arguments).collect();
+    let mut line = equals_sign::detach_values(name, [name.into()].into_iter().chain(arguments).collect());
     match name {
         "csplit" => translate_csplit_patterns(&mut line),
         "dirname" if line.iter().any(|word| word.to_str().is_none()) => {
@@ -27,8 +27,8 @@ pub fn run(name: &str, arguments: Arguments) -> Result<u8, Failure> {
         _ => {}
     }
     if name != "printenv" {
-        // As in GNU coreutils 9.1, only these two know of characters. The rest work on bytes, and in their order.
-        set_variable("LC_ALL", Some(if matches!(name, "expr" | "wc") && is_utf8() { "C.UTF-8" } else { "C" }.as_ref()));
+        // As in GNU coreutils 9.1, only `expr` knows of characters. The rest work on bytes, and in their order.
+        set_variable("LC_ALL", Some(if name == "expr" && crate::is_utf8_locale() { "C.UTF-8" } else { "C" }.as_ref()));
     }
     let line = line.into_iter();
     let code = match name {
@@ -37,7 +37,6 @@ pub fn run(name: &str, arguments: Arguments) -> Result<u8, Failure> {
         "base64" => uu_base64::uumain(line),
         "basename" => uu_basename::uumain(line),
         "basenc" => uu_basenc::uumain(line),
-        "cat" => uu_cat::uumain(line),
         "cksum" => uu_cksum::uumain(line),
         "comm" => uu_comm::uumain(line),
         "csplit" => uu_csplit::uumain(line),
@@ -54,7 +53,6 @@ pub fn run(name: &str, arguments: Arguments) -> Result<u8, Failure> {
         "numfmt" => uu_numfmt::uumain(line),
         "od" => uu_od::uumain(line),
         "paste" => uu_paste::uumain(line),
-        "pr" => uu_pr::uumain(line),
         "printenv" => uu_printenv::uumain(line),
         "seq" => uu_seq::uumain(line),
         "sha1sum" => uu_sha1sum::uumain(line),
@@ -66,13 +64,11 @@ pub fn run(name: &str, arguments: Arguments) -> Result<u8, Failure> {
         "sleep" => uu_sleep::uumain(line),
         "split" => uu_split::uumain(line),
         "sum" => uu_sum::uumain(line),
-        "tail" => uu_tail::uumain(line),
         "tee" => uu_tee::uumain(line),
         "tr" => uu_tr::uumain(line),
         "tsort" => uu_tsort::uumain(line),
         "unexpand" => uu_unexpand::uumain(line),
         "uniq" => uu_uniq::uumain(line),
-        "wc" => uu_wc::uumain(line),
         "yes" => uu_yes::uumain(line),
         _ => return Err(Failure::unavailable(name)),
     };
@@ -101,13 +97,6 @@ fn load_english(name: &str) -> Result<(), Failure> {
         set_variable("LANG", language.as_deref());
     }
     loaded.map_err(|error| Failure::new(1, error))
-}
-
-fn is_utf8() -> bool {
-    let locale = ["LC_ALL", "LC_CTYPE", "LANG"]
-        .into_iter()
-        .find_map(|name| env::var(name).ok().filter(|value| !value.is_empty()));
-    locale.is_some_and(|locale| locale.to_ascii_lowercase().replace('-', "").contains(".utf8"))
 }
 
 /// Translates each `/PATTERN/OFFSET` and `%PATTERN%OFFSET`.

@@ -59,7 +59,10 @@ pub fn run(parser: &mut lexopt::Parser, console: &mut Console) -> Result<(), Fai
     for path in &options.paths {
         total.add(options.visit(path, 0, &mut counted, console)?.map(|(usage, _)| usage).unwrap_or_default());
     }
-    if options.shows_total { options.show(total, "total", console) } else { Ok(()) }
+    if options.shows_total {
+        options.show(total, "total", console);
+    }
+    Ok(())
 }
 
 impl Options {
@@ -154,7 +157,7 @@ impl Options {
         let amount = i128::from(own.amount);
         let is_in_range = if self.threshold < 0 { amount <= -self.threshold } else { amount >= self.threshold };
         if is_listed && is_in_range && self.max_depth.is_none_or(|most| depth <= most) {
-            self.show(own, path, console)?;
+            self.show(own, path, console);
         }
         own.add(below);
         Ok(Some((own, status.kind)))
@@ -168,15 +171,14 @@ impl Options {
         }
     }
 
-    fn show(&self, usage: Usage, name: &str, console: &mut Console) -> Result<(), Failure> {
+    fn show(&self, usage: Usage, name: &str, console: &mut Console) {
         let amount = match (&self.unit, self.measure) {
             (Some(Unit::Blocks(..)) | None, Measure::Inodes) => usage.amount.to_string(),
             (Some(unit), _) => unit.show(usage.amount),
             (None, _) => Unit::KIBIBYTES.show(usage.amount),
         };
-        let time = if self.shows_time { time::format(usage.latest, "%Y-%m-%d %H:%M\t")? } else { String::new() };
+        let time = if self.shows_time { time::format(usage.latest, "%Y-%m-%d %H:%M\t") } else { String::new() };
         write!(console, "{amount}\t{time}{name}{}", if self.ends_with_nul { '\0' } else { '\n' });
-        Ok(())
     }
 }
 

@@ -7,6 +7,7 @@ mod chmod;
 mod copy;
 mod create;
 mod du;
+mod ln;
 mod ls;
 mod mkdir;
 mod mktemp;
@@ -30,7 +31,7 @@ type Command = fn(&mut Parser, &mut Console) -> Result<(), Failure>;
 fn main(name: &str, arguments: Arguments) -> Result<u8, Failure> {
     if arguments == ["--version"] {
         return Console::run(name, |console| {
-            writeln!(console, "{name} (Skillcell) {}", env!("CARGO_PKG_VERSION"));
+            writeln!(console, "{name} (Skillcell, compatible with GNU coreutils) {}", env!("CARGO_PKG_VERSION"));
             Ok(())
         });
     }
@@ -39,7 +40,7 @@ fn main(name: &str, arguments: Arguments) -> Result<u8, Failure> {
         "cp" => (copy::cp, "[-abfinprtuvHLPRST] [--backup[=CONTROL]] [--parents] [--preserve[=LIST]] SOURCE... DEST"),
         "du" => (du::run, "[-0abchkmlsHLPS] [-B SIZE] [-d DEPTH] [-t SIZE] [--exclude=PATTERN] [--time] [FILE]..."),
         "install" => (copy::install, "[-bcdptvCDST] [-m MODE] SOURCE... DEST"),
-        "ln" | "link" => return Err(Failure::new(1, "links are not available in the sandbox; make a copy with cp")),
+        "ln" => (ln::run, "TARGET NAME (links are not available in the sandbox)"),
         "ls" => (ls::run, "[-1abcdfghiklmnopqrstuvxABCFGHLNQRSUX] [-I PATTERN] [--time-style=STYLE] [FILE]..."),
         "mkdir" => (mkdir::run, "[-pv] [-m MODE] DIRECTORY..."),
         "mktemp" => (mktemp::run, "[-dqtu] [-p DIRECTORY] [--suffix=SUFFIX] [TEMPLATE]"),

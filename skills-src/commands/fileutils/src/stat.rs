@@ -102,9 +102,9 @@ impl Subject<'_> {
                 field.text(&quote(path), output);
                 output.extend(self.target()?.map(|to| format!(" -> {}", quote(&to))).unwrap_or_default().bytes());
             }
-            b'x' => field.text(&time::format(status.accessed, FULL_ISO)?, output),
-            b'y' => field.text(&time::format(status.modified, FULL_ISO)?, output),
-            b'z' => field.text(&time::format(status.changed, FULL_ISO)?, output),
+            b'x' => field.text(&time::format(status.accessed, FULL_ISO), output),
+            b'y' => field.text(&time::format(status.modified, FULL_ISO), output),
+            b'z' => field.text(&time::format(status.changed, FULL_ISO), output),
             b'X' => write_seconds(field, status.accessed, output),
             b'Y' => write_seconds(field, status.modified, output),
             b'Z' => write_seconds(field, status.changed, output),

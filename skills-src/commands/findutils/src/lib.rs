@@ -23,7 +23,8 @@ fn main(name: &str, arguments: Arguments) -> Result<u8, Failure> {
     };
     Console::run(name, |console| {
         if arguments == ["--version"] {
-            writeln!(console, "{name} (Skillcell) {}", env!("CARGO_PKG_VERSION"));
+            let likeness = if name == "tree" { "" } else { ", compatible with GNU findutils" };
+            writeln!(console, "{name} (Skillcell{likeness}) {}", env!("CARGO_PKG_VERSION"));
         } else if arguments == ["--help"] {
             writeln!(console, "Usage: {name} {usage}");
         } else {

@@ -2,6 +2,7 @@
 //! and name.
 
 mod console;
+pub mod date;
 pub mod field;
 pub mod mode;
 pub mod name;

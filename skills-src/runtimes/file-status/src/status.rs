@@ -52,6 +52,8 @@ impl Kind {
         match self {
             Self::Link => Ok(0o777),
             Self::Device => Ok(0o666),
+            // The pipes that the host serves have the mode that Linux gives a pipe.
+            Self::Special if path.starts_with("/dev/") => Ok(0o600),
             _ => program::modes::get(path),
         }
     }

@@ -112,7 +112,11 @@ pub fn general_rank(key: &[u8]) -> u64 {
 /// GNU's `-g` has more precision and range than an `f64`, so numbers that are equal as `f64` are compared exactly.
 pub fn compare_general(left: &[u8], right: &[u8]) -> Ordering {
     let exact = |key| match ExtendedBigDecimal::extended_parse(&String::from_utf8_lossy(key)) {
-        Ok(value) | Err(PartialMatch(value, _) | Overflow(value) | Underflow(value)) if !matches!(value, ExtendedBigDecimal::MinusZero) => value,
+        Ok(value) | Err(PartialMatch(value, _) | Overflow(value) | Underflow(value))
+            if !matches!(value, ExtendedBigDecimal::MinusZero) =>
+        {
+            value
+        }
         _ => ExtendedBigDecimal::zero(),
     };
     let rank = general_rank(left);

@@ -30,7 +30,7 @@ pub fn print(
         let mut cell: String = row.iter().zip(&widths).map(|(field, &width)| format!("{field:>width$} ")).collect();
         if let Some(status) = file.status.filter(|_| options.layout == Layout::Long) {
             let time = options.time_of(status);
-            cell += &time::format(time, &options.time_formats[usize::from(time::is_recent(time, now))])?;
+            cell += &time::format(time, &options.time_formats[usize::from(time::is_recent(time, now))]);
             cell.push(' ');
         }
         Ok(cell + &marked_name(options, file)?)

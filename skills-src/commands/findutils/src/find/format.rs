@@ -44,7 +44,7 @@ impl Format {
                 Piece::Fact(field, b'm') => field.number(&format!("{:o}", entry.mode()?), "0", &mut output),
                 Piece::Fact(field, letter) => field.text(&fact(entry, *letter)?, &mut output),
                 Piece::Time(field, clock, format) => {
-                    field.text(&spell(clock.read(entry.status()?), format)?, &mut output)
+                    field.text(&time::format(clock.read(entry.status()?), format), &mut output)
                 }
             }
         }
@@ -74,12 +74,7 @@ fn directive(format: &mut &[u8]) -> Result<Piece, Failure> {
         Some(part @ (b'S' | b'T' | b'X')) => format!("%{}.%N0", char::from(part)),
         Some(part) => format!("%{}", char::from(part)),
     };
-    time::format(Timestamp::UNIX_EPOCH, &time_format)?;
     Ok(Piece::Time(field, clock, time_format))
-}
-
-fn spell(time: Timestamp, format: &str) -> io::Result<String> {
-    time::format(time, format).map_err(|failure| io::Error::other(failure.message))
 }
 
 fn fact(entry: &Entry, letter: u8) -> io::Result<String> {
@@ -117,7 +112,7 @@ pub fn long_listing(entry: &Entry) -> io::Result<String> {
         letters(entry.kind, entry.mode()?),
         status.links,
         status.size,
-        spell(status.modified, format)?,
+        time::format(status.modified, format),
         escape(&entry.path, " \""),
         entry.target()?.map(|target| format!(" -> {}", escape(&target, " \""))).unwrap_or_default(),
     ))

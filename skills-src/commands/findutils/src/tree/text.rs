@@ -69,7 +69,7 @@ fn details(options: &Options, node: &Node) -> Result<Vec<String>, Failure> {
     details.extend(node.status.filter(|_| options.shows_size).map(|status| size(options, status.size).split_off(1)));
     if let Some(time) = node.status.filter(|_| options.shows_time).map(|status| time_of(options, status)) {
         let usual = if time::is_recent(time, Timestamp::now()) { "%b %e %H:%M" } else { "%b %e  %Y" };
-        details.push(time::format(time, options.time_format.as_deref().unwrap_or(usual))?);
+        details.push(time::format(time, options.time_format.as_deref().unwrap_or(usual)));
     }
     Ok(details)
 }

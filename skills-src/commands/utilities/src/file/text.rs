@@ -31,6 +31,7 @@ pub fn identify(content: &[u8]) -> Option<Kind> {
         _ if ["<!doctype html", "<html", "<head>", "<title>"].iter().any(|tag| start.contains(tag)) => {
             ("HTML document, ", "text/html", "")
         }
+        _ if is_python(&text) => ("Python script, ", "text/x-script.python", " executable"),
         _ => ("", "text/plain", ""),
     };
     kind(&format!("{format}{encoding} text{after}{}", remarks(&text)), media_type)
@@ -85,6 +86,17 @@ fn remarks(text: &str) -> String {
         remarks += remark;
     }
     remarks
+}
+
+/// Whether the text starts with a docstring, or has a line that imports a module or starts a function.
+fn is_python(text: &str) -> bool {
+    let is_module = |name: &str| name.chars().all(|letter| letter.is_ascii_alphanumeric() || "_.".contains(letter));
+    text.starts_with("\"\"\"")
+        || text.lines().any(|line| match line.split(' ').collect::<Vec<_>>()[..] {
+            ["from", module, "import", _, ..] | ["import", module, "as", _] => is_module(module),
+            ["def", _, ..] => line.contains('(') && line.ends_with("):"),
+            _ => false,
+        })
 }
 
 /// Whether there are at least three lines, and the first ten have the same number of commas.

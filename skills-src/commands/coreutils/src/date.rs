@@ -1,22 +1,15 @@
-//! `date`. The one in uutils cannot be built without ICU's calendars, and its parser differs from GNU's in silence:
-//! it applies relative items one by one, and lets a weekday move a given date.
-
-mod clock;
-mod format;
-mod items;
-mod resolve;
-mod tokens;
+//! `date`. The one in uutils cannot be built without ICU's calendars, and reads some dates unlike GNU's.
 
 use std::ffi::OsString;
 use std::io::{BufRead, BufReader, Write};
 use std::time::SystemTime;
 
-use jiff::tz::TimeZone;
+use file_status::date::clock::{self, Local, Moment};
+use file_status::date::{self, format};
 use lexopt::Arg::{Long, Short, Value};
 use program::{Arguments, Failure, bytes};
 
 use crate::streams::{self, Input};
-use clock::{Local, Moment};
 
 pub const USAGE: &str = "[-u] [-d DATE | -f FILE | -r FILE] [+FORMAT | -I[PRECISION] | -R | --rfc-3339=PRECISION]";
 
@@ -83,16 +76,17 @@ pub fn main(arguments: Arguments) -> Result<u8, Failure> {
             }
         }
     };
+    let parse = |text: &[u8]| date::parse(&String::from_utf8_lossy(text), now, &zone);
     match sources.pop() {
         None => show(Ok(now))?,
-        Some(Source::Text(text)) => show(parse(bytes(&text), now, &zone))?,
+        Some(Source::Text(text)) => show(parse(bytes(&text)))?,
         Some(Source::Modified(path)) => {
             let modified = std::fs::metadata(&path).and_then(|metadata| metadata.modified());
             show(modified.map(clock::moment).map_err(|error| Failure::at(&path, &error)))?;
         }
         Some(Source::Lines(path)) => {
             for line in BufReader::new(Input::open(&path)?).split(b'\n') {
-                show(parse(&line.map_err(|error| Failure::at(&path, &error))?, now, &zone))?;
+                show(parse(&line.map_err(|error| Failure::at(&path, &error))?))?;
             }
         }
     }
@@ -106,13 +100,4 @@ fn choose(formats: &[(&str, &str)], precision: OsString) -> Result<Vec<u8>, Fail
         formats.iter().find(|(name, _)| !precision.is_empty() && name.as_bytes().starts_with(bytes(&precision)));
     let invalid = || Failure::new(1, format_args!("invalid precision '{}'", precision.display()));
     found.map(|(_, format)| format.as_bytes().to_vec()).ok_or_else(invalid)
-}
-
-fn parse(text: &[u8], now: Moment, zone: &TimeZone) -> Result<Moment, Failure> {
-    let whole = String::from_utf8_lossy(text);
-    let own_zone = whole.trim_start().strip_prefix("TZ=\"").and_then(|rest| rest.split_once('"'));
-    let (zone, text) = own_zone.map_or((zone.clone(), &*whole), |(name, rest)| (clock::zone(name), rest));
-    let items = tokens::split(text, &clock::abbreviations(now, &zone)).and_then(|tokens| items::parse(&tokens));
-    let moment = items.and_then(|items| resolve::resolve(&items, now, &zone));
-    moment.ok_or_else(|| Failure::new(1, format_args!("invalid date '{whole}'")))
 }

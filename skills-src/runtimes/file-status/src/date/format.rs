@@ -32,7 +32,7 @@ struct Style {
 }
 
 pub fn write(output: &mut dyn Write, mut format: &[u8], local: &Local) -> io::Result<()> {
-    while let Some(start) = memchr::memchr(b'%', format) {
+    while let Some(start) = format.iter().position(|&byte| byte == b'%') {
         output.write_all(&format[..start])?;
         let (style, rest) = Style::parse(&format[start + 1..]);
         let after = rest.get(1..).unwrap_or_default();
