@@ -1,5 +1,5 @@
 // Writes `tables/`, by asking the `Intl` of the Node that runs this how each locale formats each kind of value.
-// The facts are those of Unicode's CLDR. To add a locale, list it here and run `node generate.mjs`.
+// The facts are those of Unicode's CLDR, whose terms are in LICENSE-UNICODE. To add a locale, list it here and run `node generate.mjs`.
 
 import { writeFileSync } from 'node:fs';
 
@@ -13,12 +13,14 @@ const LOCALES = [
   'ko-KR', 'nl-NL', 'pl-PL', 'pt-BR', 'ru-RU', 'sv-SE', 'tr-TR', 'zh-CN', 'zh-TW',
 ];
 
+const SOURCE = `Unicode CLDR ${process.versions.cldr}, by way of ICU ${process.versions.icu}. Copyright Unicode, Inc., under Unicode-3.0.`;
+
 function write(name, table) {
-  const lines = Object.entries(table).map(([key, value]) => `${JSON.stringify(key)}:${JSON.stringify(value)}`);
+  const lines = Object.entries({ source: SOURCE, ...table }).map(([key, value]) => `${JSON.stringify(key)}:${JSON.stringify(value)}`);
   writeFileSync(new URL(`tables/${name}.json`, import.meta.url), `{\n${lines.join(',\n')}\n}\n`);
 }
 
-write('index', { cldr: process.versions.cldr, locales: LOCALES, currencyDigits: currencyDigits() });
+write('index', { locales: LOCALES, currencyDigits: currencyDigits() });
 write('collation', collationTable());
 write('zones', zoneTable());
 for (const locale of LOCALES) {
