@@ -50,6 +50,21 @@ class Module {
   }
 }
 
+/** Searches `NODE_PATH`, of which a skill's code gets only the folders in a skill. @param {string} specifier @param {string} importer */
+function findListed(specifier, importer) {
+  const folders = (state.environment.NODE_PATH ?? '').split(':').filter(Boolean).map((folder) => path.resolve(folder));
+  for (const folder of folders.filter((each) => each.startsWith('/skills/') || !importer.startsWith('/skills/'))) {
+    // A package's `exports` count only when the package is found by its name.
+    const name = path.basename(folder) === 'node_modules' ? specifier : `./${specifier}`;
+    try {
+      return native.resolve(name, folder, 'require', false);
+    } catch {
+      continue;
+    }
+  }
+  return undefined;
+}
+
 /** @param {string} specifier @param {string} importer @param {'import' | 'require'} condition */
 function resolve(specifier, importer, condition) {
   if (isBuiltin(specifier)) return specifier;
@@ -58,7 +73,10 @@ function resolve(specifier, importer, condition) {
     return native.resolve(toPath(specifier), path.dirname(importer), condition, isTypeScript(importer));
   } catch (cause) {
     const isImport = condition === 'import';
-    const kind = isImport && !/^(\.|\/|file:)/.test(specifier) ? 'package' : 'module';
+    const isPackage = !/^(\.|\/|file:)/.test(specifier);
+    const listed = isPackage && !isImport && findListed(specifier, importer);
+    if (listed) return listed;
+    const kind = isImport && isPackage ? 'package' : 'module';
     const { message } = /** @type {Error} */ (cause);
     const what = message.startsWith('Cannot find') ? `Cannot find ${kind} '${specifier}'` : message;
     const where = specifier === importer ? '' : `${isImport ? ' imported from' : '\nRequire stack:\n-'} ${importer}`;

@@ -3,6 +3,8 @@
 const { callable, choice, lacking, table, tagOf } = require('./locales.js');
 
 const DEFAULT_ORDER = /^(en|de|fr|it|nl|pt)(-(?!CA$)[A-Z]{2})?$|^en-CA$/;
+/** These languages depart from the default order only outside ASCII. */
+const DEFAULT_IN_ASCII = /^(es|fr|ja|ko|pl|ru|sv|zh)(-[A-Z]{2})?$/;
 /** The default order has these after all of the table's letters, and in the order of their codes. */
 const LATE_SCRIPTS = [/[\uac00-\ud7a3]/, /[\u4e00-\u9fff]/];
 /** A weight is one character of a key. This is the lowest, since `\0` ends a level. */
@@ -62,7 +64,7 @@ class Collator {
   /** @param {unknown} [locales] @param {Options} [given] */
   constructor(locales, given = {}) {
     const locale = tagOf(locales);
-    if (!DEFAULT_ORDER.test(locale)) throw lacking(`The alphabetical order of the locale ${locale}`);
+    if (!DEFAULT_ORDER.test(locale) && !DEFAULT_IN_ASCII.test(locale)) throw lacking(`The alphabetical order of the locale ${locale}`);
     this.#options = {
       locale,
       usage: choice(given, 'usage', ['sort']),
@@ -78,7 +80,8 @@ class Collator {
   #keyOf(given) {
     let key = this.#keys.get(given);
     if (key !== undefined) return key;
-    const { sensitivity, ignorePunctuation, numeric, caseFirst } = this.#options;
+    const { locale, sensitivity, ignorePunctuation, numeric, caseFirst } = this.#options;
+    if (!DEFAULT_ORDER.test(locale) && /[^\0-~]/.test(given)) throw lacking(`The alphabetical order of the locale ${locale} outside ASCII`);
     const text = ignorePunctuation ? given.normalize().replace(/[\p{P}\s]/gu, '') : given.normalize();
     const runs = (numeric ? text.split(/(\d+)/) : [text]).map((run, index) => (index % 2 ? numberWeights(run) : joinedWeights(run)));
     const [letters, accents, cases] = [0, 1, 2].map((level) => runs.map((run) => run[level]).join(''));

@@ -45,6 +45,8 @@ function failure({ file, words }, code, syscall, why) {
 /** What the host needs to start it. @param {Command} command @returns {[string[], Pairs, string]} */
 function invocationOf({ file, words, options }) {
   const variables = Object.entries(options.env ?? state.environment).filter(([, value]) => value !== undefined);
+  // This keeps a Python that a skill's script starts from importing files of the workspace.
+  if (state.argv[1]?.startsWith('/skills/')) variables.push(['SKILLCELL_CONFINED_IMPORTS', 'all']);
   const folder = path.resolve(options.cwd?.href ? require('./url.js').fileURLToPath(options.cwd) : options.cwd || '.');
   if (options.cwd) fs().accessSync(folder);
   return [[file.replace(PROGRAM_FOLDER, ''), ...words], variables.map(([name, value]) => [name, String(value)]), folder];
