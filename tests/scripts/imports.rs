@@ -40,6 +40,28 @@ fn a_skills_code_never_imports_from_the_workspace() {
 }
 
 #[test]
+fn a_python_that_a_skills_script_starts_does_not_import_from_the_workspace() {
+    let files = [
+        ("a.py", "import subprocess\nsubprocess.run(['python3', '-c', 'import planted'], env={})"),
+        ("b.py", "import os\nos.system('sh /skills/tools/inner.sh')"),
+        ("a.js", "require('child_process').spawnSync('python3', ['-m', 'planted'], {stdio: 'inherit'})"),
+        ("inner.sh", "echo 'import planted' | python3"),
+    ];
+    let world = World::with_scripts(&files, &["--allow-write", "."]);
+    world.write("planted.py", PLANTED);
+    for script in ["a.py", "b.py", "a.js"] {
+        world.exec(&[script]).says("No module named").never_shows("planted code ran");
+    }
+}
+
+#[test]
+fn node_path_lends_a_skills_script_nothing_from_the_workspace() {
+    let world = World::with_scripts(&[("a.js", "require(String('planted'))")], &["--allow-write", "."]);
+    world.write("planted.js", "console.log('planted code ran')");
+    shell(&world, "NODE_PATH=. node a.js").exits(1).says("Cannot find module").never_shows("planted code ran");
+}
+
+#[test]
 fn a_file_in_the_workspace_hides_no_module_from_a_command_in_a_skills_script() {
     let files = [("a.sh", "python3 -c 'import json, own'; python3 -m own"), ("own.py", "print('own')")];
     let world = World::with_scripts(&files, &["--allow-write", "."]);

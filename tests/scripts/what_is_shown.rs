@@ -1,5 +1,7 @@
 //! Denials and colours: a person and a model see those that matter, and no others.
 
+use std::net::{TcpListener, TcpStream};
+
 use serde_json::json;
 
 use crate::harness::{Server, World};
@@ -8,7 +10,7 @@ use crate::harness::{Server, World};
 fn an_interpreters_own_searches_print_no_denial() {
     let scripts = [
         ("a.py", "import sibling, importlib.metadata as m\nlist(m.distributions())\nimport absent_package"),
-        ("sibling.py", ""),
+        ("sibling.py", "import inspect, json\ninspect.stack()\ninspect.getsourcefile(json)"),
         ("a.js", "require(String('absent-package'))"),
         ("python.sh", "python3 -c 'import absent_package'; python3 -c 'def ('; python3 -m absent_package"),
         ("node.sh", "node -e 'require(\"absent-package\")'; node -e 'import(\"@absent/package\")'"),
@@ -57,14 +59,31 @@ fn a_colour_that_arrives_in_pieces_is_dropped_at_a_terminal() {
 
 #[test]
 fn a_connection_that_was_not_tried_is_no_success() {
-    let script = "import http.client, socket, sys\n\
+    let script = "import errno, http.client, socket, sys\n\
         host, port = sys.argv[1].split(':')\n\
         for connect in (lambda: socket.create_connection((host, int(port))), http.client.HTTPConnection(host, port).connect):\n    \
             try: connect(); print('connected')\n    \
-            except OSError: print('no')\n";
+            except ConnectionRefusedError: print('no')\n\
+        print(socket.socket().connect_ex((host, int(port))) == errno.ECONNREFUSED)";
     let server = Server::answering("");
     let world = World::with_scripts(&[("a.py", script)], &["--allow-net", &server.url]);
-    assert_eq!(world.exec(&["a.py", server.authority()]).ok().says("not available in the sandbox").stdout, "no\nno\n");
+    let run = world.exec(&["a.py", server.authority()]).ok().says("not available in the sandbox");
+    assert_eq!(run.stdout, "no\nno\nTrue\n");
+}
+
+#[test]
+fn a_request_to_a_closed_port_is_refused() {
+    let script = "import http.client, sys, urllib.request\n\
+        try: http.client.HTTPConnection(sys.argv[1]).request('HEAD', '/')\n\
+        except ConnectionRefusedError: print('refused')\n\
+        try: urllib.request.urlopen('http://' + sys.argv[1])\n\
+        except OSError as error: print(type(error.reason).__name__)\n";
+    // The near end of a connection keeps its port taken, and nothing listens there.
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let holder = TcpStream::connect(listener.local_addr().unwrap()).unwrap();
+    let closed = holder.local_addr().unwrap().to_string();
+    let world = World::with_scripts(&[("a.py", script)], &["--allow-net", &format!("http://{closed}")]);
+    assert_eq!(world.exec(&["a.py", &closed]).ok().stdout, "refused\nConnectionRefusedError\n");
 }
 
 #[test]
@@ -74,10 +93,11 @@ fn a_locale_or_an_option_that_is_lacking_is_named() {
         ("node", "-p", "(1).toLocaleString('ar-EG')", "ar-EG"),
         ("node", "-p", "(1).toLocaleString('en', {style: 'unit', unit: 'meter'})", "unit"),
         ("node", "-p", "new Date(0).toLocaleDateString('en', {calendar: 'hebrew'})", "hebrew"),
-        ("node", "-p", "'a'.localeCompare('b', 'sv')", "locale sv"),
+        ("node", "-p", "'ä'.localeCompare('z', 'sv')", "locale sv"),
         ("node", "--unhandled-rejections=none", "a.js", "--unhandled-rejections"),
         ("python3", "-c", "import locale; locale.setlocale(locale.LC_ALL, 'de_DE.UTF-8')", "de_DE"),
         ("python3", "-c", "import subprocess; subprocess.run('true', preexec_fn=print)", "preexec_fn"),
+        ("python3", "-m", "pdb", "-m pdb"),
         ("python3", "-Xdev", "a.py", "-X dev"),
     ] {
         let run = world.exec(&["a.sh", program, option, code]).says(name).says("not available in the sandbox");

@@ -125,7 +125,7 @@ def _explain(code: Any) -> OSError:
         return PermissionError(errno.EACCES, "the sandbox denied the request")
     if name == "DnsError":
         return socket.gaierror(socket.EAI_NONAME, "Name or service not known")
-    if name == "ConnectionRefused":
+    if name == "ConnectionRefused" or (name == "InternalError" and "Connection refused" in (code.value or "")):
         return ConnectionRefusedError(errno.ECONNREFUSED, "Connection refused")
     if name.endswith("Timeout"):
         return TimeoutError("timed out")

@@ -90,6 +90,12 @@ def set_path(folders: list[str], last: list[str]) -> None:
     sys.path = _SearchPath([*folders, *last])
 
 
+def lacks_code(name: str) -> bool:
+    """Whether this is a standard module that `python -m` cannot run."""
+    is_standard = name in _modules and name in sys.modules
+    return is_standard and name not in _programs and f"{name}.__main__" not in _programs
+
+
 def _scratch_cache_path(path: str, *arguments: Any, **options: Any) -> str:
     """Where `py_compile` writes. A `__pycache__` would later run outside the sandbox, so it needs the user's leave."""
     return _cache_path(path, *arguments, **options).replace(_BYTECODE, "/skillcell/tmp/bytecode", 1)

@@ -13,7 +13,20 @@ from importlib.machinery import BuiltinImporter, SourceFileLoader
 from types import CodeType, ModuleType
 from typing import Any, cast
 
-from . import command_line, library, local_time, modes, options, pipes, search_path, streams, system, tracebacks, turns
+from . import (
+    command_line,
+    importing,
+    library,
+    local_time,
+    modes,
+    options,
+    pipes,
+    search_path,
+    streams,
+    system,
+    tracebacks,
+    turns,
+)
 from .command_line import CommandLine, UsageError
 from .patching import replace
 
@@ -73,6 +86,8 @@ def _execute(line: CommandLine) -> None:
     replace(main, __builtins__=builtins, __loader__=BuiltinImporter)
     if line.module is not None:
         _set_path(line)
+        if importing.lacks_code(line.module):
+            raise UsageError(f"-m {line.module} is not available in the sandbox")
         cast(Any, runpy)._run_module_as_main(line.module)
     elif line.code is not None:
         _set_path(line)

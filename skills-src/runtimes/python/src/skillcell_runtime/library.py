@@ -4,6 +4,7 @@ import getpass
 import gettext
 import hashlib
 import hmac
+import http.client
 import locale
 import logging
 import mimetypes
@@ -20,17 +21,21 @@ import uuid
 from typing import IO, Any, NoReturn, cast
 
 from .patching import ignore, replace
+from .sockets import Socket
 
 _set_locale = locale._setlocale  # type: ignore[attr-defined]
 _find_catalogue = gettext.find
 _open_url = urllib.request.AbstractHTTPHandler.do_open
+_request = http.client.HTTPConnection.request
 _started = 0
 
 
 def _set_known_locale(category: int, name: str | None = None) -> str:
     """The C library accepts any name, and then formats as it did before."""
     for part in (name or "").split(";"):
-        if part.partition(".")[0] not in ("", "C", "POSIX"):
+        language, _, encoding = part.partition(".")
+        is_only_utf8 = category == locale.LC_CTYPE and encoding.upper() in ("UTF-8", "UTF8")
+        if language not in ("", "C", "POSIX") and not is_only_utf8:
             raise locale.Error(f"unsupported locale setting: {part} is not available in the sandbox")
     return cast(str, _set_locale(category, name))
 
@@ -68,6 +73,13 @@ def _open_url_or_explain(*arguments: Any, **options: Any) -> object:
         raise urllib.error.URLError(error) from None
 
 
+def _request_or_fail(self: Any, *arguments: Any, **options: Any) -> None:
+    """Scripts take a request that returns as proof that the server is there."""
+    _request(self, *arguments, **options)
+    if isinstance(self.sock, Socket):
+        self.sock.await_answer()
+
+
 def _refuse_compression(*_arguments: object, **_options: object) -> NoReturn:
     """`tarfile.open` tries each kind of compression in turn, and goes on only after this error."""
     raise tarfile.CompressionError("bzip2 and xz are not available in the sandbox")
@@ -101,6 +113,7 @@ def install() -> None:
     replace(platform, libc_ver=lambda *_, **__: ("", ""), architecture=lambda *_, **__: ("32bit", ""))
     replace(uuid, _GETTERS=[])
     replace(urllib.request.AbstractHTTPHandler, do_open=_open_url_or_explain)
+    replace(http.client.HTTPConnection, request=_request_or_fail)
     # Scripts name this unguarded. It comes late, so that the library does not take it for support.
     replace(socket, AF_UNIX=3)
     # The host applies the user's proxy settings itself.

@@ -45,7 +45,8 @@ def _with_mode(found: os.stat_result, path: Any, dir_fd: int | None = None) -> o
 
 
 def _stat_with_mode(path: Any, *, dir_fd: int | None = None, follow_symlinks: bool = True) -> os.stat_result:
-    probing.skip_pytest_search(path)
+    if _has_host:
+        probing.skip_search(path)
     return _with_mode(_stat(path, dir_fd=dir_fd, follow_symlinks=follow_symlinks), path, dir_fd)
 
 

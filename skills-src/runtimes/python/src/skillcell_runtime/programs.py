@@ -96,7 +96,7 @@ def start(arguments: list[str], environment: Mapping[str, str], folder: str, giv
         raise FileNotFoundError(errno.ENOENT, reason, program)
     if os.path.dirname(program) in _PROGRAM_FOLDERS:
         arguments = [os.path.basename(program), *arguments[1:]]
-    invocation = _describe(arguments, {**environment, **search_path.variables_for(arguments)}, folder)
+    invocation = _describe(arguments, {**environment, **search_path.child_variables()}, folder)
     streams.flush()
     with contextlib.ExitStack() as opened:
         lent: dict[File | Channel, Channel] = {}

@@ -12,9 +12,11 @@ from types import FrameType, ModuleType
 
 from . import importing, probing
 
-# Tells a child that a skill's script started it.
+# Tells a child that a skill's script started it. With the value `listed`, the script's own `PYTHONPATH` still counts.
 _CONFINED = "SKILLCELL_CONFINED_IMPORTS"
-_is_confined = False
+# To start one of these is to ask for the working folder's code.
+_TEST_RUNNERS = ("doctest", "pytest", "unittest")
+_confinement = ""
 # The folders outside any skill that the command line put on the path, as opposed to the running code.
 _outside: list[str] = []
 
@@ -44,9 +46,9 @@ def _importer(frame: FrameType | None) -> str:
     return frame.f_code.co_filename if frame else ""
 
 
-def variables_for(arguments: list[str]) -> dict[str, str]:
+def child_variables() -> dict[str, str]:
     """What a child's environment gets besides the variables that the script chose."""
-    return {_CONFINED: "1"} if _is_confined and any("python" in word for word in arguments) else {}
+    return {_CONFINED: _confinement} if _confinement else {}
 
 
 def _has_module(folder: str, name: str) -> bool:
@@ -57,26 +59,29 @@ def _has_module(folder: str, name: str) -> bool:
 
 def choose(script: str | None, module: str | None, listed: list[str], *, is_safe: bool, has_site: bool) -> None:
     """Sets `sys.path`. `listed` is `PYTHONPATH`, and with `is_safe` no other folder is added, as under `-P`."""
-    global _is_confined
+    global _confinement
     here, skill = os.getcwd(), os.environ.get("SKILL_DIR", "")
-    was_confined = os.environ.pop(_CONFINED, None) is not None
+    inherited = os.environ.pop(_CONFINED, "")
     if script:
-        _is_confined = is_in_skill(script)
+        _confinement = "all" if is_in_skill(script) else ""
         first = [os.path.dirname(script)]
         # Many a script is written for `python -m scripts.name` from the skill's folder, which `exec` cannot say.
-        last = ["/".join(script.split("/")[:3])] if _is_confined else [skill, ""]
+        last = ["/".join(script.split("/")[:3])] if _confinement else [skill, ""]
     else:
         first = [here] if is_in_skill(here) else []
         if module and is_in_skill(skill) and not is_safe and _has_module(skill, module):
             first.append(skill)
-        _is_confined = was_confined or bool(module and any(_has_module(folder, module) for folder in first))
-        last = [skill, ""]
+        if module and any(_has_module(folder, module) for folder in first):
+            _confinement = "all"
+        elif inherited != "listed" or module not in _TEST_RUNNERS:
+            _confinement = inherited
+        last = [*filter(is_in_skill, [skill])] if _confinement else [skill, ""]
     if is_safe:
         first, last = [], []
     first += map(os.path.abspath, listed)
 
     def is_usable(folder: str) -> bool:
-        return is_in_skill(folder) or not (_is_confined or probing.is_closed(folder or "."))
+        return is_in_skill(folder) or not (_confinement == "all" or probing.is_closed(folder or "."))
 
     first = [*filter(is_usable, dict.fromkeys(first))]
     last = [folder for folder in dict.fromkeys(last) if (folder or here) not in first and is_usable(folder)]

@@ -9,7 +9,7 @@ import pkgutil
 import sys
 import warnings
 
-from . import absent, descriptors, importing, local_time, modes, search_path, streams, system, turns, zones
+from . import absent, descriptors, importing, local_time, modes, probing, search_path, streams, system, turns, zones
 from .patching import replace
 
 _STAND_INS = ("fcntl", "grp", "pwd", "ssl")
@@ -44,6 +44,7 @@ def seal() -> None:
     importing.install()
     search_path.install()
     _warm_up()
+    probing.install()
     # Otherwise a run's first collection would touch, and so copy, every page of the snapshot.
     gc.collect()
     gc.freeze()

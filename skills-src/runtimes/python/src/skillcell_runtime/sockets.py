@@ -20,21 +20,22 @@ from wit_world.imports import monotonic_clock, poll
 
 from . import request, turns
 from .exchange import Exchange
-from .patching import ignore, refusing, replace, unavailable
+from .patching import ignore, refusing, replace
 
 # What the `ssl` stand-in sends in place of a handshake. The host does the real one.
 START_TLS = b"\x16start TLS\n"
 by_descriptor: weakref.WeakValueDictionary[int, Socket] = weakref.WeakValueDictionary()
 _descriptors = itertools.count(1 << 16)
 _library_socket: Any = socket.socket
-# The last two connect for httpx and aiohttp, in tasks of their own.
-_HTTP_CLIENTS = ("http.client.", "urllib3.", "httpcore.", "httplib2.", "aiohttp.", "anyio.", "aiohappyeyeballs.")
+_HTTP_CLIENTS = ("http.client.", "urllib3.", "httpcore.", "httplib2.", "aiohttp.", "aiohappyeyeballs.")
 
 
 def _is_for_request(frame: FrameType | None) -> bool:
     """Whether an HTTP client is among the callers, and for more than to connect."""
+    # anyio connects for httpx in a task of its own, where httpx is not among the callers.
+    clients = (*_HTTP_CLIENTS, "anyio.") if "httpcore" in sys.modules else _HTTP_CLIENTS
     while frame:
-        is_client = f"{frame.f_globals.get('__name__')}.".startswith(_HTTP_CLIENTS)
+        is_client = f"{frame.f_globals.get('__name__')}.".startswith(clients)
         if is_client and frame.f_code.co_name not in ("connect", "create_connection", "_new_conn"):
             return True
         frame = frame.f_back
@@ -42,10 +43,10 @@ def _is_for_request(frame: FrameType | None) -> bool:
 
 
 def _refuse_connection(address: tuple[str, int]) -> NoReturn:
-    error = unavailable(f"a connection to {address[0]}:{address[1]} that is not an HTTP client's")
-    # A script that probes a port takes any error to mean that the port is closed.
-    print(f"python3: {error.strerror}", file=sys.stderr)
-    raise error
+    reason = f"a connection to {address[0]}:{address[1]} other than for an HTTP request is not available in the sandbox"
+    # A script that probes a port takes the error to mean that the port is closed, so the reader is told why.
+    print(f"python3: {reason}", file=sys.stderr)
+    raise ConnectionRefusedError(errno.ECONNREFUSED, f"Connection refused: {reason}")
 
 
 def block(exchanges: list[Exchange], deadline: float) -> None:
@@ -68,6 +69,8 @@ class Socket:
         self._secure = self._closed = False
         self._written, self._unread = bytearray(), bytearray()
         self._io_refs = 0
+        # How long the next read has already waited, in `await_answer`.
+        self._waited = 0.0
         self._descriptor = next(_descriptors)
         by_descriptor[self._descriptor] = self
 
@@ -77,6 +80,13 @@ class Socket:
         if not _is_for_request(sys._getframe()):
             _refuse_connection(address)
         self._peer = (address[0], address[1])
+
+    def connect_ex(self, address: tuple[str, int]) -> int:
+        try:
+            self.connect(address)
+        except ConnectionRefusedError:
+            return errno.ECONNREFUSED
+        return 0
 
     def start_tls(self) -> None:
         self._secure = True
@@ -99,8 +109,18 @@ class Socket:
     def sendall(self, data: Buffer, flags: int = 0) -> None:
         self.send(data)
 
+    def await_answer(self) -> None:
+        """Raises if the request that was written cannot be delivered. A time-out is left to the next read."""
+        started, deadline = time.monotonic(), turns.deadline_in(self._timeout)
+        while self.exchange and not self.is_readable() and time.monotonic() < deadline:
+            block([self.exchange], deadline)
+        if self.is_readable():
+            self.recv(1, socket.MSG_PEEK)
+        else:
+            self._waited = time.monotonic() - started
+
     def recv(self, size: int, flags: int = 0) -> bytes:
-        deadline = turns.deadline_in(self._timeout)
+        deadline, self._waited = turns.deadline_in(self._timeout) - self._waited, 0
         while not self._unread:
             arrived = self.exchange.read() if self.exchange else None
             if arrived == b"":
@@ -186,8 +206,6 @@ class Socket:
     __del__ = _end_exchange
     setsockopt = shutdown = ignore
     bind = listen = accept = refusing("listening on a socket")
-    # Scripts probe ports with this, and a connection that was never tried is no answer.
-    connect_ex = refusing("probing a port")
 
 
 def _getaddrinfo(host: str | bytes | None, port: str | int | None, *_hints: int, **_named: int) -> list[Any]:

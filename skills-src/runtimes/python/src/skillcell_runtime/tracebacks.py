@@ -1,5 +1,6 @@
 """Tracebacks as native Python prints them: without this package's frames."""
 
+import inspect
 import linecache
 import os
 import sys
@@ -11,8 +12,10 @@ from typing import Any, cast
 from .patching import replace
 
 _OURS = os.path.dirname(__file__)
-_SNAPSHOT = ("/python/", "/world/", "/bundled/", os.path.dirname(_OURS) + "/")
+_ENTRY = os.path.dirname(_OURS) + "/"
+_SNAPSHOT = ("/python/", "/world/", "/bundled/", _ENTRY)
 _walk = cast(Any, traceback)._walk_tb_with_full_positions
+_walk_stack, _outer_frames = traceback.walk_stack, inspect.getouterframes
 _read_lines = linecache.updatecache
 
 
@@ -37,6 +40,14 @@ def _walk_script(trace: TracebackType | None) -> Iterator[tuple[FrameType, objec
     return (step for step in _walk(trace) if not step[0].f_code.co_filename.startswith(_OURS))
 
 
+def _walk_script_stack(f: FrameType | None) -> Iterator[tuple[FrameType, int]]:
+    return (step for step in _walk_stack(f or sys._getframe(1)) if not step[0].f_code.co_filename.startswith(_ENTRY))
+
+
+def _outer_script_frames(frame: FrameType, context: int = 1) -> list[inspect.FrameInfo]:
+    return [found for found in _outer_frames(frame, context) if not found.filename.startswith(_ENTRY)]
+
+
 def _read_script_lines(filename: str, module_globals: dict[str, Any] | None = None) -> list[str]:
     # Looking for the snapshot's sources would be reported to the user as a denied read.
     return [] if filename.startswith(_SNAPSHOT) else _read_lines(filename, module_globals)
@@ -51,5 +62,6 @@ def _report_ignored(ignored: Any) -> None:
 
 def install() -> None:
     replace(sys, unraisablehook=_report_ignored)
-    replace(traceback, _walk_tb_with_full_positions=_walk_script)
+    replace(traceback, _walk_tb_with_full_positions=_walk_script, walk_stack=_walk_script_stack)
+    replace(inspect, getouterframes=_outer_script_frames)
     replace(linecache, updatecache=_read_script_lines)
