@@ -40,7 +40,9 @@ macro_rules! a_test_for_each_file {
     };
 }
 
-a_test_for_each_file!(archives, awk, bash, bc, coreutils, diffutils, fileutils, findutils, grep, jq, sed, utilities);
+a_test_for_each_file!(
+    archives, awk, bash, bc, coreutils, diffutils, fileutils, findutils, grep, jq, node, python, sed, utilities
+);
 
 #[test]
 fn every_file_of_lines_has_its_test() {
