@@ -14,7 +14,7 @@ carries no text, its authors are named, and the terms of its licence are among t
 RUST-LIBRARY-LICENSES.html covers Rust's standard library.
 The Python runtime is made with componentize-py (Apache-2.0 WITH LLVM-exception). It holds CPython (PSF-2.0),
 SQLite (public domain) and zlib (Zlib). Every component holds wasi-libc (Apache-2.0 WITH LLVM-exception,
-Apache-2.0 or MIT)."""
+Apache-2.0 or MIT). The JavaScript runtime holds tables that are derived from Unicode CLDR (Unicode-3.0)."""
 
 
 def rust_documents() -> Path:

@@ -71,6 +71,14 @@ fn a_file_in_the_workspace_hides_no_module_from_a_command_in_a_skills_script() {
 }
 
 #[test]
+fn python_in_a_skills_shell_script_does_not_import_from_the_workspace() {
+    let world =
+        World::with_scripts(&[("a.sh", "python3 -c 'import planted' || python3 -m planted")], &["--allow-write", "."]);
+    world.write("planted.py", PLANTED);
+    world.exec(&["a.sh"]).exits(1).says("No module named").never_shows("planted code ran");
+}
+
+#[test]
 fn pytest_captures_what_a_test_and_its_children_print() {
     let world =
         World::with_scripts(&[("requirements.txt", "pytest"), ("a.py", "import pytest")], &["--allow-write", "."]);

@@ -29,7 +29,10 @@ fn an_endless_writer_ends_when_its_reader_does() {
 fn a_substitution_too_large_for_memory_ends_the_call_and_is_not_cut_short() {
     let world = world();
     world.config("[limits]\nmemory = '48MiB'");
-    bash(&world, "all=$(yes); echo \"${#all} characters\"").exits(125).says("48MiB of memory").never_shows("characters");
+    bash(&world, "all=$(yes); echo \"${#all} characters\"")
+        .exits(125)
+        .says("48MiB of memory")
+        .never_shows("characters");
 }
 
 #[test]

@@ -1,11 +1,12 @@
 //! Starts a shell as `bash` would: its variables, its options, and the script that its command line names.
 
 use std::io::Read;
+use std::path::Path;
 use std::rc::Rc;
 
 use program::jobs::{self, Access};
 
-use crate::builtins::apply_options;
+use crate::builtins::{apply_options, normalised};
 use crate::shell::{Outcome, Shell};
 use crate::state::{Frame, Options, State, Value};
 use crate::syntax::{Kind, Parser};
@@ -15,6 +16,8 @@ use crate::{Bytes, NOT_FOUND, shown, skill_paths, unavailable};
 const VERSION: [&str; 6] = ["5", "2", "15", "1", "release", "wasm32-wasi"];
 /// The user and the group that all of the sandbox's commands show.
 const USER_ID: &str = "1000";
+/// The variable by which the Python runtime learns that a skill's script started it.
+const CONFINED_IMPORTS: &str = "SKILLCELL_CONFINED_IMPORTS";
 
 /// Takes away what Windows editors add to a script.
 pub fn cleaned(text: Bytes) -> Bytes {
@@ -58,6 +61,7 @@ impl Shell {
             skill_paths::locate(text, &self.state)
         } else if let Some(path) = (!letters.contains(&b's')).then(|| operands.next()).flatten() {
             let text = self.read_script(&path).map_err(|_| crate::shell::Stop::Exit(NOT_FOUND))?;
+            self.confine_imports(&path);
             self.state.source = path[..].into();
             self.state.frames.push(Frame { name: "main".into(), source: self.state.source.clone(), called_on_line: 0 });
             self.state.name = path;
@@ -75,6 +79,14 @@ impl Shell {
         match (&*self.open(path, Access::Read)?).read_to_end(&mut text) {
             Ok(_) => Ok(cleaned(text)),
             Err(error) => self.fail(1, format_args!("{}: {}", shown(path), program::reason(&error))),
+        }
+    }
+
+    /// Keeps the workspace off the import path of a `python -c` or `-m` in one of a skill's own scripts.
+    fn confine_imports(&mut self, script: &[u8]) {
+        let is_in_skill = normalised(&Path::new(&self.state.folder).join(&*shown(script))).starts_with("/skills");
+        if is_in_skill && self.state.variables.text(CONFINED_IMPORTS).is_none() {
+            self.state.variables.put_text(CONFINED_IMPORTS, "listed").is_exported = true;
         }
     }
 
