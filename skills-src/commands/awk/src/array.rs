@@ -15,10 +15,12 @@ use crate::{dialect, number};
 pub struct Array(Rc<RefCell<IndexMap<Key, Value, FixedState>>>);
 
 /// A subscript. Every subscript is a string, but one that spells an integer is kept as that integer for speed.
-#[derive(Clone, PartialEq, Eq)]
+#[derive(Clone)]
 pub enum Key {
     Integer(i32),
     Bytes(Box<[u8]>),
+    /// A string from outside the program, which gawk still compares as a number if it looks like one.
+    Input(Box<[u8]>),
 }
 
 /// A borrowed `Key`, so that a look-up allocates nothing.
@@ -32,13 +34,19 @@ impl Key {
     fn as_lookup(&self) -> Lookup<'_> {
         match self {
             Self::Integer(integer) => Lookup::Integer(*integer),
-            Self::Bytes(bytes) => Lookup::Bytes(bytes),
+            Self::Bytes(bytes) | Self::Input(bytes) => Lookup::Bytes(bytes),
         }
     }
 
-    pub fn into_bytes(self) -> Vec<u8> {
+    /// What `for (k in a)` assigns to `k`. To mawk that is always a string.
+    pub fn into_value(self) -> Value {
+        let is_string = matches!(self, Self::Bytes(_)) || !dialect::is_gawk();
+        if is_string { Value::string(self.into_bytes()) } else { Value::input(self.into_bytes()) }
+    }
+
+    fn into_bytes(self) -> Vec<u8> {
         match self {
-            Self::Bytes(bytes) => bytes.into_vec(),
+            Self::Bytes(bytes) | Self::Input(bytes) => bytes.into_vec(),
             Self::Integer(integer) => {
                 let mut bytes = Vec::new();
                 number::write_integer(&mut bytes, integer);
@@ -47,6 +55,14 @@ impl Key {
         }
     }
 }
+
+impl PartialEq for Key {
+    fn eq(&self, other: &Self) -> bool {
+        self.as_lookup() == other.as_lookup()
+    }
+}
+
+impl Eq for Key {}
 
 impl Hash for Key {
     fn hash<H: Hasher>(&self, state: &mut H) {
@@ -113,6 +129,7 @@ impl Array {
             elements.get_index_of(&lookup).unwrap_or_else(|| {
                 let key = match lookup {
                     Lookup::Integer(integer) => Key::Integer(integer),
+                    Lookup::Bytes(bytes) if matches!(subscript, Value::Input(_)) => Key::Input(bytes.into()),
                     Lookup::Bytes(bytes) => Key::Bytes(bytes.into()),
                 };
                 elements.insert_full(key, Value::Unset).0
@@ -140,7 +157,7 @@ impl Array {
 
     /// Each element's subscript and value.
     pub fn entries(&self) -> Vec<(Value, Value)> {
-        self.0.borrow().iter().map(|(key, value)| (Value::string(key.clone().into_bytes()), value.clone())).collect()
+        self.0.borrow().iter().map(|(key, value)| (key.clone().into_value(), value.clone())).collect()
     }
 
     /// The subscripts in the order of `for (k in a)`. The order is unspecified, but scripts come to depend on it, so

@@ -17,11 +17,12 @@ pub fn leading(text: &[u8]) -> f64 {
 
 /// The number that a text is, apart from blanks around it.
 pub fn whole(text: &[u8]) -> Option<f64> {
-    let text = text.trim_ascii_start();
+    let is_blank = |byte: &u8| matches!(byte, b' ' | b'\t') || (byte.is_ascii_whitespace() && dialect::is_gawk());
+    let text = &text[text.iter().position(|byte| !is_blank(byte))?..];
     let (number, length) = signed(text)?;
     // To mawk, a text that ends in a letter is never a number.
     let is_spelled = !dialect::is_gawk() && text[length - 1].is_ascii_alphabetic();
-    (text[length..].iter().all(u8::is_ascii_whitespace) && !is_spelled).then_some(number)
+    (text[length..].iter().all(is_blank) && !is_spelled).then_some(number)
 }
 
 /// The number at the start of a text, and its length in bytes.

@@ -5,9 +5,9 @@ use std::rc::Rc;
 
 use program::Failure;
 
+use crate::fatal;
 use crate::pattern::{Pattern, Patterns};
 use crate::text::{character_width, first_characters};
-use crate::{dialect, fatal};
 
 #[derive(Clone, Default)]
 pub enum Splitter {
@@ -82,5 +82,5 @@ impl Splitter {
 
 #[inline]
 fn is_blank(byte: u8) -> bool {
-    byte <= b' ' && (matches!(byte, b' ' | b'\t' | b'\n') || (matches!(byte, 0x0b..=b'\r') && !dialect::is_gawk()))
+    matches!(byte, b' ' | b'\t' | b'\n')
 }

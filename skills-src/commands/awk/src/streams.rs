@@ -9,9 +9,11 @@ use program::child::{self, Child};
 use program::jobs::{self, Channel};
 use program::{Failure, os_string, reason};
 
+use crate::array::Array;
 use crate::code::Redirection;
 use crate::reader::Reader;
-use crate::{dialect, fatal};
+use crate::value::Value;
+use crate::{dialect, fatal, number};
 
 /// A call may have only a few files open, but a program may write to thousands. The files after this many are open
 /// only while their buffers are written.
@@ -81,13 +83,15 @@ pub struct Streams {
     outputs: IndexMap<Vec<u8>, Output, FixedState>,
     inputs: IndexMap<Vec<u8>, (Reader, Option<Child>), FixedState>,
     open_files: usize,
+    /// `ENVIRON`, whose changes gawk hands on to commands.
+    environment: Array,
 }
 
 impl Streams {
-    pub fn new(is_unbuffered: bool) -> Self {
+    pub fn new(is_unbuffered: bool, environment: Array) -> Self {
         let limit = if is_unbuffered { 0 } else { 64 << 10 };
         let standard = Output { limit, name: b"standard output".to_vec(), ..Output::default() };
-        Self { standard, outputs: IndexMap::default(), inputs: IndexMap::default(), open_files: 0 }
+        Self { standard, outputs: IndexMap::default(), inputs: IndexMap::default(), open_files: 0, environment }
     }
 
     pub fn output(&mut self, redirection: Redirection, name: &[u8]) -> Result<&mut Output, Failure> {
@@ -100,7 +104,7 @@ impl Streams {
         let sink = if redirection == Redirection::Command {
             self.flush_all()?;
             let (reading, writing) = jobs::pipe(true);
-            Sink::Command(writing, start(name, Some(&reading), None)?)
+            Sink::Command(writing, self.start(name, Some(&reading), None)?)
         } else if name == b"/dev/stderr" {
             Sink::StandardError
         } else {
@@ -122,7 +126,7 @@ impl Streams {
         let opened = if is_command {
             self.flush_all()?;
             let (reading, writing) = jobs::pipe(true);
-            Ok((Reader::new(Pipe(reading)), Some(start(name, None, Some(&writing))?)))
+            Ok((Reader::new(Pipe(reading)), Some(self.start(name, None, Some(&writing))?)))
         } else {
             Reader::open(name).map(|reader| (reader, None))
         };
@@ -168,7 +172,17 @@ impl Streams {
 
     pub fn system(&mut self, command: &[u8]) -> Result<u8, Failure> {
         self.flush_all()?;
-        Ok(start(command, None, None)?.wait())
+        Ok(self.start(command, None, None)?.wait())
+    }
+
+    fn start(&self, command: &[u8], input: Option<&Channel>, output: Option<&Channel>) -> Result<Child, Failure> {
+        let mut invocation = child::invocation(["sh".into(), "-c".into(), os_string(command)]);
+        if dialect::is_gawk() {
+            let text = |value: Value| value.bytes(number::DEFAULT_FORMAT).into_owned();
+            let variables = self.environment.entries().into_iter();
+            invocation.environment = variables.map(|(name, value)| (text(name), text(value))).collect();
+        }
+        Child::spawn(&invocation, input, output)
     }
 
     /// Sends standard output to a file, or with `None` back to where it went at first.
@@ -190,10 +204,6 @@ fn open_for_writing(path: &[u8], appends: bool) -> io::Result<File> {
 fn close_input((reader, child): (Reader, Option<Child>)) -> u8 {
     drop(reader);
     child.map_or(0, Child::wait)
-}
-
-fn start(command: &[u8], input: Option<&Channel>, output: Option<&Channel>) -> Result<Child, Failure> {
-    Child::spawn(&child::invocation(["sh".into(), "-c".into(), os_string(command)]), input, output)
 }
 
 pub fn failed(action: &str, name: &[u8], error: &io::Error) -> Failure {

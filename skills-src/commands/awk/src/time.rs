@@ -1,7 +1,7 @@
 //! `systime`, `strftime` and `mktime`.
 
 use jiff::fmt::strtime::{BrokenDownTime, Config, PosixCustom};
-use jiff::tz::TimeZone;
+use jiff::tz::{TimeZone, TimeZoneDatabase};
 use jiff::{Span, Timestamp, civil};
 use program::Failure;
 
@@ -16,7 +16,7 @@ pub fn now() -> f64 {
 /// The zone that a value of `TZ` names. Like the C library, it takes an unknown one for UTC.
 pub fn zone(name: &[u8]) -> TimeZone {
     let name = String::from_utf8_lossy(name.strip_prefix(b":").unwrap_or(name));
-    TimeZone::get(&name).or_else(|_| TimeZone::posix(&name)).unwrap_or(TimeZone::UTC)
+    TimeZoneDatabase::bundled().get(&name).or_else(|_| TimeZone::posix(&name)).unwrap_or(TimeZone::UTC)
 }
 
 pub fn format(template: &[u8], seconds: f64, zone: TimeZone) -> Result<Vec<u8>, Failure> {

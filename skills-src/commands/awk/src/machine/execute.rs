@@ -117,7 +117,7 @@ impl Machine<'_> {
                     }
                 }
                 Instruction::NextSubscript(address) => match self.loops.last_mut().and_then(Iterator::next) {
-                    Some(key) => self.stack.push(Value::string(key.into_bytes())),
+                    Some(key) => self.stack.push(key.into_value()),
                     None => next = address,
                 },
                 Instruction::Call { function, arguments } => next = self.enter(function, arguments, Some(next)),

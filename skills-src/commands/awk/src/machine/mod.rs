@@ -121,7 +121,7 @@ impl<'a> Machine<'a> {
         }
         globals[special::ARGC] = arguments.len().into();
         globals[special::ARGV] = Value::Array(arguments);
-        globals[special::ENVIRON] = Value::Array(environment);
+        globals[special::ENVIRON] = Value::Array(environment.clone());
         Self {
             code,
             globals,
@@ -131,7 +131,7 @@ impl<'a> Machine<'a> {
             loops: Vec::new(),
             record: Record::default(),
             input: MainInput::new(command_line.edits_in_place),
-            streams: Streams::new(command_line.is_unbuffered),
+            streams: Streams::new(command_line.is_unbuffered, environment),
             patterns: Patterns::default(),
             random: Random::new(if dialect::is_gawk() { 1.0 } else { time::now() }),
             exit_code: 0,

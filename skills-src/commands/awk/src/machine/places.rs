@@ -1,5 +1,7 @@
 //! Reads and assigns variables, fields and elements.
 
+use program::Failure;
+
 use super::{Machine, Outcome, Stop};
 use crate::array::Array;
 use crate::code::{Target, Variable};
@@ -111,6 +113,9 @@ impl Machine<'_> {
 
     /// Performs an assignment from the command line. A variable that the program never names has no slot.
     pub(super) fn assign_by_name(&mut self, name: &str, value: &[u8]) -> Outcome {
+        if name == "INPLACE_SUFFIX" && dialect::is_gawk() {
+            return Err(Failure::unavailable(name).into());
+        }
         let variable = self.code.globals.get(name).copied();
         if variable.is_none() && special::NAMES.contains(&name) {
             dialect::warn_unlike_gawk(&format!("{name} is an ordinary variable"));

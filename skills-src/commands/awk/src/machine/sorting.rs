@@ -16,7 +16,10 @@ impl Machine<'_> {
         let Some(order) = order.filter(|order| !matches!(&**order, b"" | b"@unsorted")) else {
             return Ok(array.keys());
         };
-        let key = |(subscript, _): Element| Key::Bytes(subscript.bytes(number::DEFAULT_FORMAT).into());
+        let key = |(subscript, _): Element| match subscript {
+            Value::Input(text) => Key::Input(Box::from(&*text)),
+            other => Key::Bytes(other.bytes(number::DEFAULT_FORMAT).into()),
+        };
         Ok(self.sorted(array, &order)?.into_iter().map(key).collect())
     }
 
@@ -35,7 +38,7 @@ impl Machine<'_> {
         let elements = self.sorted(source, if order.is_empty() { default } else { &order })?;
         target.clear();
         for (number, (subscript, value)) in (1usize..).zip(elements) {
-            target.insert(&number.into(), if by_subscript { subscript } else { copy(value) });
+            target.insert(&number.into(), if by_subscript { Value::String(self.text(subscript)) } else { copy(value) });
         }
         Ok(target.len())
     }

@@ -147,7 +147,7 @@ impl Parser {
             return Ok(Variable::Local(slot));
         }
         match (name, dialect::is_gawk()) {
-            ("SYMTAB" | "FUNCTAB" | "PREC" | "ROUNDMODE" | "LINT" | "TEXTDOMAIN", true) => {
+            ("SYMTAB" | "FUNCTAB" | "PREC" | "ROUNDMODE" | "LINT" | "TEXTDOMAIN" | "INPLACE_SUFFIX", true) => {
                 return Err(Failure::unavailable(name));
             }
             ("FPAT" | "FIELDWIDTHS" | "IGNORECASE" | "PROCINFO" | "BEGINFILE" | "ENDFILE" | "ARGIND" | "RT", false) => {
