@@ -13,7 +13,7 @@ use crate::input::{Input, Line};
 use crate::output::{Outputs, open_if_present};
 use crate::script::{Action, RegexIndex, Script};
 use crate::substitution::Substitution;
-use crate::{BAD_USAGE, Options, text};
+use crate::{BAD_USAGE, Options, shell, text};
 
 /// What `a`, `r` and `R` have set aside for the end of the cycle.
 enum Appended<'a> {
@@ -161,6 +161,8 @@ impl<'a> Editor<'a> {
                     }
                     return Ok(Ending::Deleted);
                 }
+                Action::Run(ref command) => self.outputs.main.bytes(&shell::output_of(command)?)?,
+                Action::Evaluate => self.evaluate()?,
                 Action::AppendFile(ref path) => self.appended.push(Appended::File(path)),
                 Action::InsertFile(ref path) => self.outputs.main.file(path)?,
                 Action::AppendLineOf(file) => self.append_line_of(file)?,
@@ -229,12 +231,24 @@ impl<'a> Editor<'a> {
         Ok(())
     }
 
+    fn evaluate(&mut self) -> Result<(), Failure> {
+        self.pattern.text = shell::output_of(&self.pattern.text)?;
+        self.pattern.text.pop_if(|last| *last == self.options.terminator);
+        Ok(())
+    }
+
     fn substitute(&mut self, substitution: &Substitution) -> Result<(), Failure> {
         let regex = self.regex(substitution.regex)?;
         self.spare.clear();
         if substitution.apply(regex, &self.pattern.text, self.options.is_utf8, &mut self.spare) {
             mem::swap(&mut self.pattern.text, &mut self.spare);
             self.has_replaced = true;
+            if substitution.prints_command {
+                self.outputs.main.whole(&self.pattern)?;
+            }
+            if substitution.evaluates {
+                self.evaluate()?;
+            }
             if substitution.prints {
                 self.outputs.main.whole(&self.pattern)?;
             }

@@ -4,9 +4,23 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader};
 use std::path::{Path, PathBuf};
 
-use program::{Failure, reason};
+use program::jobs::{Access, Channel};
+use program::{Failure, child, modes, reason};
 
 use crate::{IO_ERROR, MISSING_INPUT, Options};
+
+const STANDARD: &str = "/dev/stdin";
+
+/// Reads no further than a line's terminator, so that the next command finds what sed leaves.
+struct ByLine(Channel, u8);
+
+impl io::Read for ByLine {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let line = Channel::read(&self.0, buffer.len() as u32, Some(self.1), None).map_err(modes::error)?;
+        buffer[..line.len()].copy_from_slice(&line);
+        Ok(line.len())
+    }
+}
 
 /// The pattern space or the hold space.
 #[derive(Default)]
@@ -53,9 +67,9 @@ impl<'a> Input<'a> {
 
     fn reader(&self, path: &Path) -> io::Result<BufReader<Box<dyn io::Read>>> {
         let is_standard = path == "-" && self.options.backup_suffix.is_none();
-        Ok(if is_standard && self.options.is_unbuffered {
-            // What sed does not use is left for the next command.
-            BufReader::with_capacity(1, Box::new(File::open("/dev/stdin")?))
+        let leaves_rest = || self.options.is_unbuffered || (self.options.may_quit && Path::new(STANDARD).is_file());
+        Ok(if is_standard && leaves_rest() {
+            BufReader::new(Box::new(ByLine(child::open(STANDARD, Access::Read)?, self.options.terminator)))
         } else if is_standard {
             BufReader::with_capacity(1 << 16, Box::new(io::stdin()))
         } else if path.metadata()?.is_dir() {

@@ -1,4 +1,7 @@
 //! GNU sed. This file reads the command line and runs the script over each input.
+//!
+//! uutils' sed 0.3 accepts `-z` and ignores it, and on WASI its `-i` loses the file's mode and its `e` panics. Its
+//! engines take the first alternative that matches, where POSIX asks for the longest.
 
 mod address;
 mod editor;
@@ -8,6 +11,7 @@ mod input;
 mod output;
 mod parser;
 mod script;
+mod shell;
 mod substitution;
 mod text;
 
@@ -22,8 +26,11 @@ use program::{Arguments, Failure};
 use editor::Editor;
 use in_place::Draft;
 use input::Input;
+use script::Action;
 
 program::commands!(main);
+
+const USAGE: &str = "Usage: sed [-Ensuz] [-i[SUFFIX]] [-l WIDTH] {SCRIPT | -e SCRIPT... | -f FILE...} [FILE]...";
 
 const BAD_USAGE: u8 = 1;
 const MISSING_INPUT: u8 = 2;
@@ -37,6 +44,8 @@ struct Options {
     /// Whether each file has its own line numbers and its own last line.
     is_separate: bool,
     is_unbuffered: bool,
+    /// Whether the script can end before its input does.
+    may_quit: bool,
     forbids_files: bool,
     follows_links: bool,
     /// Present for editing in place. If it is not empty, it names the backup.
@@ -48,19 +57,17 @@ struct Options {
 
 fn main(_: &str, arguments: Arguments) -> Result<u8, Failure> {
     let usage = |failure| Failure { code: BAD_USAGE, ..failure };
-    let Some((mut options, source, paths)) = parse(arguments).map_err(usage)? else {
-        println!("sed (Skillcell) {}, compatible with GNU sed 4.9", env!("CARGO_PKG_VERSION"));
-        return Ok(0);
-    };
+    let Some((mut options, source, paths)) = parse(arguments).map_err(usage)? else { return Ok(0) };
     options.is_quiet |= source == b"#n" || source.starts_with(b"#n\n");
     let script = parser::parse(&source, &options).map_err(usage)?;
+    options.may_quit = script.commands.iter().any(|it| matches!(it.action, Action::Quit(_) | Action::QuitSilently(_)));
     let mut editor = Editor::new(&script, &options)?;
     let result = run(&mut editor, &options, &paths);
     let flushed = editor.outputs.flush();
     result.and_then(|code| Ok(flushed.map(|()| code)?)).map_err(|failure| Failure { code: IO_ERROR, ..failure })
 }
 
-/// Returns the options, the script and the input files, or `None` if only the version was asked for.
+/// Returns the options, the script and the input files, or `None` once it has printed the version or the usage.
 #[expect(clippy::type_complexity)]
 fn parse(arguments: Arguments) -> Result<Option<(Options, Vec<u8>, Vec<PathBuf>)>, Failure> {
     let mut options =
@@ -86,13 +93,20 @@ fn parse(arguments: Arguments) -> Result<Option<(Options, Vec<u8>, Vec<PathBuf>)
             Long("follow-symlinks") => options.follows_links = true,
             // This keeps carriage returns, which only Windows would remove.
             Short('b') | Long("binary") => {}
-            Long("version") => return Ok(None),
+            Long("version") => {
+                println!("sed (Skillcell) {}, compatible with GNU sed 4.9", env!("CARGO_PKG_VERSION"));
+                return Ok(None);
+            }
+            Long("help") => {
+                println!("{USAGE}");
+                return Ok(None);
+            }
             Value(path) => paths.push(path.into()),
             _ => return Err(argument.unexpected().into()),
         }
     }
     if pieces.is_empty() && paths.is_empty() {
-        return Err(Failure::new(BAD_USAGE, "no script was given\nUsage: sed [OPTION]... SCRIPT [FILE]..."));
+        return Err(Failure::new(BAD_USAGE, format_args!("no script was given\n{USAGE}")));
     } else if pieces.is_empty() {
         pieces.push(paths.remove(0).into_os_string().into_encoded_bytes());
     }

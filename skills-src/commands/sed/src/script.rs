@@ -39,6 +39,10 @@ pub enum Action {
     Append(Vec<u8>),
     Insert(Vec<u8>),
     Change(Vec<u8>),
+    /// `e` with a command, whose output is printed.
+    Run(Vec<u8>),
+    /// `e` alone, which runs the pattern space and replaces it with the output.
+    Evaluate,
     AppendFile(PathBuf),
     /// `0r`.
     InsertFile(PathBuf),

@@ -32,6 +32,10 @@ pub struct Substitution {
     pub skipped: u64,
     pub is_global: bool,
     pub prints: bool,
+    /// Whether the result is run as a shell command, and replaced by its output.
+    pub evaluates: bool,
+    /// Whether that command is printed first, as `p` before `e` asks.
+    pub prints_command: bool,
     pub file: Option<usize>,
 }
 

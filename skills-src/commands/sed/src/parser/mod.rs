@@ -170,6 +170,14 @@ impl<'a> Parser<'a> {
             b'a' => Action::Append(self.text()?),
             b'i' => Action::Insert(self.text()?),
             b'c' => Action::Change(self.text()?),
+            b'e' => {
+                self.check_sandbox()?;
+                if matches!(self.skip_blanks().peek(), None | Some(b'\n')) {
+                    Action::Evaluate
+                } else {
+                    Action::Run(self.text()?)
+                }
+            }
             b'r' => Action::AppendFile(self.file_name()?),
             b'R' => {
                 let path = self.file_name()?;
@@ -209,7 +217,6 @@ impl<'a> Parser<'a> {
             b'H' => Action::AppendToHeld,
             b'x' => Action::Exchange,
             b'z' => Action::Clear,
-            b'e' => return Err(Failure::unavailable("the `e' command")),
             _ => return Err(self.error(format_args!("unknown command: `{}'", letter.escape_ascii()))),
         })
     }

@@ -3,7 +3,6 @@
 use std::path::PathBuf;
 
 use posix_regex::{Lines, Regex, Syntax};
-use program::Failure;
 
 use super::{Parser, Result};
 use crate::script::{Action, RegexIndex};
@@ -109,7 +108,11 @@ impl Parser<'_> {
                 Some(b'i' | b'I') => modifiers.ignores_case = true,
                 Some(b'm' | b'M') => modifiers.is_multiline = true,
                 Some(b'w') => substitution.file = Some(self.written_file()?),
-                Some(b'e') => return Err(Failure::unavailable("the `e' option to `s'")),
+                Some(b'e') if !substitution.evaluates => {
+                    self.check_sandbox()?;
+                    (substitution.evaluates, substitution.prints_command) =
+                        (true, std::mem::take(&mut substitution.prints));
+                }
                 Some(b'\r') if self.peek() == Some(b'\n') => {}
                 _ => return Err(self.error("unknown option to `s'")),
             }
@@ -150,9 +153,13 @@ impl Parser<'_> {
         Ok(text)
     }
 
+    pub(super) fn check_sandbox(&self) -> Result<()> {
+        if self.options.forbids_files { Err(self.error("e/r/w commands disabled in sandbox mode")) } else { Ok(()) }
+    }
+
     pub(super) fn file_name(&mut self) -> Result<PathBuf> {
+        self.check_sandbox()?;
         match self.skip_blanks().take_while(|byte| byte != b'\n') {
-            _ if self.options.forbids_files => Err(self.error("e/r/w commands disabled in sandbox mode")),
             [] => Err(self.error("missing filename in r/R/w/W commands")),
             name => Ok(program::os_string(name).into()),
         }
