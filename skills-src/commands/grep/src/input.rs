@@ -4,7 +4,33 @@ use std::fs::{self, File, Metadata};
 use std::io::{self, Read};
 use std::path::Path;
 
-use program::Failure;
+use program::jobs::{Access, Channel};
+use program::{Failure, child, modes};
+use wasip2::filesystem::preopens;
+use wasip2::filesystem::types::{DescriptorType, PathFlags};
+
+/// What standard input is. The standard library does not tell a pipe from a device.
+pub fn standard_kind() -> Option<DescriptorType> {
+    let (root, _) = preopens::get_directories().into_iter().next()?;
+    root.stat_at(PathFlags::SYMLINK_FOLLOW, "dev/stdin").ok().map(|status| status.type_)
+}
+
+/// Reads no further than a line's terminator, so that the next command finds what the search leaves.
+pub struct ByLine(Channel, u8);
+
+impl ByLine {
+    pub fn standard(terminator: u8) -> io::Result<Self> {
+        Ok(Self(child::open("/dev/stdin", Access::Read)?, terminator))
+    }
+}
+
+impl Read for ByLine {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let line = Channel::read(&self.0, buffer.len() as u32, Some(self.1), None).map_err(modes::error)?;
+        buffer[..line.len()].copy_from_slice(&line);
+        Ok(line.len())
+    }
+}
 
 /// Opens a file to be read up to its present size. The file may be the one that receives the matches, and the
 /// search would otherwise never end.

@@ -27,27 +27,50 @@ pub struct Settings {
 pub struct Perl {
     regex: Regex,
     names: HashMap<String, usize>,
+    /// Whether each byte of the text is searched as the character of that number. fancy-regex has no way to write a
+    /// byte beyond ASCII in a pattern.
+    widens: bool,
 }
 
 impl Perl {
-    pub fn new(pattern: &str, settings: Settings) -> Result<Self, Failure> {
+    pub fn new(pattern: &[u8], settings: Settings) -> Result<Self, Failure> {
+        let pattern =
+            if settings.is_utf8 { str::from_utf8(pattern).map_err(trouble)?.to_owned() } else { widen(pattern) };
+        let widens = !settings.is_utf8 && names_high_byte(&rewrite(&pattern, false));
         let pattern = match settings.extent {
-            Extent::Any => pattern.to_owned(),
+            Extent::Any => pattern,
             Extent::Word => format!(r"(?<!\w)(?:{pattern})(?!\w)"),
             Extent::Line => format!("^(?:{pattern})$"),
         };
-        let regex = RegexBuilder::new(&rewrite(&pattern, settings.is_utf8 && !settings.has_unicode_classes))
-            .bytes_mode(if settings.is_utf8 { BytesMode::UnicodeBytes } else { BytesMode::Ascii })
-            .case_insensitive(settings.ignores_case)
-            .multi_line(settings.has_line_anchors)
-            .dot_matches_new_line(settings.dot_matches_line_break)
-            .seek(true)
-            .backtrack_limit(MOST_BACKTRACKS)
-            .build()
-            .map_err(trouble)?;
+        let regex =
+            RegexBuilder::new(&rewrite(&pattern, widens || (settings.is_utf8 && !settings.has_unicode_classes)))
+                .bytes_mode(if settings.is_utf8 || widens { BytesMode::UnicodeBytes } else { BytesMode::Ascii })
+                .case_insensitive(settings.ignores_case)
+                .multi_line(settings.has_line_anchors)
+                .dot_matches_new_line(settings.dot_matches_line_break)
+                .seek(true)
+                .backtrack_limit(MOST_BACKTRACKS)
+                .build()
+                .map_err(trouble)?;
         let names = regex.capture_names().enumerate().filter_map(|(index, name)| Some((name?.to_owned(), index)));
-        Ok(Self { names: names.collect(), regex })
+        Ok(Self { names: names.collect(), regex, widens })
     }
+
+    fn widened_groups(&self, text: &[u8], at: usize) -> Result<Option<Vec<Option<Match>>>, fancy_regex::Error> {
+        let (wide, start) = (widen(text), widen(&text[..at]).len());
+        let narrow = |offset: usize| wide[..offset].chars().count();
+        let Some(groups) = self.regex.captures_from_pos(wide.as_bytes(), start)? else { return Ok(None) };
+        Ok(Some(groups.iter().map(|group| group.map(|it| Match::new(narrow(it.start()), narrow(it.end())))).collect()))
+    }
+}
+
+fn widen(bytes: &[u8]) -> String {
+    bytes.iter().copied().map(char::from).collect()
+}
+
+fn names_high_byte(pattern: &str) -> bool {
+    !pattern.is_ascii()
+        || pattern.split(r"\x").skip(1).any(|code| !code.starts_with(|digit| matches!(digit, '0'..='7')))
 }
 
 fn rewrite(pattern: &str, narrows_classes: bool) -> String {
@@ -138,6 +161,9 @@ impl Matcher for Perl {
     type Error = fancy_regex::Error;
 
     fn find_at(&self, text: &[u8], at: usize) -> Result<Option<Match>, Self::Error> {
+        if self.widens {
+            return Ok(self.widened_groups(text, at)?.and_then(|groups| groups[0]));
+        }
         Ok(self.regex.find_from_pos(text, at)?.map(|found| Match::new(found.start(), found.end())))
     }
 
@@ -154,6 +180,9 @@ impl Matcher for Perl {
     }
 
     fn captures_at(&self, text: &[u8], at: usize, groups: &mut Groups) -> Result<bool, Self::Error> {
+        if self.widens {
+            return Ok(self.widened_groups(text, at)?.map(|found| groups.0 = found).is_some());
+        }
         let Some(captures) = self.regex.captures_from_pos(text, at)? else { return Ok(false) };
         groups.0 = captures.iter().map(|group| group.map(|group| Match::new(group.start(), group.end()))).collect();
         Ok(true)

@@ -1,5 +1,6 @@
 //! GNU grep: goes through the files and folders, and works out the exit code.
 
+mod literals;
 mod names;
 mod options;
 mod pattern;
@@ -13,6 +14,7 @@ use grep_matcher::LineTerminator;
 use grep_searcher::{BinaryDetection, Searcher, SearcherBuilder};
 use posix_regex::{Extent, Syntax};
 use program::{Failure, bytes, reason};
+use wasip2::filesystem::types::DescriptorType;
 
 use crate::{TROUBLE, input};
 use options::{Binary, Folders, Options, Report};
@@ -20,10 +22,7 @@ use pattern::Pattern;
 use printer::{FileSink, Printer};
 
 pub fn run(parser: lexopt::Parser, syntax: Option<Syntax>) -> Result<u8, Failure> {
-    let Some(options) = Options::parse(parser, syntax)? else {
-        println!("grep (Skillcell) {}, compatible with GNU grep 3.8", env!("CARGO_PKG_VERSION"));
-        return Ok(0);
-    };
+    let Some(options) = Options::parse(parser, syntax)? else { return Ok(0) };
     if selects_nothing(&options) && options.report != Report::NameIfUnmatched {
         return Ok(1);
     }
@@ -104,6 +103,9 @@ impl Search<'_> {
             return Ok(());
         } else if depth == 0 && path == "-" {
             let label = options.label.as_ref().map_or(Path::new("(standard input)"), Path::new);
+            if options.most_lines.is_some() && input::standard_kind() == Some(DescriptorType::RegularFile) {
+                return self.search(&mut input::ByLine::standard(options.terminator)?, label, depth);
+            }
             return self.search(&mut io::stdin().lock(), label, depth);
         } else if path == "" {
             return self.enter(path, depth);

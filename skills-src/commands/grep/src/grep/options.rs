@@ -10,6 +10,10 @@ use program::{Failure, bytes};
 use super::names::NameFilter;
 use crate::{choice, input, trouble};
 
+const USAGE: &str = "\
+Usage: grep [-E | -F | -G | -P] [-abchHiIlLnoqrRsvwxzZ] [-A NUM] [-B NUM] [-C NUM] [-m NUM]
+            [--include GLOB] [--exclude GLOB] [--exclude-dir GLOB] {PATTERNS | -e PATTERNS... | -f FILE...} [FILE]...";
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Dialect {
     Posix(Syntax),
@@ -76,7 +80,7 @@ pub struct Options {
 }
 
 impl Options {
-    /// Returns `None` if the command line asked only for the version.
+    /// Returns `None` once it has printed the version or the usage.
     pub fn parse(mut parser: lexopt::Parser, syntax: Option<Syntax>) -> Result<Option<Self>, Failure> {
         let mut options = Self {
             dialect: syntax.map(Dialect::Posix),
@@ -165,14 +169,21 @@ impl Options {
                 Long("exclude-dir") => {
                     options.folder_filter.add(parser.value()?.string()?.trim_end_matches('/'), false)?;
                 }
-                Short('V') | Long("version") => return Ok(None),
+                Short('V') | Long("version") => {
+                    println!("grep (Skillcell) {}, compatible with GNU grep 3.8", env!("CARGO_PKG_VERSION"));
+                    return Ok(None);
+                }
+                Long("help") => {
+                    println!("{USAGE}");
+                    return Ok(None);
+                }
                 Value(path) => options.paths.push(path.into()),
                 _ => return Err(argument.unexpected().into()),
             }
             continues_number = is_digit && parser.try_raw_args().is_none();
         }
         if !has_patterns && options.paths.is_empty() {
-            return Err(trouble("no pattern was given\nUsage: grep [OPTION]... PATTERNS [FILE]..."));
+            return Err(trouble(format_args!("no pattern was given\n{USAGE}")));
         } else if !has_patterns {
             let patterns = options.paths.remove(0);
             options.add_patterns(bytes(&patterns));

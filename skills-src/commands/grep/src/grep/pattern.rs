@@ -4,6 +4,7 @@ use grep_matcher::{LineMatchKind, LineTerminator, Match, Matcher, NoCaptures};
 use posix_regex::{Lines, Regex, Syntax};
 use program::Failure;
 
+use super::literals::Literals;
 use super::options::{Dialect, Options};
 use crate::perl::{self, Perl};
 use crate::trouble;
@@ -11,6 +12,7 @@ use crate::trouble;
 pub enum Pattern {
     /// With the byte that ends a line.
     Posix(Box<Regex>, u8),
+    Literals(Literals),
     Perl(Box<Perl>),
 }
 
@@ -18,6 +20,9 @@ impl Pattern {
     pub fn new(options: &Options) -> Result<Self, Failure> {
         let Options { ignores_case, is_utf8, extent, terminator, .. } = *options;
         match (options.dialect.unwrap_or(Dialect::Posix(Syntax::Basic)), &options.patterns[..]) {
+            (Dialect::Posix(syntax), _) if Literals::can_match(options, syntax) => {
+                Literals::new(options).map(Self::Literals)
+            }
             (Dialect::Posix(syntax), patterns) => {
                 let lines = Lines::Separate(terminator);
                 let options =
@@ -26,7 +31,7 @@ impl Pattern {
             }
             (Dialect::Perl, [pattern]) => {
                 let settings = perl::Settings { ignores_case, is_utf8, extent, ..Default::default() };
-                Ok(Self::Perl(Perl::new(str::from_utf8(pattern).map_err(trouble)?, settings)?.into()))
+                Ok(Self::Perl(Perl::new(pattern, settings)?.into()))
             }
             (Dialect::Perl, _) => Err(trouble("the -P option only supports a single pattern")),
         }
@@ -40,6 +45,7 @@ impl Matcher for Pattern {
     fn find_at(&self, text: &[u8], at: usize) -> Result<Option<Match>, Self::Error> {
         match self {
             Self::Posix(regex, _) => Ok(regex.find_at(text, at).map(|found| Match::new(found.start, found.end))),
+            Self::Literals(list) => Ok(list.find_at(text, at).map(|found| Match::new(found.start, found.end))),
             Self::Perl(regex) => regex.find_at(text, at),
         }
     }
@@ -49,6 +55,10 @@ impl Matcher for Pattern {
         match self {
             Self::Posix(regex, terminator) => {
                 Ok(regex.is_match(line.strip_suffix(&[*terminator]).unwrap_or(line)).then_some(line.len()))
+            }
+            Self::Literals(list) => {
+                let line = line.strip_suffix(&[list.terminator]).unwrap_or(line);
+                Ok(list.matches(line, at).next().map(|found| found.end))
             }
             Self::Perl(regex) => regex.shortest_match_at(line, at),
         }
@@ -62,6 +72,7 @@ impl Matcher for Pattern {
     fn line_terminator(&self) -> Option<LineTerminator> {
         match self {
             Self::Posix(_, terminator) => Some(LineTerminator::byte(*terminator)),
+            Self::Literals(list) => Some(LineTerminator::byte(list.terminator)),
             Self::Perl(_) => None,
         }
     }
@@ -73,6 +84,7 @@ impl Matcher for Pattern {
                 regex.earliest_end(lines).filter(|&end| !is_past_last_line(end)).map(LineMatchKind::Candidate)
             }
             Self::Posix(regex, _) => regex.earliest_end(lines).map(LineMatchKind::Confirmed),
+            Self::Literals(list) => list.matches(lines, 0).next().map(|found| LineMatchKind::Confirmed(found.end)),
             Self::Perl(_) => Some(LineMatchKind::Candidate(0)),
         })
     }

@@ -5,14 +5,19 @@ mod search;
 mod statistics;
 mod walk;
 
-use std::io::{self, BufRead, BufWriter, Write};
+use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use program::{Failure, bytes, reason};
+use wasip2::filesystem::types::DescriptorType;
 
-use crate::{TROUBLE, trouble};
+use crate::{TROUBLE, input, trouble};
 use options::{Mode, Options};
 use walk::{Order, Walk};
+
+const USAGE: &str = "\
+Usage: rg [-acFHiIlnNoPqSuUvwx] [-A NUM] [-B NUM] [-C NUM] [-m NUM] [-g GLOB] [-t TYPE] [-r TEXT] [--hidden] [--json]
+          {PATTERN | -e PATTERN... | -f FILE... | --files} [PATH]...";
 
 /// Something to search.
 struct Subject {
@@ -41,6 +46,9 @@ pub fn run(parser: lexopt::Parser) -> Result<u8, Failure> {
     let mut options = Options::parse(parser)?;
     if options.mode == Mode::Version {
         println!("ripgrep (Skillcell) {}, built on the libraries of ripgrep 15", env!("CARGO_PKG_VERSION"));
+        return Ok(0);
+    } else if options.mode == Mode::Usage {
+        println!("{USAGE}");
         return Ok(0);
     } else if options.mode == Mode::Types {
         for kind in options.selection.types().map_err(trouble)?.definitions() {
@@ -72,9 +80,8 @@ pub fn run(parser: lexopt::Parser) -> Result<u8, Failure> {
 fn subjects(options: &mut Options, outcome: &mut Outcome) -> Result<Vec<Subject>, Failure> {
     let (mut walk, mut subjects) = (Walk::new(&options.selection)?, Vec::new());
     let mut has_folder = false;
-    // WASI does not tell a pipe from a terminal or /dev/null, so standard input is searched only if it has data.
-    let reads_input =
-        options.paths.is_empty() && options.mode != Mode::Files && !io::stdin().lock().fill_buf()?.is_empty();
+    let reads_input = options.mode != Mode::Files
+        && matches!(input::standard_kind(), Some(DescriptorType::Fifo | DescriptorType::RegularFile));
     let default = [PathBuf::from(if reads_input { "-" } else { "" })];
     for path in if options.paths.is_empty() { &default } else { &options.paths[..] } {
         if path == Path::new("-") {

@@ -21,6 +21,7 @@ pub enum Mode {
     Files,
     Types,
     Version,
+    Usage,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -137,6 +138,7 @@ impl Options {
                 Long("files") => options.mode = Mode::Files,
                 Long("type-list") => options.mode = Mode::Types,
                 Short('V') | Long("version") => options.mode = Mode::Version,
+                Short('h') | Long("help") => options.mode = Mode::Usage,
                 Short('q') | Long("quiet") => options.is_quiet = true,
                 Long("include-zero") => options.shows_zero = true,
                 Long("stats") => options.shows_statistics = true,
@@ -197,7 +199,7 @@ impl Options {
                 _ => return Err(argument.unexpected().into()),
             }
         }
-        if !has_patterns && !matches!(options.mode, Mode::Files | Mode::Types | Mode::Version) {
+        if !has_patterns && !matches!(options.mode, Mode::Files | Mode::Types | Mode::Version | Mode::Usage) {
             if options.paths.is_empty() {
                 return Err(trouble("ripgrep requires at least one pattern to execute a search"));
             }

@@ -63,7 +63,7 @@ fn perl_matcher(options: &Options) -> Result<Perl, Failure> {
         dot_matches_line_break: options.is_multiline && options.dot_matches_line_break,
         extent: options.extent,
     };
-    Perl::new(&pattern, settings)
+    Perl::new(pattern.as_bytes(), settings)
 }
 
 fn search_all(
