@@ -1,4 +1,7 @@
 //! The commands that compare files and apply the differences: GNU's diff, cmp and patch.
+//!
+//! uutils' diffutils 0.6 has no patch, and its diff compares no folders and lacks `-r`, `-N`, `-i`, `-b`, `-w` and
+//! `--label`. Its comparison also fills a table of one file's lines by the other's, which large files would overflow.
 
 mod cmp;
 mod diff;
@@ -27,12 +30,24 @@ fn main(name: &str, arguments: Arguments) -> Result<u8, Failure> {
             writeln!(output, "{name} (Skillcell) {}, compatible with {model}", env!("CARGO_PKG_VERSION"))?;
             Ok(0)
         }
+        _ if arguments == ["--help"] => {
+            output.write_all(usage(name).as_bytes())?;
+            Ok(0)
+        }
         "cmp" => cmp::run(arguments, &mut output),
         "patch" => patch::run(arguments, &mut output),
         _ => diff::run(arguments, &mut output),
     };
     let flushed = output.flush();
     result.and_then(|code| Ok(flushed.map(|()| code)?)).map_err(|failure| Failure { code: TROUBLE, ..failure })
+}
+
+fn usage(name: &str) -> &'static str {
+    match name {
+        "cmp" => "Usage: cmp [-bls] [-i SKIP] [-n LIMIT] FILE1 [FILE2]\n",
+        "patch" => "Usage: patch [-bEflNRst] [--dry-run] [-p NUM] [-d DIR] [-i PATCH] [-o FILE] [ORIGFILE [PATCH]]\n",
+        _ => "Usage: diff [-abBiNqrswZ] [-c | -e | -u | -U NUM | -y] [-I RE] [-x GLOB] [--label LABEL] FILE1 FILE2\n",
+    }
 }
 
 fn trouble(message: impl std::fmt::Display) -> Failure {

@@ -15,7 +15,7 @@ use std::path::PathBuf;
 use std::time::SystemTime;
 
 use jiff::Timestamp;
-use jiff::tz::TimeZone;
+use jiff::tz::{TimeZone, TimeZoneDatabase};
 use program::{Arguments, Failure, bytes};
 
 use crate::{Output, Reader, TROUBLE, lines_of, quoting};
@@ -106,11 +106,11 @@ impl Side {
     }
 }
 
-/// jiff's own search for the system's zone would look in /etc.
+/// jiff's own search for a zone would look in the system's folders, and each look would print a denial.
 fn time_zone() -> TimeZone {
     let name = std::env::var("TZ").unwrap_or_default();
     let name = name.trim_start_matches(':');
-    TimeZone::get(name).or_else(|_| TimeZone::posix(name)).unwrap_or(TimeZone::UTC)
+    TimeZoneDatabase::bundled().get(name).or_else(|_| TimeZone::posix(name)).unwrap_or(TimeZone::UTC)
 }
 
 struct Differ<'a> {

@@ -47,10 +47,10 @@ impl Files {
         if self.begun.insert(backup.clone()) && is_wanted { write(&backup, text, mode) } else { Ok(()) }
     }
 
-    /// Adds to a file, which is emptied the first time.
-    pub fn append(&mut self, path: &Path, text: &[u8]) -> Result<(), Failure> {
+    /// Adds to a file, which is emptied and given the mode the first time.
+    pub fn append(&mut self, path: &Path, text: &[u8], mode: Option<u32>) -> Result<(), Failure> {
         if self.begun.insert(path.to_owned()) {
-            return write(path, text, None);
+            return write(path, text, mode);
         }
         let file = File::options().append(true).open(path);
         file.and_then(|mut file| file.write_all(text)).map_err(|error| Failure::at(path, &error))

@@ -24,6 +24,8 @@ use reader::{FilePatch, Move};
 /// The bits of a Git mode that give the kind of file, and their value for a plain one.
 const KIND_BITS: u32 = 0o170000;
 const PLAIN_FILE: u32 = 0o100000;
+/// The mode that GNU patch gives to a new file that `-o` names.
+const OUTPUT_MODE: u32 = 0o600;
 
 pub fn run(arguments: Arguments, output: &mut Output) -> Result<u8, Failure> {
     let options = Options::parse(arguments)?;
@@ -210,7 +212,7 @@ impl Patcher<'_> {
             return if target == "-" {
                 Ok(self.output.write_all(&applied.text)?)
             } else {
-                self.files.append(target, &applied.text)
+                self.files.append(target, &applied.text, (!target.exists()).then_some(OUTPUT_MODE))
             };
         }
         let mode = source.map(modes::get).transpose()?;
@@ -237,7 +239,7 @@ impl Patcher<'_> {
                 [mark, bytes(&name), patch.versions[side].time, b"\n"].concat()
             };
             let text = [title((0, b"--- ")), title((1, b"+++ ")), applied.rejects.clone()].concat();
-            self.files.append(path, &text)?;
+            self.files.append(path, &text, None)?;
         }
         let (total, fate) = (patch.hunks.len(), if applied.is_skipped { "ignored" } else { "FAILED" });
         let place = path.map(|path| format!(" -- saving rejects to file {}", quoted(&path))).unwrap_or_default();
