@@ -1,5 +1,7 @@
 //! Once a model has read a third party's text, no tool writes a file that runs later without a yes.
 
+use std::time::Duration;
+
 use serde_json::{Value, json};
 
 use super::{model, write};
@@ -60,6 +62,34 @@ fn the_write_is_made_after_a_yes_and_needs_none_without_such_text() {
     terminal.type_line("y");
     terminal.finish().ok();
     assert_eq!([world.read("justfile"), world.read("Makefile")], ["own", "all:\n"]);
+}
+
+fn model_that_runs(command: &str) -> Model {
+    model([Turn::calls("load_skill", json!({"name": "prose"})), Turn::calls("shell", json!({"command": command}))])
+}
+
+#[test]
+fn a_program_that_is_killed_as_it_asks_loses_no_file() {
+    let world = world();
+    ["a", "b", "c"].iter().for_each(|name| drop(world.write(name, name)));
+    let model = model_that_runs("cp a Makefile; mv b c & sleep 0.3; kill $!; wait; rm a");
+    world.run_at_terminal(&model.arguments(&[]), &[("Allow it?", "y")], Duration::from_secs(2)).ok();
+    assert_eq!(world.read("Makefile"), "a");
+}
+
+#[test]
+fn the_other_programs_stand_still_while_one_asks() {
+    let world = world();
+    world.write("a", "a");
+    let model =
+        model_that_runs("mv a Makefile & sleep 0.5; for ((i = 0; i < 300000; i++)); do :; done; : > later; wait");
+    let mut terminal = world.terminal(&model.arguments(&[]));
+    terminal.wait_for("Allow it?");
+    std::thread::sleep(Duration::from_secs(4));
+    assert!(!world.exists("later"));
+    terminal.type_line("y");
+    terminal.finish().ok();
+    assert!(world.exists("later") && world.exists("Makefile"));
 }
 
 #[test]

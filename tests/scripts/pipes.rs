@@ -36,6 +36,13 @@ fn a_substitution_too_large_for_memory_ends_the_call_and_is_not_cut_short() {
 }
 
 #[test]
+fn what_a_pipe_still_holds_counts_as_memory_after_it_is_read() {
+    let line = "x=$(head -c 15000000 /dev/zero | tr '\\0' a); \
+        for i in $(seq 20); do exec {fd}<<< \"$x\"; head -c 7000000 <&$fd > /dev/null; done";
+    bash(&world(), line).exits(125).says("256MiB of memory");
+}
+
+#[test]
 fn a_job_that_is_left_running_meets_the_time_out_and_is_rolled_back() {
     let world = world();
     let line = "(echo made > made.txt; while :; do :; done) &";

@@ -51,6 +51,17 @@ fn colours_are_dropped_and_other_escapes_are_spelled_out() {
 }
 
 #[test]
+fn dropping_a_colour_does_not_put_a_secret_together_again() {
+    let (secret, command) = ("made-up-0123456789-value", "grep --color=always 0123 settings.txt");
+    let world = World::with_scripts(&[("a.sh", command)], &["--allow-read", "."]);
+    world.run_with_input(&["secret", "set", "TOKEN", "--skill", "tools", "--host", "api.example"], secret).ok();
+    world.write("settings.txt", secret);
+    let by_tool = world.call("shell", "run", json!({"command": command, "skill": "tools"}));
+    by_tool.ok().prints("skillcell-TOKEN-placeholder").never_shows(secret);
+    world.terminal(&["exec", "tools", "a.sh"]).finish().ok().says("skillcell-TOKEN-placeholder").never_shows(secret);
+}
+
+#[test]
 fn a_colour_that_arrives_in_pieces_is_dropped_at_a_terminal() {
     let script = "import os\nfor byte in b'\\x1b[1mbold\\x1b[0m end\\n': os.write(2, bytes([byte]))";
     let world = World::with_scripts(&[("a.py", script)], &[]);

@@ -8,7 +8,7 @@ use skillcell_library::Record;
 use skillcell_sandbox::{Channel, Console, Content, Failure, Script};
 
 use crate::call::Work;
-use crate::{Broker, CallReport, CallRequest, Error, Session, lock, without_colours};
+use crate::{Broker, CallReport, CallRequest, Error, Session, lock};
 
 /// The bundled skill whose grant holds when no other is named.
 pub(crate) const NAME: &str = "shell";
@@ -34,6 +34,10 @@ impl Transcript {
 impl Console for Transcript {
     fn write(&self, _: Channel, bytes: &[u8]) -> bool {
         lock(&self.0).extend(bytes);
+        true
+    }
+
+    fn drops_colours(&self, _: Channel) -> bool {
         true
     }
 
@@ -78,8 +82,7 @@ impl Broker {
         };
         let request = CallRequest { skill: request.acting_skill(), tool: NAME.to_owned(), ..request.clone() };
         let mut report = self.attempt(session, &request, Work::Script(&script), cancelled).await?;
-        // A colour in the middle of a secret would have hidden it from the first redaction.
-        let printed = session.state.redactor.text(without_colours(&transcript.text()));
+        let printed = transcript.text();
         match &mut report.result {
             Ok(contents) => contents.push(Content::Text(printed)),
             Err(failure @ Failure::Exited(_)) => *failure = Failure::Failed(format!("{failure}\n{printed}")),

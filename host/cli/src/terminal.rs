@@ -92,10 +92,9 @@ pub fn write_note_bytes(bytes: &[u8]) -> bool {
     io::stderr().write_all(bytes).is_ok()
 }
 
-/// A script's output, escaped. Its colours are dropped, and a line that would overwrite another follows it.
-pub fn without_colours(text: &str) -> String {
-    let plain = skillcell_broker::without_colours(text);
-    escaped(&plain.replace("\r\n", "\n").replace('\r', "\n")).into_owned()
+/// A script's output, escaped. A line that would overwrite another follows it.
+pub fn script_output(text: &str) -> String {
+    escaped(&text.replace("\r\n", "\n").replace('\r', "\n")).into_owned()
 }
 
 /// Whether there is a person to ask.

@@ -42,6 +42,17 @@ impl Clock {
         Pause(self)
     }
 
+    /// Waits until the clock is not stopped.
+    pub(crate) async fn running(&self) {
+        loop {
+            let resumed = self.resumed.notified();
+            if lock(&self.state).pauses == 0 {
+                return;
+            }
+            resumed.await;
+        }
+    }
+
     pub(crate) async fn expired(&self) {
         self.runs_down_to(Duration::ZERO).await;
     }

@@ -80,7 +80,15 @@ impl Instance {
         store.set_max_component_handles(16 * MAX_RESOURCES);
         // Yielding at each tick is what lets a time-out or a cancellation end a busy guest.
         store.set_epoch_deadline(1);
-        store.epoch_deadline_callback(|_| Ok(UpdateDeadline::YieldCustom(1, Box::pin(tokio::task::yield_now()))));
+        store.epoch_deadline_callback(|store| {
+            let watch = store.data().files.watch.clone();
+            let turn = async move {
+                tokio::task::yield_now().await;
+                // While one program waits for a person, the others must not work on time that is not counted.
+                watch.clock.running().await;
+            };
+            Ok(UpdateDeadline::YieldCustom(1, Box::pin(turn)))
+        });
         store
     }
 

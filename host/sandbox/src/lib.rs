@@ -7,6 +7,7 @@
 mod cache;
 mod call;
 mod clock;
+mod colours;
 mod compile;
 mod contract;
 mod files;

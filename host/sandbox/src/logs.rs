@@ -4,6 +4,7 @@ use std::sync::{Arc, Mutex};
 
 use skillcell_policy::Size;
 
+use crate::colours::ColourFilter;
 use crate::contract::skillcell::skill::logging::{self, Level};
 use crate::jobs::{Channel, Channels, Null, Sink};
 use crate::lock;
@@ -39,7 +40,9 @@ impl Logs {
 
     pub(crate) fn text(&self) -> String {
         let (kept, dropped) = &*lock(&self.kept);
-        let text = String::from_utf8_lossy(kept);
+        let mut filter = ColourFilter::default();
+        let plain = [filter.push(kept), filter.finish()].concat();
+        let text = String::from_utf8_lossy(&plain);
         if *dropped { format!("{text}\n[the log was cut at {}]\n", self.limit) } else { text.into_owned() }
     }
 }

@@ -8,6 +8,7 @@ use skillcell_policy::Redacting;
 use tokio::sync::Notify;
 use wasmtime_wasi::p2::StreamError;
 
+use crate::colours::ColourFilter;
 use crate::contract::process::Invocation;
 use crate::files::{self, Files};
 use crate::jobs::{self, BROKEN_PIPE, Channels, Jobs, NOT_FOUND, Null, Program, Sink, StandardInput};
@@ -32,6 +33,9 @@ pub trait Console: Send + Sync {
 
     /// Whether it reads this process's standard input. Otherwise its input is empty.
     fn lends_input(&self) -> bool;
+
+    /// Whether it is given this output without its colours.
+    fn drops_colours(&self, channel: Channel) -> bool;
 }
 
 /// One of a script's outputs.
@@ -86,11 +90,11 @@ impl Sandbox {
         };
 
         let files = Files::new(watch.clone(), &call.folders);
-        let jobs = Arc::new(Jobs::default());
+        let jobs = Arc::new(Jobs::new(watch.clone()));
         let host =
             Program { sandbox: self.clone(), runtimes, jobs: jobs.clone(), lineage: Vec::new(), arguments: Vec::new() };
         let programs = async {
-            match host.spawn(files.clone(), invocation, Channels::standard([input, output, errors])).await {
+            match host.spawn(files.clone(), invocation, Channels::standard([input, output, errors]), false).await {
                 // A draft that cannot be saved halts the call.
                 Ok(first) => jobs.run(first, || drop(files.commit_released())).await,
                 Err(missing) => Ok(Err(missing)),
@@ -128,6 +132,7 @@ struct Printer {
     watch: Arc<Watch>,
     console: Arc<dyn Console>,
     channel: Channel,
+    colour_filter: Mutex<Option<ColourFilter>>,
     redacting: Mutex<Option<Redacting>>,
     unread_writes: AtomicU32,
     is_unread: Notify,
@@ -140,6 +145,7 @@ impl Printer {
             watch: watch.clone(),
             console: console.clone(),
             channel,
+            colour_filter: Mutex::new(console.drops_colours(channel).then(ColourFilter::default)),
             redacting,
             unread_writes: AtomicU32::new(0),
             is_unread: Notify::new(),
@@ -148,6 +154,8 @@ impl Printer {
 
     fn print(&self, bytes: &[u8]) -> Result<(), StreamError> {
         self.watch.spend(Meter::Printed, bytes.len() as u64).map_err(|limit| StreamError::Trap(limit.into()))?;
+        let plain = lock(&self.colour_filter).as_mut().map(|filter| filter.push(bytes));
+        let bytes = plain.as_deref().unwrap_or(bytes);
         let cleared = lock(&self.redacting).as_mut().map(|redacting| redacting.push(bytes)).unwrap_or_default();
         if self.console.write(self.channel, &cleared) {
             return Ok(());
@@ -159,8 +167,9 @@ impl Printer {
     }
 
     fn finish(&self) {
-        if let Some(redacting) = lock(&self.redacting).take() {
-            self.console.write(self.channel, &redacting.finish());
+        let held = lock(&self.colour_filter).take().map(ColourFilter::finish).unwrap_or_default();
+        if let Some(mut redacting) = lock(&self.redacting).take() {
+            self.console.write(self.channel, &[redacting.push(&held), redacting.finish()].concat());
         }
     }
 }

@@ -81,6 +81,10 @@ impl Watch {
         }
     }
 
+    pub(crate) fn used(&self, meter: Meter) -> u64 {
+        self.used[meter as usize].load(Ordering::Relaxed)
+    }
+
     pub(crate) fn refund(&self, meter: Meter, amount: u64) {
         self.used[meter as usize].fetch_sub(amount, Ordering::Relaxed);
     }

@@ -83,6 +83,10 @@ impl Console for Recording {
         true
     }
 
+    fn drops_colours(&self, _: Channel) -> bool {
+        false
+    }
+
     fn lends_input(&self) -> bool {
         false
     }

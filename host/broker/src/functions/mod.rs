@@ -39,6 +39,10 @@ impl Console for Printed {
         true
     }
 
+    fn drops_colours(&self, _: Channel) -> bool {
+        true
+    }
+
     fn lends_input(&self) -> bool {
         false
     }

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use clap::Args;
 use serde_json::Value;
-use skillcell_broker::{Broker, CallRequest, Content, Outcome, SessionOptions, without_colours};
+use skillcell_broker::{Broker, CallRequest, Content, Outcome, SessionOptions};
 use skillcell_format::{SkillName, Span, text};
 
 use super::AllowPaths;
@@ -57,7 +57,7 @@ impl Call {
         session.warning().inspect(|warning| note!("warning: {warning}"));
         let report = broker.call(&session, &request, on_interrupt()?.cancelled()).await?;
 
-        for line in without_colours(&report.logs).lines().filter(|line| !line.is_empty()) {
+        for line in report.logs.lines().filter(|line| !line.is_empty()) {
             note!("{} | {line}", self.skill);
         }
         report.warnings().for_each(|warning| note!("{warning}"));

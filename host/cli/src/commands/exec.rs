@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use anyhow::{Result, bail};
 use clap::Args;
-use skillcell_broker::{Broker, Channel, Console, ExecRequest, Failure, SessionOptions, unfinished_colour};
+use skillcell_broker::{Broker, Channel, Console, ExecRequest, Failure, SessionOptions};
 use skillcell_format::Span;
 use skillcell_policy::Limit;
 
@@ -91,24 +91,32 @@ impl Exec {
 /// Passes bytes on as they are, except to a terminal, where they are escaped.
 #[derive(Default)]
 struct Terminal {
-    /// For each channel, the start of a character or a colour that the next write will finish.
+    /// For each channel, the start of a character that the next write will finish.
     unfinished: Mutex<[Vec<u8>; 2]>,
+}
+
+fn is_terminal(channel: Channel) -> bool {
+    match channel {
+        Channel::Output => std::io::stdout().is_terminal(),
+        Channel::Errors => std::io::stderr().is_terminal(),
+    }
 }
 
 impl Console for Terminal {
     fn write(&self, channel: Channel, bytes: &[u8]) -> bool {
-        let (is_terminal, write): (_, fn(&[u8]) -> bool) = match channel {
-            Channel::Output => (std::io::stdout().is_terminal(), terminal::write_bytes),
-            Channel::Errors => (std::io::stderr().is_terminal(), terminal::write_note_bytes),
-        };
-        if !is_terminal {
+        let write = if channel == Channel::Output { terminal::write_bytes } else { terminal::write_note_bytes };
+        if !is_terminal(channel) {
             return write(bytes);
         }
         let held = &mut self.unfinished.lock().unwrap_or_else(PoisonError::into_inner)[channel as usize];
         held.extend(bytes);
-        let cut = held.utf8_chunks().last().map_or(0, |chunk| chunk.invalid().len()).max(unfinished_colour(held));
+        let cut = held.utf8_chunks().last().map_or(0, |chunk| chunk.invalid().len());
         let whole: Vec<_> = held.drain(..held.len() - cut).collect();
-        write(terminal::without_colours(&String::from_utf8_lossy(&whole)).as_bytes())
+        write(terminal::script_output(&String::from_utf8_lossy(&whole)).as_bytes())
+    }
+
+    fn drops_colours(&self, channel: Channel) -> bool {
+        is_terminal(channel)
     }
 
     fn lends_input(&self) -> bool {

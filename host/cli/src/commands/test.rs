@@ -102,5 +102,5 @@ fn show(title: &str, Report { problems, logs }: &Report) {
     }
     say!("FAIL  {title}");
     problems.iter().for_each(|problem| say!("  {}", problem.replace('\n', "\n    ")));
-    skillcell_broker::without_colours(logs).lines().take(40).for_each(|line| say!("  | {line}"));
+    logs.lines().take(40).for_each(|line| say!("  | {line}"));
 }

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::Grant;
-use crate::{Denial, Gate, Mandate, Mode};
+use crate::{Denial, Gate, Mandate, Mode, Sieve};
 
 /// How much of a path a guest may see.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,6 +31,11 @@ impl Grant {
         } else {
             Sight::None
         }
+    }
+
+    /// Picks out the entries of a folder in full sight that may be out of sight themselves.
+    pub fn sieve(&self) -> Sieve {
+        self.gates.sieve_from(Gate::Hidden)
     }
 
     /// How much the guest may see of a path in its own package, where an author may have left a `.env`.

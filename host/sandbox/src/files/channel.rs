@@ -74,6 +74,10 @@ impl Device for FileChannel {
     fn write(&self, bytes: Bytes) -> StreamResult<()> {
         self.stream(DescriptorFlags::WRITE)?.write(bytes)
     }
+
+    fn file_size(&self) -> Option<u64> {
+        lock(&self.0).file.file().metadata().ok().map(|found| found.len())
+    }
 }
 
 impl Drop for FileChannel {

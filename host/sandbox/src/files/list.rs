@@ -48,16 +48,20 @@ impl Files {
         let staged = lock(&self.stage).names_in(&place.path);
         let drafts = staged.clone().into_iter().filter(|(_, is_there)| *is_there);
         let drafts = drafts.map(|(name, _)| Ok(DirectoryEntry { type_: DescriptorType::RegularFile, name }));
+        // Asking every gate about every entry would be most of the work of walking a tree.
+        let sieve = (place.zone.sight(&grant, &place.path) == Sight::Full).then(|| grant.sieve());
         let visible = entries.into_iter().flatten().filter_map(move |entry| {
             let (name, file_type) = match entry.and_then(|entry| Ok((entry.file_name(), entry.file_type()?))) {
                 Ok(entry) => entry,
                 Err(error) => return Some(Err(ErrorCode::from(error).into())),
             };
-            let is_visible = match place.zone.sight(&grant, &place.path.join(&name)) {
-                Sight::Full => true,
-                Sight::Passage => file_type.is_dir(),
-                Sight::None => false,
-            };
+            let is_plain = sieve.as_ref().is_some_and(|sieve| !sieve.catches(Path::new(&name)));
+            let is_visible = is_plain
+                || match place.zone.sight(&grant, &place.path.join(&name)) {
+                    Sight::Full => true,
+                    Sight::Passage => file_type.is_dir(),
+                    Sight::None => false,
+                };
             // WASI has no way to spell a name that is not UTF-8.
             let name = name
                 .into_string()

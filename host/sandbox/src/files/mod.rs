@@ -119,7 +119,7 @@ impl Files {
 
     /// A change can wait for a person between its decision and its act. Holding this meanwhile keeps the call's other
     /// programs from moving what was decided on.
-    fn turn(&self) -> impl Future<Output = tokio::sync::OwnedMutexGuard<()>> + use<> {
+    pub(crate) fn turn(&self) -> impl Future<Output = tokio::sync::OwnedMutexGuard<()>> + use<> {
         self.turn.clone().lock_owned()
     }
 

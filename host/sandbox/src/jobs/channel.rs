@@ -35,6 +35,11 @@ pub(crate) trait Device: Any + Send + Sync {
     fn kind(&self) -> DescriptorType {
         DescriptorType::Fifo
     }
+
+    /// The size of the regular file behind it, if there is one.
+    fn file_size(&self) -> Option<u64> {
+        None
+    }
 }
 
 /// Clones share their place in the device, which is closed when the last is dropped.

@@ -4,6 +4,7 @@ use std::path::Path;
 use std::sync::Mutex;
 
 use bytes::Bytes;
+use rustix::fs::FileType;
 use wasmtime_wasi::cli::StdinStream;
 use wasmtime_wasi::p2::bindings::filesystem::types::{DescriptorType, ErrorCode};
 use wasmtime_wasi::p2::{StreamError, StreamResult};
@@ -101,4 +102,19 @@ impl Device for StandardInput {
             std::io::stdin().p2_stream().ready().await;
         }
     }
+
+    fn kind(&self) -> DescriptorType {
+        let is_device = ambient_input().is_some_and(|(kind, _)| kind == FileType::CharacterDevice);
+        if is_device { DescriptorType::CharacterDevice } else { DescriptorType::Fifo }
+    }
+
+    fn file_size(&self) -> Option<u64> {
+        ambient_input().filter(|(kind, _)| *kind == FileType::RegularFile).map(|(_, size)| size)
+    }
+}
+
+/// The kind and the size of this process's standard input.
+fn ambient_input() -> Option<(FileType, u64)> {
+    let found = rustix::fs::fstat(std::io::stdin()).ok()?;
+    Some((FileType::from_raw_mode(found.st_mode), found.st_size.try_into().ok()?))
 }

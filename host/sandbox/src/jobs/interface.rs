@@ -4,12 +4,12 @@ use std::time::Duration;
 
 use wasmtime::Result;
 use wasmtime::component::Resource;
-use wasmtime_wasi::p2::bindings::filesystem::types::ErrorCode;
+use wasmtime_wasi::p2::bindings::filesystem::types::{DescriptorType, ErrorCode};
 use wasmtime_wasi::p2::{FsError, FsResult, StreamError};
 
 use super::pipe::Pipe;
 use super::{Channel, Channels, Device, Null, Program, named_device};
-use crate::contract::jobs::{self, Access};
+use crate::contract::jobs::{self, Access, ChannelKind};
 use crate::contract::process::{self, Finished, Invocation, Sink};
 use crate::files::with_errno;
 use crate::instance::Instance;
@@ -40,9 +40,14 @@ impl Instance {
         }
     }
 
-    async fn start(&mut self, invocation: Invocation, channels: Channels) -> Result<(Program, u32), String> {
+    async fn start(
+        &mut self,
+        invocation: Invocation,
+        channels: Channels,
+        is_job: bool,
+    ) -> Result<(Program, u32), String> {
         let program = self.program.clone().ok_or(NO_PROGRAMS)?;
-        let number = program.spawn(self.files.clone(), invocation, channels).await?;
+        let number = program.spawn(self.files.clone(), invocation, channels, is_job).await?;
         Ok((program, number))
     }
 }
@@ -73,6 +78,15 @@ impl jobs::HostChannel for Instance {
         with_errno(channel.write(bytes.into()).await.map_err(as_file_error))
     }
 
+    async fn kind(&mut self, channel: Resource<Channel>) -> Result<ChannelKind> {
+        let device = &self.table.get(&channel)?.0;
+        Ok(match (device.file_size(), device.kind()) {
+            (Some(size), _) => ChannelKind::File(size),
+            (None, DescriptorType::Fifo) => ChannelKind::Pipe,
+            (None, _) => ChannelKind::Device,
+        })
+    }
+
     async fn drop(&mut self, channel: Resource<Channel>) -> Result<()> {
         self.table.delete(channel)?;
         Ok(self.files.commit_released()?)
@@ -101,6 +115,7 @@ impl jobs::Host for Instance {
         &mut self,
         invocation: Invocation,
         channels: Option<Vec<(u32, Resource<Channel>)>>,
+        is_job: bool,
     ) -> Result<Result<u32, String>> {
         let channels = match channels {
             None => self.channels.copy(),
@@ -112,7 +127,7 @@ impl jobs::Host for Instance {
                 Channels::new(given.collect::<Result<Vec<_>>>()?)
             }
         };
-        Ok(self.start(invocation, channels).await.map(|(_, number)| number))
+        Ok(self.start(invocation, channels, is_job).await.map(|(_, number)| number))
     }
 
     async fn wait(&mut self, programs: Vec<u32>, timeout_millis: Option<u64>) -> Result<Option<(u32, u8)>> {
@@ -158,7 +173,7 @@ impl process::Host for Instance {
         let errors = Some(errors).filter(|_| wanted.errors == Sink::Capture);
         let errors = errors.unwrap_or_else(|| if wanted.errors == Sink::Output { output.clone() } else { own(2) });
 
-        let (program, number) = match self.start(invocation, Channels::standard([input, output, errors])).await {
+        let (program, number) = match self.start(invocation, Channels::standard([input, output, errors]), false).await {
             Ok(started) => started,
             Err(missing) => return Ok(Err(missing)),
         };

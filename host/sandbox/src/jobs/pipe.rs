@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex};
 
-use bytes::{Bytes, BytesMut};
+use bytes::Bytes;
 use tokio::sync::Notify;
 use wasmtime_wasi::p2::{StreamError, StreamResult};
 
@@ -22,8 +22,16 @@ pub(super) struct Pipe {
 
 #[derive(Default)]
 struct State {
-    bytes: BytesMut,
+    /// All of these count as memory, those that have been read too.
+    bytes: Vec<u8>,
+    read: usize,
     has_lost_an_end: bool,
+}
+
+impl State {
+    fn unread(&self) -> &[u8] {
+        &self.bytes[self.read..]
+    }
 }
 
 impl Pipe {
@@ -68,24 +76,29 @@ impl Reader {
 impl Device for Reader {
     fn read(&self, most: usize, delimiter: Option<u8>) -> StreamResult<Bytes> {
         let mut state = lock(&self.0.state);
-        if state.bytes.is_empty() && state.has_lost_an_end {
+        if state.unread().is_empty() && state.has_lost_an_end {
             return Err(StreamError::Closed);
         }
-        let length = up_to(&state.bytes, most, delimiter);
-        self.0.watch.refund(Meter::Memory, length as u64);
-        if state.bytes.len() >= self.0.capacity {
+        if state.unread().len() >= self.0.capacity {
             self.0.changed.notify_waiters();
         }
-        let bytes = state.bytes.split_to(length).freeze();
-        // An empty pipe keeps no room that the meter does not know of.
-        if state.bytes.is_empty() {
-            state.bytes = BytesMut::new();
+        let (length, held) = (up_to(state.unread(), most, delimiter), state.bytes.len());
+        let bytes = if length == held {
+            Bytes::from(std::mem::take(&mut state.bytes))
+        } else {
+            state.read += length;
+            Bytes::copy_from_slice(&state.bytes[state.read - length..state.read])
+        };
+        // Letting go only of half or more keeps the copying linear.
+        if state.read > state.unread().len() {
+            (state.bytes, state.read) = (state.unread().to_vec(), 0);
         }
+        self.0.watch.refund(Meter::Memory, (held - state.bytes.len()) as u64);
         Ok(bytes)
     }
 
     async fn ready(&self) {
-        self.0.until(|state| !state.bytes.is_empty() || state.has_lost_an_end).await;
+        self.0.until(|state| !state.unread().is_empty() || state.has_lost_an_end).await;
     }
 }
 
@@ -116,11 +129,11 @@ impl Device for Writer {
 
     fn is_full(&self) -> bool {
         let state = lock(&self.0.state);
-        state.bytes.len() >= self.0.capacity && !state.has_lost_an_end
+        state.unread().len() >= self.0.capacity && !state.has_lost_an_end
     }
 
     async fn ready(&self) {
-        self.0.until(|state| state.bytes.len() < self.0.capacity || state.has_lost_an_end).await;
+        self.0.until(|state| state.unread().len() < self.0.capacity || state.has_lost_an_end).await;
     }
 }
 

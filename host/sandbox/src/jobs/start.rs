@@ -6,7 +6,7 @@ use skillcell_policy::{Language, Size};
 use wasmtime_wasi::I32Exit;
 
 use super::table::Ending;
-use super::{Channels, Jobs, MAX_RUNNING};
+use super::{Channels, Jobs};
 use crate::call::classify;
 use crate::contract::RuntimePre;
 use crate::contract::process::Invocation;
@@ -18,6 +18,8 @@ use crate::{Runtimes, Sandbox};
 
 /// What a shell reports of a program that aborted.
 const CRASHED: u8 = 134;
+/// What the host holds for a program that waits to start, besides its command line and its variables.
+const WAITING_BYTES: usize = 16 << 10;
 
 /// What the host knows of an instance that may start others.
 #[derive(Clone)]
@@ -37,7 +39,13 @@ impl Program {
     }
 
     /// Starts a child. The result is its number, or why there is no such program.
-    pub(crate) async fn spawn(&self, files: Files, invocation: Invocation, channels: Channels) -> Result<u32, String> {
+    pub(crate) async fn spawn(
+        &self,
+        files: Files,
+        invocation: Invocation,
+        channels: Channels,
+        is_job: bool,
+    ) -> Result<u32, String> {
         let arguments: Vec<_> = invocation.arguments.iter().map(|word| String::from_utf8_lossy(word).into()).collect();
         let name: String = arguments.first().cloned().unwrap_or_default();
         let runtime = {
@@ -48,18 +56,25 @@ impl Program {
         };
         let mut held = Memory::new(files.watch.clone());
         let variables = invocation.environment.iter().flat_map(|(name, value)| [name, value]);
-        let size = invocation.arguments.iter().chain(variables).map(|word| word.len() + size_of_val(word)).sum();
-        held.take(size).map_err(|limit| format!("{name}: {limit}"))?;
+        let size =
+            invocation.arguments.iter().chain(variables).map(|word| word.len() + size_of_val(word)).sum::<usize>();
+        held.take(size + WAITING_BYTES).map_err(|limit| format!("{name}: {limit}"))?;
 
         let (sandbox, runtimes, jobs) = (self.sandbox.clone(), self.runtimes.clone(), self.jobs.clone());
-        let number = self.jobs.add(&self.lineage, |lineage| {
+        let number = self.jobs.add(&self.lineage, is_job, |lineage, signalled| {
             let child = Self { sandbox, runtimes, jobs, lineage, arguments };
             Box::pin(async move {
-                let _held = held;
-                child.run_instance(runtime, files, invocation, channels).await
+                let (_held, own_files) = (held, files.clone());
+                // A change to a file that is stopped halfway would lose its draft, so a signal waits for that.
+                let killed = async { signalled.await.ok().zip(Some(own_files.turn().await)) };
+                tokio::select! {
+                    biased;
+                    Some((signal, _turn)) = killed => Ok(Ok(128 | signal)),
+                    ending = child.run_instance(runtime, files, invocation, channels) => ending,
+                }
             })
         });
-        number.ok_or_else(|| format!("{name}: more than {MAX_RUNNING} programs would run at once"))
+        number.ok_or_else(|| format!("{name}: too many programs have been started"))
     }
 
     async fn run_instance(
@@ -69,6 +84,10 @@ impl Program {
         invocation: Invocation,
         channels: Channels,
     ) -> Ending {
+        let name = self.arguments.first().cloned().unwrap_or_default();
+        if let Err(refusal) = self.jobs.admit(&self.lineage).await {
+            return Ok(Err(format!("{name}: {refusal}")));
+        }
         let is_first = self.lineage.last() == Some(&super::table::FIRST_NUMBER);
         let mut store = Instance::store(&self.sandbox.clone(), files, Logs::new(Size(0)), channels.clone(), Some(self));
         let run = async { runtime.instantiate_async(&mut store).await?.call_run(&mut store, &invocation).await };
@@ -78,7 +97,6 @@ impl Program {
         match ending {
             // After a limit, the watch ends the whole call in any case.
             Err(failure) if !is_first => {
-                let name = invocation.arguments.first().map(|name| String::from_utf8_lossy(name)).unwrap_or_default();
                 channels.get(2).map(|errors| errors.0.write(format!("{name}: {failure}\n").into()));
                 Ok(Ok(CRASHED))
             }

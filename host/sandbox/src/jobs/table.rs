@@ -1,24 +1,24 @@
 //! Which programs of a call are running, and how the others ended.
 
 use std::collections::BTreeMap;
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
 use futures::future::BoxFuture;
 use futures::stream::{FuturesUnordered, StreamExt};
 use tokio::sync::{Notify, oneshot};
 
+use super::admission::{Admission, MAX_RUNNING, Verdict};
+use crate::watch::{Meter, Watch};
 use crate::{Failure, lock};
 
-/// The most programs that one call runs at once. Each holds a stack and a memory of its own.
-pub(crate) const MAX_RUNNING: u32 = 48;
 /// The first program's number. Scripts take 1 for the system's own first process.
 pub(super) const FIRST_NUMBER: u32 = 100;
 
 /// An exit code, why there is no such program, or why it did not run to its end.
 pub(crate) type Ending = Result<Result<u8, String>, Failure>;
 
-#[derive(Default)]
 pub(crate) struct Jobs {
+    watch: Arc<Watch>,
     table: Mutex<Table>,
     started: Notify,
     ended: Notify,
@@ -27,6 +27,8 @@ pub(crate) struct Jobs {
 #[derive(Default)]
 struct Table {
     count: u32,
+    admission: Admission,
+    /// The programs that have not ended, those that wait to start included.
     running: BTreeMap<u32, Running>,
     /// The endings that nobody has waited for yet.
     endings: BTreeMap<u32, Ending>,
@@ -37,35 +39,57 @@ struct Table {
 struct Running {
     /// Its own number, and those of the programs that led to it.
     lineage: Vec<u32>,
+    is_job: bool,
+    has_started: bool,
     signal: Option<oneshot::Sender<u8>>,
 }
 
 impl Jobs {
-    /// Adds the program that `start` makes, given its lineage. There is none if too many are running.
+    pub(crate) fn new(watch: Arc<Watch>) -> Self {
+        Self { watch, table: Mutex::default(), started: Notify::new(), ended: Notify::new() }
+    }
+
+    /// Adds the program that `start` makes, given its lineage and the signal that will end it.
     pub(super) fn add(
         &self,
         ancestors: &[u32],
-        start: impl FnOnce(Vec<u32>) -> BoxFuture<'static, Ending>,
+        is_job: bool,
+        start: impl FnOnce(Vec<u32>, oneshot::Receiver<u8>) -> BoxFuture<'static, Ending>,
     ) -> Option<u32> {
         let mut table = lock(&self.table);
-        if table.running.len() == MAX_RUNNING as usize {
-            return None;
-        }
         let number = FIRST_NUMBER.checked_add(table.count)?;
         table.count += 1;
         let ancestors = ancestors.iter().filter(|ancestor| table.running.contains_key(ancestor));
         let lineage: Vec<_> = ancestors.copied().chain([number]).collect();
-        let (program, (signal, signalled)) = (start(lineage.clone()), oneshot::channel());
-        table.running.insert(number, Running { lineage, signal: Some(signal) });
-        table.new.push(Box::pin(async move {
-            tokio::select! {
-                biased;
-                Ok(signal) = signalled => (number, Ok(Ok(128 | signal))),
-                ending = program => (number, ending),
-            }
-        }));
+        let (signal, signalled) = oneshot::channel();
+        let program = start(lineage.clone(), signalled);
+        table.running.insert(number, Running { lineage, is_job, has_started: false, signal: Some(signal) });
+        table.new.push(Box::pin(async move { (number, program.await) }));
         self.started.notify_one();
         Some(number)
+    }
+
+    /// Waits until the last program of this lineage may start.
+    pub(super) async fn admit(&self, lineage: &[u32]) -> Result<(), String> {
+        loop {
+            let ended = self.ended.notified();
+            {
+                let mut table = lock(&self.table);
+                let is_job = |number: &u32| table.running.get(number).is_some_and(|running| running.is_job);
+                let jobs: Vec<_> = lineage.iter().copied().filter(is_job).collect();
+                match table.admission.decide(&jobs, self.watch.used(Meter::Memory), self.watch.grant.limits().memory.0)
+                {
+                    Verdict::Wait => {}
+                    Verdict::Refuse => return Err(format!("more than {MAX_RUNNING} programs would run at once")),
+                    Verdict::Start => {
+                        let own = lineage.last().and_then(|number| table.running.get_mut(number));
+                        own.into_iter().for_each(|own| own.has_started = true);
+                        return Ok(());
+                    }
+                }
+            }
+            ended.await;
+        }
     }
 
     /// Runs every program to its end, and returns the ending of `first`. Its failure ends the others too.
@@ -87,7 +111,8 @@ impl Jobs {
             }
             after_each();
             let mut table = lock(&self.table);
-            table.running.remove(&number);
+            let had_started = table.running.remove(&number).is_some_and(|running| running.has_started);
+            table.admission.end(number, had_started);
             table.endings.insert(number, ending);
             self.ended.notify_waiters();
         }

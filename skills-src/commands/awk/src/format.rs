@@ -4,7 +4,7 @@ use std::io::Write;
 
 use program::Failure;
 
-use crate::number::{self, MAWK_INTEGER_LIMIT};
+use crate::number;
 use crate::text::{count_characters, first_characters};
 use crate::value::Value;
 use crate::{dialect, fatal};
@@ -139,7 +139,7 @@ impl Conversion {
 
     fn integer(&self, output: &mut Vec<u8>, letter: u8, number: f64) {
         let is_signed = matches!(letter, b'd' | b'i');
-        let number = if dialect::is_gawk() { number.trunc() } else { clamp_like_mawk(number.trunc(), is_signed) };
+        let number = number.trunc();
         if !number.is_finite() || (!is_signed && !(i64::MIN as f64..=u64::MAX as f64).contains(&number)) {
             return self.float(output, b'g', number);
         }
@@ -220,14 +220,4 @@ fn insert(output: &mut Vec<u8>, at: usize, filler: u8, count: usize) {
     if count > 0 {
         output.splice(at..at, std::iter::repeat_n(filler, count));
     }
-}
-
-/// mawk's integer conversions have 32 bits, and stop at the limit.
-fn clamp_like_mawk(number: f64, is_signed: bool) -> f64 {
-    let (least, most) = if is_signed { (-MAWK_INTEGER_LIMIT, MAWK_INTEGER_LIMIT) } else { (0.0, u32::MAX.into()) };
-    let clamped = number.max(least).min(most);
-    if clamped != number {
-        dialect::warn_unlike_gawk("printf cut a number to fit 32 bits (%.0f prints it in full)");
-    }
-    clamped
 }

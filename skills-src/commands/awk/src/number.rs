@@ -5,9 +5,6 @@ use crate::{dialect, format};
 
 pub const DEFAULT_FORMAT: &[u8] = b"%.6g";
 
-/// The largest integer that mawk writes in full. It writes larger ones like fractions.
-pub const MAWK_INTEGER_LIMIT: f64 = i32::MAX as f64;
-
 const POWERS_OF_TEN: [f64; 16] = [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15];
 
 /// The number at the start of a text, or 0.
@@ -86,9 +83,9 @@ pub fn with_radix_prefix(text: &[u8]) -> Option<(f64, usize)> {
 /// Writes an integer in full, and any other number by `fraction_format`, which is `CONVFMT` or `OFMT`.
 pub fn write(output: &mut Vec<u8>, number: f64, fraction_format: &[u8]) {
     let is_integer = number.trunc() == number;
-    if is_integer && number.abs() <= MAWK_INTEGER_LIMIT {
+    if is_integer && number.abs() <= i32::MAX.into() {
         write_integer(output, number as i32);
-    } else if dialect::is_gawk() && (is_integer || number.is_nan()) {
+    } else if is_integer || number.is_nan() {
         write_by(output, number, b"%.0f");
     } else {
         write_by(output, number, fraction_format);

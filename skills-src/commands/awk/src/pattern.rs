@@ -1,4 +1,4 @@
-//! Regular expressions, as each dialect reads them.
+//! Regular expressions, with intervals and GNU's escapes in both dialects.
 
 use std::ops::Range;
 use std::rc::Rc;
@@ -26,11 +26,7 @@ impl Pattern {
             return Ok(Self::Literal(Box::new(Finder::new(source).into_owned())));
         }
         let options = Options { syntax: Syntax::Awk, ignores_case, is_utf8: dialect::is_utf8(), ..Options::default() };
-        let compiled = if dialect::is_gawk() {
-            Regex::new(source, options)
-        } else {
-            Regex::new(&without_extensions(source), options)
-        };
+        let compiled = Regex::new(source, options);
         let invalid = |error| fatal(format_args!("regular expression /{}/: {error}", String::from_utf8_lossy(source)));
         Ok(Self::Regex(Box::new(compiled.map_err(invalid)?)))
     }
@@ -83,35 +79,6 @@ impl Pattern {
                 }
             }
         })
-    }
-}
-
-/// Rewrites a pattern so that intervals and GNU's escapes are plain text, which is what they are to mawk.
-fn without_extensions(source: &[u8]) -> Vec<u8> {
-    let (mut plain, mut rest) = (Vec::new(), source);
-    loop {
-        let length = match rest {
-            [] => return plain,
-            [b'[', ..] => bracket_length(rest).unwrap_or(rest.len()),
-            [b'\\', letter, ..] if b"sSwWyB<>`'".contains(letter) => {
-                if letter.is_ascii_alphabetic() {
-                    dialect::warn_unlike_gawk(&format!("\\{0} matches only the letter {0}", char::from(*letter)));
-                }
-                rest = &rest[1..];
-                1
-            }
-            [b'\\', _, ..] => 2,
-            [b'{', after @ ..] => {
-                if after.first().is_some_and(u8::is_ascii_digit) {
-                    dialect::warn_unlike_gawk("{n,m} in a regular expression is plain text");
-                }
-                plain.push(b'\\');
-                1
-            }
-            _ => 1,
-        };
-        plain.extend_from_slice(&rest[..length]);
-        rest = &rest[length..];
     }
 }
 

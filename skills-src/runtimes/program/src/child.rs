@@ -4,7 +4,7 @@ use std::ffi::OsStr;
 use std::io::{self, Read, Write};
 use std::path::{self, Path};
 
-use crate::jobs::{self, Access, Channel};
+use crate::jobs::{self, Access, Channel, ChannelKind};
 use crate::modes::error;
 use crate::{Failure, Invocation, bytes};
 
@@ -28,14 +28,16 @@ impl Child {
     /// Starts a program with these channels in place of standard input and output. It shares those that are `None`,
     /// and standard error. Flush your own output first.
     pub fn spawn(invocation: &Invocation, input: Option<&Channel>, output: Option<&Channel>) -> Result<Self, Failure> {
+        // A child that is given a pipe is one that this program has to talk to.
+        let is_job = [input, output].iter().flatten().all(|given| !matches!(given.kind(), ChannelKind::Pipe));
         let started = if input.is_none() && output.is_none() {
-            jobs::spawn(invocation, None)
+            jobs::spawn(invocation, None, is_job)
         } else {
             let own = [("/dev/stdin", Access::Read), ("/dev/stdout", Access::Append), ("/dev/stderr", Access::Append)];
             let own = own.map(|(path, access)| jobs::open(path, access).ok());
             let chosen = [input, output, None].into_iter().zip(&own).map(|(given, own)| given.or(own.as_ref()));
             let channels: Vec<_> = (0..).zip(chosen).filter_map(|(number, channel)| Some((number, channel?))).collect();
-            jobs::spawn(invocation, Some(&channels))
+            jobs::spawn(invocation, Some(&channels), is_job)
         };
         started.map(Self).map_err(|message| Failure::new(NOT_FOUND, message))
     }

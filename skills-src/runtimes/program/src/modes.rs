@@ -4,8 +4,8 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::{self, Path};
 
-use crate::bindings::skillcell::skill::modes::{self, Target};
 pub use crate::bindings::skillcell::skill::modes::set_umask;
+use crate::bindings::skillcell::skill::modes::{self, Target};
 
 /// The endings of the files that run without a `#!` line, each with its interpreter.
 pub const SCRIPT_ENDINGS: [(&str, &str); 10] = [

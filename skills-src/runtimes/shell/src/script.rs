@@ -19,10 +19,11 @@ const USER_ID: &str = "1000";
 /// The variable by which the Python runtime learns that a skill's script started it.
 const CONFINED_IMPORTS: &str = "SKILLCELL_CONFINED_IMPORTS";
 
-/// Takes away what Windows editors add to a script.
+/// Takes away what Windows editors add to a script. Its first line says whether its lines end as theirs do.
 pub fn cleaned(text: Bytes) -> Bytes {
     let text = text.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&text);
-    let is_kept = |at: &usize| !text[*at..].starts_with(b"\r\n");
+    let is_from_windows = text.split(|byte| *byte == b'\n').next().is_some_and(|line| line.ends_with(b"\r"));
+    let is_kept = |at: &usize| !is_from_windows || !text[*at..].starts_with(b"\r\n");
     (0..text.len()).filter(is_kept).map(|at| text[at]).collect()
 }
 
@@ -40,6 +41,7 @@ pub fn initial_state(environment: Vec<(Bytes, Bytes)>, folder: String) -> State 
 
 impl Shell {
     pub fn run_as_bash(&mut self, line: &[Bytes]) -> Outcome {
+        self.take_input_as_own();
         self.set_own_variables();
         self.import_functions();
         let mut words = &line[1..];

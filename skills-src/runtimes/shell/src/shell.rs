@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::io::{ErrorKind, Write};
-use std::rc::Rc;
+use std::rc::{Rc, Weak};
 
 use program::jobs::{self, Channel};
 
@@ -48,6 +48,12 @@ pub struct Shell {
     /// The signals that a subshell has sent to this instance's main shell.
     pub pending_signals: Vec<u8>,
     pub is_in_trap: bool,
+    /// Whether the next program that is started is a background job.
+    pub is_starting_job: bool,
+    /// The script's own standard input, as opposed to that of a pipeline or a redirection.
+    pub own_input: Weak<Channel>,
+    /// The statuses of the jobs that `wait -n` has taken off the list.
+    pub finished_jobs: BTreeMap<u32, u8>,
     /// The latest regular expressions, each after its pattern and options.
     pub regexes: Vec<((Bytes, posix_regex::Options), posix_regex::Regex)>,
 }
@@ -59,6 +65,10 @@ impl Shell {
         let mut shell = Self { state, descriptors: descriptors.collect(), ..Self::default() };
         shell.reseed();
         shell
+    }
+
+    pub fn take_input_as_own(&mut self) {
+        self.own_input = self.descriptors.get(&0).map(Rc::downgrade).unwrap_or_default();
     }
 
     pub fn reseed(&mut self) {

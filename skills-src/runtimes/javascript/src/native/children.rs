@@ -76,6 +76,6 @@ fn spawn(call: &mut Call) -> JsResult<JsValue> {
     CHANNELS.with_borrow(|channels| {
         let given = (0..).zip(places).map(|(number, place)| Some((number, channels.get(place as usize)?.as_ref()?)));
         let given: Vec<_> = given.collect::<Option<_>>().ok_or_else(|| errno(EBADF))?;
-        jobs::spawn(&invocation, Some(&given)).map(JsValue::from).map_err(failure)
+        jobs::spawn(&invocation, Some(&given), true).map(JsValue::from).map_err(failure)
     })
 }

@@ -108,8 +108,10 @@ def start(arguments: list[str], environment: Mapping[str, str], folder: str, giv
             if target not in lent:
                 lent[target] = _lend(target, number == 0, opened)
             channels.append((number, lent[target].handle))
+        # Another child may be writing to such a pipe, and could not end until this one has started.
+        reads_pipe = given.get(0, 0) != 0 and stat.S_ISFIFO(os.fstat(given[0]).st_mode)
         try:
-            child: int = jobs.spawn(invocation, channels)
+            child: int = jobs.spawn(invocation, channels, not reads_pipe)
         except Err as error:
             raise FileNotFoundError(errno.ENOENT, error.value, program) from None
     _children[child] = 0

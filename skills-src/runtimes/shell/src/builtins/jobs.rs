@@ -33,6 +33,7 @@ pub fn wait(shell: &mut Shell, line: &[Bytes]) -> Outcome {
         }
         let Some(job) = has_ended(shell).map(|at| shell.jobs.remove(at)) else { return Ok(NOT_FOUND) };
         arguments.value(b'p').map(|name| shell.assign_to(name, job.program.to_string().into(), false)).transpose()?;
+        shell.finished_jobs.extend(job.status.map(|status| (job.program, status)));
         return Ok(job.status.unwrap_or(0));
     }
     if named.is_empty() {
@@ -44,6 +45,7 @@ pub fn wait(shell: &mut Shell, line: &[Bytes]) -> Outcome {
         let status = match at.map(|at| &shell.jobs[at]) {
             Some(job) if job.is_inherited => None,
             Some(job) if job.status.is_some() => job.status,
+            None if let Some(status) = shell.finished_jobs.get(&program) => Some(*status),
             _ if at.is_none() && shell.state.last_job != Some(program) => None,
             _ => jobs::wait(&[program], None).map(|(_, status)| status),
         };

@@ -1,7 +1,7 @@
 //! `printf`
 
 use jiff::fmt::strtime::{BrokenDownTime, Config, PosixCustom};
-use jiff::tz::TimeZone;
+use jiff::tz::{TimeZone, TimeZoneDatabase};
 
 use super::Arguments;
 use super::decimal::Decimal;
@@ -209,8 +209,9 @@ impl<'a> Printer<'a> {
         let text = (|| {
             let time =
                 if seconds == -1 { jiff::Timestamp::now() } else { jiff::Timestamp::from_second(seconds as i64)? };
-            let zone =
-                TimeZone::get(name.trim_start_matches(':')).or_else(|error| TimeZone::posix(&name).or(Err(error)))?;
+            let zone = TimeZoneDatabase::bundled()
+                .get(name.trim_start_matches(':'))
+                .or_else(|error| TimeZone::posix(&name).or(Err(error)))?;
             let config = Config::new().custom(PosixCustom::new()).lenient(true);
             BrokenDownTime::from(&time.to_zoned(zone))
                 .to_string_with_config(&config, if pattern.is_empty() { b"%X" } else { pattern })

@@ -3,6 +3,7 @@
 use std::fs::{self, Metadata};
 
 use posix_regex::{Options, Regex, Syntax};
+use program::jobs::ChannelKind;
 use program::{modes, os_string};
 
 use crate::shell::{Outcome, Shell};
@@ -101,7 +102,11 @@ impl Shell {
             b'R' => self.state.variables.own(&shown(operand)).is_some_and(|variable| variable.is_reference),
             b'O' | b'G' => return self.fail(2, unavailable("testing a file's owner")),
             _ if operand.is_empty() => false,
-            _ if let Some(open) = self.descriptor_at(operand) => open.is_ok() && b"aeprw".contains(&letter),
+            _ if let Some(open) = self.descriptor_at(operand) => open.is_ok_and(|open| match open.kind() {
+                ChannelKind::File(size) => b"aefrw".contains(&letter) || (letter == b's' && size > 0),
+                ChannelKind::Pipe => b"aeprw".contains(&letter),
+                ChannelKind::Device => b"acerw".contains(&letter),
+            }),
             _ if system::is_program_folder(operand) => b"aedrsx".contains(&letter),
             _ if system::is_in_program_folder(operand) => {
                 system::is_program(base_name(operand)) && b"aefrsx".contains(&letter)

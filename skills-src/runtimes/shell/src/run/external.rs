@@ -106,10 +106,12 @@ impl Shell {
     ) -> Started {
         let channels: Vec<_> = descriptors.iter().map(|(number, channel)| (*number, &**channel)).collect();
         let invocation = Invocation { arguments, environment, folder: self.state.folder.clone() };
-        jobs::spawn(&invocation, Some(&channels)).map(Started::Running).unwrap_or_else(|message| {
-            self.say(message);
-            Started::Ended(NOT_FOUND)
-        })
+        jobs::spawn(&invocation, Some(&channels), self.is_starting_job).map(Started::Running).unwrap_or_else(
+            |message| {
+                self.say(message);
+                Started::Ended(NOT_FOUND)
+            },
+        )
     }
 }
 

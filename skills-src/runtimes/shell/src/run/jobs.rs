@@ -14,8 +14,8 @@ use crate::{Bytes, builtins};
 
 /// The argument of `bash` that the copy of a shell's state follows.
 pub const RESUME: &[u8] = b"--resume-subshell";
-/// One more background job waits for one of these to end, since each takes a part of the call's memory.
-const MAX_RUNNING_JOBS: usize = 16;
+/// One more background job waits for one of these to end, since each can hold two of the call's open files.
+const MAX_RUNNING_JOBS: usize = 48;
 /// Bash numbers process substitutions downwards from here.
 const FIRST_SUBSTITUTION: u32 = 63;
 
@@ -99,9 +99,13 @@ impl Shell {
     pub(super) fn start_background(&mut self, chain: &Chain) -> Outcome {
         while self.running_jobs().len() >= MAX_RUNNING_JOBS && self.reap(&self.running_jobs(), None).is_some() {}
         // A script's job does not take the script's input, unless that comes from a pipe or a redirection of its own.
-        let input = (self.state.subshells == 0).then(|| self.open(b"/dev/null", Access::Read)).transpose()?;
+        let is_own = self.descriptors.get(&0).is_some_and(|input| Rc::as_ptr(input) == self.own_input.as_ptr());
+        let input = is_own.then(|| self.open(b"/dev/null", Access::Read)).transpose()?;
         let list = vec![Chain { is_background: false, ..chain.clone() }];
-        let (program, status) = match self.start_list(&list, Vec::from_iter(input.map(|input| (0, input)))) {
+        self.is_starting_job = true;
+        let started = self.start_list(&list, Vec::from_iter(input.map(|input| (0, input))));
+        self.is_starting_job = false;
+        let (program, status) = match started {
             Started::Running(program) => (program, None),
             // No program has such a number.
             Started::Ended(status) => (u32::MAX / 2 - self.jobs.len() as u32, Some(status)),

@@ -34,6 +34,7 @@ impl Shell {
         self.run_lines(Parser::new(text, 1), |shell, parser, list| {
             let input = redirect::filled_pipe(&parser.take_rest());
             shell.descriptors.insert(0, input.clone());
+            shell.take_input_as_own();
             let outcome = shell.run_list(list);
             parser.read_from(&mut &*input).expect("a pipe can be read");
             outcome
