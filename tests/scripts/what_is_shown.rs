@@ -52,7 +52,7 @@ fn colours_are_dropped_and_other_escapes_are_spelled_out() {
 
 #[test]
 fn dropping_a_colour_does_not_put_a_secret_together_again() {
-    let (secret, command) = ("made-up-0123456789-value", "grep --color=always 0123 settings.txt");
+    let (secret, command) = ("made-up-0123456789-value", "grep --color=always 0123 settings.txt >&2");
     let world = World::with_scripts(&[("a.sh", command)], &["--allow-read", "."]);
     world.run_with_input(&["secret", "set", "TOKEN", "--skill", "tools", "--host", "api.example"], secret).ok();
     world.write("settings.txt", secret);

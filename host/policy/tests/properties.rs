@@ -14,7 +14,7 @@ use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::RngSeed;
 use skillcell_format::{PathRule, Permissions, ToolPermissions, wildcard_matches};
-use skillcell_policy::{Binding, Gates, Mandate, Mode, NetRule, Risk, Secret, Secrets, Sight};
+use skillcell_policy::{Binding, Gate, Gates, Mandate, Mode, NetRule, Risk, Secret, Secrets, Sight};
 use url::Url;
 
 /// Few names, some the start of others, so that paths and rules often nearly match.
@@ -128,6 +128,17 @@ proptest! {
         let above = Path::new(WORKSPACE).join(above);
         prop_assert!(gates.hides(&above.join(gated).join(&below)));
         prop_assert!(gates.on(&above.join(below)).is_none());
+    }
+
+    #[test]
+    fn a_name_that_the_sieve_lets_through_is_as_hidden_as_its_folder(
+        names in vec(r"(?i)a|\.env|\.env\.example|\.env\.x|\.config|gcloud|\.ssh|id_rsa|x\.pem|target", 1..4),
+    ) {
+        let mut gates = Gates::new(&[Path::new(WORKSPACE).join("a/a")], "config.toml".as_ref());
+        gates.add_link(Path::new(WORKSPACE).join(".config"), Path::new(WORKSPACE).join("target"));
+        let path = Path::new(WORKSPACE).join(names.join("/"));
+        let is_caught = gates.sieve_from(Gate::Hidden).catches(&path);
+        prop_assert!(is_caught || gates.hides(&path) == gates.hides(path.parent().unwrap()));
     }
 
     #[test]

@@ -1,12 +1,13 @@
 //! Starts a program in a fresh instance.
 
+use std::fmt::Display;
 use std::sync::Arc;
 
 use skillcell_policy::{Language, Size};
 use wasmtime_wasi::I32Exit;
 
 use super::table::Ending;
-use super::{Channels, Jobs};
+use super::{Channels, Jobs, NOT_FOUND};
 use crate::call::classify;
 use crate::contract::RuntimePre;
 use crate::contract::process::Invocation;
@@ -85,8 +86,11 @@ impl Program {
         channels: Channels,
     ) -> Ending {
         let name = self.arguments.first().cloned().unwrap_or_default();
+        let report =
+            |cause: &dyn Display| channels.get(2).map(|errors| errors.0.write(format!("{name}: {cause}\n").into()));
         if let Err(refusal) = self.jobs.admit(&self.lineage).await {
-            return Ok(Err(format!("{name}: {refusal}")));
+            report(&refusal);
+            return Ok(Ok(NOT_FOUND));
         }
         let is_first = self.lineage.last() == Some(&super::table::FIRST_NUMBER);
         let mut store = Instance::store(&self.sandbox.clone(), files, Logs::new(Size(0)), channels.clone(), Some(self));
@@ -97,7 +101,7 @@ impl Program {
         match ending {
             // After a limit, the watch ends the whole call in any case.
             Err(failure) if !is_first => {
-                channels.get(2).map(|errors| errors.0.write(format!("{name}: {failure}\n").into()));
+                report(&failure);
                 Ok(Ok(CRASHED))
             }
             ending => ending,
