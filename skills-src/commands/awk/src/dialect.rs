@@ -1,7 +1,7 @@
 //! Which awk this process is. `gawk` follows GNU Awk 5.2, and the other names follow Debian's mawk 1.3.4.
 //!
 //! That mawk has two gaps that make common programs go wrong: it takes `{n}` and `\s` in a pattern as plain text, and
-//! its integers have 32 bits. In those, every name follows gawk.
+//! its `%d` stops at 32 bits. In those, every name follows gawk.
 
 use std::cell::{Cell, RefCell};
 

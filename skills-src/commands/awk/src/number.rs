@@ -80,12 +80,13 @@ pub fn with_radix_prefix(text: &[u8]) -> Option<(f64, usize)> {
     }
 }
 
-/// Writes an integer in full, and any other number by `fraction_format`, which is `CONVFMT` or `OFMT`.
+/// Writes an integer in full, and any other number by `fraction_format`, which is `CONVFMT` or `OFMT`. To mawk, an
+/// integer has 32 bits.
 pub fn write(output: &mut Vec<u8>, number: f64, fraction_format: &[u8]) {
     let is_integer = number.trunc() == number;
     if is_integer && number.abs() <= i32::MAX.into() {
         write_integer(output, number as i32);
-    } else if is_integer || number.is_nan() {
+    } else if dialect::is_gawk() && (is_integer || number.is_nan()) {
         write_by(output, number, b"%.0f");
     } else {
         write_by(output, number, fraction_format);

@@ -48,11 +48,12 @@ pub struct Shell {
     /// The signals that a subshell has sent to this instance's main shell.
     pub pending_signals: Vec<u8>,
     pub is_in_trap: bool,
+    pub has_warned_of_cut_character: bool,
     /// Whether the next program that is started is a background job.
     pub is_starting_job: bool,
     /// The script's own standard input, as opposed to that of a pipeline or a redirection.
     pub own_input: Weak<Channel>,
-    /// The statuses of the jobs that `wait -n` has taken off the list.
+    /// The statuses of the jobs that `wait` has taken off the list.
     pub finished_jobs: BTreeMap<u32, u8>,
     /// The latest regular expressions, each after its pattern and options.
     pub regexes: Vec<((Bytes, posix_regex::Options), posix_regex::Regex)>,

@@ -134,7 +134,10 @@ impl Member {
         } else {
             return Err(io::Error::other(Failure::unavailable("archiving a device or a pipe").message));
         }
-        header.set_mode(if metadata.is_symlink() { 0o777 } else { modes::get(path)? & 0o7777 });
+        let mode = if metadata.is_symlink() { 0o777 } else { modes::get(path)? & 0o7777 };
+        header.set_mode(
+            options.mode.as_ref().map_or(mode, |change| change.apply(mode, metadata.is_dir(), modes::umask())),
+        );
         header.set_size(if metadata.is_file() { metadata.len() } else { 0 });
         header.set_mtime(options.modified.unwrap_or(time::seconds(metadata)));
         let [owner, group] = [&options.owner, &options.group].map(|given| given.clone().unwrap_or(identity("sandbox")));

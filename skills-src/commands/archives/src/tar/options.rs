@@ -4,6 +4,7 @@ use std::ffi::OsString;
 use std::io;
 use std::path::PathBuf;
 
+use file_status::mode::ModeChange;
 use lexopt::prelude::*;
 use program::{Arguments, Failure};
 
@@ -73,6 +74,7 @@ pub struct Options {
     pub owner: Option<(String, u64)>,
     pub group: Option<(String, u64)>,
     pub modified: Option<u64>,
+    pub mode: Option<ModeChange>,
 }
 
 impl Options {
@@ -129,6 +131,7 @@ impl Options {
                 Long("numeric-owner") => options.has_numeric_owner = true,
                 Long("owner") => options.owner = Some(identity(&parser.value()?.string()?)),
                 Long("group") => options.group = Some(identity(&parser.value()?.string()?)),
+                Long("mode") => options.mode = Some(ModeChange::parse(&parser.value()?.string()?)?),
                 Long("mtime") => {
                     let text = parser.value()?.string()?;
                     options.modified =

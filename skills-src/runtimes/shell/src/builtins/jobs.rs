@@ -49,7 +49,10 @@ pub fn wait(shell: &mut Shell, line: &[Bytes]) -> Outcome {
             _ if at.is_none() && shell.state.last_job != Some(program) => None,
             _ => jobs::wait(&[program], None).map(|(_, status)| status),
         };
-        at.inspect(|at| shell.jobs[*at].status = status);
+        if let Some((at, status)) = at.zip(status) {
+            shell.jobs.remove(at);
+            shell.finished_jobs.insert(program, status);
+        }
         as_status(status.map_or_else(
             || shell.fail(NOT_FOUND, format_args!("wait: pid {program} is not a child of this shell")),
             Ok,

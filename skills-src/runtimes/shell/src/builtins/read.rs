@@ -34,14 +34,8 @@ impl Reader<'_> {
     /// Adds bytes to `text` up to the delimiter, which is dropped, or until `text` has `most` characters.
     fn record(&self, shell: &Shell, text: &mut Bytes, most: Option<usize>) -> Outcome<End> {
         loop {
-            let is_cut_short = || {
-                text.utf8_chunks().last().is_some_and(|chunk| {
-                    shell.state.is_utf8()
-                        && str::from_utf8(chunk.invalid()).is_err_and(|error| error.error_len().is_none())
-                })
-            };
             let wanted = match most.map(|most| most.saturating_sub(characters::count(text, shell.state.is_utf8()))) {
-                Some(_) if is_cut_short() => 1,
+                Some(_) if ends_in_cut_character(shell, text) => 1,
                 Some(0) => return Ok(End::Complete),
                 Some(left) => left.min(CHUNK as usize) as u32,
                 None => CHUNK,
@@ -62,6 +56,12 @@ impl Reader<'_> {
             }
         }
     }
+}
+
+fn ends_in_cut_character(shell: &Shell, text: &[u8]) -> bool {
+    text.utf8_chunks().last().is_some_and(|chunk| {
+        str::from_utf8(chunk.invalid()).is_err_and(|error| error.error_len().is_none()) && shell.state.is_utf8()
+    })
 }
 
 fn delimiter(arguments: &Arguments) -> u8 {
@@ -88,6 +88,13 @@ pub fn read(shell: &mut Shell, line: &[Bytes]) -> Outcome {
     {
         text.extend(reader.delimiter);
         end = reader.record(shell, &mut text, most)?;
+    }
+    // Bash 5.2 takes the line break for the rest of that character, and so joins two lines or loses the last.
+    if end == End::Complete
+        && ends_in_cut_character(shell, &text[text.len().saturating_sub(3)..])
+        && !std::mem::replace(&mut shell.has_warned_of_cut_character, true)
+    {
+        shell.warn("read: warning: a line ends in bytes that are not UTF-8; it is kept whole, unlike in bash 5.2");
     }
 
     let splits = exact.is_none() && (arguments.has(b'a') || !arguments.operands.is_empty());
