@@ -5,6 +5,7 @@ mod containment;
 mod exec;
 mod imports;
 mod local_time;
+mod lost_files;
 mod packages;
 mod pipes;
 mod shell_tool;

@@ -1,6 +1,7 @@
 //! Writes the members of an archive to the disk, with their modes and times.
 
 use std::fs::{self, File};
+use std::hash::{BuildHasher, RandomState};
 use std::io::{self, ErrorKind};
 use std::path::{Component, Path, PathBuf};
 use std::time::SystemTime;
@@ -30,17 +31,33 @@ fn set_mode(path: &Path, mode: u32) -> io::Result<()> {
     if modes::get(path)? == mode & 0o777 { Ok(()) } else { modes::set(path, mode & 0o777) }
 }
 
-/// Replaces whatever file is at `path` with what `fill` writes. If that fails, no partial file is left.
+/// Replaces whatever file is at `path` with what `fill` writes. If that fails, the earlier file stays and no
+/// partial file is left.
 pub fn write_file(
     path: &Path,
     mode: u32,
     modified: Option<SystemTime>,
     fill: impl FnOnce(&mut File) -> io::Result<()>,
 ) -> io::Result<()> {
-    // An earlier file is removed and not rewritten, because it may be a link that leads elsewhere.
-    if fs::symlink_metadata(path).is_ok() {
-        fs::remove_file(path)?;
-    }
+    let Ok(earlier) = fs::symlink_metadata(path) else { return write_new_file(path, mode, modified, fill) };
+    // An earlier file is replaced and not rewritten, because it may be a link that leads elsewhere.
+    let draft = path.with_file_name(format!(".draft-{:016x}", RandomState::new().hash_one(path)));
+    let replaced = write_new_file(&draft, mode, modified, fill).and_then(|()| {
+        // The host takes a rename over a file for a save, which would keep that file's mode.
+        if !earlier.is_file() || modes::get(path)? != mode & 0o777 {
+            fs::remove_file(path)?;
+        }
+        fs::rename(&draft, path)
+    });
+    replaced.inspect_err(|_| drop(fs::remove_file(&draft)))
+}
+
+fn write_new_file(
+    path: &Path,
+    mode: u32,
+    modified: Option<SystemTime>,
+    fill: impl FnOnce(&mut File) -> io::Result<()>,
+) -> io::Result<()> {
     let create = || create_with_mode(mode, || File::create_new(path));
     let mut file = match (create(), path.parent()) {
         (Err(error), Some(folder)) if error.kind() == ErrorKind::NotFound => {

@@ -256,7 +256,7 @@ impl Job<'_> {
         {
             return Ok(());
         }
-        // A member that cannot be opened must not cost the file that it would replace.
+        // A member that cannot be opened must not leave folders behind.
         open_member(&mut self.archive, options, member)?;
         extract::write_file(&path, mode, modified, |file| read(&mut self.archive, options, member, file))?;
         if options.quietness == 0 {

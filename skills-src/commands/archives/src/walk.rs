@@ -2,8 +2,9 @@
 
 use std::fs::{self, Metadata};
 use std::io;
-use std::path::{self, Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
+use file_status::root;
 use program::Failure;
 
 pub struct Found {
@@ -55,22 +56,18 @@ impl Walk {
         Ok(children)
     }
 
-    /// Leaves out the archive that is being written.
-    pub fn forget(&mut self, archive: &Path) {
-        let whole = normalise(archive);
-        self.found.retain(|found| found.path.file_name() != archive.file_name() || normalise(&found.path) != whole);
-    }
-}
-
-/// Works on the text alone, because resolving links would look at folders that the grant may not cover.
-fn normalise(path: &Path) -> PathBuf {
-    let mut whole = PathBuf::new();
-    for component in path::absolute(path).unwrap_or_default().components() {
-        if component == Component::ParentDir {
-            whole.pop();
-        } else {
-            whole.push(component);
+    /// Leaves out the archive that is being written, under any of its names.
+    pub fn forget(&mut self, archive: &str) {
+        // If the archive is named by a link, both the link and the file are left out.
+        for follows in [false, true] {
+            let (Ok(status), Ok(inode)) = (root::status(archive, follows), root::inode(archive, follows)) else {
+                return;
+            };
+            let is_archive =
+                |path: &str| root::inode(path, follows && self.follows_links).is_ok_and(|other| other == inode);
+            // Comparing sizes first saves a call to the host for nearly every file.
+            self.found
+                .retain(|found| found.metadata.len() != status.size || !found.path.to_str().is_some_and(is_archive));
         }
     }
-    whole
 }

@@ -1,8 +1,9 @@
 //! `zip`, with Info-ZIP's command line.
 
 mod options;
+mod unseen;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Seek, Write};
 use std::path::Path;
@@ -40,12 +41,16 @@ pub fn run(arguments: Arguments, output: &mut dyn Write) -> Result<u8, Failure> 
     let damaged = |error: io::Error| Failure { code: BAD_ARCHIVE, ..Failure::at(archive, &error) };
     let mut old =
         (archive != "-" && Path::new(archive).exists()).then(|| unzip::open(archive)).transpose().map_err(damaged)?;
-    let walk = find_files(&options, log)?;
-    let steps = plan(&options, &walk, old.as_mut())?;
+    let mut walk = find_files(&options, log)?;
+    let unseen = find_unseen(&options, &walk, old.as_mut())?;
+    let kept = |name| Failure::new(CANNOT_READ, format!("{name} cannot be read, so the archive keeps its old copy"));
+    walk.failures.extend(unseen.iter().map(kept));
+    let steps = plan(&options, &walk, &unseen, old.as_mut())?;
     walk.failures.iter().for_each(|failure| eprintln!("zip: {}", failure.message));
     if steps.iter().all(|step| matches!(step, Step::Keep(_))) {
         match options.action {
             Action::Add if options.tests && options.names.is_empty() && old.is_some() => {}
+            Action::Synchronise if !unseen.is_empty() => {}
             Action::Synchronise if old.is_some() => writeln!(log, "Archive is current")?,
             Action::Update | Action::Freshen => return Ok(NOTHING_TO_DO),
             _ => {
@@ -74,7 +79,9 @@ fn find_files(options: &Options, log: &mut dyn Write) -> io::Result<Walk> {
             _ => walk.visit(Path::new(""), name, &|name| options.excludes_all_below(name)),
         }
     }
-    walk.forget(options.archive.as_ref());
+    if options.archive != "-" {
+        walk.forget(&options.archive);
+    }
     // A file that cannot be read is left out, and the others are still archived.
     walk.found.retain(|found| {
         let is_read = found.metadata.is_file() && options.member_name(found).is_some();
@@ -85,7 +92,20 @@ fn find_files(options: &Options, log: &mut dyn Write) -> io::Result<Walk> {
     Ok(walk)
 }
 
-fn plan<'a>(options: &Options, walk: &'a Walk, old: Option<&mut unzip::Archive>) -> Result<Vec<Step<'a>>, Failure> {
+/// The members that `-FS` found no file for, and yet must not delete.
+fn find_unseen(options: &Options, walk: &Walk, old: Option<&mut unzip::Archive>) -> Result<BTreeSet<String>, Failure> {
+    let Some(old) = old.filter(|_| options.action == Action::Synchronise) else { return Ok(BTreeSet::new()) };
+    let seen: HashSet<_> = walk.found.iter().filter_map(|found| options.member_name(found)).collect();
+    let names = unzip::members(old)?.into_iter().map(|member| member.name);
+    Ok(names.filter(|name| !seen.contains(name) && unseen::is_unseen(options, walk, name)).collect())
+}
+
+fn plan<'a>(
+    options: &Options,
+    walk: &'a Walk,
+    unseen: &BTreeSet<String>,
+    old: Option<&mut unzip::Archive>,
+) -> Result<Vec<Step<'a>>, Failure> {
     let named: Vec<_> = walk.found.iter().filter_map(|found| Some((options.member_name(found)?, found))).collect();
     let mut files = HashMap::new();
     for (name, found) in &named {
@@ -105,7 +125,7 @@ fn plan<'a>(options: &Options, walk: &'a Walk, old: Option<&mut unzip::Archive>)
         };
         steps.push(match (options.action, files.get(name.as_str()).copied()) {
             (Action::Delete, _) if is_named() => Step::Delete(name.clone()),
-            (Action::Synchronise, None) => Step::Delete(name.clone()),
+            (Action::Synchronise, None) if !unseen.contains(&name) => Step::Delete(name.clone()),
             (Action::Synchronise, Some(found)) if !is_same(found) => Step::Write("updating", name.clone(), found),
             (Action::Add, Some(found)) => Step::Write("updating", name.clone(), found),
             (Action::Update, Some(found)) if is_newer(found) => Step::Write("updating", name.clone(), found),

@@ -32,7 +32,7 @@ pub fn run(options: &Options, output: &mut dyn Write) -> Result<Vec<Failure>, Fa
         write(options, &mut walk, 0, output, &mut io::stderr())?;
         return Ok(finish(options, walk));
     };
-    walk.forget(archive.as_ref());
+    walk.forget(archive);
     let written = open(options, archive).and_then(|(file, start)| {
         let mut buffered = BufWriter::with_capacity(BUFFER_SIZE, file);
         write(options, &mut walk, start, &mut buffered, output).and_then(|()| buffered.flush())

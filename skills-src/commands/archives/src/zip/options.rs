@@ -120,7 +120,7 @@ impl Options {
 }
 
 /// A path without its leading `/` and `./`.
-fn relative(path: &str) -> &str {
+pub fn relative(path: &str) -> &str {
     let path = path.trim_start_matches('/').trim_start_matches("./");
     if path == "." { "" } else { path }
 }

@@ -6,19 +6,21 @@ mod files;
 mod formats;
 mod hunk;
 mod options;
+mod originals;
 mod reader;
 
 use std::fmt::Display;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use program::{Arguments, Failure, bytes, modes};
+use program::{Arguments, Failure, bytes};
 
 use crate::{Output, quoting, trouble};
 use apply::Applied;
 use files::Files;
 use formats::Cursor;
 use options::Options;
+use originals::{Content, Originals};
 use reader::{FilePatch, Move};
 
 /// The bits of a Git mode that give the kind of file, and their value for a plain one.
@@ -45,7 +47,7 @@ pub fn run(arguments: Arguments, output: &mut Output) -> Result<u8, Failure> {
             .collect();
     }
     let mut cursor = Cursor { lines: crate::lines_of(&text), at: 0 };
-    let mut patcher = Patcher { options: &options, output, files: Files::default() };
+    let mut patcher = Patcher { options: &options, output, files: Files::default(), originals: Originals::default() };
     let mut status = text.is_empty().then_some(0);
     while let Some(patch) = reader::next(&mut cursor) {
         if options.format.zip(patch.format).is_some_and(|(wanted, found)| wanted != found) {
@@ -53,7 +55,13 @@ pub fn run(arguments: Arguments, output: &mut Output) -> Result<u8, Failure> {
         } else if strips_returns {
             patcher.note("(Stripping trailing CRs from patch; use --binary to disable.)")?;
         }
+        // A part without hunks runs on to the next part, so the start of a commit may come after its header.
+        let mut before = patch.preamble.0.clone();
+        let header = before.iter().position(|line| line.starts_with(b"diff --git "));
+        let after = before.split_off(header.unwrap_or(before.len()));
+        patcher.originals.forget_at_commit(&before);
         status = status.max(Some(u8::from(!patcher.patch(patch)?)));
+        patcher.originals.forget_at_commit(&after);
     }
     status.ok_or_else(|| trouble("**** Only garbage was found in the patch input."))
 }
@@ -62,6 +70,7 @@ struct Patcher<'a> {
     options: &'a Options,
     output: &'a mut Output,
     files: Files,
+    originals: Originals,
 }
 
 fn quoted(path: &Path) -> String {
@@ -103,7 +112,8 @@ impl Patcher<'_> {
     fn choose_files(&self, patch: &FilePatch) -> Option<(PathBuf, PathBuf)> {
         let names = [0, 1].map(|side| self.name(patch, side));
         if let (Some(_), None, [Some(old), Some(new)]) = (patch.moves, &self.options.target, &names) {
-            return old.exists().then(|| (old.clone(), new.clone()));
+            let exists = self.originals.source_of(patch.moves, old).is_some() || old.exists();
+            return exists.then(|| (old.clone(), new.clone()));
         }
         let mut names: Vec<_> = names.into_iter().flatten().collect();
         if names.is_empty() {
@@ -166,10 +176,11 @@ impl Patcher<'_> {
             self.report_missing_file(&patch)?;
             return self.reject(&patch, &Applied::skipped(&patch), None).map(|()| false);
         };
-        let exists = source.try_exists().map_err(|error| Failure::at(&source, &error))?;
-        let text =
-            if exists { std::fs::read(&source).map_err(|error| Failure::at(&source, &error))? } else { Vec::new() };
-        let contradiction = self.contradiction(&patch, &source, exists, text.is_empty());
+        let original = self.originals.source_of(patch.moves, &source).cloned();
+        let is_original = original.is_some();
+        let content = if is_original { original } else { Content::read(&source)? };
+        let text = content.as_ref().map_or(&[][..], |content| &content.text);
+        let contradiction = self.contradiction(&patch, &source, content.is_some(), text.is_empty());
         if let Some(finding) = &contradiction
             && !self.settle_direction(&mut patch, finding)?
         {
@@ -184,7 +195,7 @@ impl Patcher<'_> {
         };
         let verb = if options.is_dry_run { "checking" } else { "patching" };
         self.note(format_args!("{verb} file {}{origin}", quoted(target)))?;
-        let applied = self.apply(&mut patch, &text, contradiction.is_none() && !options.is_forced)?;
+        let applied = self.apply(&mut patch, text, contradiction.is_none() && !options.is_forced)?;
         if let Some(fault) = patch.fault.take() {
             return Err(fault);
         }
@@ -193,7 +204,9 @@ impl Patcher<'_> {
             self.note(format_args!("Not deleting file {} as content differs from patch", quoted(target)))?;
         }
         if !options.is_dry_run && !applied.is_skipped {
-            self.save(&patch, exists.then_some(source.as_path()), &text, target, &applied)?;
+            // What an earlier part has put in the place of the source is another file, and stays.
+            let source = (content.is_some() && !is_original).then_some(source.as_path());
+            self.save(&patch, source, content.as_ref(), target, &applied)?;
         }
         self.reject(&patch, &applied, Some(target))?;
         Ok(applied.rejected == 0 && !is_kept)
@@ -203,7 +216,7 @@ impl Patcher<'_> {
         &mut self,
         patch: &FilePatch,
         source: Option<&Path>,
-        original: &[u8],
+        content: Option<&Content>,
         target: &Path,
         applied: &Applied,
     ) -> Result<(), Failure> {
@@ -215,14 +228,17 @@ impl Patcher<'_> {
                 self.files.append(target, &applied.text, (!target.exists()).then_some(OUTPUT_MODE))
             };
         }
-        let mode = source.map(modes::get).transpose()?;
+        let (original, mode) = content.map_or((&[][..], None), |content| (&content.text, Some(content.mode)));
+        for path in source.filter(|_| patch.moves == Some(Move::Rename)).into_iter().chain([target]) {
+            self.originals.remember(path, patch.moves.is_some())?;
+        }
         let backs_up = options.always_backs_up || (options.backs_up_mismatches && applied.has_mismatch);
         self.files.back_up(files::with_suffix(target, &options.backup_suffix), original, mode, backs_up)?;
         let moved = source.filter(|source| *source != target);
         if applied.text.is_empty() && (patch.versions[1].is_absent || options.removes_empty_files) {
             return source.map_or(Ok(()), files::remove);
         }
-        files::write(target, &applied.text, patch.versions[1].mode.or(moved.and(mode)))?;
+        files::write(target, &applied.text, patch.versions[1].mode.or(mode.filter(|_| source != Some(target))))?;
         moved.filter(|_| patch.moves == Some(Move::Rename)).map_or(Ok(()), files::remove)
     }
 

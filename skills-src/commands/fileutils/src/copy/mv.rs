@@ -2,7 +2,7 @@
 
 use std::io::ErrorKind;
 
-use file_status::name::quote;
+use file_status::name::{join, quote};
 use file_status::{Console, Kind, Status, cannot, root};
 use lexopt::prelude::*;
 use program::{Failure, modes, reason};
@@ -50,7 +50,8 @@ fn move_one(placement: &mut Placement, from: &str, to: &str, console: &mut Conso
     Ok(())
 }
 
-/// Moves between devices, which `$TMPDIR` and the workspace are. The source stays unless all of it was copied.
+/// Moves between devices, which `$TMPDIR` and the workspace are. The source stays whole unless all of it can be
+/// copied and removed.
 fn move_by_copying(source: Source, to: &str, present: Option<Status>, console: &mut Console) -> Result<(), Failure> {
     let is_writable = || modes::get(to).is_ok_and(|mode| mode & 0o200 != 0);
     match present {
@@ -61,11 +62,11 @@ fn move_by_copying(source: Source, to: &str, present: Option<Status>, console: &
                 Some(_) => root::remove_file(to).map_err(cannot("overwrite", to))?,
                 None => {}
             }
-            let earlier_code = std::mem::take(&mut console.code);
-            let copied = Copier::archiving().copy(source.path, to, console);
-            let is_partial = std::mem::replace(&mut console.code, earlier_code) != 0;
-            copied?;
-            if is_partial {
+            let is_whole = succeeds(console, |console| {
+                let copied = Copier::archiving().copy(source.path, to, console);
+                console.check(copied);
+            });
+            if !is_whole {
                 return Err(Failure::new(
                     1,
                     format_args!("{} stays, since not all of it was copied", quote(source.path)),
@@ -73,8 +74,37 @@ fn move_by_copying(source: Source, to: &str, present: Option<Status>, console: &
             }
         }
     }
-    remove_all(source.path, console);
-    Ok(())
+    // A folder may hold what is hidden or may not be deleted, and only trying to remove it shows that.
+    if succeeds(console, |console| remove_all(source.path, console)) || source.status.kind != Kind::Folder {
+        return Ok(());
+    }
+    let message = if succeeds(console, |console| put_back(to, source.path, console)) {
+        format!("{} stays, since not all of it can be removed", quote(source.path))
+    } else {
+        format!("part of {} is now only in {}", quote(source.path), quote(to))
+    };
+    Err(Failure::new(1, message))
+}
+
+/// Runs `work`, and returns whether it reported no failure to the console.
+fn succeeds(console: &mut Console, work: impl FnOnce(&mut Console)) -> bool {
+    let earlier_code = std::mem::take(&mut console.code);
+    work(console);
+    let code = console.code;
+    console.code = code.max(earlier_code);
+    code == 0
+}
+
+/// Copies back from `copy` whatever is missing from `original`.
+fn put_back(copy: &str, original: &str, console: &mut Console) {
+    let restored = existing(original, false).and_then(|present| match present.map(|present| present.kind) {
+        None => Copier::archiving().copy(copy, original, console),
+        Some(Kind::Folder) => root::list(copy).map_err(cannot("read directory", copy)).map(|entries| {
+            entries.iter().for_each(|(name, _)| put_back(&join(copy, name), &join(original, name), console));
+        }),
+        Some(_) => Ok(()),
+    });
+    console.check(restored);
 }
 
 /// Moves a file over another as the host's rename does. That is a save of the file replaced, which keeps its mode
