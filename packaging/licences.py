@@ -40,6 +40,8 @@ def text(root: Path, target: str) -> str:
                 carriers[file.read_text(errors="replace").strip()].add(name)
     for name in STANDARD:
         carriers[(rust_documents() / f"licenses/{name}.txt").read_text().strip()].add(f"the terms of {name}")
+    unicode = root / "skills-src/runtimes/javascript/locales/LICENSE-UNICODE"
+    carriers[unicode.read_text().strip()].add("Unicode CLDR")
     python = Path(sysconfig.get_path("stdlib"), "LICENSE.txt")
     carriers[python.read_text().strip()].add(f"CPython, as worded in {platform.python_version()}")
     texts = sorted(f"{'=' * 80}\n{', '.join(sorted(names))}\n\n{licence}" for licence, names in carriers.items())

@@ -2,6 +2,10 @@
 
 use std::net::{TcpListener, TcpStream};
 
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+
 use serde_json::json;
 
 use crate::harness::{Server, World};
@@ -42,6 +46,15 @@ fn a_file_that_a_script_asks_for_is_still_denied_aloud() {
     for (script, _) in scripts {
         world.exec(&[script]).exits(1).says("denied").says("skillcell grant");
     }
+}
+
+#[test]
+fn a_name_that_is_not_utf_8_is_not_left_out_in_silence() {
+    let world = World::with_scripts(&[("a.sh", "cp -r from to")], &["--allow-write", "."]);
+    world.write("from/plain.txt", "");
+    std::fs::write(Path::new(&world.path("from")).join(OsStr::from_bytes(b"caf\xe9.txt")), "").unwrap();
+    world.exec(&["a.sh"]).says("may not list").says("not UTF-8");
+    assert!(world.exists("to/plain.txt"));
 }
 
 #[test]

@@ -24,7 +24,7 @@ impl Files {
     pub(super) fn list(&self, path: &Path) -> FsResult<Listing> {
         let place = self.resolve(path, ".", true, Intent::Read)?;
         let slot = Slot::take(&self.watch)?;
-        let grant = self.watch.grant.clone();
+        let (grant, hook) = (self.watch.grant.clone(), self.watch.hook.clone());
         let mounts: BTreeSet<String> = self
             .mounts
             .iter()
@@ -62,11 +62,18 @@ impl Files {
                     Sight::Passage => file_type.is_dir(),
                     Sight::None => false,
                 };
-            // WASI has no way to spell a name that is not UTF-8.
-            let name = name
-                .into_string()
-                .ok()
-                .filter(|name| is_visible && !mounts.contains(name) && !staged.contains_key(name))?;
+            let name = match is_visible.then_some(name)?.into_string() {
+                Ok(name) => Some(name).filter(|name| !mounts.contains(name) && !staged.contains_key(name))?,
+                Err(name) => {
+                    let attempt = format!("list {}", place.path.join(name).display());
+                    hook.denied(grant.deny(
+                        attempt,
+                        "the sandbox cannot spell a name that is not UTF-8; rename the file",
+                        None,
+                    ));
+                    return None;
+                }
+            };
             Some(Ok(DirectoryEntry { type_: kind(file_type), name }))
         });
         Ok(Listing { entries: Box::new(mounted.chain(drafts).chain(visible)), _slot: slot })

@@ -147,7 +147,7 @@ impl jobs::Host for Instance {
     }
 
     async fn own_number(&mut self) -> Result<u32> {
-        Ok(self.program.as_ref().and_then(|own| own.lineage.last().copied()).unwrap_or(0))
+        Ok(self.program.as_ref().map_or(0, Program::number))
     }
 }
 

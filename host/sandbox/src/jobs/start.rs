@@ -35,6 +35,10 @@ pub(crate) struct Program {
 }
 
 impl Program {
+    pub(super) fn number(&self) -> u32 {
+        self.lineage.last().copied().unwrap_or(0)
+    }
+
     pub(crate) fn ends_when_unread(&self) -> bool {
         self.arguments.first().is_some_and(|name| Language::of_program(name) == Language::Shell)
     }
@@ -88,11 +92,11 @@ impl Program {
         let name = self.arguments.first().cloned().unwrap_or_default();
         let report =
             |cause: &dyn Display| channels.get(2).map(|errors| errors.0.write(format!("{name}: {cause}\n").into()));
-        if let Err(refusal) = self.jobs.admit(&self.lineage).await {
+        if let Err(refusal) = self.jobs.admit(self.number()).await {
             report(&refusal);
             return Ok(Ok(NOT_FOUND));
         }
-        let is_first = self.lineage.last() == Some(&super::table::FIRST_NUMBER);
+        let is_first = self.number() == super::table::FIRST_NUMBER;
         let mut store = Instance::store(&self.sandbox.clone(), files, Logs::new(Size(0)), channels.clone(), Some(self));
         let run = async { runtime.instantiate_async(&mut store).await?.call_run(&mut store, &invocation).await };
         let ending = run

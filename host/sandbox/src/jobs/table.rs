@@ -2,12 +2,13 @@
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
 
 use futures::future::BoxFuture;
 use futures::stream::{FuturesUnordered, StreamExt};
 use tokio::sync::{Notify, oneshot};
 
-use super::admission::{Admission, MAX_RUNNING, Verdict};
+use super::admission::{Admission, Applicant, MAX_RUNNING, PATIENCE, Verdict};
 use crate::watch::{Meter, Watch};
 use crate::{Failure, lock};
 
@@ -40,8 +41,24 @@ struct Running {
     /// Its own number, and those of the programs that led to it.
     lineage: Vec<u32>,
     is_job: bool,
-    has_started: bool,
     signal: Option<oneshot::Sender<u8>>,
+}
+
+impl Running {
+    fn parent(&self) -> Option<u32> {
+        self.lineage.iter().nth_back(1).copied()
+    }
+}
+
+impl Table {
+    fn try_to_start(&mut self, number: u32, waited: Duration, memory_percent: u64) -> Verdict {
+        let own = &self.running[&number];
+        let is_job = |number: &u32| self.running.get(number).is_some_and(|running| running.is_job);
+        let jobs: Vec<_> = own.lineage.iter().copied().filter(is_job).collect();
+        let is_sibling = |other: &u32| is_job(other) && self.running[other].parent() == own.parent();
+        let is_further_job = own.is_job && self.admission.started().iter().any(is_sibling);
+        self.admission.decide(&Applicant { number, jobs: &jobs, is_further_job, waited }, memory_percent)
+    }
 }
 
 impl Jobs {
@@ -63,32 +80,24 @@ impl Jobs {
         let lineage: Vec<_> = ancestors.copied().chain([number]).collect();
         let (signal, signalled) = oneshot::channel();
         let program = start(lineage.clone(), signalled);
-        table.running.insert(number, Running { lineage, is_job, has_started: false, signal: Some(signal) });
+        table.running.insert(number, Running { lineage, is_job, signal: Some(signal) });
         table.new.push(Box::pin(async move { (number, program.await) }));
         self.started.notify_one();
         Some(number)
     }
 
-    /// Waits until the last program of this lineage may start.
-    pub(super) async fn admit(&self, lineage: &[u32]) -> Result<(), String> {
+    /// Waits until the program may start.
+    pub(super) async fn admit(&self, number: u32) -> Result<(), String> {
+        let since = Instant::now();
         loop {
             let ended = self.ended.notified();
-            {
-                let mut table = lock(&self.table);
-                let is_job = |number: &u32| table.running.get(number).is_some_and(|running| running.is_job);
-                let jobs: Vec<_> = lineage.iter().copied().filter(is_job).collect();
-                match table.admission.decide(&jobs, self.watch.used(Meter::Memory), self.watch.grant.limits().memory.0)
-                {
-                    Verdict::Wait => {}
-                    Verdict::Refuse => return Err(format!("more than {MAX_RUNNING} programs would run at once")),
-                    Verdict::Start => {
-                        let own = lineage.last().and_then(|number| table.running.get_mut(number));
-                        own.into_iter().for_each(|own| own.has_started = true);
-                        return Ok(());
-                    }
-                }
+            let memory_percent = self.watch.used(Meter::Memory) * 100 / self.watch.grant.limits().memory.0.max(1);
+            let verdict = lock(&self.table).try_to_start(number, since.elapsed(), memory_percent);
+            match verdict {
+                Verdict::Start => return Ok(()),
+                Verdict::Refuse => return Err(format!("more than {MAX_RUNNING} programs would run at once")),
+                Verdict::Wait => _ = tokio::time::timeout(PATIENCE, ended).await,
             }
-            ended.await;
         }
     }
 
@@ -111,8 +120,8 @@ impl Jobs {
             }
             after_each();
             let mut table = lock(&self.table);
-            let had_started = table.running.remove(&number).is_some_and(|running| running.has_started);
-            table.admission.end(number, had_started);
+            table.running.remove(&number);
+            table.admission.end(number);
             table.endings.insert(number, ending);
             self.ended.notify_waiters();
         }
