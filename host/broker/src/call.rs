@@ -96,7 +96,8 @@ impl Broker {
     ) -> Result<CallReport, Error> {
         self.audit.check_room()?;
         let mut attempt = Attempt::new(session, &request.skill, &request.tool, &request.arguments);
-        let ran = self.prepare_and_run(&mut attempt, request, work, cancelled).await;
+        // Unboxed, this large future would be part of every caller's, and a deep caller would run out of stack.
+        let ran = Box::pin(self.prepare_and_run(&mut attempt, request, work, cancelled)).await;
         self.conclude(attempt, ran)
     }
 

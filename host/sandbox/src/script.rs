@@ -93,13 +93,13 @@ impl Sandbox {
         let jobs = Arc::new(Jobs::new(watch.clone()));
         let host =
             Program { sandbox: self.clone(), runtimes, jobs: jobs.clone(), lineage: Vec::new(), arguments: Vec::new() };
-        let programs = async {
+        let programs = Box::pin(async {
             match host.spawn(files.clone(), invocation, Channels::standard([input, output, errors]), false).await {
                 // A draft that cannot be saved halts the call.
                 Ok(first) => jobs.run(first, || drop(files.commit_released())).await,
                 Err(missing) => Ok(Err(missing)),
             }
-        };
+        });
         let whole = async {
             tokio::select! {
                 result = programs => files.finish(result).await,

@@ -55,8 +55,10 @@ impl Instance {
         }
     }
 
+    /// Only a script's programs have devices. A tool has none.
     fn device(&self, fd: &Fd, path: &str) -> FsResult<Option<Channel>> {
-        Ok(named_device(&self.folder(fd)?.join(path), &self.channels).transpose()?)
+        let path = self.folder(fd)?.join(path);
+        Ok(self.program.as_ref().and_then(|_| named_device(&path, &self.channels)).transpose()?)
     }
 
     fn device_stream(&self, channel: Channel) -> Box<jobs::Stream> {

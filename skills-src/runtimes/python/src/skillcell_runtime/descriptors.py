@@ -195,6 +195,7 @@ def _through_table(name: str, on_channel: Callable[..., Any]) -> None:
     """Makes a function of `os`, whose first argument is a descriptor, look in the table."""
     function = getattr(os, name)
 
+    @functools.wraps(function)
     def through(fd: Any, *arguments: Any, **options: Any) -> Any:
         target = table.get(fd)
         if isinstance(target, Channel):
