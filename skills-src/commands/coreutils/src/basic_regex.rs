@@ -1,4 +1,4 @@
-//! Rewrites a POSIX basic regular expression in the syntax of the `regex` crate, which `csplit` and `nl` hand theirs to.
+//! Rewrites a POSIX basic regular expression in the syntax of the `regex` crate, which `csplit` hands its own to.
 
 /// The operators that take a backslash in a basic expression, and none in the crate's syntax.
 const SWAPPED: &str = "(){}|+?";

@@ -15,7 +15,6 @@ pub fn detach_values(command: &str, line: Vec<OsString>) -> Vec<OsString> {
         "cut" => uu_cut::uu_app(),
         "fmt" => uu_fmt::uu_app(),
         "join" => uu_join::uu_app(),
-        "nl" => uu_nl::uu_app(),
         "numfmt" => uu_numfmt::uu_app(),
         "paste" => uu_paste::uu_app(),
         "seq" => uu_seq::uu_app(),

@@ -7,6 +7,7 @@ mod dd;
 mod equals_sign;
 mod excerpt;
 mod head;
+mod nl;
 mod sort;
 mod streams;
 mod tac;
@@ -26,6 +27,7 @@ fn main(name: &str, arguments: Arguments) -> Result<u8, Failure> {
         "date" => (date::main, date::USAGE),
         "dd" => (dd::main, dd::USAGE),
         "head" => (head::main, head::USAGE),
+        "nl" => (nl::main, nl::USAGE),
         "sort" => (sort::main, sort::USAGE),
         "tac" => (tac::main, tac::USAGE),
         "tail" => (tail::main, tail::USAGE),

@@ -15,7 +15,6 @@ pub fn run(name: &str, arguments: Arguments) -> Result<u8, Failure> {
         "dirname" if line.iter().any(|word| word.to_str().is_none()) => {
             return Err(Failure::unavailable("a name that is not UTF-8"));
         }
-        "nl" => translate_nl_styles(&mut line),
         "split"
             if uu_split::uu_app()
                 .ignore_errors(true)
@@ -49,7 +48,6 @@ pub fn run(name: &str, arguments: Arguments) -> Result<u8, Failure> {
         "fold" => uu_fold::uumain(line),
         "join" => uu_join::uumain(line),
         "md5sum" => uu_md5sum::uumain(line),
-        "nl" => uu_nl::uumain(line),
         "numfmt" => uu_numfmt::uumain(line),
         "od" => uu_od::uumain(line),
         "paste" => uu_paste::uumain(line),
@@ -109,23 +107,6 @@ fn translate_csplit_patterns(line: &mut [OsString]) {
             && let Some((pattern, offset)) = operand[1..].rsplit_once(mark)
         {
             *word = format!("{mark}{}{mark}{offset}", basic_regex::translate(pattern)).into();
-        }
-    }
-}
-
-/// Translates each style `pPATTERN`, which may be joined to its option.
-fn translate_nl_styles(line: &mut [OsString]) {
-    let Ok(found) = uu_nl::uu_app().try_get_matches_from(&*line) else { return };
-    let styles =
-        ["body-numbering", "footer-numbering", "header-numbering"].map(|option| found.get_one::<String>(option));
-    for word in line {
-        let translated = styles.iter().flatten().find_map(|style| {
-            let option =
-                word.to_str()?.strip_suffix(*style).filter(|option| option.is_empty() || option.starts_with('-'))?;
-            Some(format!("{option}p{}", basic_regex::translate(style.strip_prefix('p')?)))
-        });
-        if let Some(translated) = translated {
-            *word = translated.into();
         }
     }
 }

@@ -44,6 +44,7 @@ impl Shell {
         self.take_input_as_own();
         self.set_own_variables();
         self.import_functions();
+        self.state.options.xpg_echo = line[0] == b"dash";
         let mut words = &line[1..];
         while let Some(long) = words.first().filter(|word| word.starts_with(b"--") && word.len() > 2) {
             match &long[..] {
