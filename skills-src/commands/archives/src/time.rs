@@ -4,16 +4,12 @@ use std::fs::Metadata;
 use std::sync::LazyLock;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
+use file_status::date::clock;
 use jiff::Timestamp;
 use jiff::civil::DateTime;
-use jiff::tz::{TimeZone, TimeZoneDatabase};
+use jiff::tz::TimeZone;
 
-/// As in the C library, a `TZ` that cannot be read means UTC.
-static ZONE: LazyLock<TimeZone> = LazyLock::new(|| {
-    let name = std::env::var("TZ").unwrap_or_default();
-    let name = name.trim_start_matches(':');
-    TimeZoneDatabase::bundled().get(name).or_else(|_| TimeZone::posix(name)).unwrap_or(TimeZone::UTC)
-});
+static ZONE: LazyLock<TimeZone> = LazyLock::new(|| clock::zone(&std::env::var("TZ").unwrap_or_default()));
 
 /// When a file was last changed.
 pub fn seconds(metadata: &Metadata) -> u64 {

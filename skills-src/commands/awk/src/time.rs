@@ -1,7 +1,7 @@
 //! `systime`, `strftime` and `mktime`.
 
 use jiff::fmt::strtime::{BrokenDownTime, Config, PosixCustom};
-use jiff::tz::{TimeZone, TimeZoneDatabase};
+use jiff::tz::TimeZone;
 use jiff::{Span, Timestamp, civil};
 use program::Failure;
 
@@ -13,10 +13,8 @@ pub fn now() -> f64 {
     Timestamp::now().as_second() as f64
 }
 
-/// The zone that a value of `TZ` names. Like the C library, it takes an unknown one for UTC.
 pub fn zone(name: &[u8]) -> TimeZone {
-    let name = String::from_utf8_lossy(name.strip_prefix(b":").unwrap_or(name));
-    TimeZoneDatabase::bundled().get(&name).or_else(|_| TimeZone::posix(&name)).unwrap_or(TimeZone::UTC)
+    file_status::date::clock::zone(&String::from_utf8_lossy(name))
 }
 
 pub fn format(template: &[u8], seconds: f64, zone: TimeZone) -> Result<Vec<u8>, Failure> {

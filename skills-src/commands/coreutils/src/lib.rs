@@ -45,12 +45,6 @@ fn main(name: &str, arguments: Arguments) -> Result<u8, Failure> {
     Ok(0)
 }
 
-fn is_utf8_locale() -> bool {
-    let set = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
-    let locale = ["LC_ALL", "LC_CTYPE", "LANG"].into_iter().find_map(set);
-    locale.is_some_and(|locale| locale.to_ascii_lowercase().replace('-', "").contains(".utf8"))
-}
-
 /// A parser for which, as for `getopt`, the `=` of `-t=` is the value.
 fn option_parser(arguments: Arguments) -> lexopt::Parser {
     let mut parser = lexopt::Parser::from_args(arguments);

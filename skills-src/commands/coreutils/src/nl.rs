@@ -95,7 +95,7 @@ fn style(parser: &mut lexopt::Parser) -> Result<Style, Failure> {
         b"t" => Style::NotEmpty,
         b"n" => Style::None,
         [b'p', pattern @ ..] => {
-            let regex = Regex::new(pattern, Options { is_utf8: crate::is_utf8_locale(), ..Options::default() });
+            let regex = Regex::new(pattern, Options { is_utf8: posix_regex::is_utf8_locale(), ..Options::default() });
             Style::Matching(Box::new(regex.map_err(|error| Failure::new(1, error))?))
         }
         other => return Err(Failure::new(1, format_args!("invalid numbering style: '{}'", other.escape_ascii()))),

@@ -27,7 +27,10 @@ pub fn run(name: &str, arguments: Arguments) -> Result<u8, Failure> {
     }
     if name != "printenv" {
         // As in GNU coreutils 9.1, only `expr` knows of characters. The rest work on bytes, and in their order.
-        set_variable("LC_ALL", Some(if name == "expr" && crate::is_utf8_locale() { "C.UTF-8" } else { "C" }.as_ref()));
+        set_variable(
+            "LC_ALL",
+            Some(if name == "expr" && posix_regex::is_utf8_locale() { "C.UTF-8" } else { "C" }.as_ref()),
+        );
     }
     let line = line.into_iter();
     let code = match name {

@@ -106,7 +106,7 @@ impl Counter {
             self.counts[BYTES] = length;
             return Ok(());
         }
-        let (is_utf8, mut buffer, mut carried) = (crate::is_utf8_locale(), vec![0; BLOCK], 0);
+        let (is_utf8, mut buffer, mut carried) = (posix_regex::is_utf8_locale(), vec![0; BLOCK], 0);
         while let length @ 1.. = input.read(&mut buffer[carried..])? {
             let end = carried + length;
             self.counts[BYTES] += length as u64;

@@ -62,5 +62,5 @@ pub struct Options {
 /// Whether the locale that the environment names has UTF-8 characters.
 pub fn is_utf8_locale() -> bool {
     let mut names = ["LC_ALL", "LC_CTYPE", "LANG"].into_iter().filter_map(|variable| std::env::var(variable).ok());
-    names.find(|name| !name.is_empty()).is_some_and(|name| name.to_lowercase().replace('-', "").contains("utf8"))
+    names.find(|name| !name.is_empty()).is_some_and(|name| name.to_lowercase().replace('-', "").contains(".utf8"))
 }

@@ -14,8 +14,8 @@ use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::PathBuf;
 use std::time::SystemTime;
 
+use file_status::date::clock;
 use jiff::Timestamp;
-use jiff::tz::{TimeZone, TimeZoneDatabase};
 use program::{Arguments, Failure, bytes};
 
 use crate::{Output, Reader, TROUBLE, lines_of, quoting};
@@ -100,17 +100,12 @@ impl Side {
         let modified =
             self.metadata.as_ref().filter(|metadata| metadata.is_file()).and_then(|file| file.modified().ok());
         let time = modified.unwrap_or(if self.is_absent() { SystemTime::UNIX_EPOCH } else { SystemTime::now() });
-        let time = Timestamp::try_from(time).unwrap_or_default().to_zoned(time_zone());
+        let time = Timestamp::try_from(time)
+            .unwrap_or_default()
+            .to_zoned(clock::zone(&std::env::var("TZ").unwrap_or_default()));
         let time = time.strftime("\t%Y-%m-%d %H:%M:%S.%N %z").to_string();
         [quoting::as_in_c(bytes(&self.path)), time.into_bytes()].concat()
     }
-}
-
-/// jiff's own search for a zone would look in the system's folders, and each look would print a denial.
-fn time_zone() -> TimeZone {
-    let name = std::env::var("TZ").unwrap_or_default();
-    let name = name.trim_start_matches(':');
-    TimeZoneDatabase::bundled().get(name).or_else(|_| TimeZone::posix(name)).unwrap_or(TimeZone::UTC)
 }
 
 struct Differ<'a> {

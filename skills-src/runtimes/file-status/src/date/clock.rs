@@ -23,6 +23,7 @@ pub fn moment(time: SystemTime) -> Moment {
 pub fn zone(name: &str) -> TimeZone {
     let name = name.trim_start_matches(':').trim_start_matches("/usr/share/zoneinfo/");
     let letters: String = name.chars().take_while(char::is_ascii_alphabetic).collect();
+    // jiff's own search for a zone would look in the system's folders, and each look would print a denial.
     let listed = TimeZoneDatabase::bundled().get(name).ok().filter(|zone| zone.iana_name() == Some(name));
     // A rule that names a summer time without dates takes those of the United States.
     let rules = [name.to_owned(), format!("{name},M3.2.0,M11.1.0"), format!("{letters}0")];
