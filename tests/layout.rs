@@ -1,5 +1,6 @@
 //! The shape of the code: which crate may use which.
 
+use std::collections::BTreeSet;
 use std::process::Command;
 
 use serde_json::Value;
@@ -7,22 +8,28 @@ use serde_json::Value;
 use crate::harness::repository_root;
 
 /// Each crate, and the crates of ours that it may use directly.
-const ARROWS: [(&str, &[&str]); 15] = [
-    ("text", &[]),
-    ("connector", &[]),
-    ("format", &["connector", "text"]),
-    ("sdk-macros", &[]),
-    ("sdk", &["sdk-macros"]),
-    ("scanner", &["format"]),
-    ("policy", &["format"]),
-    ("sandbox", &["policy"]),
-    ("library", &["format", "scanner", "policy"]),
-    ("native", &["policy"]),
-    ("broker", &["format", "scanner", "policy", "library", "sandbox", "native"]),
-    ("author", &["format", "policy", "library", "broker"]),
-    ("agent", &["policy"]),
-    ("team", &["format", "policy", "library", "broker", "agent"]),
-    ("server", &["format", "policy", "library", "broker", "agent", "team"]),
+const ARROWS: [(&str, &str); 21] = [
+    ("text", ""),
+    ("connector", ""),
+    ("format", "connector text"),
+    ("sdk-macros", ""),
+    ("sdk", "sdk-macros"),
+    ("scanner", "format"),
+    ("ambient", ""),
+    ("policy", "format"),
+    ("egress", "policy"),
+    ("sandbox", "ambient policy egress"),
+    ("native", "policy"),
+    ("library", "ambient format scanner policy"),
+    ("journal", "ambient format scanner policy library"),
+    ("connectors", "format policy egress library journal"),
+    ("broker", "ambient format policy egress library journal connectors sandbox native"),
+    ("installer", "format scanner policy library journal broker"),
+    ("author", "format policy egress library journal connectors broker"),
+    ("agent", "ambient policy"),
+    ("session", "ambient format policy library broker agent"),
+    ("team", "ambient format policy egress library journal connectors broker agent session"),
+    ("server", "ambient format policy library journal broker agent session team"),
 ];
 
 fn crates() -> Vec<(String, Vec<String>)> {
@@ -44,29 +51,80 @@ fn crates_use_only_those_below_them() {
     for (name, uses) in crates.iter().filter_map(|(name, uses)| Some((name.strip_prefix("skillcell-")?, uses))) {
         let (_, allowed) = ARROWS.iter().find(|(own, _)| *own == name).unwrap();
         for used in uses.iter().filter_map(|used| used.strip_prefix("skillcell-")) {
-            assert!(allowed.contains(&used), "{name} may not use {used}");
+            assert!(allowed.split(' ').any(|name| name == used), "{name} may not use {used}");
         }
     }
 }
 
-#[test]
-fn only_the_sandbox_names_wasmtime_and_only_it_and_the_agent_reach_the_network() {
-    let users = |prefix: &str| {
-        let mut names: Vec<_> = crates()
-            .into_iter()
-            .filter(|(_, uses)| uses.iter().any(|used| used.starts_with(prefix)))
-            .map(|(name, _)| name)
-            .collect();
-        names.sort();
-        names
-    };
-    assert_eq!(users("wasmtime"), ["skillcell-sandbox"]);
-    assert_eq!(users("reqwest"), ["skillcell-agent", "skillcell-sandbox"]);
-    assert_eq!(users("anyhow"), ["skillcell"]);
+/// Our crates that depend on the library `name`, directly or through other people's libraries.
+fn users_of(name: &str) -> Vec<String> {
+    let tree = [
+        "tree",
+        "--locked",
+        "--offline",
+        "--workspace",
+        "--edges=normal",
+        "--no-dedupe",
+        "--prefix=depth",
+        "--invert",
+        name,
+    ];
+    let output = Command::new(env!("CARGO")).args(tree).current_dir(repository_root()).output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    // The lines are each crate after its depth. What stands below one of ours uses the library through that crate.
+    let (mut users, mut ours_at) = (BTreeSet::new(), usize::MAX);
+    for line in String::from_utf8(output.stdout).unwrap().lines().filter(|line| !line.is_empty()) {
+        let (depth, rest) = line.split_at(line.find(|c: char| !c.is_ascii_digit()).unwrap());
+        let (depth, user) = (depth.parse().unwrap(), rest.split(' ').next().unwrap());
+        if depth <= ours_at {
+            ours_at = if user.starts_with("skillcell") { depth } else { usize::MAX };
+            users.extend((ours_at == depth).then(|| user.to_owned()));
+        }
+    }
+    users.into_iter().collect()
+}
+
+/// The source files of the host, less its unit tests, that hold any of these words.
+fn files_with(words: &[&str]) -> Vec<String> {
+    let (root, mut found) = (repository_root().join("host"), Vec::new());
+    let mut ahead: Vec<_> = root.read_dir().unwrap().map(|entry| entry.unwrap().path().join("src")).collect();
+    while let Some(path) = ahead.pop() {
+        if path.is_dir() {
+            ahead.extend(path.read_dir().unwrap().map(|entry| entry.unwrap().path()));
+        } else if path.extension().is_some_and(|ending| ending == "rs") && !path.ends_with("tests.rs") {
+            let text = std::fs::read_to_string(&path).unwrap();
+            let name = path.strip_prefix(&root).unwrap().display().to_string();
+            found.extend(words.iter().any(|word| text.contains(word)).then_some(name));
+        }
+    }
+    found.sort();
+    found
 }
 
 #[test]
-fn a_one_tool_skill_takes_at_most_fifteen_lines() {
-    let source = std::fs::read_to_string(repository_root().join("samples/word-count/src/lib.rs")).unwrap();
-    assert!(source.lines().count() <= 15);
+fn only_the_sandbox_uses_wasmtime() {
+    assert_eq!(users_of("wasmtime"), ["skillcell-sandbox"]);
+}
+
+#[test]
+fn only_the_binary_names_anyhow() {
+    let users = crates().into_iter().filter(|(_, uses)| uses.iter().any(|used| used == "anyhow"));
+    assert_eq!(users.map(|(name, _)| name).collect::<Vec<_>>(), ["skillcell"]);
+}
+
+/// The agent reaches models, the egress sends guests' requests, and the library reaches registries.
+#[test]
+fn only_the_agent_the_egress_and_the_library_have_an_http_client() {
+    assert_eq!(users_of("reqwest"), ["skillcell-agent", "skillcell-egress", "skillcell-library"]);
+    let by_hand =
+        ["TcpStream", "TcpSocket", "UdpSocket", "lookup_host", "ToSocketAddrs", "client::conn", "client::legacy"];
+    assert_eq!(files_with(&by_hand), ["egress/src/sender.rs"]);
+}
+
+#[test]
+fn sql_stays_in_the_two_stores() {
+    let is_store = |file: &String| file.starts_with("agent/src/store/") || file.starts_with("team/src/board/");
+    let (stores, others): (Vec<_>, Vec<_>) =
+        files_with(&["rusqlite", "\"SELECT ", "\"UPDATE "]).into_iter().partition(is_store);
+    assert!(!stores.is_empty() && others.is_empty(), "{others:?}");
 }

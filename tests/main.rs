@@ -18,6 +18,7 @@ mod grants;
 mod hostile;
 mod installing;
 mod layout;
+mod logging;
 mod manners;
 mod mcp;
 mod office;

@@ -153,3 +153,26 @@ fn app_secret_is_exchanged_by_the_host_and_goes_nowhere_else() {
         assert!(!format!("{call:?}").contains(TOKEN));
     }
 }
+
+#[test]
+fn device_flow_says_at_once_that_its_token_endpoint_cannot_be_reached() {
+    let server = Server::new(|request| match &*request.target {
+        "/device" => {
+            Reply::json(200, json!({"device_code": "d", "user_code": "A", "verification_url": "https://acme.example"}))
+        }
+        _ => Reply::ok(" ".repeat(2 << 20)),
+    });
+    let arguments = ["connector", "add", "acme", "--base-url", &server.url, "--client-id", "app", "--device"];
+    with_acme(OAUTH, "").run(&arguments).exits(2).says("/token cannot be reached: the reply is over 1 MiB");
+    assert_eq!(server.requests().len(), 2);
+}
+
+#[test]
+fn an_exchange_keeps_the_refresh_token_that_replaces_its_secret() {
+    let server =
+        Server::answering(r#"{"access_token": "access-0", "refresh_token": "rotated-1", "expires_in": "3600"}"#);
+    let exchange = "exchange = { url = '/token', body = { refresh_token = '{token}' }, token = 'access_token', expires = 'expires_in' }";
+    let world = with_acme(exchange, "");
+    world.run_with_input(&["connector", "add", "acme", "--base-url", &server.url, "--no-check"], TOKEN).ok();
+    assert_eq!(stored(&world, "RENEWAL"), "rotated-1");
+}

@@ -6,7 +6,8 @@ use std::time::Duration;
 
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::{Value, json};
-use skillcell_broker::{Broker, CallRequest, Outcome, SessionOptions, Setup};
+use skillcell_broker::{Broker, CallRequest, SessionOptions, Setup};
+use skillcell_journal::Outcome;
 use skillcell_library::Home;
 use tokio_util::sync::CancellationToken;
 

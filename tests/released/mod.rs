@@ -117,3 +117,10 @@ fn task_that_0_1_0_left_waiting_is_approved_by_its_device_and_goes_on() {
     assert_eq!(world.read("../user/work/notes.txt"), "Rewrite the notes\n");
     assert_eq!(model.last("user"), ["Rewrite the notes"]);
 }
+
+#[test]
+fn mail_that_0_1_0_numbered_in_its_text_keeps_its_number() {
+    let events = run(&home_of("0.1.0"), "trace 5280355bfe2c --events").json_lines();
+    assert_eq!(events[0]["mail"], 1);
+    assert!(events[0]["text"].as_str().unwrap().starts_with("[message 1] The user"));
+}

@@ -2,9 +2,9 @@
 
 use std::fmt::Write;
 
+use crate::agent::{Agent, Stop};
 use crate::conversation::Message;
 use crate::model::{Request, estimate};
-use crate::turn::{Agent, Stop};
 use crate::{Event, start_of};
 
 const INSTRUCTION: &str = "Below is the record of an agent's work so far. Write the notes that it needs to go on \

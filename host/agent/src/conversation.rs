@@ -8,11 +8,14 @@ use std::collections::HashMap;
 use serde_json::json;
 use skillcell_policy::Redactor;
 
-use crate::builtins::{CANCEL, LOAD_SKILL, READ_OUTPUT, WAIT};
-use crate::verify::HOW_TO_TAKE_BACK;
+use crate::tool_names::{CANCEL, LOAD_SKILL, READ_OUTPUT, WAIT};
 use crate::{Call, Event, Outcome, Reply, Thought, start_of};
 
-/// Instructions are of no use in part.
+/// How a model takes a file back. The words are fixed, so that no language has to be understood.
+pub(crate) const HOW_TO_TAKE_BACK: &str = "If your answer names a file that you did not make, that is gone or that is \
+    meant to be empty, say so with the sentence \"I did not write NAME.\", \"I deleted NAME.\" or \"I emptied NAME.\" \
+    Use exactly those English words, whatever language you answer in.";
+/// The most of a skill's instructions that is sent at once. They are not paged, since they are of no use in part.
 const MAX_INSTRUCTION_BYTES: usize = 200_000;
 /// What the result of a call that did not succeed starts with.
 const FAILED: &str = "error: ";
@@ -77,7 +80,7 @@ pub(crate) struct Conversation {
 impl Conversation {
     pub(crate) fn apply(&mut self, event: &Event, page: usize) {
         match event {
-            Event::User { text } => {
+            Event::User { text, .. } => {
                 self.said.push(text.clone());
                 self.unread += 1;
                 self.inbox.push((None, text.clone()));

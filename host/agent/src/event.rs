@@ -9,7 +9,8 @@ use skillcell_policy::{Denial, Effect, Mode, Redactor};
 
 /// An event in its place.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct Entry {
+#[schemars(rename = "Entry")]
+pub struct LogEntry {
     /// Counted from 1 in each session, without gaps.
     pub number: u64,
     /// RFC 3339, in UTC.
@@ -31,7 +32,12 @@ pub enum Event {
     /// A task begins.
     Start(Start),
     /// The user's words: a task, or steering.
-    User { text: String },
+    User {
+        text: String,
+        /// The number of the ticket's mail that this delivers.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        mail: Option<i64>,
+    },
     /// The model is asked, with all that came before.
     Step { step: u32 },
     /// A piece of what the model says. It may end in the middle of a word.
@@ -206,6 +212,11 @@ pub enum Ending {
 }
 
 impl Event {
+    /// The event of something that the user said.
+    pub fn user(text: String) -> Self {
+        Self::User { text, mail: None }
+    }
+
     /// The same event with no secret in it.
     pub(crate) fn redacted(&self, redactor: &Redactor) -> serde_json::Result<Self> {
         // A short secret could happen to be one of the format's own words, or part of a provider's seal.

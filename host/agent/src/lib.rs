@@ -3,7 +3,9 @@
 //! Everything that happens goes into a session's [`Log`], which stores it and then shows it. What the model
 //! is sent is worked out from those events, so a resumed session and a live one take the same path.
 
+mod agent;
 mod builtins;
+mod calls;
 mod catalog;
 mod compaction;
 mod conversation;
@@ -11,31 +13,30 @@ mod event;
 mod jobs;
 mod log;
 mod model;
+mod presets;
 mod progress;
 mod prompt;
 mod relevance;
 mod settings;
+mod steps;
 mod store;
 mod task;
+#[cfg(test)]
+mod tests;
+mod tool_names;
 mod toolbox;
 pub mod trace;
-mod turn;
 mod verify;
 
-pub use builtins::DELEGATE;
-pub use event::{Call, Ending, Entry, Event, Outcome, Reply, Start, Thought, Usage};
-pub use log::{Log, Past, Unfinished};
+pub use event::{Call, Ending, Event, LogEntry, Outcome, Reply, Start, Thought, Usage};
+pub use log::{Log, OpenReason};
 pub use model::{Consultation, Model, ModelError};
 pub use settings::{AgentSettings, ModelSettings, Settings, TraceSettings};
 pub use store::{Bounds, Database, Failure, Note, SessionInfo, Store, StoreError};
 pub use task::{Task, run};
+pub use tool_names::{DELEGATE, LOAD_SKILL};
 pub use toolbox::{Returned, SkillSummary, Tool, Toolbox};
 pub use verify::REPORT_TOOL;
-
-/// Locks state that no panic can leave half-changed.
-fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
-}
 
 /// The first `most` bytes of `text`, or a few less.
 fn start_of(text: &str, most: usize) -> &str {

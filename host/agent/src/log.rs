@@ -1,18 +1,19 @@
 //! A session's one stream of events. Each is redacted, stored, and only then shown or sent to the model.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 use std::fs::File;
 use std::path::Path;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
-use skillcell_policy::{Effect, Redactor};
+use parking_lot::Mutex;
+use skillcell_policy::Redactor;
 use tokio::sync::watch;
 
-use crate::builtins::{DELEGATE, LOAD_SKILL, TOUCH_NOTHING};
 use crate::conversation::Conversation;
 use crate::progress::Progress;
 use crate::store::now;
-use crate::{AgentSettings, Call, Entry, Event, Outcome, Start, Store, StoreError, lock};
+use crate::tool_names::{DELEGATE, TOUCH_NOTHING};
+use crate::{AgentSettings, Call, Event, LogEntry, Outcome, Start, Store, StoreError};
 
 const UNKNOWN: &str = "outcome unknown: Skillcell was cut off while this call ran, and it may have taken effect. \
     Find out whether it did before you repeat it.";
@@ -32,7 +33,7 @@ struct Shared {
     page: usize,
     state: Mutex<State>,
     changes: watch::Sender<()>,
-    show: Box<dyn Fn(&Entry) + Send + Sync>,
+    show: Box<dyn Fn(&LogEntry) + Send + Sync>,
     _claim: File,
 }
 
@@ -48,55 +49,42 @@ struct State {
     progress: Progress,
     /// The number of each call's result.
     results: HashMap<String, u64>,
-    past: Past,
 }
 
-/// What a session's events say that bears on permissions and on how it goes on.
-#[derive(Clone, Debug, Default)]
-pub struct Past {
-    /// What its last task ran under, if that did not finish.
-    pub unfinished: Option<Start>,
-    /// The skills of which any of its agents has read something.
-    pub loaded: BTreeSet<String>,
-    /// The tools that have been called, by the names under which the model knows them.
-    pub called: BTreeSet<String>,
-    /// Whether any call has sent a request or run a command with the network, and so may have returned a third party's text.
-    pub has_sent_requests: bool,
-    /// The calls whose outcome is unknown.
-    pub cut_off: Vec<Call>,
-}
-
-/// What becomes of the calls that had no result when a session's last writer ended.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Unfinished {
-    /// Each gets one: that it was not run, or that its outcome is unknown.
-    Close,
-    /// The next task runs them, if that is safe, and else they are closed. It is safe for calls that had not started or
-    /// only read, and for one that stood at a question if it is `harmless_so_far`.
-    Redo {
-        /// Whether the call that asked had changed nothing yet.
-        harmless_so_far: bool,
+/// Why a session's log is opened.
+#[derive(Clone, Copy, PartialEq)]
+pub enum OpenReason<'a> {
+    /// The session begins, with this title.
+    New(&'a str),
+    /// The session gets another task. Each call without a result gets one: not run, or outcome unknown.
+    NextTask,
+    /// The last process left a task unfinished, and the task goes on. Its open calls are made again if that is safe.
+    Restart {
+        /// Whether the call that stood at a question has left nothing behind, and so can be made again.
+        can_redo: bool,
+        /// Whether the session is known to have read nothing private when it asked that question.
+        was_public: bool,
     },
 }
 
 impl Log {
-    /// Opens the session `id` with all of its events so far. A new one is listed under `title`.
+    /// Opens the session `id` with all of its events so far.
     pub fn open(
         store: &Store,
         id: &str,
-        new: Option<(&Path, &str)>,
-        unfinished: Unfinished,
+        workspace: &Path,
+        reason: OpenReason,
         settings: &AgentSettings,
         redactor: Arc<Redactor>,
-        show: impl Fn(&Entry) + Send + Sync + 'static,
+        show: impl Fn(&LogEntry) + Send + Sync + 'static,
     ) -> Result<Self, StoreError> {
         let claim = store.claim(id)?;
-        if let Some((workspace, title)) = new {
+        if let OpenReason::New(title) = reason {
             store.create_session(id, workspace, &format!("{:.200}", redactor.text(title.to_owned())))?;
         }
         let (mut state, page) = (State::default(), settings.page.0.try_into().unwrap_or(usize::MAX));
         store.each_entry(id, 0, |entry| state.apply(&entry, &entry.event, page))?;
-        let is_redone = matches!(unfinished, Unfinished::Redo { harmless_so_far } if state.can_redo(harmless_so_far));
+        let is_redone = matches!(reason, OpenReason::Restart { can_redo, .. } if state.can_redo(can_redo));
         let shared = Shared {
             id: id.to_owned(),
             store: store.clone(),
@@ -119,20 +107,19 @@ impl Log {
         &self.shared.id
     }
 
-    /// What has happened so far.
-    pub fn past(&self) -> Past {
-        let state = lock(&self.shared.state);
-        Past { unfinished: state.progress.unfinished.clone(), ..state.past.clone() }
+    /// What the last task ran under, if that task did not finish.
+    pub fn unfinished(&self) -> Option<Start> {
+        self.progress(|progress| progress.unfinished.clone())
     }
 
     /// The number of the last event.
     pub fn last_number(&self) -> u64 {
-        lock(&self.shared.state).last_number
+        self.shared.state.lock().last_number
     }
 
     /// Whether the last event is the end of a task.
     pub fn has_ended(&self) -> bool {
-        lock(&self.shared.state).has_ended
+        self.shared.state.lock().has_ended
     }
 
     /// Whether the user has said something that the model has not seen.
@@ -148,14 +135,14 @@ impl Log {
     /// Takes no more events, so that the task stays as it is for another process to go on with. Returns whether
     /// it did so, which it does not while a call is at work, unless it is told to `cut` that off.
     pub fn freeze(&self, cut: bool) -> bool {
-        let mut state = lock(&self.shared.state);
+        let mut state = self.shared.state.lock();
         state.is_frozen |= cut || state.is_asking || state.started().next().is_none();
         state.is_frozen
     }
 
     /// Whether it takes no more events.
     pub fn is_frozen(&self) -> bool {
-        lock(&self.shared.state).is_frozen
+        self.shared.state.lock().is_frozen
     }
 
     /// Adds an event. A [`Event::User`] during a task steers it, and lands before the next step.
@@ -168,11 +155,11 @@ impl Log {
         let redacted = event
             .redacted(&redactor.snapshot())
             .map_err(|error| StoreError(format!("an event cannot be redacted: {error}")))?;
-        let mut state = lock(state);
+        let mut state = state.lock();
         if state.is_frozen {
             return Err(StoreError("the session is paused, since Skillcell is stopping".to_owned()));
         }
-        let entry = Entry { number: state.last_number + 1, time: now(), agent: self.agent.clone(), event: redacted };
+        let entry = LogEntry { number: state.last_number + 1, time: now(), agent: self.agent.clone(), event: redacted };
         store.append(id, &entry, is_durable)?;
         show(&entry);
         state.apply(&entry, &event, *page);
@@ -183,22 +170,14 @@ impl Log {
 
     /// Gives a result to each call that has none, since nothing is running it any more.
     pub(crate) fn close_open_calls(&self) -> Result<(), StoreError> {
-        let open: Vec<_> = lock(&self.shared.state)
-            .conversations
-            .iter()
-            .map(|(agent, own)| (agent.clone(), own.open.clone()))
-            .collect();
+        let calls_of = |(agent, own): (&Option<String>, &Conversation)| (agent.clone(), own.open.clone());
+        let open: Vec<_> = self.shared.state.lock().conversations.iter().map(calls_of).collect();
         for (agent, calls) in open {
             for (call, has_started) in calls {
                 let (outcome, text) =
                     if has_started { (Outcome::Unknown, UNKNOWN) } else { (Outcome::Cancelled, "it was not run") };
-                let event = Event::ToolResult {
-                    id: call.id,
-                    outcome,
-                    text: text.to_owned(),
-                    effects: Vec::new(),
-                    denials: Vec::new(),
-                };
+                let (id, text, effects, denials) = (call.id, text.to_owned(), Vec::new(), Vec::new());
+                let event = Event::ToolResult { id, outcome, text, effects, denials };
                 Self { agent: agent.clone(), ..self.clone() }.record(event)?;
             }
         }
@@ -226,23 +205,23 @@ impl Log {
     }
 
     pub(crate) fn next_call_id(&self) -> String {
-        let calls = &mut lock(&self.shared.state).calls;
+        let calls = &mut self.shared.state.lock().calls;
         *calls += 1;
         format!("c{calls}")
     }
 
     pub(crate) fn conversation<T>(&self, read: impl FnOnce(&Conversation) -> T) -> T {
-        read(lock(&self.shared.state).conversations.entry(self.agent.clone()).or_default())
+        read(self.shared.state.lock().conversations.entry(self.agent.clone()).or_default())
     }
 
     pub(crate) fn progress<T>(&self, read: impl FnOnce(&Progress) -> T) -> T {
-        read(&lock(&self.shared.state).progress)
+        read(&self.shared.state.lock().progress)
     }
 
     /// The whole result of a call that has ended.
     pub(crate) fn result(&self, call: &str) -> Result<Option<String>, StoreError> {
-        let number = lock(&self.shared.state).results.get(call).copied();
-        let entry = number.map(|number| self.store().entry(self.id(), number)).transpose()?;
+        let number = self.shared.state.lock().results.get(call).copied();
+        let entry = number.map(|number| self.store().entry(self.id(), number)).transpose()?.flatten();
         Ok(entry.and_then(|entry| if let Event::ToolResult { text, .. } = entry.event { Some(text) } else { None }))
     }
 
@@ -254,13 +233,11 @@ impl Log {
 
 impl State {
     fn started(&self) -> impl Iterator<Item = &Call> {
-        self.conversations
-            .values()
-            .flat_map(|own| &own.open)
-            .filter(|(_, has_started)| *has_started)
-            .map(|(call, _)| call)
+        let open = self.conversations.values().flat_map(|own| &own.open);
+        open.filter(|(_, has_started)| *has_started).map(|(call, _)| call)
     }
 
+    /// Calls can be made again if they had not started, only read, or stood at a question and are harmless so far.
     fn can_redo(&self, harmless_so_far: bool) -> bool {
         let (delegating, working): (Vec<_>, Vec<_>) =
             self.started().filter(|call| !TOUCH_NOTHING.contains(&&*call.name)).partition(|call| call.name == DELEGATE);
@@ -275,33 +252,16 @@ impl State {
 
     /// The conversation takes the stored entry, so the model is sent exactly what is on record. The progress takes the
     /// `unredacted` event, since its paths are looked up on the disk.
-    fn apply(&mut self, entry: &Entry, unredacted: &Event, page: usize) {
+    fn apply(&mut self, entry: &LogEntry, unredacted: &Event, page: usize) {
         let conversation = self.conversations.entry(entry.agent.clone()).or_default();
         match &entry.event {
             Event::Reply(reply) => {
                 self.calls =
                     reply.calls.iter().filter_map(|call| call.id.get(1..)?.parse().ok()).fold(self.calls, u64::max);
             }
-            Event::ToolResult { id, outcome, effects, .. } => {
-                self.past.has_sent_requests |= effects
-                    .iter()
-                    .any(|effect| matches!(effect, Effect::Request { .. } | Effect::Command { network: true, .. }));
-                self.results.insert(id.clone(), entry.number);
-                match (conversation.open.iter().find(|(call, _)| call.id == *id), outcome) {
-                    (Some((call, _)), Outcome::Unknown) => self.past.cut_off.push(call.clone()),
-                    (Some((call, _)), Outcome::Ok) if call.name == LOAD_SKILL => {
-                        self.past.loaded.extend(call.arguments["name"].as_str().map(str::to_owned))
-                    }
-                    _ => {}
-                }
-            }
+            Event::ToolResult { id, .. } => drop(self.results.insert(id.clone(), entry.number)),
             Event::Question { .. } => self.is_asking = true,
             Event::Answer { .. } | Event::Start(_) => self.is_asking = false,
-            // A command that runs as a skill can print its instructions.
-            Event::ToolCall { name, arguments, .. } if name == "shell" => {
-                self.past.loaded.extend(arguments["skill"].as_str().map(str::to_owned))
-            }
-            Event::ToolCall { name, .. } => drop(self.past.called.insert(name.clone())),
             _ => {}
         }
         conversation.apply(&entry.event, page);

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use skillcell_policy::{Effect, Redactor};
 
-use crate::{Ending, Event, Outcome, REPORT_TOOL, Start, Usage};
+use crate::{Ending, Event, Outcome, Start, Usage};
 
 #[derive(Default)]
 pub(crate) struct Progress {
@@ -18,9 +18,7 @@ pub(crate) struct Progress {
     pub(crate) removed: BTreeSet<PathBuf>,
     /// The claims in its last answer that failed verification.
     pub(crate) disputed: Vec<String>,
-    /// The text that it last gave to be posted in a ticket's thread.
-    pub(crate) report: Option<String>,
-    /// Since it was last started.
+    /// The tokens that it has used since it was last started.
     pub(crate) usage: Usage,
     succeeded: usize,
     failed: usize,
@@ -33,15 +31,12 @@ impl Progress {
     pub(crate) fn apply(&mut self, agent: Option<&str>, event: &Event) {
         match event {
             Event::Start(start) if agent.is_none() => {
-                let Self { written, removed, disputed, report, .. } =
+                let Self { written, removed, disputed, .. } =
                     if start.goes_on { std::mem::take(self) } else { Self::default() };
-                *self = Self { unfinished: Some(start.clone()), written, removed, disputed, report, ..Self::default() };
+                *self = Self { unfinished: Some(start.clone()), written, removed, disputed, ..Self::default() };
             }
             Event::End { ending: Ending::Finished { .. }, .. } if agent.is_none() => self.unfinished = None,
             Event::Verified { disputed, .. } => self.disputed.clone_from(disputed),
-            Event::ToolCall { name, arguments, .. } if name == REPORT_TOOL => {
-                self.report = arguments["text"].as_str().map(str::to_owned).or(self.report.take())
-            }
             Event::Compacted { usage, .. } => self.usage += *usage,
             Event::Reply(reply) => {
                 self.usage += reply.usage;

@@ -4,9 +4,9 @@ use std::fmt::Write;
 
 use skillcell_policy::Mode;
 
-use crate::builtins::{LOAD_SKILL, RECALL, SEARCH_SKILLS};
-use crate::turn::Agent;
-use crate::verify::HOW_TO_TAKE_BACK;
+use crate::agent::Agent;
+use crate::conversation::HOW_TO_TAKE_BACK;
+use crate::tool_names::{LOAD_SKILL, RECALL, SEARCH_SKILLS};
 use crate::{StoreError, catalog};
 
 pub(crate) fn system(agent: &Agent) -> Result<String, StoreError> {
@@ -28,7 +28,7 @@ pub(crate) fn system(agent: &Agent) -> Result<String, StoreError> {
     if log.is_sub_agent() {
         prompt += "Another agent has given you a part of its task. Your last message is all that it will see.\n";
     }
-    if let Some(start) = log.progress(|progress| progress.unfinished.clone()).filter(|_| !log.is_sub_agent()) {
+    if let Some(start) = log.unfinished().filter(|_| !log.is_sub_agent()) {
         for path in start.expect {
             writeln!(prompt, "The user expects you to write {}.", path.display()).ok();
         }

@@ -7,9 +7,9 @@ use skillcell_policy::{Mode, Secret, SecretName, Size, Span};
 use url::{Origin, Url};
 
 use crate::Start;
-use crate::model::{PRESETS, Preset};
+use crate::presets::{PRESETS, Preset};
 
-/// `[model]`, `[agent]` and `[trace]`. The other tables are the broker's.
+/// `[model]`, `[agent]` and `[trace]`. Other crates read the other tables.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
 pub struct Settings {

@@ -6,8 +6,8 @@ use std::time::Instant;
 
 use tokio_util::sync::CancellationToken;
 
-use crate::jobs::TICK;
-use crate::turn::{Agent, Stop};
+use crate::agent::{Agent, Stop};
+use crate::calls::TICK;
 use crate::verify::{Problems, Verifier};
 use crate::{AgentSettings, Ending, Event, Log, Model, Start, Toolbox};
 
@@ -38,7 +38,7 @@ pub async fn run(task: Task, log: &Log, model: Arc<Model>, toolbox: Arc<dyn Tool
         base_url: model.base_url().to_owned(),
         key_env: model.key_env().map(str::to_owned),
         mode: toolbox.mode(),
-        goes_on: text.is_none() && log.past().unfinished.is_some(),
+        goes_on: text.is_none() && log.unfinished().is_some(),
         expect,
         check,
     };
@@ -48,6 +48,7 @@ pub async fn run(task: Task, log: &Log, model: Arc<Model>, toolbox: Arc<dyn Tool
         jobs: Arc::default(),
         steps: Arc::default(),
         cancel: cancel.child_token(),
+        run_sub_agent: |helper| Box::pin(run_sub_agent(helper)),
         model,
         toolbox,
         settings,
@@ -56,9 +57,8 @@ pub async fn run(task: Task, log: &Log, model: Arc<Model>, toolbox: Arc<dyn Tool
         log.record(Event::Start(start.clone()))?;
         // Providers want the last word to be the user's or a tool's.
         let text = text.or_else(|| log.conversation(|own| own.has_last_word()).then(|| "Go on.".to_owned()));
-        text.map(|text| log.record(Event::User { text })).transpose()?;
-        let left_open = log.conversation(|own| own.open.iter().map(|(call, _)| call.clone()).collect());
-        agent.cancel.run_until_cancelled(agent.run_calls(left_open)).await.ok_or(Stop::Cancelled)??;
+        text.map(|text| log.record(Event::user(text))).transpose()?;
+        agent.run_open_calls().await?;
         finish(&agent, &start).await
     };
     let out_of_time = async {
@@ -85,6 +85,14 @@ pub async fn run(task: Task, log: &Log, model: Arc<Model>, toolbox: Arc<dyn Tool
         }
     };
     agent.end(result).await
+}
+
+async fn run_sub_agent(agent: Agent) -> Ending {
+    let work = async {
+        agent.run_open_calls().await?;
+        Ok(Ending::Finished { answer: agent.converse().await? })
+    };
+    agent.end(agent.cancel.run_until_cancelled(work).await.unwrap_or(Err(Stop::Cancelled))).await
 }
 
 async fn finish(agent: &Agent, start: &Start) -> Result<Ending, Stop> {

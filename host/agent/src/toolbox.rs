@@ -9,7 +9,7 @@ use serde_json::Value;
 use skillcell_policy::{Denial, Effect, Mode, Risk, ToolSpec};
 use tokio_util::sync::CancellationToken;
 
-use crate::Outcome;
+use crate::{Call, Outcome};
 
 /// The tools and skills on offer. It decides what is allowed; the loop does not.
 ///
@@ -50,13 +50,16 @@ pub trait Toolbox: Send + Sync {
     fn read_skill(&self, name: &str, file: Option<&str>) -> Returned;
 
     /// Calls a tool.
-    async fn call(&self, name: &str, arguments: Value, cancel: &CancellationToken) -> Returned;
+    async fn call(&self, call: &Call, cancel: &CancellationToken) -> Returned;
 
     /// Whether the notes of other tasks are open to it.
     fn has_memory(&self) -> bool;
 
     /// Allows a note to be kept or removed.
     async fn allow_memory(&self, effect: &Effect) -> Result<(), Returned>;
+
+    /// The text that the model has given to be posted in place of its answer, if it has.
+    fn report(&self) -> Option<String>;
 
     /// Reopens a file as its format, in the sandbox.
     async fn reopen(&self, path: &Path, cancel: &CancellationToken) -> Returned;
@@ -70,7 +73,7 @@ pub trait Toolbox: Send + Sync {
 pub struct Tool {
     /// Under the name that a model calls it by.
     pub spec: ToolSpec,
-    /// Whose it is, unless it is part of Skillcell.
+    /// The skill that it belongs to, unless it is part of Skillcell.
     pub skill: Option<String>,
 }
 

@@ -1,19 +1,22 @@
 //! Runs the examples in a connector's definition, through the real install, sandbox and grant.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
+use parking_lot::Mutex;
 use serde::Serialize;
 use serde_json::Value;
-use skillcell_broker::{CallReport, CallRequest, Content, Error, Record, Rehearsal, Reply, StandIn};
+use skillcell_broker::{Broker, CallReport, CallRequest, Content, Error, SessionOptions, StandIn};
+use skillcell_connectors::Connectors;
+use skillcell_egress::Reply;
 use skillcell_format::connector::{CURSOR, Definition, Example, ExampleExchange};
-use skillcell_library::{Connection, Credentials};
+use skillcell_library::{Connection, Credentials, Record};
 use skillcell_policy::Effect;
 use url::{Url, form_urlencoded};
 
 /// What came of one example.
 #[derive(Debug, Serialize)]
 pub struct Tried {
-    /// Whose it is.
+    /// The tool whose example it is.
     pub tool: String,
     /// The first thing that was not as it says.
     pub problem: Option<String>,
@@ -37,12 +40,9 @@ struct Script {
 
 impl StandIn for Script {
     fn reply(&self, request: &Effect, body: &[u8]) -> Reply {
-        let mut sent = self.sent.lock().unwrap_or_else(PoisonError::into_inner);
-        let exchange = self
-            .exchanges
-            .get(sent.len())
-            .cloned()
-            .unwrap_or(ExampleExchange { status: Some(501), ..Default::default() });
+        let mut sent = self.sent.lock();
+        let missing = ExampleExchange { status: Some(501), ..Default::default() };
+        let ExampleExchange { status, headers, reply, .. } = self.exchanges.get(sent.len()).cloned().unwrap_or(missing);
         if let Effect::Request { method, url, .. } = request {
             sent.push(Sent {
                 method: method.clone(),
@@ -50,19 +50,14 @@ impl StandIn for Script {
                 body: String::from_utf8_lossy(body).into_owned(),
             });
         }
-        Reply {
-            status: exchange.status.unwrap_or(200),
-            headers: exchange.headers.into_iter().collect(),
-            body: exchange.reply.into(),
-        }
+        Reply { status: status.unwrap_or(200), headers: headers.into_iter().collect(), body: reply.into() }
     }
 
     fn looked_at(&self, _: &std::path::Path) {}
 }
 
 /// Runs every example of `definition`, which is that of `skill`. A tool with none has a problem too.
-pub async fn run(rehearsal: &Rehearsal, skill: Record, definition: &Definition) -> Result<Vec<Tried>, Error> {
-    let broker = rehearsal.broker();
+pub async fn run(broker: &Broker, skill: Record, definition: &Definition) -> Result<Vec<Tried>, Error> {
     let connection = Connection {
         service: skill.name.clone(),
         base_url: definition.base_url.clone(),
@@ -72,9 +67,9 @@ pub async fn run(rehearsal: &Rehearsal, skill: Record, definition: &Definition) 
         disabled: Vec::new(),
         trusts_searches: true,
     };
-    let skill = broker.draft_connector(skill, connection, &[])?;
-    broker.add_connector(&skill, &Credentials::default())?;
-    let workspace = tempfile::tempdir().map_err(|error| Error::Usage(format!("cannot make a workspace: {error}")))?;
+    let skill = Connectors::draft(skill, connection, &[])?;
+    broker.connectors().add(&skill, &Credentials::default())?;
+    let workspace = tempfile::tempdir().map_err(skillcell_library::Error::at(&std::env::temp_dir()))?;
 
     let mut tried = Vec::new();
     for (name, tool) in &definition.tools {
@@ -83,10 +78,10 @@ pub async fn run(rehearsal: &Rehearsal, skill: Record, definition: &Definition) 
         for example in &tool.examples {
             let script = Arc::new(Script { exchanges: example.exchanges.clone(), sent: Mutex::default() });
             let request = CallRequest::new(skill.name.clone(), name, example.arguments.clone().into());
-            let report = broker
-                .call(&rehearsal.session(workspace.path(), script.clone())?, &request, std::future::pending())
-                .await;
-            let requests = script.sent.lock().unwrap_or_else(PoisonError::into_inner).clone();
+            let options = SessionOptions { stand_in: Some(script.clone()), ..SessionOptions::default() };
+            let report =
+                broker.call(&broker.session(workspace.path(), options)?, &request, std::future::pending()).await;
+            let requests = script.sent.lock().clone();
             let problem = judge_requests(definition, example, &requests).or_else(|| judge_result(example, report));
             let problem =
                 problem.or_else(|| Some(format!("it never sent {}", example.exchanges.get(requests.len())?.request)));

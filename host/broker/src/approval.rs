@@ -20,7 +20,7 @@ pub trait Approver: Send + Sync {
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Question<'a> {
-    /// Whose it is.
+    /// The skill whose effect it is.
     pub skill: &'a SkillName,
     /// What will happen.
     pub effect: &'a Effect,
@@ -44,18 +44,8 @@ pub struct Question<'a> {
 
 impl<'a> Question<'a> {
     pub(crate) fn new(skill: &'a SkillName, effect: &'a Effect, reason: &'a Reason) -> Self {
-        Self {
-            skill,
-            effect,
-            along: &[],
-            reason,
-            diff: None,
-            headers: &[],
-            body: &[],
-            fingerprint: String::new(),
-            can_be_redone: true,
-            has_used_store: false,
-        }
+        let (along, diff, headers, body, fingerprint, has_used_store) = Default::default();
+        Self { skill, effect, along, reason, diff, headers, body, fingerprint, can_be_redone: true, has_used_store }
     }
 
     /// The lines to show besides the effect: the other paths, the diff, or the headers and the body.
@@ -121,7 +111,7 @@ impl Refusal {
 }
 
 impl Session {
-    /// Asks. The caller holds the session's turn to ask.
+    /// Asks. The caller holds the session's `asking` lock.
     pub(crate) async fn ask(&self, question: Question<'_>) -> Result<Scope, Refusal> {
         let approver = self.approver.as_ref().ok_or(Refusal::NobodyToAsk)?;
         let scopes = question.scopes();

@@ -1,92 +1,133 @@
-//! The audit entry that ends each call.
+//! One attempt at a call: it runs under a grant, and ends in the audit log however far it gets.
 
+use std::sync::Arc;
 use std::time::Instant;
 
-use serde_json::Value;
-use skillcell_format::SkillName;
+use parking_lot::Mutex;
+use skillcell_ambient::new_id;
+use skillcell_journal::{AuditEvent, Outcome, UndoRecorder};
+use skillcell_library::{PackageLease, Record};
 use skillcell_policy::Secrets;
-use skillcell_sandbox::Failure;
+use skillcell_sandbox::{Call, Failure, Folders};
+use tracing::{Instrument, Span};
 
-use crate::audit::Event;
-use crate::{Broker, CallReport, Error, Outcome, Session, new_id};
+use crate::observer::Observer;
+use crate::permit::CallPermit;
+use crate::runner::{Cancelled, Runner};
+use crate::stand_in::made_up_secrets;
+use crate::{Broker, CallReport, CallRequest, Result, Session};
 
 /// How much of a call's arguments and error the audit log keeps.
 const AUDITED_CHARS: usize = 1000;
 
-/// The name under which Skillcell's own tools ask and are recorded. No skill may take it.
-pub fn own_name() -> SkillName {
-    "skillcell".parse().unwrap_or_else(|_| unreachable!("it is a name"))
-}
-
-/// What the audit log is told of a call, however far it gets.
+/// A call that has begun.
 pub(crate) struct Attempt<'a> {
-    pub(crate) id: String,
-    started: Instant,
+    pub(crate) broker: &'a Broker,
     pub(crate) session: &'a Session,
-    skill: &'a SkillName,
-    tool: &'a str,
-    arguments: String,
+    pub(crate) request: &'a CallRequest,
+    pub(crate) id: String,
+    /// The secrets that its requests may carry.
     pub(crate) secrets: Secrets,
-    pub(crate) unlisted_denials: u64,
+    pub(crate) span: Span,
+    started: Instant,
+    unlisted_denials: u64,
 }
 
 impl<'a> Attempt<'a> {
-    pub(crate) fn new(session: &'a Session, skill: &'a SkillName, tool: &'a str, arguments: &Value) -> Self {
-        let arguments = arguments.to_string();
-        Self {
-            id: new_id(),
-            started: Instant::now(),
-            session,
-            skill,
-            tool,
-            arguments,
-            secrets: Secrets::default(),
-            unlisted_denials: 0,
-        }
-    }
-}
-
-impl Broker {
-    /// Records how a call ended, and passes that on.
-    pub(crate) fn conclude(&self, attempt: Attempt, ran: Result<CallReport, Error>) -> Result<CallReport, Error> {
-        match &ran {
-            Ok(report) => self.record(attempt, report.outcome(), report.result.as_ref().err().map(Failure::to_string)),
-            Err(error) => self.record(attempt, Outcome::Invalid, Some(error.to_string())),
-        }?;
-        ran
+    /// Fails if the disk has no room to record the call.
+    pub(crate) fn begin(broker: &'a Broker, session: &'a Session, request: &'a CallRequest) -> Result<Self> {
+        broker.audit.check_room()?;
+        let (id, tool) = (new_id(), || session.state.redactor.text(request.tool.clone()));
+        let span = tracing::info_span!("call", id, skill = %request.skill, tool = format!("{:.64}", tool()));
+        let (secrets, started) = (Secrets::default(), Instant::now());
+        Ok(Self { broker, session, request, id, secrets, span, started, unlisted_denials: 0 })
     }
 
-    /// Records that a model called a tool that does not exist.
-    pub fn record_unknown_tool(&self, session: &Session, name: &str, arguments: &Value) -> Result<(), Error> {
-        let (skill, tool) = name.split_once("__").unwrap_or(("", name));
-        let skill = skill.parse().unwrap_or_else(|_| own_name());
-        self.record(
-            Attempt::new(session, &skill, tool, arguments),
-            Outcome::Invalid,
-            Some("there is no such tool".to_owned()),
-        )
+    /// The skill that the request names, with a lease that keeps its files while the call runs.
+    pub(crate) fn skill(&self) -> Result<(Arc<Record>, PackageLease)> {
+        let found = self.broker.catalog.verified_skill(&self.request.skill)?;
+        self.session.check_mandate(&self.request.skill).map(|()| found)
     }
 
-    fn record(&self, attempt: Attempt, outcome: Outcome, error: Option<String>) -> Result<(), Error> {
-        let excerpt = |text: String| {
-            attempt
-                .session
-                .state
-                .redactor
-                .text(attempt.secrets.redactor().text(text))
-                .chars()
-                .take(AUDITED_CHARS)
-                .collect::<String>()
+    /// Gives the call the secrets that the user bound to `skill`.
+    pub(crate) fn bind_secrets(&mut self, skill: &Record) -> Result<()> {
+        let is_rehearsal = self.session.state.stand_in.is_some();
+        self.secrets = if is_rehearsal { made_up_secrets(skill) } else { self.broker.vault.secrets(skill)? };
+        Ok(())
+    }
+
+    /// Computes the grant of the request's tool, and has `runner` run the skill's code under it.
+    pub(crate) async fn run(
+        &mut self,
+        skill: &Arc<Record>,
+        runner: &dyn Runner,
+        stop: Cancelled<'_>,
+    ) -> Result<CallReport> {
+        let Self { broker, session, request, .. } = *self;
+        let grant = Arc::new(broker.grant_for(session, skill, request, self.secrets.clone())?);
+        // Whatever a third party's code returns or prints is that party's text.
+        session.state.history.lock().loaded.extend((!skill.is_bundled()).then(|| skill.name.clone()));
+        let (library, own_stores) = (&broker.catalog.library, session.state.stores.as_ref());
+        let folders = Folders {
+            package: (!skill.is_bundled()).then(|| library.package_folder(skill)),
+            python: library.python_folder(skill),
+            store: Some(own_stores.map_or_else(|| library.store_folder(skill), |own| own.join(skill.owner()))),
+            scratch: Some(broker.home.scratch()),
         };
-        let event = Event::Call {
-            tool: excerpt(attempt.tool.to_owned()),
-            arguments: excerpt(attempt.arguments),
-            workspace: attempt.session.workspace().to_owned(),
+        let observer = Arc::new(Observer {
+            recorder: Mutex::new(self.undo_recorder().writing(grant.limits().written)),
+            id: self.id.clone(),
+            session: session.clone(),
+            skill: skill.clone(),
+            tool: request.tool.clone(),
+            runs_script: runner.script().is_some(),
+            library: library.clone(),
+            audit: broker.audit.clone(),
+            redactor: self.secrets.redactor().clone(),
+            seen: Mutex::default(),
+            permit: CallPermit::new(broker.permits.clone()),
+        });
+        let call = Call { grant, hook: observer.clone(), folders };
+        let admitted = async { (session.state.instances.acquire().await, observer.permit.take().await) };
+        let finished = tokio::select! {
+            _place = admitted => runner.run(broker, skill, call, stop).instrument(self.span.clone()).await?,
+            () = &mut *stop => Failure::Cancelled.into(),
+        };
+        observer.permit.give_back();
+        self.unlisted_denials = observer.seen.lock().unlisted_denials;
+        observer.report(finished, runner.script().is_some_and(|script| script.console.lends_input()))
+    }
+
+    pub(crate) fn undo_recorder(&self) -> UndoRecorder {
+        UndoRecorder::new(&self.broker.undo, &self.request.skill, self.session.workspace(), self.session.id(), &self.id)
+    }
+
+    /// Adds an event of this call to the audit log.
+    pub(crate) fn record(&self, event: AuditEvent) -> Result<()> {
+        Ok(self.broker.audit.append(&self.request.skill, Some(self.session.id()), Some(&self.id), event)?)
+    }
+
+    /// Records how the call ended, and passes that on.
+    pub(crate) fn conclude(self, ran: Result<CallReport>) -> Result<CallReport> {
+        match &ran {
+            Ok(report) => self.record_end(report.outcome(), report.result.as_ref().err().map(Failure::to_string)),
+            Err(error) => self.record_end(Outcome::Invalid, Some(error.to_string())),
+        }
+        .and(ran)
+    }
+
+    pub(crate) fn record_end(self, outcome: Outcome, error: Option<String>) -> Result<()> {
+        tracing::debug!(parent: &self.span, %outcome, "the call has ended");
+        let redact = |text| self.session.state.redactor.text(self.secrets.redactor().text(text));
+        let excerpt = |text| format!("{:.AUDITED_CHARS$}", redact(text));
+        self.record(AuditEvent::Call {
+            tool: excerpt(self.request.tool.clone()),
+            arguments: excerpt(self.request.arguments.to_string()),
+            workspace: self.session.workspace().to_owned(),
             outcome,
             error: error.map(excerpt),
-            millis: attempt.started.elapsed().as_millis().try_into().unwrap_or(u64::MAX),
-            unlisted_denials: attempt.unlisted_denials,
-        };
-        self.audit.append(attempt.skill, Some(attempt.session.id()), Some(&attempt.id), event)
+            millis: self.started.elapsed().as_millis().try_into().unwrap_or(u64::MAX),
+            unlisted_denials: self.unlisted_denials,
+        })
     }
 }

@@ -4,13 +4,14 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use skillcell_format::sha256;
-use skillcell_library::durable;
+use skillcell_library::{Home, durable};
 use skillcell_native::{Held, HeldChange};
 use skillcell_policy::{Denial, Effect, Reason, Scope, Target};
 
-use crate::audit::Event;
-use crate::{Broker, Error, Question, Session, diff, lock, own_name};
+use crate::{Broker, Question, Result, Session, diff, own_name};
 
+/// The folder in the state that holds each command's guard.
+const HELD: &str = "held";
 /// How long the changes that got no yes are kept.
 const KEPT_FOR: Duration = Duration::from_secs(7 * 24 * 3600);
 /// A new folder with more files than this is described by their number.
@@ -21,7 +22,7 @@ const MAX_NAMED_CHANGES: usize = 50;
 impl Session {
     /// The runs-later paths that the user has opened to commands for the rest of the session.
     pub(crate) fn opened_to_commands(&self) -> Vec<PathBuf> {
-        let history = lock(&self.state.history);
+        let history = self.state.history.lock();
         let targets = history.targets.get(own_name().as_str()).into_iter().flatten();
         targets.filter_map(|target| if let Target::Write(path) = target { Some(path.clone()) } else { None }).collect()
     }
@@ -53,13 +54,13 @@ impl Session {
             return Ok(());
         };
         let (name, reason) = (own_name(), Reason::CommandChanges(first.to_path_buf()));
-        let _turn = self.state.asking.lock().await;
+        let _asking = self.state.asking.lock().await;
         let question =
             Question { along, diff: Some(diff), fingerprint, can_be_redone, ..Question::new(&name, effect, &reason) };
         let scope = self.ask(question).await.map_err(|refusal| self.denial(effects, refusal.rule(&reason)))?;
         if scope == Scope::Target {
             let targets = paths.iter().map(|path| Target::Write(path.to_path_buf()));
-            lock(&self.state.history).targets.entry(name.to_string()).or_default().extend(targets);
+            self.state.history.lock().targets.entry(name.to_string()).or_default().extend(targets);
         }
         Ok(())
     }
@@ -72,8 +73,8 @@ impl Session {
     fn denial(&self, effects: &[Effect], rule: String) -> Denial {
         let mut attempts: Vec<_> = effects.iter().take(MAX_NAMED_CHANGES).map(Effect::to_string).collect();
         attempts.extend((effects.len() > attempts.len()).then(|| format!("{} more", effects.len() - attempts.len())));
-        let redact = |text| self.state.redactor.text(text);
-        Denial { skill: own_name().to_string(), attempt: redact(attempts.join(", ")), rule: redact(rule), remedy: None }
+        let denial = Denial { skill: own_name().to_string(), attempt: attempts.join(", "), rule, remedy: None };
+        self.state.redactor.denial(denial)
     }
 
     /// The diff of each held file, and a digest of them all, shown or not.
@@ -100,41 +101,36 @@ impl Session {
     }
 }
 
-impl Broker {
-    /// Makes the folder for one command's guard, and removes those that have had their time.
-    pub(crate) fn guard_folder(&self, session: &Session, call: &str) -> Result<PathBuf, Error> {
-        let root = self.held_root();
-        for old in durable::names(&root)?.iter().map(|name| root.join(name)) {
-            let age = old.metadata().and_then(|found| found.modified()).ok().and_then(|time| time.elapsed().ok());
-            if age.is_some_and(|age| age > KEPT_FOR) && !Held::is_kept_for_good(&old) {
-                durable::remove(&old).ok();
-            }
+/// Makes the folder for one command's guard, and removes those that have had their time.
+pub(crate) fn guard_folder(home: &Home, session: &Session, call: &str) -> Result<PathBuf> {
+    let root = home.state.join(HELD);
+    for old in durable::names(&root)?.iter().map(|name| root.join(name)) {
+        let age = old.metadata().and_then(|found| found.modified()).ok().and_then(|time| time.elapsed().ok());
+        if age.is_some_and(|age| age > KEPT_FOR) && !Held::is_kept_for_good(&old) {
+            durable::remove(&old).ok();
         }
-        let folder = root.join(format!("{}-{call}", session.id()));
-        durable::create_private_folder(&folder)?;
-        Ok(folder)
     }
+    let folder = root.join(format!("{}-{call}", session.id()));
+    durable::create_private_folder(&folder)?;
+    Ok(folder)
+}
 
+impl Broker {
     /// Takes out of the workspace the runs-later changes of each of the session's commands that a crash cut off.
     /// No command of the session may be running.
-    pub fn recover_commands(&self, session: &Session) -> Result<Vec<Denial>, Error> {
-        let (root, prefix, mut denials) = (self.held_root(), format!("{}-", session.id()), Vec::new());
+    pub fn recover_commands(&self, session: &Session) -> Result<Vec<Denial>> {
+        let (root, prefix, mut denials) = (self.home.state.join(HELD), format!("{}-", session.id()), Vec::new());
         for name in durable::names(&root)? {
             let Some(call) = name.strip_prefix(&prefix) else { continue };
             let held = Held::recover(&root.join(&name), session.workspace(), &session.state.gates);
-            if let Some(held) = held.map_err(|error| Error::Usage(error.to_string()))? {
+            if let Some(held) = held? {
                 let rule = "a crash cut the command off before anyone could be asked".to_owned();
                 let denial = taken_back(session.denial_of(&held, rule), &held);
-                let event = Event::Denial { attempt: denial.attempt.clone(), rule: denial.rule.clone() };
-                self.audit.append(&own_name(), Some(session.id()), Some(call), event)?;
+                self.audit.append(&own_name(), Some(session.id()), Some(call), denial.clone().into())?;
                 denials.push(denial);
             }
         }
         Ok(denials)
-    }
-
-    fn held_root(&self) -> PathBuf {
-        self.home.state.join("held")
     }
 }
 

@@ -1,39 +1,22 @@
-//! `config.toml`: the user's own settings. None is ever loaded from a workspace.
+//! The tables of `config.toml` that the broker enforces.
 
-use std::io::ErrorKind;
 use std::path::Path;
 
 use serde::Deserialize;
-use serde::de::{DeserializeOwned, IgnoredAny};
-use skillcell_format::{HostPattern, NetRule, PathRule, Size, Span, text};
+use skillcell_format::{HostPattern, NetRule, PathRule, Size, Span};
 use skillcell_library::{Home, real};
-use skillcell_policy::{Gate, GatePattern, Gates, Limits};
-
-use crate::{Broker, Error};
+use skillcell_policy::{CommandRule, Gate, GatePattern, Gates, Limits};
 
 #[derive(Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+#[serde(default)]
 pub(crate) struct Config {
     gates: GateSettings,
     pub(crate) network: NetworkSettings,
     pub(crate) limits: Limits,
     pub(crate) compiler: CompilerSettings,
-    pub(crate) undo: crate::undo::Bounds,
+    pub(crate) undo: skillcell_journal::UndoBounds,
     workspace: WorkspaceSettings,
-    pub(crate) native: crate::command::NativeSettings,
-    /// These are the agent's and the server's, which read them with [`Broker::settings`].
-    #[serde(rename = "model")]
-    _model: IgnoredAny,
-    #[serde(rename = "agent")]
-    _agent: IgnoredAny,
-    #[serde(rename = "trace")]
-    _trace: IgnoredAny,
-    #[serde(rename = "serve")]
-    _serve: IgnoredAny,
-    #[serde(rename = "sources")]
-    _sources: IgnoredAny,
-    #[serde(rename = "rules")]
-    _rules: IgnoredAny,
+    pub(crate) native: NativeSettings,
 }
 
 #[derive(Debug, Default, Deserialize)]
@@ -74,19 +57,18 @@ struct WorkspaceSettings {
     allow: Vec<PathRule>,
 }
 
-pub(crate) fn load<T: DeserializeOwned + Default>(home: &Home) -> Result<T, Error> {
-    match std::fs::read(&home.config) {
-        Ok(bytes) => Ok(text::parse_toml(&home.config.to_string_lossy(), &bytes)?),
-        // A link that leads nowhere is a config that was meant to apply.
-        Err(error) if error.kind() == ErrorKind::NotFound && !home.config.is_symlink() => Ok(T::default()),
-        Err(error) => Err(skillcell_library::Error::at(&home.config)(error).into()),
-    }
+#[derive(Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct NativeSettings {
+    pub(crate) allowed_commands: Vec<CommandRule>,
+    pub(crate) readable: Vec<PathRule>,
+    pub(crate) pass_env: Vec<String>,
+    pub(crate) timeout: Span,
 }
 
-impl Broker {
-    /// Reads the tables of the config that are not the broker's own.
-    pub fn settings<T: DeserializeOwned + Default>(&self) -> Result<T, Error> {
-        load(&self.home)
+impl Default for NativeSettings {
+    fn default() -> Self {
+        Self { allowed_commands: Vec::new(), readable: Vec::new(), pass_env: Vec::new(), timeout: Span::secs(600) }
     }
 }
 

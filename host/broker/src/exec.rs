@@ -1,6 +1,8 @@
 //! Running one of a skill's scripts, as the user's own act.
 
+use std::fs::File;
 use std::io::Read;
+use std::path::Path;
 use std::sync::Arc;
 
 use serde_json::json;
@@ -8,8 +10,8 @@ use skillcell_format::{Language, Permissions, SkillName, Span};
 use skillcell_library::Record;
 use skillcell_sandbox::{Console, Script};
 
-use crate::call::Work;
-use crate::{Broker, CallReport, CallRequest, Error, Session};
+use crate::attempt::Attempt;
+use crate::{Broker, CallReport, CallRequest, Error, Result, Session, Stop};
 
 /// A script to run.
 #[derive(Clone, Debug)]
@@ -24,7 +26,7 @@ pub struct ExecRequest {
     pub environment: Vec<(String, String)>,
     /// Rules that the user typed for this one run.
     pub extra: Permissions,
-    /// In place of the skill's own.
+    /// A time-out in place of the skill's own.
     pub timeout: Option<Span>,
 }
 
@@ -35,48 +37,35 @@ impl Broker {
         session: &Session,
         request: &ExecRequest,
         console: Arc<dyn Console>,
-        cancelled: impl Future<Output = ()>,
-    ) -> Result<CallReport, Error> {
-        let script = |skill: &Record| {
-            let (path, language) = self.find_script(skill, &request.script)?;
-            self.runtimes_for_call()(language.program()).map_err(Error::Usage)?;
-            let start = [language.program().to_owned(), format!("/skills/{}/{path}", skill.name)];
-            Ok(Script {
-                arguments: [&start, &request.arguments[..]].concat(),
-                environment: request.environment.clone(),
-                console: console.clone(),
-            })
-        };
-        let arguments = json!({"script": request.script, "arguments": request.arguments});
-        let call = CallRequest {
-            extra: request.extra.clone(),
-            timeout: request.timeout,
-            ..CallRequest::new(request.skill.clone(), "exec", arguments)
-        };
-        self.attempt(session, &call, Work::Script(&script), cancelled).await
-    }
-
-    fn find_script(&self, skill: &Record, written: &str) -> Result<(String, Language), Error> {
-        let (name, written) = (&skill.name, written.replace('\\', "/"));
-        let path = written.trim_start_matches(&format!("/skills/{name}/")).trim_start_matches("./");
-        let mut start = Vec::new();
-        let is_inside = !path.starts_with('/') && path.split('/').all(|part| part != "..");
-        let read =
-            || std::fs::File::open(self.library.package_folder(skill).join(path))?.take(200).read_to_end(&mut start);
-        if !is_inside || { read }().is_err() {
-            let scripts: Vec<_> = skill.scripts.iter().take(20).map(|script| &*script.path).collect();
-            let offer = if scripts.is_empty() {
-                "it has no scripts".to_owned()
-            } else {
-                format!("it has {}", scripts.join(", "))
-            };
-            return Err(Error::Usage(format!("{name} has no script `{path}`; {offer}")));
-        }
-        let language = Language::of_script(path, &start);
-        language.map(|language| (path.to_owned(), language)).ok_or_else(|| {
-            Error::Usage(format!(
-                "{path} is not Python, shell, JavaScript or TypeScript, and nothing else runs in the sandbox"
-            ))
+        stop: impl Stop,
+    ) -> Result<CallReport> {
+        let ExecRequest { skill, script, arguments, environment, extra, timeout } = request.clone();
+        let shown = json!({"script": script, "arguments": arguments});
+        let request = CallRequest { extra, timeout, ..CallRequest::new(skill, "exec", shown) };
+        let mut attempt = Attempt::begin(self, session, &request)?;
+        let ran = Box::pin(async {
+            let (skill, _lease) = attempt.skill()?;
+            let (path, language) = find_script(&skill, &self.catalog.library.package_folder(&skill), &script)?;
+            let start = vec![language.program().to_owned(), format!("/skills/{}/{path}", skill.name)];
+            let script = Script { arguments: [start, arguments].concat(), environment, console };
+            attempt.bind_secrets(&skill)?;
+            attempt.run(&skill, &script, &mut std::pin::pin!(stop)).await
         })
+        .await;
+        attempt.conclude(ran)
     }
+}
+
+fn find_script(skill: &Record, package: &Path, written: &str) -> Result<(String, Language)> {
+    let (name, written, mut start) = (&skill.name, written.replace('\\', "/"), Vec::new());
+    let path = written.trim_start_matches(&format!("/skills/{name}/")).trim_start_matches("./");
+    let is_inside = !path.starts_with('/') && path.split('/').all(|part| part != "..");
+    if !is_inside || File::open(package.join(path)).and_then(|file| file.take(200).read_to_end(&mut start)).is_err() {
+        let scripts: Vec<_> = skill.scripts.iter().take(20).map(|script| &*script.path).collect();
+        let offer = if scripts.is_empty() { "no scripts".to_owned() } else { scripts.join(", ") };
+        return Err(Error::NotOffered(format!("{name} has no script `{path}`; it has {offer}")));
+    }
+    let other =
+        || format!("{path} is not Python, shell, JavaScript or TypeScript, and nothing else runs in the sandbox");
+    Ok((path.to_owned(), Language::of_script(path, &start).ok_or_else(|| Error::NotOffered(other()))?))
 }

@@ -1,9 +1,8 @@
 //! How a call ended.
 
-use std::fmt;
 use std::path::PathBuf;
 
-use serde::{Deserialize, Serialize};
+use skillcell_journal::Outcome;
 use skillcell_policy::{Denial, Effect};
 use skillcell_sandbox::{Content, Failure};
 
@@ -52,29 +51,5 @@ impl CallReport {
             Err(Failure::InvalidArguments(_)) => Outcome::Invalid,
             Err(_) => Outcome::Failed,
         }
-    }
-}
-
-/// How a call ended.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Outcome {
-    /// It returned a result.
-    Ok,
-    /// The tool failed.
-    Failed,
-    /// It could not be made as asked.
-    Invalid,
-    /// It failed after a denial.
-    Denied,
-    /// It hit a limit.
-    Limit,
-    /// It was cancelled.
-    Cancelled,
-}
-
-impl fmt::Display for Outcome {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&format!("{self:?}").to_lowercase())
     }
 }

@@ -2,15 +2,17 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, OnceLock};
 
+use parking_lot::Mutex;
+use skillcell_ambient::new_id;
 use skillcell_format::{HostPattern, NetRule, SkillName};
 use skillcell_library::real;
 use skillcell_policy::{Effect, Gate, Gates, Mandate, Mode, Redactor, Target};
 use skillcell_sandbox::Stopwatch;
 
-use crate::{Approver, Broker, Error, StandIn, lock, new_id};
+use crate::{Approver, Broker, Error, Result, StandIn};
 
 /// How to start a [`Session`].
 #[derive(Default)]
@@ -21,7 +23,7 @@ pub struct SessionOptions {
     pub mode: Option<Mode>,
     /// Requests whose hosts the user named for this task.
     pub named: Vec<NetRule>,
-    /// A ticket's.
+    /// The mandate, if this session belongs to a ticket.
     pub mandate: Option<Mandate>,
     /// Where its skills' stores are, if it must share none with other sessions.
     pub stores: Option<PathBuf>,
@@ -33,6 +35,8 @@ pub struct SessionOptions {
     pub allows_irreversible: bool,
     /// Takes out of the audit log the secrets that a caller may repeat, besides those of the skill that it calls.
     pub redactor: Arc<Redactor>,
+    /// In a rehearsal, what answers every request. Each secret that a skill declares is then made up.
+    pub stand_in: Option<Arc<dyn StandIn>>,
 }
 
 /// The calls of one task. Clones share their state.
@@ -59,14 +63,13 @@ pub(crate) struct State {
     pub(crate) waiting: Stopwatch,
     /// A permit for each instance, which it keeps while it waits for an answer too.
     pub(crate) instances: tokio::sync::Semaphore,
-    /// Only in a rehearsal.
-    pub(crate) stand_in: OnceLock<Arc<dyn StandIn>>,
+    pub(crate) stand_in: Option<Arc<dyn StandIn>>,
 }
 
 /// What has happened in a session that bears on what is asked.
 #[derive(Default)]
 pub(crate) struct History {
-    /// By the config, the task, or an answer.
+    /// The hosts that the user named in the config, for the task, or in an answer.
     pub(crate) named_hosts: Vec<HostPattern>,
     /// The third-party skills whose text the model has been given, as instructions or as a result.
     pub(crate) loaded: BTreeSet<SkillName>,
@@ -101,7 +104,7 @@ impl Session {
         Self { mode: Some(mode.min(self.mode())), ..self.clone() }
     }
 
-    /// Its mandate, if it is a ticket's.
+    /// The mandate, if this session belongs to a ticket.
     pub fn mandate(&self) -> Option<&Mandate> {
         self.mandate.as_deref()
     }
@@ -114,14 +117,19 @@ impl Session {
     }
 
     /// Fails if a mandate leaves this skill out.
-    pub(crate) fn check_mandate(&self, skill: &SkillName) -> Result<(), Error> {
+    pub(crate) fn check_mandate(&self, skill: &SkillName) -> Result<()> {
         let is_in = self.mandate().is_none_or(|mandate| mandate.has(skill));
-        is_in.then_some(()).ok_or_else(|| Error::Usage(format!("{skill} may not be used: {}", Mandate::RULE)))
+        is_in.then_some(()).ok_or_else(|| Error::OutsideMandate(skill.clone()))
     }
 
     /// The same session, with its questions put to `approver`.
     pub fn asking(&self, approver: Arc<dyn Approver>) -> Self {
         Self { approver: Some(approver), ..self.clone() }
+    }
+
+    /// Takes the secrets out of text.
+    pub fn redactor(&self) -> &Arc<Redactor> {
+        &self.state.redactor
     }
 
     /// Whether it has read anything private.
@@ -136,42 +144,51 @@ impl Session {
 
     /// Notes that the model has a third-party skill's text from before the session was resumed.
     pub fn had_loaded(&self, skill: SkillName) {
-        lock(&self.state.history).loaded.insert(skill);
+        self.state.history.lock().loaded.insert(skill);
     }
 
     /// Notes that the model has been given a result that came from the network.
     pub fn read_remote_text(&self) {
-        lock(&self.state.history).has_read_remote_text = true;
+        self.state.history.lock().has_read_remote_text = true;
     }
 
     /// Whether a third party's words may be directing the model: a skill's, a web page's, a message's or a ticket's.
     pub(crate) fn has_third_party_text(&self) -> bool {
-        let history = lock(&self.state.history);
+        let history = self.state.history.lock();
         self.mandate.is_some() || (self.mode.is_some() && (history.has_read_remote_text || !history.loaded.is_empty()))
     }
 
     /// Notes that a crash cut off a call of `skill`. Nothing external of that skill's then happens unasked.
     pub fn was_cut_off(&self, skill: SkillName) {
-        lock(&self.state.history).uncertain.insert(skill);
+        self.state.history.lock().uncertain.insert(skill);
+    }
+
+    /// How long it has waited for a person's answers.
+    pub fn waited(&self) -> std::time::Duration {
+        self.state.waiting.elapsed()
+    }
+
+    /// Warns if the workspace as a whole lies behind a gate, and names the one setting that opens it.
+    pub fn warn_if_gated(&self) {
+        let State { gates, workspace, .. } = &*self.state;
+        if let Some((Gate::ReadOnly | Gate::Hidden, pattern)) = gates.on(workspace) {
+            tracing::warn!(
+                "the whole workspace is behind the gate `{pattern}`\n  to open it: {}",
+                gates.remedy(workspace)
+            );
+        }
     }
 
     /// Whether a gate makes an absolute path look absent.
     pub fn hides(&self, path: &Path) -> bool {
         self.state.gates.hides(path)
     }
-
-    /// A warning if the workspace as a whole lies behind a gate, with the one setting that opens it.
-    pub fn warning(&self) -> Option<String> {
-        let State { gates, workspace, .. } = &*self.state;
-        let (_, pattern) = gates.on(workspace).filter(|(gate, _)| matches!(gate, Gate::ReadOnly | Gate::Hidden))?;
-        Some(format!("the whole workspace is behind the gate `{pattern}`\n  to open it: {}", gates.remedy(workspace)))
-    }
 }
 
 impl Broker {
     /// Starts a session in `workspace`.
-    pub fn session(&self, workspace: &Path, options: SessionOptions) -> Result<Session, Error> {
-        let refuse = |why: &str| Error::Usage(format!("{} cannot be the workspace: {why}", workspace.display()));
+    pub fn session(&self, workspace: &Path, options: SessionOptions) -> Result<Session> {
+        let refuse = |why: &str| Error::Workspace(workspace.to_owned(), why.to_owned());
         let workspace = workspace.canonicalize().map_err(|error| refuse(&error.to_string()))?;
         if !workspace.is_dir() || workspace.to_str().is_none() {
             return Err(refuse("it must be a folder whose path is UTF-8"));
@@ -198,14 +215,10 @@ impl Broker {
             asking: tokio::sync::Mutex::default(),
             waiting: Stopwatch::default(),
             instances: tokio::sync::Semaphore::new(self.config.limits.calls.get().into()),
-            stand_in: OnceLock::new(),
+            stand_in: options.stand_in,
         };
-        Ok(Session {
-            state: Arc::new(state),
-            mode: options.mode,
-            mandate: options.mandate.map(Arc::new),
-            approver: options.approver,
-        })
+        let SessionOptions { mode, mandate, approver, .. } = options;
+        Ok(Session { state: Arc::new(state), mode, mandate: mandate.map(Arc::new), approver })
     }
 
     /// The gates, extended to what gated links point to: with `CLAUDE.md -> docs/rules.md`, the target is
@@ -224,6 +237,7 @@ impl Broker {
                         || Gates::is_installed_code(&path)
                         || matches!(self.gates.on(&path), Some((Gate::OwnState, _)))
                 };
+                let is_searched = || searches_all || self.gates.concerns(&path);
                 match entry.file_type() {
                     Ok(kind) if kind.is_symlink() && self.gates.concerns(&path) => {
                         let target = path.read_link().map(|target| real(&folder.join(target)));
@@ -232,12 +246,7 @@ impl Broker {
                             Arc::make_mut(&mut gates).add_link(path, target);
                         }
                     }
-                    Ok(kind)
-                        if kind.is_dir()
-                            && levels > 1
-                            && (searches_all || self.gates.concerns(&path))
-                            && !is_bulk() =>
-                    {
+                    Ok(kind) if kind.is_dir() && levels > 1 && is_searched() && !is_bulk() => {
                         folders.push((path, levels - 1))
                     }
                     _ => {}

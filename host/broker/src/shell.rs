@@ -1,18 +1,13 @@
 //! The `shell` tool: a model's command line, run under the grant of the one skill that it names.
 
-use std::sync::{Arc, Mutex};
-
 use serde::Deserialize;
 use skillcell_format::{Language, SkillName};
-use skillcell_library::Record;
-use skillcell_sandbox::{Channel, Console, Content, Failure, Script};
+use skillcell_library::SHELL;
+use skillcell_sandbox::{Content, Failure};
 
-use crate::call::Work;
-use crate::{Broker, CallReport, CallRequest, Error, Session, lock};
-
-/// The bundled skill whose grant holds when no other is named.
-pub(crate) const NAME: &str = "shell";
-const TOOL: &str = "run";
+use crate::attempt::Attempt;
+use crate::runner::{Cancelled, Transcript};
+use crate::{CallReport, CallRequest, Error, Result};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -21,35 +16,10 @@ struct Arguments {
     skill: Option<String>,
 }
 
-/// Both outputs, in the order in which they were written.
-#[derive(Default)]
-pub(crate) struct Transcript(Mutex<Vec<u8>>);
-
-impl Transcript {
-    pub(crate) fn text(&self) -> String {
-        String::from_utf8_lossy(&lock(&self.0)).into_owned()
-    }
-}
-
-impl Console for Transcript {
-    fn write(&self, _: Channel, bytes: &[u8]) -> bool {
-        lock(&self.0).extend(bytes);
-        true
-    }
-
-    fn drops_colours(&self, _: Channel) -> bool {
-        true
-    }
-
-    fn lends_input(&self) -> bool {
-        false
-    }
-}
-
 impl CallRequest {
     /// Whether it is a call of the `shell` tool.
     pub fn is_shell(&self) -> bool {
-        self.skill.as_str() == NAME && self.tool == TOOL
+        self.skill.as_str() == SHELL && self.tool == "run"
     }
 
     /// The skill under whose grant it runs, which for the shell is the one that its arguments name.
@@ -59,42 +29,35 @@ impl CallRequest {
     }
 }
 
-impl Broker {
-    pub(crate) async fn shell(
-        &self,
-        session: &Session,
-        request: &CallRequest,
-        cancelled: impl Future<Output = ()>,
-    ) -> Result<CallReport, Error> {
-        let parsed = parse(request);
-        let transcript = Arc::new(Transcript::default());
-        let script = |skill: &Record| {
-            let (command, _) = parsed.clone().map_err(Error::Usage)?;
-            // Its grant was given to its own tools, which are all that it is known to do.
-            if skill.name.as_str() != NAME && (skill.component_digest.is_some() || skill.connector.is_some()) {
-                return Err(Error::Usage(format!(
-                    "the shell cannot run as {}, which has tools of its own; call those",
-                    skill.name
-                )));
-            }
-            let arguments = vec![Language::Shell.program().to_owned(), "-c".to_owned(), command];
-            Ok(Script { arguments, environment: Vec::new(), console: transcript.clone() })
-        };
-        let request = CallRequest { skill: request.acting_skill(), tool: NAME.to_owned(), ..request.clone() };
-        let mut report = self.attempt(session, &request, Work::Script(&script), cancelled).await?;
-        let printed = transcript.text();
-        match &mut report.result {
-            Ok(contents) => contents.push(Content::Text(printed)),
-            Err(failure @ Failure::Exited(_)) => *failure = Failure::Failed(format!("{failure}\n{printed}")),
-            Err(_) => report.logs = printed,
-        }
-        Ok(report)
+/// A call of the shell as it is granted and recorded: as the tool `shell` of the skill that it names.
+pub(crate) fn as_acting_skill(request: &CallRequest) -> CallRequest {
+    CallRequest { skill: request.acting_skill(), tool: SHELL.to_owned(), ..request.clone() }
+}
+
+/// Runs the command line. What it printed is in the report's `logs`.
+pub(crate) async fn call(attempt: &mut Attempt<'_>, stop: Cancelled<'_>) -> Result<CallReport> {
+    let ((skill, _lease), (command, _)) = (attempt.skill()?, parse(attempt.request)?);
+    if !skill.kind().lends_grant_to_shell() {
+        let name = &skill.name;
+        return Err(Error::NotOffered(format!(
+            "the shell cannot run as {name}, which has tools of its own; call those"
+        )));
+    }
+    let (script, printed) = Transcript::of([Language::Shell.program(), "-c", &command]);
+    attempt.bind_secrets(&skill)?;
+    attempt.run(&skill, &script, stop).await.map(|report| CallReport { logs: printed.text(None), ..report })
+}
+
+/// Makes what was printed the result. This follows the audit log's entry, which must not hold the output.
+pub(crate) fn add_output(CallReport { result, logs, .. }: &mut CallReport) {
+    match result {
+        Ok(contents) => contents.push(Content::Text(std::mem::take(logs))),
+        Err(failure @ Failure::Exited(_)) => *failure = Failure::Failed(format!("{failure}\n{}", std::mem::take(logs))),
+        Err(_) => {}
     }
 }
 
-fn parse(request: &CallRequest) -> Result<(String, Option<SkillName>), String> {
-    let Arguments { command, skill } =
-        Arguments::deserialize(&request.arguments).map_err(|error| format!("wrong arguments: {error}"))?;
-    let skill = skill.filter(|name| !name.is_empty()).map(|name| name.parse::<SkillName>()).transpose();
-    Ok((command, skill.map_err(|error| error.to_string())?))
+fn parse(request: &CallRequest) -> Result<(String, Option<SkillName>)> {
+    let Arguments { command, skill } = Arguments::deserialize(&request.arguments).map_err(Error::wrong_arguments)?;
+    Ok((command, skill.filter(|name| !name.is_empty()).map(|name| name.parse()).transpose()?))
 }

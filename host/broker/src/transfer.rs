@@ -3,12 +3,11 @@
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use serde_json::{Value, json};
+use skillcell_library::ComponentSource;
 
-use crate::call::Work;
-use crate::{Broker, CallReport, CallRequest, Error, Session};
-
-/// The bundled component that does them.
-pub(crate) const COMPONENT: &str = "transfer";
+use crate::attempt::Attempt;
+use crate::runner::ComponentCall;
+use crate::{Broker, CallReport, CallRequest, Result, Session};
 
 /// What to do with a path.
 #[derive(Clone, Copy, Debug)]
@@ -28,7 +27,7 @@ pub enum Transfer<'a> {
 
 impl Broker {
     /// Does a transfer, and records it like any call.
-    pub async fn transfer(&self, session: &Session, path: &str, transfer: Transfer<'_>) -> Result<CallReport, Error> {
+    pub async fn transfer(&self, session: &Session, path: &str, transfer: Transfer<'_>) -> Result<CallReport> {
         let (tool, arguments) = match transfer {
             Transfer::Browse => ("browse", json!({"path": path})),
             Transfer::Download => ("download", json!({"path": path})),
@@ -38,6 +37,10 @@ impl Broker {
         };
         // The audit log gets the path alone.
         let request = CallRequest::new("files".parse()?, tool, json!({"path": path}));
-        self.attempt(session, &request, Work::Transfer(&arguments), std::future::pending()).await
+        let mut attempt = Attempt::begin(self, session, &request)?;
+        let runner = ComponentCall { source: ComponentSource::Shared("transfer"), tool, arguments: &arguments };
+        let ran =
+            Box::pin(async { attempt.run(&attempt.skill()?.0, &runner, &mut std::future::pending()).await }).await;
+        attempt.conclude(ran)
     }
 }

@@ -70,7 +70,7 @@ fn connectors(sources: &Path, built: Vec<Built>) -> Result<String> {
     let definition = |path: &PathBuf| format!("({:?}, include_str!({path:?})),", path.file_stem().unwrap_or_default());
     let logic = |(name, Built { path, digest })| {
         format!(
-            "skillcell_broker::Logic {{ name: {name:?}, component: include_bytes!({path:?}), digest: {digest:?} }},"
+            "skillcell_library::SharedComponent {{ name: {name:?}, component: include_bytes!({path:?}), digest: {digest:?} }},"
         )
     };
     Ok(format!(

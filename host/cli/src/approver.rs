@@ -6,7 +6,7 @@ use async_trait::async_trait;
 use skillcell_agent::Log;
 use skillcell_broker::{Answer, Approver, Question};
 use skillcell_policy::{Effect, Scope};
-use skillcell_team::on_record;
+use skillcell_session::on_record;
 
 use crate::terminal;
 

@@ -1,7 +1,8 @@
 //! Puts permissions, findings and failures into plain words.
 
-use skillcell_broker::{Broker, Changes};
+use skillcell_broker::Broker;
 use skillcell_format::{HostPattern, Language, Manifest, NetRule, PathRule, Permissions};
+use skillcell_installer::Changes;
 use skillcell_library::{Record, ScriptStatus};
 use skillcell_policy::{is_localhost, is_public};
 use skillcell_scanner::{Finding, Tag, Verdict};
@@ -55,7 +56,7 @@ fn requests(rule: &NetRule) -> String {
 
 /// For each script, whether it will run or what it lacks; then the Python packages.
 pub fn scripts(broker: &Broker, skill: &Record) -> Vec<String> {
-    let has_python = broker.has_runtime(Language::Python);
+    let has_python = broker.engine.has(Language::Python);
     let line = |script: &ScriptStatus| {
         let status = match (&script.lacks[..], &script.parts_lack[..]) {
             _ if script.language == Language::Python && !has_python => {

@@ -2,9 +2,9 @@
 
 use std::io::BufRead;
 use std::sync::mpsc::{self, Receiver, Sender};
-use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
+use parking_lot::Mutex;
 use tokio::sync::mpsc::{UnboundedReceiver, unbounded_channel};
 
 /// Lines that come closer together than this were pasted.
@@ -20,8 +20,8 @@ enum State {
 
 static STATE: Mutex<State> = Mutex::new(State::Idle);
 
-fn state() -> std::sync::MutexGuard<'static, State> {
-    STATE.lock().unwrap_or_else(PoisonError::into_inner)
+fn state() -> parking_lot::MutexGuard<'static, State> {
+    STATE.lock()
 }
 
 /// What the user types that answers no question.

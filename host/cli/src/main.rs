@@ -7,6 +7,7 @@ mod approver;
 mod commands;
 mod describe;
 mod keyboard;
+mod logging;
 mod signals;
 mod view;
 
@@ -15,8 +16,8 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::Parser;
-use skillcell_broker::{Broker, Bundled, BundledConnectors, Interpreters, Setup};
-use skillcell_library::Home;
+use skillcell_broker::{Broker, Interpreters, Setup};
+use skillcell_library::{Bundled, BundledConnectors, Home};
 use tokio::runtime::Builder;
 
 use crate::commands::Command;
@@ -53,19 +54,13 @@ fn main() -> ExitCode {
 /// Shows an error, and returns its exit code.
 fn report(error: &anyhow::Error) -> u8 {
     note!("error: {error:#}");
-    if matches!(error.downcast_ref(), Some(skillcell_broker::Error::Blocked(..))) { 1 } else { 2 }
+    if matches!(error.downcast_ref(), Some(skillcell_installer::Error::Blocked(..))) { 1 } else { 2 }
 }
 
 fn open_broker() -> Result<Broker> {
     let compiler = (std::env::current_exe()?, vec![commands::COMPILE.into()]);
-    Ok(Broker::open(Setup {
-        home: Home::from_environment()?,
-        bundled: BUNDLED,
-        connectors: CONNECTORS,
-        interpreters: INTERPRETERS,
-        compiler,
-    })?
-    .telling(terminal::progress))
+    let home = Home::from_environment()?;
+    Ok(Broker::open(Setup { home, bundled: BUNDLED, connectors: CONNECTORS, interpreters: INTERPRETERS, compiler })?)
 }
 
 fn block_on<T>(work: impl Future<Output = Result<T>>) -> Result<T> {

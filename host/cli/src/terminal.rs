@@ -32,35 +32,19 @@ pub fn write_note(text: &str) {
     write_note_bytes(escaped(text).as_bytes());
 }
 
-/// Says what is taking a while, if a person is watching.
-pub fn progress(text: &str) {
-    if io::stderr().is_terminal() {
-        note!("{text}");
-    }
-}
-
-/// The same on a line that the next one replaces. The last, with `done` equal to `all`, clears it.
-pub fn count(what: &str, done: usize, all: usize) {
-    if io::stderr().is_terminal() && all > 20 {
-        let line = format!("{what} {done} of {all}");
-        write_note_bytes(
-            if done == all { format!("\r{:1$}\r", "", line.len()) } else { format!("\r{line}") }.as_bytes(),
-        );
-    }
-}
-
-pub fn warn(text: &str) {
-    note!("warning: {text}");
-}
-
 /// Writes a value as one line of JSON.
 pub fn write_json(value: &impl serde::Serialize) -> serde_json::Result<()> {
     write_json_text(&serde_json::to_string(value)?);
     Ok(())
 }
 
-/// Writes well-formed JSON. What would be unsafe to show becomes a JSON escape, so the value is unchanged.
+/// Writes well-formed JSON.
 pub fn write_json_text(json: &str) {
+    write_bytes((escaped_json(json) + "\n").as_bytes());
+}
+
+/// What would be unsafe to show becomes a JSON escape, so the value is unchanged.
+pub fn escaped_json(json: &str) -> String {
     let mut line = String::with_capacity(json.len() + 1);
     for c in json.chars().filter(|&c| c != '\r') {
         if !is_unsafe(c) {
@@ -71,7 +55,7 @@ pub fn write_json_text(json: &str) {
             write!(line, "\\u{unit:04x}").ok();
         }
     }
-    write_bytes((line + "\n").as_bytes());
+    line
 }
 
 /// Writes bytes as they are. Only for what has been escaped, or is not going to a terminal. Returns whether it could.

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use serde_json::Value;
-use skillcell_agent::{Ending, Entry, Event, Outcome};
+use skillcell_agent::{Ending, Event, LogEntry, Outcome};
 
 use crate::terminal::{self, one_line};
 
@@ -13,7 +13,7 @@ const LINE_CHARS: usize = 160;
 pub struct View {
     line_is_open: bool,
     /// What has happened since a question was put. Shown now, it could hide the question or pass for part of it.
-    held: Option<Vec<Entry>>,
+    held: Option<Vec<LogEntry>>,
     /// The calls that have gone to the background.
     background: Vec<String>,
     /// Whether the model has been asked in this task, so that the user's words are steering.
@@ -22,7 +22,7 @@ pub struct View {
 }
 
 impl View {
-    pub fn show(&mut self, entry: &Entry) {
+    pub fn show(&mut self, entry: &LogEntry) {
         match (&entry.event, &mut self.held) {
             (Event::Answer { .. }, _) => self.held.take().iter().flatten().for_each(|entry| self.show(entry)),
             (_, Some(held)) => held.push(entry.clone()),

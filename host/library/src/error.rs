@@ -49,6 +49,15 @@ pub enum Error {
     /// No skill has this name.
     #[error("no skill named `{0}` is installed; `skillcell list` shows those that are")]
     NotInstalled(SkillName),
+    /// No bundled connector has this name.
+    #[error("there is no connector `{0}`; `skillcell connector list` shows them")]
+    UnknownConnector(SkillName),
+    /// The user has not added this connector.
+    #[error("the connector {0} is not set up\n  to set it up: skillcell connector add {0}")]
+    NotSetUp(SkillName),
+    /// Another process is this state's server. The text says where, if that is known.
+    #[error("`skillcell serve` is already running{0}; stop it first")]
+    AlreadyServing(String),
     /// Another source's skill has this name.
     #[error("a skill named `{0}` is already installed from {1}\n  to replace it: skillcell remove {0}")]
     NameTaken(SkillName, String),

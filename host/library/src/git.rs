@@ -8,6 +8,7 @@ use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::Path;
 use std::process::{Command, Stdio};
 
+use skillcell_ambient::git;
 use skillcell_format::Tree;
 use skillcell_format::tree::{Node, Room};
 
@@ -75,19 +76,16 @@ pub(crate) fn fetch(url: &str, reference: Option<&str>, folder: &str) -> Result<
 pub(crate) fn ignored(folder: &Path) -> io::Result<Vec<String>> {
     let scratch = tempfile::TempDir::with_prefix("skillcell-git-")?;
     let repository = Repository(scratch.path());
-    match repository.command(&["init", "--bare", "--quiet", "--template="]).output() {
+    match git::run(&mut repository.command(&["init", "--bare", "--quiet", "--template="])) {
         // Someone who has no git keeps nothing out of it.
-        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
-        started => started?,
+        Err(git::Error::NotStarted(error)) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
+        made => made.map_err(io::Error::other)?,
     };
     let top = folder.ancestors().find(|above| above.join(".git").exists()).unwrap_or(folder);
     let listing = ["ls-files", "-z", "--others", "--ignored", "--directory", "--exclude-per-directory=.gitignore"];
-    let output = repository.command(&listing).env("GIT_WORK_TREE", top).current_dir(folder).output()?;
-    if !output.status.success() {
-        let said = String::from_utf8_lossy(&output.stderr);
-        return Err(io::Error::other(format!("git could not say which files it ignores: {}", said.trim())));
-    }
-    Ok(String::from_utf8_lossy(&output.stdout).split_terminator('\0').map(str::to_owned).collect())
+    let listed = git::run(repository.command(&listing).env("GIT_WORK_TREE", top).current_dir(folder))
+        .map_err(|error| io::Error::other(format!("git could not say which files it ignores: {error}")))?;
+    Ok(listed.split_terminator('\0').map(str::to_owned).collect())
 }
 
 struct Repository<'a>(&'a Path);
@@ -148,22 +146,11 @@ impl Repository<'_> {
     }
 
     fn run(&self, arguments: &[&str]) -> io::Result<String> {
-        let output = self.command(arguments).stdin(Stdio::null()).output();
-        let output = output
-            .map_err(|error| io::Error::other(format!("git could not be started ({error}); is it installed?")))?;
-        if !output.status.success() {
-            let said = String::from_utf8_lossy(&output.stderr);
-            let cause = said.lines().find_map(|line| line.strip_prefix("fatal: ")).unwrap_or(said.trim());
-            return Err(io::Error::other(cause.to_owned()));
-        }
-        Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+        git::run(&mut self.command(arguments)).map_err(io::Error::other)
     }
 
     fn command(&self, arguments: &[&str]) -> Command {
-        let mut command = Command::new("git");
-        for setting in ["core.hooksPath=/dev/null", "core.fsmonitor=false", "gc.auto=0", "maintenance.auto=false"] {
-            command.args(["-c", setting]);
-        }
+        let mut command = git::command(arguments);
         // These are set when Skillcell itself runs from a git hook, and would point at the user's repository.
         for variable in [
             "GIT_WORK_TREE",
@@ -175,12 +162,9 @@ impl Repository<'_> {
         ] {
             command.env_remove(variable);
         }
-        command.args(arguments).current_dir(self.0).env("GIT_DIR", self.0);
+        command.current_dir(self.0).env("GIT_DIR", self.0);
         // A local source that claims to be a partial clone could otherwise name a program to fetch with.
-        command
-            .env("GIT_NO_LAZY_FETCH", "1")
-            .env("GIT_ALLOW_PROTOCOL", PROTOCOLS.join(":"))
-            .env("GIT_TERMINAL_PROMPT", "0");
+        command.env("GIT_NO_LAZY_FETCH", "1").env("GIT_ALLOW_PROTOCOL", PROTOCOLS.join(":"));
         command
     }
 }

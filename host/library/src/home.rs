@@ -7,8 +7,10 @@ use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
 use directories::{BaseDirs, ProjectDirs};
+use skillcell_format::{PathRule, Permissions};
+use tempfile::TempDir;
 
-use crate::Error;
+use crate::{Error, durable};
 
 /// The folders that hold Skillcell's state. Their paths have no links.
 #[derive(Clone, Debug)]
@@ -65,6 +67,31 @@ impl Home {
     /// Where sessions and notes are.
     pub fn agent(&self) -> PathBuf {
         self.state.join("agent")
+    }
+
+    /// Where each call's `$TMPDIR` and each install's working folders are made.
+    pub fn scratch(&self) -> PathBuf {
+        self.cache.join("tmp")
+    }
+
+    /// Makes a folder in [`Home::scratch`], which is removed when the result is dropped.
+    pub fn scratch_folder(&self, prefix: &str) -> Result<TempDir, Error> {
+        durable::create_private_folder(&self.scratch())?;
+        TempDir::with_prefix_in(prefix, self.scratch()).map_err(Error::at(&self.scratch()))
+    }
+
+    /// Resolves the links in the paths outside the workspace that the user typed, since decisions are made
+    /// on resolved paths. No other rule gets this: a package or a repository could plant the link.
+    pub fn without_links(&self, typed: &Permissions, workspace: Option<&Path>) -> Result<Permissions, Error> {
+        // A rule that starts with `..` has a place only once there is a workspace. The rest are stored resolved.
+        let resolve = |rule: &PathRule| match rule.is_in_workspace()
+            || (workspace.is_none() && rule.to_string().starts_with(".."))
+        {
+            true => Ok(rule.clone()),
+            false => real(&rule.locate(workspace.unwrap_or(Path::new("/")), &self.user)).to_string_lossy().parse(),
+        };
+        let resolve_all = |rules: &[PathRule]| rules.iter().map(resolve).collect::<Result<Vec<_>, _>>();
+        Ok(Permissions { read: resolve_all(&typed.read)?, write: resolve_all(&typed.write)?, net: typed.net.clone() })
     }
 
     /// The runtimes that came with the program, if it is from a release archive.

@@ -1,11 +1,15 @@
 //! The installed skills: where they come from, their files, and what the user granted them.
 
 mod accepted;
+mod bundled;
+mod catalog;
+mod connector;
 pub mod durable;
 mod error;
 mod git;
 mod home;
 mod ignored;
+mod kind;
 mod library;
 mod lockfile;
 pub mod oci;
@@ -14,6 +18,8 @@ pub mod python;
 mod record;
 mod records;
 mod scripts;
+mod serving;
+mod settings;
 mod signature;
 mod source;
 mod stored_format;
@@ -21,12 +27,15 @@ mod vault;
 mod verify;
 
 pub use accepted::Accepted;
+pub use bundled::{Bundled, BundledConnectors, SharedComponent};
+pub use catalog::Catalog;
 pub use error::Error;
 pub use home::{Home, real};
+pub use kind::{ComponentSource, SHELL, SkillKind};
 pub use library::{Library, PackageLease};
 pub use lockfile::{Lockfile, Pin};
 pub use packed::Packed;
-pub use record::{Connection, Consent, Record};
+pub use record::{Connection, Consent, GrantChange, Record};
 pub use scripts::{Provided, ScriptStatus, statuses};
 pub use signature::{Publisher, SigningKey};
 pub use source::{Fetched, Origin, Source};

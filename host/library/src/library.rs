@@ -8,11 +8,12 @@ use std::fs::{self, File, TryLockError};
 use std::io::{ErrorKind, Write};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use skillcell_format::{Package, SkillName, Tree};
 use skillcell_scanner::Scanned;
 
-use crate::records::Records;
+use crate::records::{Parsed, Records};
 use crate::{Consent, Error, Home, Origin, Record, durable};
 
 /// The installed skills.
@@ -36,15 +37,11 @@ impl Library {
 
     /// The skill of this name.
     pub fn get(&self, name: &SkillName) -> Result<Option<Record>, Error> {
-        Ok(self.records.read(&self.record_path(name))?.map(|parsed| parsed.record.clone()))
+        Ok(self.read(name)?.map(|parsed| Record::clone(&parsed.record)))
     }
 
-    /// The same, but a record that has been edited is an error.
-    pub fn get_sealed(&self, name: &SkillName) -> Result<Option<Record>, Error> {
-        match self.records.read(&self.record_path(name))? {
-            Some(parsed) if !parsed.is_sealed => Err(Error::Tampered(name.clone())),
-            parsed => Ok(parsed.map(|parsed| parsed.record.clone())),
-        }
+    pub(crate) fn read(&self, name: &SkillName) -> Result<Option<Arc<Parsed>>, Error> {
+        self.records.read(&self.record_path(name))
     }
 
     /// Differs once a skill has been installed, removed or granted anything, by any process.
@@ -179,7 +176,7 @@ impl Library {
 
     /// Whether a skill's record is as the library wrote it.
     pub fn is_sealed(&self, name: &SkillName) -> bool {
-        matches!(self.records.read(&self.record_path(name)), Ok(Some(parsed)) if parsed.is_sealed)
+        matches!(self.read(name), Ok(Some(parsed)) if parsed.is_sealed)
     }
 
     /// A skill's files, checked against its digest.

@@ -57,6 +57,12 @@ impl Record {
         self.verdict == Verdict::Block
     }
 
+    /// Whether it asks for a permission, a secret, a limit of its own or a connection.
+    pub fn asks_for_anything(&self) -> bool {
+        let Manifest { permissions, secrets, limits, .. } = &self.manifest;
+        !permissions.is_empty() || !secrets.is_empty() || *limits != Default::default() || self.connector.is_some()
+    }
+
     /// What its store and secrets belong to: its source and its name, so that a namesake inherits nothing.
     pub fn owner(&self) -> String {
         sha256(format!("{}\0{}", self.origin.identity(), self.name).as_bytes())[..32].to_owned()
@@ -124,4 +130,13 @@ impl Consent {
     pub fn granted(&self) -> Permissions {
         self.approved.with(&self.added)
     }
+}
+
+/// Rules to grant or revoke.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct GrantChange {
+    /// Paths and requests.
+    pub permissions: Permissions,
+    /// Targets that are no longer asked about.
+    pub always: Vec<Target>,
 }

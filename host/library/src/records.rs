@@ -3,7 +3,9 @@
 use std::collections::HashMap;
 use std::ffi::OsString;
 use std::path::Path;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
+
+use parking_lot::Mutex;
 
 use crate::{Error, Record, Versioned, durable};
 
@@ -16,7 +18,7 @@ pub(crate) struct Records(Arc<Mutex<HashMap<OsString, Arc<Parsed>>>>);
 #[derive(Debug)]
 pub(crate) struct Parsed {
     bytes: Vec<u8>,
-    pub(crate) record: Record,
+    pub(crate) record: Arc<Record>,
     pub(crate) is_sealed: bool,
 }
 
@@ -25,12 +27,12 @@ impl Records {
         let Some(bytes) = durable::read(path)? else {
             return Ok(None);
         };
-        let mut kept = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut kept = self.0.lock();
         if let Some(same) = kept.get(path.as_os_str()).filter(|parsed| parsed.bytes == bytes) {
             return Ok(Some(same.clone()));
         }
         let parsed = Arc::new(Parsed {
-            record: durable::parse_json(path, &bytes, Record::FORMAT)?,
+            record: Arc::new(durable::parse_json(path, &bytes, Record::FORMAT)?),
             is_sealed: durable::is_sealed(&bytes),
             bytes,
         });

@@ -2,10 +2,12 @@
 
 use std::fs::File;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
+use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use skillcell_format::{Authority, SecretName, SkillName, UrlPart};
-use skillcell_policy::{Binding, Secret, Secrets};
+use skillcell_policy::{Binding, Redactor, Secret, Secrets};
 
 use crate::{Error, Home, Record, StoredFormat, Versioned, durable};
 
@@ -32,7 +34,7 @@ pub struct SecretInfo {
 
 #[derive(Default, Serialize, Deserialize)]
 struct Stored {
-    secrets: Vec<Entry>,
+    secrets: Vec<StoredSecret>,
 }
 
 impl Versioned for Stored {
@@ -40,7 +42,7 @@ impl Versioned for Stored {
 }
 
 #[derive(Serialize, Deserialize)]
-struct Entry {
+struct StoredSecret {
     name: SecretName,
     hosts: Vec<Authority>,
     value: Value,
@@ -105,7 +107,7 @@ impl Vault {
         hosts: Vec<Authority>,
         secret: &Secret,
     ) -> Result<SecretInfo, Error> {
-        let entry = Entry::store(skill, name.clone(), hosts, secret)?;
+        let entry = StoredSecret::store(skill, name.clone(), hosts, secret)?;
         let info = entry.info(skill);
         self.replace(skill, Some(&name), vec![entry])?;
         Ok(info)
@@ -115,7 +117,7 @@ impl Vault {
     pub fn set_credentials(&self, skill: &Record, hosts: &[Authority], credentials: &Credentials) -> Result<(), Error> {
         let store = |Binding { name, value, hosts, .. }| {
             let expires = credentials.expires.filter(|_| name == Credentials::token_name());
-            Ok(Entry { expires, ..Entry::store(skill, name, hosts, &value)? })
+            Ok(StoredSecret { expires, ..StoredSecret::store(skill, name, hosts, &value)? })
         };
         let entries = credentials.bindings(hosts, &[]).into_iter().map(store).collect::<Result<_, Error>>()?;
         self.replace(skill, None, entries).map(drop)
@@ -127,7 +129,7 @@ impl Vault {
         let stored = Stored::read(&path)?;
         let [token, renewal, client_secret] =
             Credentials::names().map(|name| stored.secrets.iter().find(|entry| entry.name == name));
-        let value = |entry: Option<&Entry>| entry.map(|entry| entry.secret(&path)).transpose();
+        let value = |entry: Option<&StoredSecret>| entry.map(|entry| entry.secret(&path)).transpose();
         let credentials = Credentials {
             token: value(token)?,
             expires: token.and_then(|entry| entry.expires),
@@ -138,9 +140,10 @@ impl Vault {
     }
 
     /// Waits until no other process is renewing this connector's token, since a refresh token may work only once.
-    pub fn turn_to_renew(&self, skill: &Record) -> impl FnOnce() -> Result<File, Error> + Send + use<> {
+    pub async fn lock_renewal(&self, skill: &Record) -> Result<File, Error> {
         let path = self.path(skill).with_extension("lock");
-        move || durable::lock(&path)
+        let file = File::create(&path).map_err(Error::at(&path))?;
+        skillcell_ambient::lock::when_free(file).await.map_err(Error::at(&path))
     }
 
     /// Removes one of a skill's secrets, or with `None` all of them. Returns how many there were.
@@ -156,7 +159,7 @@ impl Vault {
     /// A skill's secrets, for a call.
     pub fn secrets(&self, skill: &Record) -> Result<Secrets, Error> {
         let path = self.path(skill);
-        let bind = |entry: Entry| {
+        let bind = |entry: StoredSecret| {
             let url_parts = skill.manifest.secrets.get(&entry.name).map(|request| request.url_parts.clone());
             let value = entry.secret(&path)?;
             Ok(Binding { name: entry.name, value, hosts: entry.hosts, url_parts: url_parts.unwrap_or_default() })
@@ -164,8 +167,30 @@ impl Vault {
         Ok(Secrets::new(Stored::read(&path)?.secrets.into_iter().map(bind).collect::<Result<_, Error>>()?))
     }
 
+    /// Takes every skill's secrets out of text, those that are stored later included, and these others too. One that
+    /// cannot be read cannot be used either, and is left out.
+    pub fn redactor(&self, others: Vec<(SecretName, Secret)>) -> Result<Arc<Redactor>, Error> {
+        let build = move |vault: &Vault| {
+            let unbound = |(name, value)| Binding { name, value, hosts: Vec::new(), url_parts: Vec::new() };
+            let bindings: Vec<_> = vault.readable()?.into_iter().chain(others.clone()).map(unbound).collect();
+            Ok::<_, Error>(Arc::new(Redactor::with_pieces(&bindings)))
+        };
+        let vault = self.clone();
+        let known = Mutex::new((vault.revision()?, build(&vault)?));
+        Ok(Arc::new(Redactor::live(move || {
+            let mut known = known.lock();
+            // If the vault cannot be listed, the secrets that were last read still hold.
+            if let Some(revision) = vault.revision().ok().filter(|revision| *revision != known.0)
+                && let Ok(redactor) = build(&vault)
+            {
+                *known = (revision, redactor);
+            }
+            known.1.clone()
+        })))
+    }
+
     /// Every skill's secrets, less those that cannot be read.
-    pub fn readable(&self) -> Result<Vec<(SecretName, Secret)>, Error> {
+    fn readable(&self) -> Result<Vec<(SecretName, Secret)>, Error> {
         let (folder, mut found) = (self.folder(), Vec::new());
         for file in durable::names(&folder)?.iter().filter(|file| file.ends_with(".json")) {
             let path = folder.join(file);
@@ -178,14 +203,14 @@ impl Vault {
     }
 
     /// Differs once any secret has been set, replaced or removed. Asking for it does not touch the keychain.
-    pub fn revision(&self) -> Result<Vec<u8>, Error> {
+    fn revision(&self) -> Result<Vec<u8>, Error> {
         // By content, since two changes can fall within one tick of the file system's clock.
         let folder = self.folder();
         let files = durable::names(&folder)?.into_iter().filter(|file| file.ends_with(".json"));
         Ok(files.filter_map(|file| std::fs::read(folder.join(file)).ok()).collect::<Vec<_>>().concat())
     }
 
-    fn replace(&self, skill: &Record, name: Option<&SecretName>, new: Vec<Entry>) -> Result<usize, Error> {
+    fn replace(&self, skill: &Record, name: Option<&SecretName>, new: Vec<StoredSecret>) -> Result<usize, Error> {
         let _lock = durable::lock(&self.root.join("secrets.lock"))?;
         let mut stored = Stored::read(&self.path(skill))?;
         let old: Vec<_> = stored.secrets.extract_if(.., |entry| name.is_none_or(|name| entry.name == *name)).collect();
@@ -219,7 +244,7 @@ impl Stored {
     }
 }
 
-impl Entry {
+impl StoredSecret {
     fn store(skill: &Record, name: SecretName, hosts: Vec<Authority>, secret: &Secret) -> Result<Self, Error> {
         // A new account each time, so that a failure further on leaves the old value whole.
         let account = format!("{}/{name}/{:016x}", skill.name, rand::random::<u64>());

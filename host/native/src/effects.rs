@@ -7,7 +7,7 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use skillcell_policy::Effect;
 
-use crate::survey::{Entry, Kind, Survey};
+use crate::survey::{Kind, Survey, TreeEntry};
 
 /// Waits until a write would get a later time than any in the survey, since file times move in steps.
 pub(crate) fn let_the_clock_pass(survey: &Survey) {
@@ -25,8 +25,8 @@ pub(crate) fn let_the_clock_pass(survey: &Survey) {
 /// Deletes come first, each before that of its folder; then each new folder before what is in it.
 pub(crate) fn between(before: &Survey, after: &Survey) -> Vec<Effect> {
     let (old, new) = (by_path(before), by_path(after));
-    let is_folder = |entry: &Entry| entry.kind == Kind::Folder;
-    let is_out_of_sight = |entry: &Entry, survey: &HashMap<&OsStr, &Entry>| {
+    let is_folder = |entry: &TreeEntry| entry.kind == Kind::Folder;
+    let is_out_of_sight = |entry: &TreeEntry, survey: &HashMap<&OsStr, &TreeEntry>| {
         entry.path.ancestors().find_map(|path| survey.get(path.as_os_str())).is_some_and(|found| found.is_unlisted)
     };
     let mut gone: Vec<_> = (before.0.iter())
@@ -51,6 +51,6 @@ pub(crate) fn between(before: &Survey, after: &Survey) -> Vec<Effect> {
     deletes.chain(writes).collect()
 }
 
-fn by_path(survey: &Survey) -> HashMap<&OsStr, &Entry> {
+fn by_path(survey: &Survey) -> HashMap<&OsStr, &TreeEntry> {
     survey.0.iter().map(|entry| (entry.path.as_os_str(), entry)).collect()
 }

@@ -2,10 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use skillcell_policy::{Gate, GatePattern, Gates, Sieve};
+use skillcell_policy::{Gate, GateIndex, GatePattern, Gates};
 
 use crate::git;
-use crate::survey::{Entry, Kind};
+use crate::survey::{Kind, TreeEntry};
 
 /// From the most open to the most closed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -19,7 +19,7 @@ pub(crate) enum Access {
 
 pub(crate) struct Rules {
     gates: Gates,
-    sieve: Sieve,
+    gate_index: GateIndex,
     workspace: PathBuf,
 }
 
@@ -29,7 +29,7 @@ impl Rules {
         for pattern in git::HOOK_SOURCES.iter().filter_map(|name| GatePattern::try_from(name.to_string()).ok()) {
             gates.add(Gate::ReadOnly, pattern);
         }
-        Self { sieve: gates.sieve(), gates, workspace: workspace.to_owned() }
+        Self { gate_index: gates.gate_index(), gates, workspace: workspace.to_owned() }
     }
 
     pub fn gates(&self) -> &Gates {
@@ -43,7 +43,7 @@ impl Rules {
         let written = written.split('*').filter(|piece| !piece.is_empty()).collect::<Vec<_>>().join("*");
         if let Ok(pattern) = GatePattern::try_from(written) {
             self.gates.add(gate, pattern);
-            self.sieve = self.gates.sieve();
+            self.gate_index = self.gates.gate_index();
         }
     }
 
@@ -58,8 +58,8 @@ impl Rules {
     }
 
     /// For something in `folder`. The gates are slow to ask, so most paths take their folder's answer.
-    pub fn within(&self, folder: &Entry, path: &Path, kind: Kind) -> Access {
-        let is_caught = self.sieve.catches(path);
+    pub fn within(&self, folder: &TreeEntry, path: &Path, kind: Kind) -> Access {
+        let is_caught = self.gate_index.catches(path);
         let may_differ = is_caught || (folder.is_in_git && folder.access == Access::Open);
         let is_open_to_git = || git::is_data(path, kind) || git::is_part_of_worktree(path, kind, &self.workspace);
         if folder.access == Access::Open && may_differ && is_open_to_git() {

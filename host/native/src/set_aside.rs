@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use crate::Error;
 use crate::git::{self, Git};
 use crate::rules::{Access, Rules};
-use crate::survey::{Entry, Identity, Kind, Survey};
+use crate::survey::{Identity, Kind, Survey, TreeEntry};
 
 /// Leaves room for the suffix within the 255 bytes of a name.
 const LONGEST_STEM: usize = 220;
@@ -102,9 +102,9 @@ impl Sweep<'_> {
 
     /// The new folders whose `.git` is a pointer that will be set aside. Git would take such a folder for a part of
     /// the repository around it and commit there, so the folder must not stay under its name either.
-    fn orphaned_checkouts(&self, after: &Survey, was_there: impl Fn(&Entry) -> bool) -> HashSet<usize> {
+    fn orphaned_checkouts(&self, after: &Survey, was_there: impl Fn(&TreeEntry) -> bool) -> HashSet<usize> {
         let is_new = |folder: &usize| !self.before.0.iter().any(|was| was.path == after.0[*folder].path);
-        let is_planted_pointer = |entry: &&Entry| {
+        let is_planted_pointer = |entry: &&TreeEntry| {
             entry.access != Access::Open
                 && entry.kind != Kind::Folder
                 && entry.path.ends_with(".git")
@@ -117,7 +117,7 @@ impl Sweep<'_> {
     /// folder to the repository around it, too.
     fn half_removed_checkouts(&self, after: &Survey) -> Vec<usize> {
         let tops: HashSet<_> = git::linked_checkouts(self.before).map(|top| top.stamp.lineage()).collect();
-        let is_half_removed = |top: &Entry| {
+        let is_half_removed = |top: &TreeEntry| {
             tops.contains(&top.stamp.lineage())
                 && top.path.join(".git").symlink_metadata().is_err()
                 && !top.path.file_name().unwrap_or_default().to_string_lossy().contains(".set-aside")
@@ -127,7 +127,7 @@ impl Sweep<'_> {
     }
 
     /// Whether a read-only entry in a linked work tree only repeats what the main one had before the command.
-    fn is_copy_in_worktree(&self, entry: &Entry, gated_before: &HashMap<&Path, &Entry>) -> bool {
+    fn is_copy_in_worktree(&self, entry: &TreeEntry, gated_before: &HashMap<&Path, &TreeEntry>) -> bool {
         let original = git::in_main_worktree(&entry.path, self.workspace);
         let Some(original) = original.and_then(|path| gated_before.get(path.as_path()).copied()) else {
             return false;
@@ -139,17 +139,17 @@ impl Sweep<'_> {
     }
 }
 
-fn has_same_bytes(a: &Entry, b: &Entry) -> bool {
+fn has_same_bytes(a: &TreeEntry, b: &TreeEntry) -> bool {
     a.stamp.size == b.stamp.size && matches!((fs::read(&a.path), fs::read(&b.path)), (Ok(a), Ok(b)) if a == b)
 }
 
 /// Its name in its folder, which stays the same when that folder is moved.
-fn place<'a>(survey: &Survey, entry: &'a Entry) -> (Identity, Option<&'a OsStr>) {
+fn place<'a>(survey: &Survey, entry: &'a TreeEntry) -> (Identity, Option<&'a OsStr>) {
     (survey.0[entry.parent].stamp.identity, entry.path.file_name())
 }
 
 /// A link cannot be masked, so it may have been replaced.
-fn is_same(was: &Entry, is: &Entry) -> bool {
+fn is_same(was: &TreeEntry, is: &TreeEntry) -> bool {
     was.access != Access::Open && was.kind == is.kind && (was.kind != Kind::Link || was.stamp == is.stamp)
 }
 

@@ -65,7 +65,7 @@ impl From<Metadata> for Stamp {
     }
 }
 
-pub(crate) struct Entry {
+pub(crate) struct TreeEntry {
     pub path: PathBuf,
     /// The index of its folder. The root is its own.
     pub parent: usize,
@@ -79,7 +79,7 @@ pub(crate) struct Entry {
 }
 
 /// Each folder comes before what is in it.
-pub(crate) struct Survey(pub Vec<Entry>);
+pub(crate) struct Survey(pub Vec<TreeEntry>);
 
 impl Survey {
     pub fn stamped(root: &Path, rules: &Rules) -> io::Result<Self> {
@@ -93,7 +93,7 @@ impl Survey {
 
     fn take(root: &Path, rules: &Rules, with_stamps: bool) -> io::Result<Self> {
         let file = root.symlink_metadata()?;
-        let mut entries = vec![Entry {
+        let mut entries = vec![TreeEntry {
             path: root.to_owned(),
             parent: 0,
             kind: file.file_type().into(),
@@ -116,7 +116,7 @@ impl Survey {
     }
 }
 
-fn list(folder: &Entry, parent: usize, rules: &Rules, with_stamps: bool) -> io::Result<Vec<Entry>> {
+fn list(folder: &TreeEntry, parent: usize, rules: &Rules, with_stamps: bool) -> io::Result<Vec<TreeEntry>> {
     let mut entries = Vec::new();
     for found in fs::read_dir(&folder.path)? {
         let found = found?;
@@ -127,7 +127,7 @@ fn list(folder: &Entry, parent: usize, rules: &Rules, with_stamps: bool) -> io::
         let (path, kind) = (found.path(), found.file_type()?.into());
         let access = rules.within(folder, &path, kind);
         let is_in_git = folder.is_in_git || (kind == Kind::Folder && path.ends_with(".git"));
-        entries.push(Entry { path, parent, kind, stamp, access, is_in_git, is_unlisted: false });
+        entries.push(TreeEntry { path, parent, kind, stamp, access, is_in_git, is_unlisted: false });
     }
     Ok(entries)
 }

@@ -133,7 +133,7 @@ pub fn reason_to_ask(effect: &Effect, runs_later: &[PathBuf], situation: &Situat
     if situation.is_uncertain && effect.is_external() && !targets.iter().all(is_allowed) {
         return Some(Reason::Repeat);
     }
-    if targets.iter().all(is_settled) {
+    if !targets.is_empty() && targets.iter().all(is_settled) {
         return None;
     }
     if let Effect::Request { url, .. } = effect {
@@ -148,7 +148,7 @@ pub fn reason_to_ask(effect: &Effect, runs_later: &[PathBuf], situation: &Situat
     asks.then_some(Reason::Mode(mode))
 }
 
-/// The reason to ask before a note is kept or removed. `stranger` is a third party's skill that the model has read.
-pub fn reason_to_ask_of_memory(mode: Mode, stranger: Option<&SkillName>) -> Option<Reason> {
-    stranger.cloned().map(Reason::Planted).or((mode == Mode::Ask).then_some(Reason::Mode(mode)))
+/// The reason to ask before a note is kept or removed. `third_party_skill` is one whose text the model has read.
+pub fn reason_to_ask_of_memory(mode: Mode, third_party_skill: Option<&SkillName>) -> Option<Reason> {
+    third_party_skill.cloned().map(Reason::Planted).or((mode == Mode::Ask).then_some(Reason::Mode(mode)))
 }

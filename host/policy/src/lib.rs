@@ -8,6 +8,7 @@ mod asking;
 mod command;
 mod denial;
 mod effect;
+mod file_change;
 mod gate;
 mod grant;
 mod limits;
@@ -25,8 +26,9 @@ pub use asking::{Reason, Scope, Situation, reason_to_ask, reason_to_ask_of_memor
 pub use command::{CommandRule, CommandSituation};
 pub use denial::{Denial, shell_word};
 pub use effect::Effect;
-pub use gate::{Gate, GatePattern, Gates, Sieve};
-pub use grant::{Admitted, Grant, GrantInputs, Risk, RouteError, Routes, Sight};
+pub use file_change::{FileChange, NewBytes};
+pub use gate::{Gate, GateIndex, GatePattern, Gates};
+pub use grant::{Admitted, Grant, GrantInputs, HostAccess, Risk, RouteError, Routes, Sight};
 pub use limits::{Limit, Limits};
 pub use mandate::Mandate;
 pub use mode::Mode;
@@ -35,6 +37,7 @@ pub use placeholders::{displaced_secret, has_placeholder};
 pub use redact::{Redacting, Redactor};
 pub use secret::{Binding, Secret, Secrets, is_fit_for_secrets, placeholder};
 pub use skillcell_format::connector::OVERRIDES;
+
 /// The package types in which grants and calls are expressed.
 pub use skillcell_format::{HostPattern, Language, NetRule, SecretName, Size, SkillName, Span, ToolSpec};
 pub use target::Target;

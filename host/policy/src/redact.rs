@@ -10,7 +10,7 @@ use regex::bytes::{Regex, RegexBuilder};
 use serde_json::Value;
 
 use crate::pieces::Pieces;
-use crate::{Binding, Effect, ToolSpec};
+use crate::{Binding, Denial, Effect, ToolSpec};
 
 /// The most bytes that one byte of a secret takes, as in `%252541`: a URL in a URL in a URL.
 const WIDEST_SPELLING: usize = 7;
@@ -91,6 +91,11 @@ impl Redactor {
     /// Redacts a JSON value. A number that holds a secret becomes a string, so the result is still JSON.
     pub fn json(&self, value: Value) -> Value {
         self.patterns().json(value)
+    }
+
+    /// The same denial with no secret in it.
+    pub fn denial(&self, Denial { skill, attempt, rule, remedy }: Denial) -> Denial {
+        Denial { skill, attempt: self.text(attempt), rule: self.text(rule), remedy: remedy.map(|it| self.text(it)) }
     }
 
     /// Redacts the paths, URL or text of an effect.

@@ -131,13 +131,13 @@ proptest! {
     }
 
     #[test]
-    fn a_name_that_the_sieve_lets_through_is_as_hidden_as_its_folder(
+    fn a_name_that_the_index_lets_through_is_as_hidden_as_its_folder(
         names in vec(r"(?i)a|\.env|\.env\.example|\.env\.x|\.config|gcloud|\.ssh|id_rsa|x\.pem|target", 1..4),
     ) {
         let mut gates = Gates::new(&[Path::new(WORKSPACE).join("a/a")], "config.toml".as_ref());
         gates.add_link(Path::new(WORKSPACE).join(".config"), Path::new(WORKSPACE).join("target"));
         let path = Path::new(WORKSPACE).join(names.join("/"));
-        let is_caught = gates.sieve_from(Gate::Hidden).catches(&path);
+        let is_caught = gates.gate_index_from(Gate::Hidden).catches(&path);
         prop_assert!(is_caught || gates.hides(&path) == gates.hides(path.parent().unwrap()));
     }
 

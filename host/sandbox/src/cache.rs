@@ -4,12 +4,11 @@
 //! Reading a runtime's entry would take longer than most scripts. So a large entry is checked once, and
 //! not again for as long as the file's identity and times are those in its stamp.
 
-use std::fs::{self, DirBuilder, File, TryLockError};
+use std::fs::{self, DirBuilder, File};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use wasmtime::Engine;
 use wasmtime::component::Component;
@@ -48,13 +47,9 @@ impl Cache {
     }
 
     /// Waits until no other process is compiling this component.
-    pub(crate) async fn turn(&self, digest: &str) -> Option<File> {
+    pub(crate) async fn lock(&self, digest: &str) -> Option<File> {
         DirBuilder::new().recursive(true).mode(0o700).create(&self.folder).ok()?;
-        let file = File::create(self.path(digest).with_extension("lock")).ok()?;
-        while let Err(TryLockError::WouldBlock) = file.try_lock() {
-            tokio::time::sleep(Duration::from_millis(50)).await;
-        }
-        Some(file)
+        skillcell_ambient::lock::when_free(File::create(self.path(digest).with_extension("lock")).ok()?).await.ok()
     }
 
     pub(crate) fn put(&self, digest: &str, code: &[u8]) -> io::Result<()> {

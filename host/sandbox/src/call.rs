@@ -46,6 +46,12 @@ pub struct Finished {
     pub logs: String,
 }
 
+impl From<Failure> for Finished {
+    fn from(failure: Failure) -> Self {
+        Self { result: Err(failure), logs: String::new() }
+    }
+}
+
 impl Sandbox {
     /// Calls a tool. The guest stops within a tick of `cancelled` finishing, or of this future being dropped.
     pub async fn call(
@@ -82,7 +88,7 @@ impl Sandbox {
         invoke: impl AsyncFnOnce(&mut Store<Instance>, Skill) -> wasmtime::Result<T>,
         cancelled: impl Future<Output = ()>,
     ) -> (Result<T, Failure>, String) {
-        let watch = Arc::new(Watch::new(call.grant, call.hook));
+        let watch = Arc::new(Watch::new(call.grant, call.hook, &self.sender));
         let logs = Logs::new(watch.grant.limits().logs);
         let files = Files::new(watch, &call.folders);
         let mut store = Instance::store(self, files.clone(), logs.clone(), logs.channels(), None);

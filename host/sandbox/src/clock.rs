@@ -1,14 +1,13 @@
 //! Wall time: a call's deadline, and the ticks that make running guests look at it.
 
-use std::sync::{Arc, Mutex, Weak};
+use std::sync::{Arc, Weak};
 use std::thread::{self, Thread};
 use std::time::Duration;
 
+use parking_lot::Mutex;
 use tokio::sync::Notify;
 use tokio::time::Instant;
 use wasmtime::Engine;
-
-use crate::lock;
 
 const TICK: Duration = Duration::from_millis(10);
 
@@ -27,14 +26,15 @@ struct State {
 }
 
 impl Clock {
-    pub(crate) fn start(allowed: Duration) -> Self {
+    /// Starts the clock of a call that may take this long.
+    pub fn start(allowed: Duration) -> Self {
         let now = Instant::now();
         Self { state: Mutex::new(State { deadline: now + allowed, pauses: 0, paused_at: now }), resumed: Notify::new() }
     }
 
     /// Stops the clock until the result is dropped, for while a person is being asked.
     pub fn pause(&self) -> Pause<'_> {
-        let mut state = lock(&self.state);
+        let mut state = self.state.lock();
         if state.pauses == 0 {
             state.paused_at = Instant::now();
         }
@@ -46,7 +46,7 @@ impl Clock {
     pub(crate) async fn running(&self) {
         loop {
             let resumed = self.resumed.notified();
-            if lock(&self.state).pauses == 0 {
+            if self.state.lock().pauses == 0 {
                 return;
             }
             resumed.await;
@@ -60,7 +60,7 @@ impl Clock {
     /// Waits until the clock has run for `span` more. If the call has less time than that, it never returns.
     pub(crate) async fn runs_for(&self, span: Duration) {
         let left = {
-            let state = lock(&self.state);
+            let state = self.state.lock();
             state.deadline.saturating_duration_since(if state.pauses == 0 { Instant::now() } else { state.paused_at })
         };
         match left.checked_sub(span) {
@@ -73,7 +73,7 @@ impl Clock {
         loop {
             let resumed = self.resumed.notified();
             let deadline = {
-                let state = lock(&self.state);
+                let state = self.state.lock();
                 (state.pauses == 0).then_some(state.deadline - left)
             };
             match deadline {
@@ -92,7 +92,7 @@ pub struct Pause<'a>(&'a Clock);
 
 impl Drop for Pause<'_> {
     fn drop(&mut self) {
-        let mut state = lock(&self.0.state);
+        let mut state = self.0.state.lock();
         state.pauses -= 1;
         if state.pauses == 0 {
             let paused = state.paused_at.elapsed();

@@ -5,7 +5,8 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use async_trait::async_trait;
-use skillcell_policy::{Denial, Effect};
+use skillcell_egress::Reply;
+use skillcell_policy::{Denial, Effect, FileChange};
 
 use crate::Clock;
 
@@ -64,55 +65,6 @@ pub trait Hook: Send + Sync {
     fn holds_private_data(&self) -> bool;
 }
 
-/// One step by which the user's files change. One [`Effect::Write`] can take several.
-#[derive(Clone, Copy, Debug)]
-#[allow(missing_docs, reason = "each variant names its fields")]
-pub enum FileChange<'a> {
-    /// An empty file is created.
-    Create { path: &'a Path },
-    /// The file gets the bytes of the host file `content`, and `mode`. A new file takes its name, unless `in_place`.
-    Replace { path: &'a Path, content: &'a Path, mode: u32, in_place: bool },
-    /// The file grows by `bytes`.
-    Append { path: &'a Path, bytes: &'a [u8] },
-    /// Part of the file is overwritten with `new`, or its size is set.
-    Patch { path: &'a Path, new: NewBytes<'a> },
-    /// A folder is created, or something is deleted, moved, or given another mode or other times.
-    Entry(&'a Effect),
-}
-
-impl<'a> FileChange<'a> {
-    /// The paths that it changes. The last is the one that gets new content.
-    pub fn paths(self) -> Vec<&'a Path> {
-        match self {
-            Self::Create { path }
-            | Self::Replace { path, .. }
-            | Self::Append { path, .. }
-            | Self::Patch { path, .. } => vec![path],
-            Self::Entry(effect) => effect.paths(),
-        }
-    }
-
-    /// The bytes that it puts there.
-    pub fn new_bytes(self) -> Option<NewBytes<'a>> {
-        match self {
-            Self::Replace { content, .. } => Some(NewBytes::File(content)),
-            Self::Entry(Effect::Move { from, .. }) => Some(NewBytes::File(from)),
-            Self::Append { bytes, .. } => Some(NewBytes::Slice(bytes)),
-            Self::Patch { new, .. } => Some(new),
-            Self::Create { .. } | Self::Entry(_) => None,
-        }
-    }
-}
-
-/// The bytes that a change puts in a file.
-#[derive(Clone, Copy, Debug)]
-pub enum NewBytes<'a> {
-    /// These.
-    Slice(&'a [u8]),
-    /// Those of this host file.
-    File(&'a Path),
-}
-
 /// An effect that has not happened yet.
 #[derive(Debug)]
 pub struct Pending<'a> {
@@ -132,15 +84,4 @@ pub struct Pending<'a> {
     pub body: &'a [u8],
     /// The call's clock, to pause while asking.
     pub clock: &'a Clock,
-}
-
-/// A response that no server sent.
-#[derive(Clone, Debug)]
-pub struct Reply {
-    /// Its status code.
-    pub status: u16,
-    /// Its headers.
-    pub headers: Vec<(String, String)>,
-    /// Its body.
-    pub body: Vec<u8>,
 }

@@ -63,7 +63,7 @@ impl Instance {
 
             wasi: wasi.build(),
             http: http::context(),
-            outgoing: Outgoing { watch: watch.clone(), sender: sandbox.sender.clone() },
+            outgoing: Outgoing(watch.clone()),
             key_value: KeyValue { store: files.store.clone(), watch: watch.clone() },
             files,
             channels,

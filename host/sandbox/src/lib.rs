@@ -25,18 +25,11 @@ mod stopwatch;
 mod store;
 mod watch;
 
-pub use self::http::ambient_post;
 pub use call::{Call, Finished, Folders};
 pub use clock::{Clock, Pause};
 pub use compile::{Compiler, serve_compile};
 pub use contract::{Content, Failure, checked_specs};
-pub use files::{Replacement, is_rewritten_in_place};
-pub use hook::{FileChange, Hook, NewBytes, Pending, Reply};
+pub use hook::{Hook, Pending};
 pub use sandbox::{Image, LoadError, Program, Runtimes, Sandbox};
 pub use script::{Channel, Console, Script};
 pub use stopwatch::{Lap, Stopwatch};
-
-/// Locks state that no panic can leave half-changed.
-fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
-}

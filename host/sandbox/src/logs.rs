@@ -1,13 +1,13 @@
 //! Collects a guest's log messages, standard output and standard error, up to a limit.
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
+use parking_lot::Mutex;
 use skillcell_policy::Size;
 
 use crate::colours::ColourFilter;
 use crate::contract::skillcell::skill::logging::{self, Level};
 use crate::jobs::{Channel, Channels, Null, Sink};
-use crate::lock;
 
 #[derive(Clone)]
 pub(crate) struct Logs {
@@ -32,14 +32,14 @@ impl Logs {
     }
 
     fn push(&self, bytes: &[u8]) {
-        let (kept, dropped) = &mut *lock(&self.kept);
+        let (kept, dropped) = &mut *self.kept.lock();
         let room = (self.limit.0 as usize).saturating_sub(kept.len());
         kept.extend(&bytes[..bytes.len().min(room)]);
         *dropped |= bytes.len() > room;
     }
 
     pub(crate) fn text(&self) -> String {
-        let (kept, dropped) = &*lock(&self.kept);
+        let (kept, dropped) = &*self.kept.lock();
         let mut filter = ColourFilter::default();
         let plain = [filter.push(kept), filter.finish()].concat();
         let text = String::from_utf8_lossy(&plain);

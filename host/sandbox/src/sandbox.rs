@@ -4,9 +4,11 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
+use parking_lot::Mutex;
 use sha2::{Digest, Sha256};
+use skillcell_egress::Sender;
 use skillcell_policy::{Size, Span};
 use tokio::sync::OnceCell;
 use wasmtime::component::{Component, InstancePre, Linker};
@@ -15,9 +17,8 @@ use wasmtime::{Config, Engine};
 use crate::cache::{self, Cache};
 use crate::clock::Ticker;
 use crate::contract::{RuntimePre, SkillPre};
-use crate::http::Sender;
 use crate::instance::Instance;
-use crate::{Compiler, Stopwatch, lock, pool};
+use crate::{Compiler, Stopwatch, pool};
 
 /// Loads components and runs calls. One serves a whole process.
 pub struct Sandbox {
@@ -160,7 +161,7 @@ impl Sandbox {
             }
             let _lap = self.compiling.start();
             // Another process may be compiling it this minute.
-            let _turn = self.cache.turn(digest).await;
+            let _lock = self.cache.lock(digest).await;
             if let Some(component) = self.cache.get(&self.engine, digest) {
                 return link(component);
             }
@@ -172,7 +173,7 @@ impl Sandbox {
             self.cache.put(digest, &code).ok();
             Ok(program)
         };
-        let cell = lock(loaded).entry(digest.to_owned()).or_default().clone();
+        let cell = loaded.lock().entry(digest.to_owned()).or_default().clone();
         cell.get_or_try_init(|| load).await.cloned()
     }
 

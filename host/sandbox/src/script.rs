@@ -1,9 +1,10 @@
 //! One run of a script: an interpreter and all that it starts, until it exits, hits a limit or is cancelled.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
-use std::sync::{Arc, Mutex};
 
+use parking_lot::Mutex;
 use skillcell_policy::Redacting;
 use tokio::sync::Notify;
 use wasmtime_wasi::p2::StreamError;
@@ -13,7 +14,7 @@ use crate::contract::process::Invocation;
 use crate::files::{self, Files};
 use crate::jobs::{self, BROKEN_PIPE, Channels, Jobs, NOT_FOUND, Null, Program, Sink, StandardInput};
 use crate::watch::{Meter, Watch};
-use crate::{Call, Failure, Runtimes, Sandbox, lock};
+use crate::{Call, Failure, Runtimes, Sandbox};
 
 /// A command line to run.
 #[derive(Clone)]
@@ -32,7 +33,9 @@ pub trait Console: Send + Sync {
     fn write(&self, channel: Channel, bytes: &[u8]) -> bool;
 
     /// Whether it reads this process's standard input. Otherwise its input is empty.
-    fn lends_input(&self) -> bool;
+    fn lends_input(&self) -> bool {
+        false
+    }
 
     /// Whether it is given this output without its colours.
     fn drops_colours(&self, channel: Channel) -> bool;
@@ -56,7 +59,7 @@ impl Sandbox {
         script: &Script,
         cancelled: impl Future<Output = ()>,
     ) -> Result<(), Failure> {
-        let watch = Arc::new(Watch::new(call.grant, call.hook));
+        let watch = Arc::new(Watch::new(call.grant, call.hook, &self.sender));
         let printers = [Channel::Output, Channel::Errors].map(|channel| Printer::new(&watch, &script.console, channel));
         let [output, errors] =
             printers.clone().map(|printer| jobs::Channel::new(Sink(move |bytes: &[u8]| printer.print(bytes))));
@@ -154,9 +157,9 @@ impl Printer {
 
     fn print(&self, bytes: &[u8]) -> Result<(), StreamError> {
         self.watch.spend(Meter::Printed, bytes.len() as u64).map_err(|limit| StreamError::Trap(limit.into()))?;
-        let plain = lock(&self.colour_filter).as_mut().map(|filter| filter.push(bytes));
+        let plain = self.colour_filter.lock().as_mut().map(|filter| filter.push(bytes));
         let bytes = plain.as_deref().unwrap_or(bytes);
-        let cleared = lock(&self.redacting).as_mut().map(|redacting| redacting.push(bytes)).unwrap_or_default();
+        let cleared = self.redacting.lock().as_mut().map(|redacting| redacting.push(bytes)).unwrap_or_default();
         if self.console.write(self.channel, &cleared) {
             return Ok(());
         }
@@ -167,8 +170,8 @@ impl Printer {
     }
 
     fn finish(&self) {
-        let held = lock(&self.colour_filter).take().map(ColourFilter::finish).unwrap_or_default();
-        if let Some(mut redacting) = lock(&self.redacting).take() {
+        let held = self.colour_filter.lock().take().map(ColourFilter::finish).unwrap_or_default();
+        if let Some(mut redacting) = self.redacting.lock().take() {
             self.console.write(self.channel, &[redacting.push(&held), redacting.finish()].concat());
         }
     }

@@ -1,9 +1,8 @@
 //! Time spent on something that is no work of a task's, such as compiling or waiting for a person.
 
-use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
-use crate::lock;
+use parking_lot::Mutex;
 
 /// Adds up the time during which any [`Lap`] is held.
 #[derive(Debug, Default)]
@@ -24,7 +23,7 @@ pub struct Lap<'a>(&'a Stopwatch);
 impl Stopwatch {
     /// Runs it until the result is dropped.
     pub fn start(&self) -> Lap<'_> {
-        let mut state = lock(&self.0);
+        let mut state = self.0.lock();
         state.laps += 1;
         state.since.get_or_insert_with(Instant::now);
         Lap(self)
@@ -32,14 +31,14 @@ impl Stopwatch {
 
     /// How long it has run.
     pub fn elapsed(&self) -> Duration {
-        let state = lock(&self.0);
+        let state = self.0.lock();
         state.total + state.since.map(|since| since.elapsed()).unwrap_or_default()
     }
 }
 
 impl Drop for Lap<'_> {
     fn drop(&mut self) {
-        let state = &mut *lock(&self.0.0);
+        let state = &mut *self.0.0.lock();
         state.laps -= 1;
         state.total += state.since.take_if(|_| state.laps == 0).map(|since| since.elapsed()).unwrap_or_default();
     }

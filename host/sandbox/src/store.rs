@@ -1,16 +1,15 @@
 //! A skill's store, the only state that outlasts a call, and its quota.
 
-use std::fs;
-use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex};
+use std::{fs, io};
 
 use cap_std::ambient_authority;
 use cap_std::fs::Dir;
+use parking_lot::Mutex;
 use skillcell_policy::Limit;
 
-use crate::lock;
 use crate::watch::Watch;
 
 /// What each file or folder counts for besides its content, so that empty ones are not free.
@@ -59,7 +58,7 @@ impl Store {
     pub(crate) fn grow(&self, bytes: u64) -> Result<(), Limit> {
         let quota = self.watch.grant.limits().store;
         let fits = |size: u64| size.checked_add(bytes).filter(|&total| total <= quota.0);
-        let mut size = lock(&self.size);
+        let mut size = self.size.lock();
         // Deletes are not tracked, so the disk has the last word before a refusal.
         *size = size.and_then(fits).or_else(|| fits(ambient_size(&self.root)));
         match *size {

@@ -1,9 +1,9 @@
 //! What a call's capabilities share: its grant, its hook, its clock and its meters.
 
-use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, OnceLock};
 
+use skillcell_egress::{Egress, Sender};
 use skillcell_policy::{Effect, Grant, Limit};
 use tokio::sync::Notify;
 
@@ -17,34 +17,23 @@ pub(crate) enum Meter {
     Written,
     Files,
     Handles,
-    Requests,
-    Sent,
-    Received,
 }
 
 pub(crate) struct Watch {
     pub(crate) grant: Arc<Grant>,
     pub(crate) hook: Arc<dyn Hook>,
     pub(crate) clock: Clock,
-    /// The routes that may be taken only once, and have been.
-    pub(crate) taken_routes: Mutex<BTreeSet<usize>>,
-    used: [AtomicU64; 8],
+    pub(crate) egress: Arc<Egress>,
+    used: [AtomicU64; 5],
     hit: OnceLock<Failure>,
     on_hit: Notify,
 }
 
 impl Watch {
-    pub(crate) fn new(grant: Arc<Grant>, hook: Arc<dyn Hook>) -> Self {
+    pub(crate) fn new(grant: Arc<Grant>, hook: Arc<dyn Hook>, sender: &Arc<Sender>) -> Self {
         let clock = Clock::start(grant.limits().timeout.0);
-        Self {
-            grant,
-            hook,
-            clock,
-            taken_routes: Mutex::default(),
-            used: Default::default(),
-            hit: OnceLock::new(),
-            on_hit: Notify::new(),
-        }
+        let egress = Egress::new(grant.clone(), sender.clone());
+        Self { grant, hook, clock, egress, used: Default::default(), hit: OnceLock::new(), on_hit: Notify::new() }
     }
 
     /// An effect as the hook is shown it, less what only some effects have.
@@ -70,9 +59,6 @@ impl Watch {
             Meter::Written => (limits.written.0, Limit::Written(limits.written)),
             Meter::Files => (limits.files, Limit::Files(limits.files)),
             Meter::Handles => (limits.handles, Limit::Handles(limits.handles)),
-            Meter::Requests => (limits.requests, Limit::Requests(limits.requests)),
-            Meter::Sent => (limits.sent.0, Limit::Sent(limits.sent)),
-            Meter::Received => (limits.received.0, Limit::Received(limits.received)),
         };
         let add = |used: u64| used.checked_add(amount).filter(|&total| total <= most);
         match self.used[meter as usize].fetch_update(Ordering::Relaxed, Ordering::Relaxed, add) {

@@ -1359,7 +1359,7 @@ export type webhooks = Record<string, never>;
 export interface components {
     schemas: {
         About: {
-            /** @description Skillcell's. */
+            /** @description The version of Skillcell. */
             version: string;
             /** @description The device that asks. */
             device: components["schemas"]["Device"];
@@ -1525,6 +1525,11 @@ export interface components {
             /** @constant */
             event: "user";
             text: string;
+            /**
+             * Format: int64
+             * @description The number of the ticket's mail that this delivers.
+             */
+            mail?: number | null;
         } | {
             /** @constant */
             event: "step";

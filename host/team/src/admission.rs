@@ -1,28 +1,21 @@
 //! Decides in code, before any model, whether an event may lead to anything.
 
-use rusqlite::Connection;
 use skillcell_agent::{Failure, StoreError};
 
 use crate::board::events::{self, Stored};
-use crate::board::{Board, Kind, Standing, outbox, tickets};
+use crate::board::{Board, Kind, Standing, Tables, outbox, tickets};
 use crate::config::{Config, Rule, Run, has};
 
 /// Gives each new event its standing, and the reason for that.
 pub(crate) fn admit_new(board: &Board, config: &Config) -> Result<(), StoreError> {
-    if board.database.with(events::new)?.is_empty() {
+    if board.with(events::new)?.is_empty() {
         return Ok(());
     }
-    board
-        .database
-        .durably(|connection| events::new(connection)?.iter().try_for_each(|event| admit(connection, config, event)))
+    board.durably(|tables| events::new(tables)?.iter().try_for_each(|event| admit(tables, config, event)))
 }
 
-fn admit(
-    connection: &Connection,
-    config: &Config,
-    Stored { id, address, message, .. }: &Stored,
-) -> Result<(), Failure> {
-    let stand = |standing, rule: Option<&str>, why: &str| events::admit(connection, *id, standing, rule, why);
+fn admit(tables: &Tables, config: &Config, Stored { id, address, message, .. }: &Stored) -> Result<(), Failure> {
+    let stand = |standing, rule: Option<&str>, why: &str| events::admit(tables, *id, standing, rule, why);
     let ignore = |why: &str| stand(Standing::Ignored, None, why);
     let Some(source) = config.sources.get(&address.source) else {
         return ignore("its source is no longer in the config");
@@ -38,10 +31,10 @@ fn admit(
     if message.addresses_agent && !is_bot {
         return stand(Standing::Request, None, "a listed sender addressed the agent");
     }
-    if let Some(ticket) = tickets::subscribers(connection, address)?.first() {
+    if let Some(ticket) = tickets::subscribers(tables, address)?.first() {
         return stand(Standing::FollowUp, None, &format!("ticket {} subscribes to its thread", ticket.id));
     }
-    if matches!(message.kind, Kind::Comment | Kind::Review) && outbox::is_pull_request_in_doubt(connection)? {
+    if matches!(message.kind, Kind::Comment | Kind::Review) && outbox::is_pull_request_in_doubt(tables)? {
         // It may be about that very pull request, so it waits.
         return Ok(());
     }
@@ -55,7 +48,7 @@ fn admit(
         Some((name, rule)) if rule.run != Run::Off => {
             stand(Standing::Rule, Some(name), &format!("the rule `{name}` matches it"))
         }
-        _ if !events::backlog(connection, address)?.is_empty() => {
+        _ if !events::backlog(tables, address)?.is_empty() => {
             stand(Standing::FollowUp, None, "its thread waits for the router")
         }
         Some((name, _)) => ignore(&format!("the rule `{name}` is off")),

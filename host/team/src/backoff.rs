@@ -2,10 +2,10 @@
 
 use std::collections::HashMap;
 use std::hash::Hash;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use crate::lock;
+use parking_lot::Mutex;
 
 const MAX_WAIT: Duration = Duration::from_secs(600);
 
@@ -26,13 +26,13 @@ impl<K> Default for Jobs<K> {
 impl<K: Clone + Eq + Hash + Send + 'static> Jobs<K> {
     /// The keys of those that run.
     pub(crate) fn running(&self) -> Vec<K> {
-        lock(&self.0).iter().filter(|(_, job)| job.not_before.is_none()).map(|(key, _)| key.clone()).collect()
+        self.0.lock().iter().filter(|(_, job)| job.not_before.is_none()).map(|(key, _)| key.clone()).collect()
     }
 
     /// Starts one, unless it runs or has to wait, and returns whether it did. `job` is told how often it has failed in
     /// a row, and says whether it succeeded.
     pub(crate) fn start<F: Future<Output = bool> + Send + 'static>(&self, key: K, job: impl FnOnce(u32) -> F) -> bool {
-        let mut all = lock(&self.0);
+        let mut all = self.0.lock();
         let failures = match all.get(&key) {
             Some(job) if job.not_before.is_none_or(|time| Instant::now() < time) => return false,
             job => job.map_or(0, |job| job.failures),
@@ -43,9 +43,9 @@ impl<K: Clone + Eq + Hash + Send + 'static> Jobs<K> {
             let has_succeeded = running.await.unwrap_or(false);
             let wait = Duration::from_secs(2 << failures.min(16)).min(MAX_WAIT);
             match has_succeeded {
-                true => lock(&all).remove(&key),
+                true => all.lock().remove(&key),
                 false => {
-                    lock(&all).insert(key, Job { failures: failures + 1, not_before: Some(Instant::now() + wait) })
+                    all.lock().insert(key, Job { failures: failures + 1, not_before: Some(Instant::now() + wait) })
                 }
             };
         });

@@ -8,8 +8,8 @@ use skillcell_broker::Broker;
 use skillcell_format::{NetRule, PathRule, SkillName, Span};
 use skillcell_policy::{Mandate, Mode};
 
-use crate::Error;
 use crate::board::{Kind, Repository, SCHEDULE};
+use crate::{Error, Result};
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
@@ -143,10 +143,10 @@ pub(crate) fn has(names: &[String], name: &str) -> bool {
 }
 
 impl Config {
-    pub(crate) fn load(broker: &Broker) -> Result<Self, Error> {
-        let config: Self = broker.settings()?;
+    pub(crate) fn load(broker: &Broker) -> Result<Self> {
+        let config: Self = broker.home.settings()?;
         let fail = |table: &str, name: &str, cause| {
-            Error::Usage(format!("{}: [{table}.{name}]: {cause}", broker.home().config.display()))
+            Error::Config(format!("{}: [{table}.{name}]: {cause}", broker.home.config.display()))
         };
         for (name, source) in &config.sources {
             config.check_source(broker, name, source).map_err(|cause| fail("sources", name, cause))?;
@@ -219,7 +219,7 @@ impl Config {
     }
 
     fn check_terms(&self, broker: &Broker, source: &str, terms: &Terms) -> Result<(), String> {
-        terms.skills.iter().try_for_each(|name| broker.skill(name).map(drop)).map_err(|error| error.to_string())?;
+        terms.skills.iter().try_for_each(|name| broker.catalog.skill(name).map(drop).map_err(|it| it.to_string()))?;
         match &terms.repository {
             Some(_) if self.sources[source].kind.is_forge() => {
                 Err("a forge's ticket works on its event's own `repository`".to_owned())

@@ -1,37 +1,34 @@
 //! Work that goes on with nobody at the terminal.
 //!
-//! A [`Desk`] runs sessions in the background, and goes on with them after a restart. Their questions wait in its
-//! [`Inbox`]. A [`Team`] finds it work: an event is stored, admitted by code and routed by a model, and a ticket's worker
-//! then runs under its mandate. All of that is on the [`Board`], so each step can be taken up again after a crash.
+//! A [`SessionManager`] runs sessions in the background, and goes on with them after a restart. Their questions wait in
+//! its [`Inbox`]. A [`Team`] finds it work: an event is stored, admitted by code and routed by a model, and a ticket's
+//! worker then runs under its mandate. All of that is on the [`Board`], so each step can be redone after a crash.
 
 mod admission;
 mod backoff;
 mod board;
-mod bounds;
 mod config;
-mod desk;
 mod git;
 mod inbox;
 mod notify;
-mod on_record;
 mod router;
 mod sender;
+mod sessions;
 mod settings;
 mod sources;
-mod tables;
 mod team;
-mod toolbox;
 mod worker;
 
+pub use board::approvals::{Approval, Waiting};
 pub use board::{Board, Heard, NewSchedule, Schedule, Ticket, TicketState, When};
-pub use bounds::within_bounds;
-pub use desk::{Desk, DeskOptions, NewTask};
-pub use inbox::{Approval, Inbox, Waiting};
-pub use on_record::on_record;
+pub use inbox::Inbox;
+pub use sessions::{ManagerOptions, NewTask, SessionManager};
 pub use settings::ServeSettings;
 pub use sources::Delivery;
 pub use team::Team;
-pub use toolbox::BrokerToolbox;
+
+/// A result whose error is this crate's, unless another is named.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Why something could not be done.
 #[derive(Debug, thiserror::Error)]
@@ -46,9 +43,15 @@ pub enum Error {
     /// From a database.
     #[error(transparent)]
     Store(#[from] skillcell_agent::StoreError),
-    /// The request makes no sense.
+    /// A session could not be opened or run.
+    #[error(transparent)]
+    Session(#[from] skillcell_session::Error),
+    /// The config or the environment is wrong. The text names the setting.
     #[error("{0}")]
-    Usage(String),
+    Config(String),
+    /// A task, an answer, a schedule or a webhook's event is malformed.
+    #[error("{0}")]
+    Invalid(String),
     /// What it names is not there.
     #[error("{0}")]
     Missing(String),
@@ -64,9 +67,4 @@ pub enum Error {
     /// A service's reply was more than the sandbox lets a connector hold.
     #[error("a reply was too large: {0}")]
     TooLarge(String),
-}
-
-/// Locks state that no panic can leave half-changed.
-fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
 }

@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use serde_json::json;
-use skillcell_broker::ambient_post;
+use skillcell_egress::ambient_post;
 use url::Url;
 
-use crate::{Error, ServeSettings};
+use crate::{Error, Result, ServeSettings};
 
 #[derive(Clone, Copy)]
 pub(crate) enum Notice {
@@ -19,23 +19,22 @@ pub(crate) struct Notifier {
     ntfy: Option<Url>,
     authorization: Option<String>,
     page: Option<Url>,
-    warn: fn(&str),
 }
 
 impl Notifier {
-    pub(crate) fn new(settings: &ServeSettings, warn: fn(&str)) -> Result<Arc<Self>, Error> {
+    pub(crate) fn new(settings: &ServeSettings) -> Result<Arc<Self>> {
         let ServeSettings { webhook, ntfy, ntfy_token_env, urls, .. } = settings.clone();
         if webhook.iter().chain(&ntfy).any(|url| !matches!(url.scheme(), "http" | "https")) {
-            return Err(Error::Usage(
+            return Err(Error::Config(
                 "`webhook` and `ntfy` under [serve] must start with https:// or http://".to_owned(),
             ));
         }
         let bearer = |name: String| {
-            let token = std::env::var(&name).map_err(|_| Error::Usage(format!("set {name} to your ntfy token")));
+            let token = std::env::var(&name).map_err(|_| Error::Config(format!("set {name} to your ntfy token")));
             token.map(|token| format!("Bearer {}", token.trim()))
         };
         let authorization = ntfy_token_env.map(bearer).transpose()?;
-        Ok(Arc::new(Self { webhook, ntfy, authorization, page: urls.into_iter().next(), warn }))
+        Ok(Arc::new(Self { webhook, ntfy, authorization, page: urls.into_iter().next() }))
     }
 
     /// Returns at once: no task waits for a notice.
@@ -64,8 +63,8 @@ impl Notifier {
         let cause = match ambient_post(url, headers, body.into()).await {
             Ok(reply) if reply.status < 300 => return,
             Ok(reply) => format!("it answered {}", reply.status),
-            Err(cause) => cause,
+            Err(cause) => cause.to_string(),
         };
-        (self.warn)(&format!("a notice did not reach `{setting}` under [serve]: {cause}"));
+        tracing::warn!("a notice did not reach `{setting}` under [serve]: {cause}");
     }
 }

@@ -1,11 +1,9 @@
 //! Sends what is in the outbox, each post once.
 
-use rusqlite::params;
-
 use crate::board::outbox::{self, PULL_URL, Post};
-use crate::board::{Address, tickets};
+use crate::board::{Address, TicketChange, tickets};
 use crate::sources::Pull;
-use crate::{Error, Team};
+use crate::{Error, Result, Team};
 
 /// The least wait before a second attempt, so that the first has landed by the time that it is looked for.
 const SETTLE_MILLIS: i64 = 10_000;
@@ -13,35 +11,36 @@ const SETTLE_MILLIS: i64 = 10_000;
 const ATTEMPTS: u32 = 12;
 
 impl Team {
-    pub(crate) async fn send(&self, post: Post) -> Result<(), Error> {
-        let (database, wait) = (&self.board.database, SETTLE_MILLIS << post.attempts.min(ATTEMPTS));
-        if !database.durably(|connection| outbox::attempt(connection, &post, wait))? {
+    pub(crate) async fn send(&self, post: Post) -> Result<()> {
+        let wait = SETTLE_MILLIS << post.attempts.min(ATTEMPTS);
+        if !self.board.durably(|tables| outbox::attempt(tables, &post, wait))? {
             return Ok(());
         }
         let sent = match &post.address {
             Some(address) => self.comment(address, &post).await.map(|()| None),
             None => self.pull_request(&post).await.map(Some),
         };
-        database.durably(|connection| {
+        self.board.durably(|tables| {
             match &sent {
                 Ok(Some((address, url))) => {
-                    connection.execute("UPDATE tickets SET pull = ? WHERE id = ?", params![url, post.ticket])?;
-                    post.ticket.into_iter().try_for_each(|ticket| tickets::subscribe(connection, ticket, address))?;
+                    let ticket = post.ticket.unwrap_or_default();
+                    TicketChange::Pull(url).apply(tables, ticket)?;
+                    tickets::subscribe(tables, ticket, address)?;
                 }
                 Ok(None) => {}
-                Err(_) if post.attempts + 1 < ATTEMPTS => return outbox::attempt(connection, &post, wait).map(drop),
+                Err(_) if post.attempts + 1 < ATTEMPTS => return outbox::attempt(tables, &post, wait).map(drop),
                 Err(_) => {}
             }
-            outbox::remove(connection, &post)
+            outbox::remove(tables, &post)
         })?;
         if let (Err(error), Some(ticket)) = (&sent, post.ticket) {
             let outlook = if post.attempts + 1 < ATTEMPTS { "will be tried again" } else { "was given up" };
-            self.board.note(ticket, &format!("a post failed, and {outlook}: {error}"))?;
+            self.board.change(ticket, TicketChange::Note(&format!("a post failed, and {outlook}: {error}")))?;
         }
         sent.map(drop)
     }
 
-    async fn comment(&self, address: &Address, post: &Post) -> Result<(), Error> {
+    async fn comment(&self, address: &Address, post: &Post) -> Result<()> {
         let pull =
             post.ticket.map(|id| self.board.ticket(id)).transpose()?.and_then(|ticket| ticket.pull).unwrap_or_default();
         let (service, post) =
@@ -52,7 +51,7 @@ impl Team {
         service.say(&address.thread, &post).await
     }
 
-    async fn pull_request(&self, post: &Post) -> Result<(Address, String), Error> {
+    async fn pull_request(&self, post: &Post) -> Result<(Address, String)> {
         let ticket = self.board.ticket(post.ticket.unwrap_or_default())?;
         let (Some(repository), Some(head), Some(base)) = (&ticket.work.repository, &ticket.branch, &ticket.work.base)
         else {

@@ -7,7 +7,7 @@ use skillcell_broker::Broker;
 use skillcell_format::Span;
 use url::Url;
 
-use crate::Error;
+use crate::Result;
 
 /// `[serve]`.
 #[derive(Clone, Debug, Deserialize)]
@@ -45,12 +45,12 @@ impl Default for ServeSettings {
 
 impl ServeSettings {
     /// As the user's config has them.
-    pub fn load(broker: &Broker) -> Result<Self, Error> {
+    pub fn load(broker: &Broker) -> Result<Self> {
         #[derive(Default, Deserialize)]
         #[serde(default)]
         struct Config {
             serve: ServeSettings,
         }
-        Ok(broker.settings::<Config>()?.serve)
+        Ok(broker.home.settings::<Config>()?.serve)
     }
 }

@@ -51,14 +51,15 @@ pub struct Permissions {
 impl Permissions {
     /// Whether it holds no rule.
     pub fn is_empty(&self) -> bool {
-        self.read.is_empty() && self.write.is_empty() && self.net.is_empty()
+        *self == Self::default()
     }
 
     /// Each rule after its kind, as in `write reports`.
     pub fn rules(&self) -> impl Iterator<Item = String> {
-        let read = self.read.iter().map(|rule| format!("read {rule}"));
-        let write = self.write.iter().map(|rule| format!("write {rule}"));
-        read.chain(write).chain(self.net.iter().map(|rule| format!("net {rule}")))
+        let Self { read, write, net } = self;
+        let read = read.iter().map(|rule| format!("read {rule}"));
+        let write = write.iter().map(|rule| format!("write {rule}"));
+        read.chain(write).chain(net.iter().map(|rule| format!("net {rule}")))
     }
 
     /// These rules, then those of `other` that are new.

@@ -18,6 +18,11 @@ pub struct ToolSpec {
 }
 
 impl ToolSpec {
+    /// A tool whose result no schema describes.
+    pub fn new(name: &str, description: &str, input_schema: Value) -> Self {
+        Self { name: name.to_owned(), description: description.to_owned(), input_schema, output_schema: None }
+    }
+
     /// Its input schema as one object with no references, which every provider and client accepts.
     pub fn portable_input_schema(&self) -> Value {
         crate::schema::portable(&self.input_schema)

@@ -6,7 +6,7 @@ use skillcell_policy::{Mode, Risk};
 use tokio_util::sync::CancellationToken;
 
 use super::{Mistake, stopped};
-use crate::turn::{Agent, Stop};
+use crate::agent::Agent;
 use crate::{Ending, Event, Outcome, Returned};
 
 #[derive(Deserialize)]
@@ -39,18 +39,10 @@ impl Agent {
             ..self.clone()
         };
         // After a restart it has a conversation already, and perhaps calls that are to be made again.
-        let (needs_task, left_open) = helper
-            .log
-            .conversation(|own| (own.has_last_word(), own.open.iter().map(|(call, _)| call.clone()).collect()));
-        if needs_task {
-            helper.log.record(Event::User { text: task })?;
+        if helper.log.conversation(|own| own.has_last_word()) {
+            helper.log.record(Event::user(task))?;
         }
-        let work = async {
-            helper.run_calls(left_open).await?;
-            helper.converse().await
-        };
-        let answer = cancel.run_until_cancelled(work).await.unwrap_or(Err(Stop::Cancelled));
-        match helper.end(answer.map(|answer| Ending::Finished { answer })).await {
+        match (self.run_sub_agent)(helper).await {
             Ending::Finished { answer } => Ok(Returned::new(Outcome::Ok, answer)),
             Ending::Capped { cap, summary } => {
                 Err(format!("the sub-agent hit the cap on {cap}. The task so far:\n{summary}").into())

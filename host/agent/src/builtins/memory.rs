@@ -5,8 +5,8 @@ use serde_json::json;
 use skillcell_policy::Effect;
 
 use super::{Mistake, Query};
+use crate::agent::Agent;
 use crate::relevance::ranked;
-use crate::turn::Agent;
 use crate::{Note, Outcome, Returned};
 
 const MAX_RECALLED: usize = 30;

@@ -11,23 +11,10 @@ use skillcell_policy::Risk;
 pub(crate) use specs::specs;
 use tokio_util::sync::CancellationToken;
 
+use crate::agent::Agent;
 use crate::conversation::paged;
-use crate::turn::Agent;
+use crate::tool_names::*;
 use crate::{Call, Outcome, Returned, catalog};
-
-pub(crate) const LOAD_SKILL: &str = "load_skill";
-pub(crate) const SEARCH_SKILLS: &str = "search_skills";
-pub(crate) const READ_OUTPUT: &str = "read_output";
-pub(crate) const WAIT: &str = "wait";
-pub(crate) const CANCEL: &str = "cancel";
-/// The tool that starts a sub-agent.
-pub const DELEGATE: &str = "delegate";
-pub(crate) const REMEMBER: &str = "remember";
-pub(crate) const RECALL: &str = "recall";
-pub(crate) const FORGET: &str = "forget";
-
-/// The tools that touch nothing that another call does.
-pub(crate) const TOUCH_NOTHING: [&str; 5] = [LOAD_SKILL, SEARCH_SKILLS, READ_OUTPUT, WAIT, CANCEL];
 
 const MAX_FOUND: usize = 10;
 
@@ -65,7 +52,7 @@ impl Agent {
         let arguments = &call.arguments;
         if let Value::String(text) = arguments {
             // The toolbox refuses them too, and that is how the call gets on record.
-            self.toolbox.call(&call.name, arguments.clone(), cancel).await;
+            self.toolbox.call(call, cancel).await;
             let cause =
                 serde_json::from_str::<Value>(text).err().map_or("not an object".to_owned(), |error| error.to_string());
             let advice = "call again, and if they were cut off, do the work in smaller parts";
@@ -89,7 +76,7 @@ impl Agent {
                     cancel.run_until_cancelled(self.remember(parse(arguments)?)).await.unwrap_or_else(stopped)?
                 }
                 FORGET => cancel.run_until_cancelled(self.forget(parse(arguments)?)).await.unwrap_or_else(stopped)?,
-                name => self.toolbox.call(name, arguments.clone(), cancel).await,
+                _ => self.toolbox.call(call, cancel).await,
             })
         };
         own.await.unwrap_or_else(|Mistake(why)| Returned::new(Outcome::Failed, why))

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use skillcell_policy::ToolSpec;
 
-use super::{CANCEL, DELEGATE, FORGET, LOAD_SKILL, READ_OUTPUT, RECALL, REMEMBER, SEARCH_SKILLS, WAIT};
+use crate::tool_names::{CANCEL, DELEGATE, FORGET, LOAD_SKILL, READ_OUTPUT, RECALL, REMEMBER, SEARCH_SKILLS, WAIT};
 
 pub(crate) fn specs(has_skills: bool, has_memory: bool, is_sub_agent: bool) -> Vec<ToolSpec> {
     let text = |description: &str| json!({"type": "string", "description": description});
@@ -65,11 +65,8 @@ pub(crate) fn specs(has_skills: bool, has_memory: bool, is_sub_agent: bool) -> V
         REMEMBER | RECALL | FORGET => has_memory,
         _ => true,
     };
-    let spec = |(name, description, properties, required): (&str, &str, Value, &[&str])| ToolSpec {
-        name: name.to_owned(),
-        description: description.to_owned(),
-        input_schema: json!({"type": "object", "properties": properties, "required": required}),
-        output_schema: None,
+    let spec = |(name, description, properties, required): (&str, &str, Value, &[&str])| {
+        ToolSpec::new(name, description, json!({"type": "object", "properties": properties, "required": required}))
     };
     all.into_iter().filter(|(name, ..)| is_offered(name)).map(spec).collect()
 }

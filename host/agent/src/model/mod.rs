@@ -2,7 +2,6 @@
 
 mod consultation;
 mod failure;
-mod presets;
 mod stream;
 mod wire;
 
@@ -14,13 +13,13 @@ pub(crate) use failure::root_cause;
 use genai::adapter::AdapterKind;
 use genai::resolver::{AuthData, Endpoint};
 use genai::{Client, ModelIden, ServiceTarget};
-pub(crate) use presets::{PRESETS, Preset};
 use skillcell_policy::{Redactor, Span, ToolSpec};
 pub(crate) use stream::NoReply;
 use url::Url;
 
 use crate::ModelSettings;
 use crate::conversation::Message;
+use crate::presets::{PRESETS, Preset};
 
 /// A model, and the server that runs it.
 pub struct Model {

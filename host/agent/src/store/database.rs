@@ -4,14 +4,14 @@ use std::fs::{DirBuilder, File};
 use std::io::Write;
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::Duration;
 
+use parking_lot::Mutex;
 use rusqlite::{Connection, OpenFlags, TransactionBehavior};
 use url::Url;
 
 use super::StoreError;
-use crate::lock;
 
 /// Clones share one connection.
 #[derive(Clone)]
@@ -34,8 +34,8 @@ impl Database {
                 File::options().create(true).append(true).mode(0o600).open(path)?;
             }
             // Switching to a write-ahead log does not wait for another process, as a write would.
-            let turn = File::open(folder)?;
-            turn.lock()?;
+            let lock = File::open(folder)?;
+            lock.lock()?;
             let mut connection = Connection::open(path)?;
             connection.busy_timeout(Duration::from_secs(30))?;
             connection.execute_batch(
@@ -51,24 +51,28 @@ impl Database {
 
     /// Does some work. What it writes outlasts the process.
     pub fn with<T>(&self, work: impl FnOnce(&Connection) -> Result<T, Failure>) -> Result<T, StoreError> {
-        work(&lock(&self.connection)).map_err(|error| failed(&self.path, error))
+        work(&self.connection.lock()).map_err(|error| failed(&self.path, error))
+    }
+
+    /// Does all of some work or none of it.
+    pub fn atomically<T>(&self, work: impl FnOnce(&Connection) -> Result<T, Failure>) -> Result<T, StoreError> {
+        self.with(|connection| transact(connection, work))
     }
 
     /// Does all of some work or none of it. What it writes outlasts a power cut too.
     pub fn durably<T>(&self, work: impl FnOnce(&Connection) -> Result<T, Failure>) -> Result<T, StoreError> {
         self.with(|connection| {
             connection.pragma_update(None, "synchronous", "FULL")?;
-            let whole = || {
-                let transaction = rusqlite::Transaction::new_unchecked(connection, TransactionBehavior::Immediate)?;
-                let result = work(&transaction)?;
-                transaction.commit()?;
-                Ok(result)
-            };
-            let result = whole();
+            let result = transact(connection, work);
             connection.pragma_update(None, "synchronous", "NORMAL")?;
             result
         })
     }
+}
+
+fn transact<T>(connection: &Connection, work: impl FnOnce(&Connection) -> Result<T, Failure>) -> Result<T, Failure> {
+    let transaction = rusqlite::Transaction::new_unchecked(connection, TransactionBehavior::Immediate)?;
+    work(connection).and_then(|result| Ok(transaction.commit().map(|()| result)?))
 }
 
 fn migrate(connection: &mut Connection, migrations: &[&str]) -> Result<(), Failure> {

@@ -38,6 +38,13 @@ const ADD_BOUNDS: &str = r#"
     );
 "#;
 
+/// Until version 2, the number of a ticket's mail was written at the start of its text.
+const NUMBER_MAIL: &str = "
+    UPDATE events SET entry = json_set(entry, '$.mail', CAST(substr(entry ->> 'text', 10) AS INTEGER))
+    WHERE session IN (SELECT id FROM sessions WHERE bounds IS NOT NULL)
+        AND entry ->> 'event' = 'user' AND entry ->> 'text' GLOB '[[]message [0-9]*'
+";
+
 /// The database. Clones share one connection, and other processes may have it open too.
 #[derive(Clone)]
 pub struct Store {
@@ -55,7 +62,7 @@ impl Store {
     /// Opens the database in `folder`, and makes both if need be.
     pub fn open(folder: &Path) -> Result<Self, StoreError> {
         let (database, running) =
-            (Database::open(&folder.join("sessions.db"), &[TABLES, ADD_BOUNDS])?, folder.join("running"));
+            (Database::open(&folder.join("sessions.db"), &[TABLES, ADD_BOUNDS, NUMBER_MAIL])?, folder.join("running"));
         std::fs::create_dir_all(&running).map_err(|error| failed(&running, error.into()))?;
         Ok(Self { database, running })
     }

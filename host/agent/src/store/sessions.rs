@@ -1,15 +1,17 @@
 //! Sessions and their events.
 
-use std::fs::{File, TryLockError};
+use std::fs::File;
 use std::path::{Path, PathBuf};
 
-use rusqlite::{Connection, OptionalExtension, params};
+use rusqlite::{Connection, OptionalExtension, Params, params};
 use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use skillcell_ambient::lock;
 use skillcell_policy::Mandate;
 
 use super::{Store, StoreError, failed, now};
-use crate::{Ending, Entry, Event, Start};
+use crate::{Ending, Event, LogEntry, Start};
 
 /// A session as it is listed.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -28,6 +30,13 @@ pub struct SessionInfo {
     pub state: &'static str,
     /// The number of its last event.
     pub events: u64,
+}
+
+impl SessionInfo {
+    /// Whether its last task began, did not end, and is not running.
+    pub fn is_interrupted(&self) -> bool {
+        self.state == "interrupted" && self.events > 0
+    }
 }
 
 /// What holds a ticket's session, whoever goes on with it.
@@ -56,7 +65,7 @@ impl Store {
             while let Some(row) = rows.next()? {
                 let (id, started): (String, String) = (row.get(0)?, row.get(3)?);
                 let last =
-                    row.get::<_, Option<String>>(4)?.map(|last| serde_json::from_str::<Entry>(&last)).transpose()?;
+                    row.get::<_, Option<String>>(4)?.map(|last| serde_json::from_str::<LogEntry>(&last)).transpose()?;
                 sessions.push(SessionInfo {
                     state: if self.is_running(&id) { "running" } else { state(last.as_ref()) },
                     events: last.as_ref().map_or(0, |last| last.number),
@@ -89,7 +98,7 @@ impl Store {
     }
 
     /// Passes on each of a session's events whose number is above `after`, in order.
-    pub fn each_entry(&self, session: &str, after: u64, mut take: impl FnMut(Entry)) -> Result<(), StoreError> {
+    pub fn each_entry(&self, session: &str, after: u64, mut take: impl FnMut(LogEntry)) -> Result<(), StoreError> {
         self.with(|connection| {
             let mut statement =
                 connection.prepare("SELECT entry FROM events WHERE session = ? AND number > ? ORDER BY number")?;
@@ -119,20 +128,22 @@ impl Store {
 
     /// What a session's last task ran under.
     pub fn last_start(&self, session: &str) -> Result<Option<Start>, StoreError> {
-        self.with(|connection| {
-            let query =
-                "SELECT entry FROM events WHERE session = ? AND entry ->> 'event' = 'start' ORDER BY number DESC";
-            let entry: Option<String> = connection.query_row(query, [session], |row| row.get(0)).optional()?;
-            Ok(entry.as_deref().map(serde_json::from_str).transpose()?)
-        })
+        self.first(
+            "SELECT entry FROM events WHERE session = ? AND entry ->> 'event' = 'start' ORDER BY number DESC",
+            [session],
+        )
     }
 
     /// The bounds that are stored with a session, if it has any.
     pub fn bounds(&self, session: &str) -> Result<Option<Bounds>, StoreError> {
+        self.first("SELECT bounds FROM sessions WHERE id = ? AND bounds IS NOT NULL", [session])
+    }
+
+    /// The JSON in the first row of a query, if it has a row.
+    fn first<T: DeserializeOwned>(&self, query: &str, values: impl Params) -> Result<Option<T>, StoreError> {
         self.with(|connection| {
-            let query = "SELECT bounds FROM sessions WHERE id = ? AND bounds IS NOT NULL";
-            let bounds: Option<String> = connection.query_row(query, [session], |row| row.get(0)).optional()?;
-            Ok(bounds.as_deref().map(serde_json::from_str).transpose()?)
+            let json: Option<String> = connection.query_row(query, values, |row| row.get(0)).optional()?;
+            Ok(json.as_deref().map(serde_json::from_str).transpose()?)
         })
     }
 
@@ -153,13 +164,8 @@ impl Store {
         })
     }
 
-    pub(crate) fn entry(&self, session: &str, number: u64) -> Result<Entry, StoreError> {
-        self.with(|connection| {
-            let query = "SELECT entry FROM events WHERE session = ? AND number = ?";
-            let entry: String =
-                connection.query_row(query, params![session, i64::try_from(number)?], |row| row.get(0))?;
-            Ok(serde_json::from_str(&entry)?)
-        })
+    pub(crate) fn entry(&self, session: &str, number: u64) -> Result<Option<LogEntry>, StoreError> {
+        self.first("SELECT entry FROM events WHERE session = ? AND number = ?", (session, number.cast_signed()))
     }
 
     pub(crate) fn create_session(&self, id: &str, workspace: &Path, title: &str) -> Result<(), StoreError> {
@@ -169,7 +175,7 @@ impl Store {
     }
 
     /// Any entry outlasts the process. A durable one outlasts a power cut too.
-    pub(crate) fn append(&self, session: &str, entry: &Entry, is_durable: bool) -> Result<(), StoreError> {
+    pub(crate) fn append(&self, session: &str, entry: &LogEntry, is_durable: bool) -> Result<(), StoreError> {
         let insert = |connection: &Connection| {
             let values = params![session, i64::try_from(entry.number)?, serde_json::to_string(entry)?];
             Ok(connection.execute("INSERT INTO events VALUES (?, ?, ?)", values).map(drop)?)
@@ -179,21 +185,14 @@ impl Store {
 
     /// Makes this process the session's only writer, until the result is dropped or the process dies.
     pub(crate) fn claim(&self, id: &str) -> Result<File, StoreError> {
-        let file = File::create(self.claim_path(id)).map_err(|error| failed(&self.running, error.into()))?;
-        // A listing holds the lock for an instant.
-        for _ in 0..10 {
-            match file.try_lock() {
-                Ok(()) => return Ok(file),
-                Err(TryLockError::WouldBlock) => std::thread::sleep(std::time::Duration::from_millis(10)),
-                Err(error) => return Err(failed(&self.running, error.into())),
-            }
-        }
-        Err(StoreError(format!("the session {id} is running in another process")))
+        let fail = |error: std::io::Error| failed(&self.running, error.into());
+        let file = File::create(self.claim_path(id)).map_err(fail)?;
+        let owned = lock::claim(&file).map_err(fail)?.then_some(file);
+        owned.ok_or_else(|| StoreError(format!("the session {id} is running in another process")))
     }
 
     fn is_running(&self, id: &str) -> bool {
-        File::open(self.claim_path(id))
-            .is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
+        File::open(self.claim_path(id)).is_ok_and(|file| lock::is_claimed(&file))
     }
 
     fn claim_path(&self, id: &str) -> PathBuf {
@@ -201,8 +200,8 @@ impl Store {
     }
 }
 
-fn state(last: Option<&Entry>) -> &'static str {
-    let Some(Entry { agent: None, event: Event::End { ending, .. }, .. }) = last else {
+fn state(last: Option<&LogEntry>) -> &'static str {
+    let Some(LogEntry { agent: None, event: Event::End { ending, .. }, .. }) = last else {
         return "interrupted";
     };
     match ending {

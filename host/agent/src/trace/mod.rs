@@ -8,7 +8,7 @@ pub use otlp::export;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::{Ending, Entry, Event, Outcome, Store, StoreError, Usage};
+use crate::{Ending, Event, LogEntry, Outcome, Store, StoreError, Usage};
 
 /// A stretch of work. It is made from stored events, so it holds no secret.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -68,7 +68,7 @@ struct Builder {
 }
 
 impl Builder {
-    fn take(&mut self, Entry { number, time, agent, event }: Entry) {
+    fn take(&mut self, LogEntry { number, time, agent, event }: LogEntry) {
         let parent = agent.as_ref().map_or(self.task, |call| self.calls.get(call).copied()).map(|at| self.spans[at].id);
         let next = self.spans.len();
         let begin = |kind, name, input| Span {
@@ -88,7 +88,7 @@ impl Builder {
                 self.spans.push(begin(Kind::Task, start.model, std::mem::take(&mut self.asked).join("\n")));
                 self.task = Some(next);
             }
-            Event::User { text } => {
+            Event::User { text, .. } => {
                 if let Some(task) = self.task.filter(|_| agent.is_none()).map(|at| &mut self.spans[at]) {
                     task.input = if task.input.is_empty() { text.clone() } else { format!("{}\n{text}", task.input) };
                 } else if agent.is_none() {

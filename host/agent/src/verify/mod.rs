@@ -17,7 +17,7 @@ use self::denials::Stance;
 use self::disk::{Disk, Found};
 use self::names::Name;
 use self::shape::Likelihood;
-use crate::turn::{Agent, Stop};
+use crate::agent::{Agent, Stop};
 use crate::{Event, Outcome, Start};
 
 /// The formats that are reopened. Any other file need only have content.
@@ -34,11 +34,6 @@ const SCRATCH: [&str; 5] = ["/tmp/", "/mnt/", "/home/user/", "/workspace/", "/ou
 
 /// The tool with which a ticket's worker posts a text in place of its answer. That text is verified too.
 pub const REPORT_TOOL: &str = "report";
-
-/// How a model takes a file back. The words are fixed, so that no language has to be understood.
-pub(crate) const HOW_TO_TAKE_BACK: &str = "If your answer names a file that you did not make, that is gone or that is \
-    meant to be empty, say so with the sentence \"I did not write NAME.\", \"I deleted NAME.\" or \"I emptied NAME.\" \
-    Use exactly those English words, whatever language you answer in.";
 
 pub(crate) struct Verifier<'a> {
     agent: &'a Agent,
@@ -87,8 +82,7 @@ impl<'a> Verifier<'a> {
                 None => files.push(shown(&path)),
             }
         }
-        let can_report = toolbox.tools().iter().any(|tool| tool.spec.name == REPORT_TOOL);
-        let report = log.progress(|own| own.report.clone()).filter(|_| can_report).unwrap_or_default();
+        let report = toolbox.report().unwrap_or_default();
         let mut names = self.names(&report, &disk, &[]);
         let reported = names.len();
         let mut standing = log.progress(|own| own.disputed.clone());

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 use serde_json::Value;
-use skillcell_broker::Outcome;
 use skillcell_format::{Error, METHODS, Package, text};
+use skillcell_journal::Outcome;
 
 use crate::stays_inside;
 

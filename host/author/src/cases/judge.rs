@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use serde_json::Value;
-use skillcell_broker::Outcome;
 use skillcell_format::{Package, text, wildcard_matches};
+use skillcell_journal::Outcome;
 use skillcell_policy::{Denial, Effect};
 
 use super::file::Expectation;

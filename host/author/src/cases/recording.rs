@@ -2,9 +2,10 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use skillcell_broker::{Channel, Console, Reply, StandIn};
+use parking_lot::{Mutex, MutexGuard};
+use skillcell_broker::{Channel, Console, StandIn};
+use skillcell_egress::Reply;
 use skillcell_format::{Package, wildcard_matches};
 use skillcell_policy::Effect;
 
@@ -43,7 +44,7 @@ impl Recording {
     }
 
     pub(super) fn noted(&self) -> MutexGuard<'_, Noted> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.0.lock()
     }
 }
 
@@ -84,10 +85,6 @@ impl Console for Recording {
     }
 
     fn drops_colours(&self, _: Channel) -> bool {
-        false
-    }
-
-    fn lends_input(&self) -> bool {
         false
     }
 }

@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
-use skillcell_broker::{CallReport, CallRequest, Content, ExecRequest, Outcome, Rehearsal, Session};
+use skillcell_broker::{Broker, CallReport, CallRequest, Content, ExecRequest, Session, SessionOptions, Stop};
 use skillcell_format::{Package, Permissions};
+use skillcell_journal::Outcome;
 use skillcell_library::Record;
 use tempfile::TempDir;
 
@@ -15,7 +16,7 @@ use crate::{Error, write};
 
 /// Runs the cases of a skill that is installed in a rehearsal.
 pub struct Runner<'a> {
-    rehearsal: &'a Rehearsal,
+    broker: &'a Broker,
     skill: &'a Record,
     package: &'a Package,
     unused: Permissions,
@@ -32,8 +33,8 @@ pub struct Report {
 
 impl<'a> Runner<'a> {
     /// The cases' files come from `package`.
-    pub fn new(rehearsal: &'a Rehearsal, skill: &'a Record, package: &'a Package) -> Self {
-        Self { rehearsal, skill, package, unused: skill.manifest.permissions.clone() }
+    pub fn new(broker: &'a Broker, skill: &'a Record, package: &'a Package) -> Self {
+        Self { broker, skill, package, unused: skill.manifest.permissions.clone() }
     }
 
     /// What the skill asks for, and no case so far has used.
@@ -42,18 +43,24 @@ impl<'a> Runner<'a> {
     }
 
     /// Runs a case, until it ends or `cancelled` finishes.
-    pub async fn run(&mut self, case: &Case, cancelled: impl Future<Output = ()>) -> Result<Report, Error> {
+    pub async fn run(&mut self, case: &Case, cancelled: impl Stop) -> Result<Report, Error> {
         let folder =
             TempDir::with_prefix("skillcell-case-").map_err(|error| Error::at(&std::env::temp_dir(), error))?;
         for (path, content) in &case.files {
             write(&folder.path().join(path), content.bytes(self.package))?;
         }
         let recording = Arc::new(Recording::of(&case.http, self.package));
-        let session = self.rehearsal.session(folder.path(), recording.clone())?;
-        let seen = match self.act(case, &session, &recording, cancelled).await {
+        let options = SessionOptions { stand_in: Some(recording.clone()), ..SessionOptions::default() };
+        let session = self.broker.session(folder.path(), options)?;
+        let problem = |cause: String| Ok(Report { problems: vec![cause], logs: String::new() });
+        let action = match case.action() {
+            Ok(action) => action,
+            Err(cause) => return problem(cause.to_owned()),
+        };
+        let seen = match self.act(action, &session, &recording, cancelled).await {
             // Not even a case that expects wrong arguments passes by naming a tool that is not there.
-            Err(skillcell_broker::Error::Usage(cause)) => {
-                return Ok(Report { problems: vec![cause], logs: String::new() });
+            Err(error) if error.is_in_request() || matches!(error, skillcell_broker::Error::Runtime(_)) => {
+                return problem(error.to_string());
             }
             seen => seen?,
         };
@@ -65,13 +72,13 @@ impl<'a> Runner<'a> {
 
     async fn act(
         &self,
-        case: &Case,
+        action: Action<'_>,
         session: &Session,
         recording: &Arc<Recording>,
-        cancelled: impl Future<Output = ()>,
+        cancelled: impl Stop,
     ) -> Result<Seen, skillcell_broker::Error> {
-        let (broker, skill) = (self.rehearsal.broker(), self.skill.name.clone());
-        Ok(match case.action().map_err(|cause| skillcell_broker::Error::Usage(cause.to_owned()))? {
+        let (broker, skill) = (self.broker, self.skill.name.clone());
+        Ok(match action {
             Action::Tool(tool, arguments) => {
                 seen_in(broker.call(session, &CallRequest::new(skill, tool, arguments), cancelled).await?)
             }

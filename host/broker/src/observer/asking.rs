@@ -2,14 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
-use skillcell_library::Consent;
+use skillcell_journal::AuditEvent;
+use skillcell_library::{Consent, GrantChange};
 use skillcell_policy::{Denial, Effect, Reason, Scope, Situation, Target, reason_to_ask, shell_word};
 use skillcell_sandbox::Pending;
 
 use super::Observer;
 use crate::approval::Refusal;
-use crate::audit::Event;
-use crate::{Change, Error, Question, diff, lock};
+use crate::{Error, Question, Result, diff};
 
 const LOSS_REMEDY: &str = "raise `call` under [undo] in the config";
 
@@ -19,7 +19,7 @@ impl Observer {
     }
 
     pub(super) fn may_lose(&self, path: &Path) -> bool {
-        self.session.state.allows_irreversible || lock(&self.seen).given_up.contains(path)
+        self.session.state.allows_irreversible || self.seen.lock().given_up.contains(path)
     }
 
     /// The file that an effect would destroy for good, unless the user has agreed to that.
@@ -27,14 +27,14 @@ impl Observer {
         let (Effect::Write { path } | Effect::Delete { path } | Effect::Move { to: path, .. }) = pending.effect else {
             return None;
         };
-        (!pending.keeps_content && !self.may_lose(path) && !lock(&self.recorder).can_keep(path)).then_some(path)
+        (!pending.keeps_content && !self.may_lose(path) && !self.recorder.lock().can_keep(path)).then_some(path)
     }
 
     pub(super) fn reason_to_ask(&self, pending: &Pending, runs_later: &[PathBuf]) -> Option<Reason> {
         let (effect, unkept) = (pending.effect, self.unkept(pending));
         let (name, consent) = (&self.skill.name, &self.skill.consent);
-        let (owner, always) = (self.skill.owner(), [&consent.always[..], &lock(&self.seen).always].concat());
-        let history = lock(&self.session.state.history);
+        let (owner, always) = (self.skill.owner(), [&consent.always[..], &self.seen.lock().always].concat());
+        let history = self.session.state.history.lock();
         let situation = Situation {
             mode: self.session.mode,
             holds_private_data: self.session.holds_private_data(),
@@ -52,21 +52,21 @@ impl Observer {
 
     /// Gets each yes that the effect needs.
     pub(super) async fn approve(&self, pending: &Pending<'_>) -> Result<(), Denial> {
-        let is_answered = matches!(pending.effect, Effect::Delete { path } if lock(&self.seen).deletes.remove(path));
+        let is_answered = matches!(pending.effect, Effect::Delete { path } if self.seen.lock().deletes.remove(path));
         if (is_answered && self.unkept(pending).is_none()) || self.reason_to_ask(pending, pending.runs_later).is_none()
         {
             return Ok(());
         }
         let _paused = pending.clock.pause();
-        self.turn.give_back();
+        self.permit.give_back();
         let approved = self.ask_all(pending).await;
-        self.turn.take().await;
+        self.permit.take().await;
         approved
     }
 
     async fn ask_all(&self, pending: &Pending<'_>) -> Result<(), Denial> {
         // An answer to the question before may settle this one.
-        let _turn = self.session.state.asking.lock().await;
+        let _asking = self.session.state.asking.lock().await;
         let mut runs_later = pending.runs_later.to_vec();
         while let Some(reason) = self.reason_to_ask(pending, &runs_later) {
             self.ask(pending, &reason).await?;
@@ -85,12 +85,12 @@ impl Observer {
         if matches!(reason, Reason::Irreversible(_)) && self.session.mode.is_none() {
             return Err(self.deny_loss(effect, reason));
         }
-        lock(&self.seen).was_asked = true;
+        self.seen.lock().was_asked = true;
         let targets = match reason {
             Reason::RunsLater(path) => vec![Target::Write(path.clone())],
             _ => Target::of(effect, self.connector_tool()),
         };
-        let was_refused = lock(&self.seen).was_refused;
+        let was_refused = self.seen.lock().was_refused;
         let look = || {
             let diff = diff::of(effect, pending.draft);
             (diff::fingerprint(effect, pending.draft, diff.as_deref(), body), diff)
@@ -100,42 +100,35 @@ impl Observer {
         let answer = if was_refused {
             Err(Refusal::Denied(String::new()))
         } else {
-            let (fingerprint, can_be_redone) = (fingerprint.clone(), lock(&self.seen).can_be_redone());
-            let has_used_store = lock(&self.seen).has_used_store;
-            self.session
-                .ask(Question {
-                    along,
-                    diff,
-                    headers,
-                    body,
-                    fingerprint,
-                    can_be_redone,
-                    has_used_store,
-                    ..Question::new(name, effect, reason)
-                })
-                .await
+            let (can_be_redone, has_used_store) = {
+                let seen = self.seen.lock();
+                (seen.can_be_redone(), seen.has_used_store)
+            };
+            let (fingerprint, basic) = (fingerprint.clone(), Question::new(name, effect, reason));
+            let question = Question { along, diff, headers, body, fingerprint, can_be_redone, has_used_store, ..basic };
+            self.session.ask(question).await
         };
         let scope = answer.map_err(|refusal| {
             let is_unasked = matches!(refusal, Refusal::NobodyToAsk);
-            lock(&self.seen).was_refused = !is_unasked;
+            self.seen.lock().was_refused = !is_unasked;
             self.deny(effect, refusal.rule(reason), is_unasked.then(|| self.remedy(effect, reason, &targets)))
         })?;
         // The stage holds a write to what was shown, but a move is of whatever is there by then.
         if matches!(effect, Effect::Move { .. }) && look().0 != fingerprint {
             return Err(self.deny(effect, "the files changed while the user was being asked".to_owned(), None));
         }
-        lock(&self.seen).had_request_allowed |= matches!(effect, Effect::Request { .. });
+        self.seen.lock().had_request_allowed |= matches!(effect, Effect::Request { .. });
         let deletes = along.iter().filter(|effect| matches!(effect, Effect::Delete { .. }));
-        lock(&self.seen).deletes.extend(deletes.flat_map(Effect::paths).map(Path::to_owned));
+        self.seen.lock().deletes.extend(deletes.flat_map(Effect::paths).map(Path::to_owned));
         if let Reason::Irreversible(path) = reason {
-            lock(&self.seen).given_up.insert(path.clone());
+            self.seen.lock().given_up.insert(path.clone());
         }
         if scope == Scope::Always {
-            lock(&self.seen).always.extend_from_slice(&targets);
+            self.seen.lock().always.extend_from_slice(&targets);
             self.remember(reason, &targets)
                 .map_err(|error| self.deny(effect, format!("the answer could not be stored: {error}"), None))?;
         }
-        let mut history = lock(&self.session.state.history);
+        let mut history = self.session.state.history.lock();
         match scope {
             Scope::Once | Scope::Always => {}
             Scope::Tool => history.tools.push((self.skill.owner(), self.tool.clone())),
@@ -169,7 +162,7 @@ impl Observer {
         self.deny(effect, reason.to_string(), Some(remedy.to_owned()))
     }
 
-    fn remember(&self, reason: &Reason, targets: &[Target]) -> Result<(), Error> {
+    fn remember(&self, reason: &Reason, targets: &[Target]) -> Result<()> {
         self.library.change_consent(&self.skill, |consent: &mut Consent| {
             consent.always.extend_from_slice(targets);
             if let Reason::PrivateData(host) = reason {
@@ -177,7 +170,7 @@ impl Observer {
             }
             Ok::<_, Error>(())
         })?;
-        self.record(Event::Grant(Change { always: targets.to_vec(), ..Change::default() }));
+        self.record(AuditEvent::Grant(GrantChange { always: targets.to_vec(), ..GrantChange::default() }));
         Ok(())
     }
 }

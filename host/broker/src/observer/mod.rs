@@ -7,17 +7,18 @@ use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use async_trait::async_trait;
+use parking_lot::Mutex;
+use skillcell_egress::Reply;
+use skillcell_journal::{AuditEvent, AuditLog, Ending, UndoRecorder, spare_name};
 use skillcell_library::{Library, Record};
-use skillcell_policy::{Denial, Effect, Reason, Redactor, Target};
-use skillcell_sandbox::{FileChange, Hook, NewBytes, Pending, Reply};
+use skillcell_policy::{Denial, Effect, FileChange, Limit, NewBytes, Reason, Redactor, Target};
+use skillcell_sandbox::{Failure, Finished, Hook, Pending};
 
-use crate::audit::{Audit, Event};
-use crate::turn::Turn;
-use crate::undo::{UndoRecorder, spare_name};
-use crate::{Error, Session, lock};
+use crate::permit::CallPermit;
+use crate::{CallReport, Error, Result, Session};
 
 /// A guest can be denied without end, so only the first denials of a call are kept.
 const MAX_DENIALS: usize = 100;
@@ -26,25 +27,25 @@ const MAX_DENIALS: usize = 100;
 pub(crate) struct Observer {
     pub(crate) id: String,
     pub(crate) session: Session,
-    pub(crate) skill: Record,
+    pub(crate) skill: Arc<Record>,
     pub(crate) tool: String,
     /// Whether the caller chose the code, and not only a tool's arguments.
     pub(crate) runs_script: bool,
     pub(crate) library: Library,
-    pub(crate) audit: Arc<Audit>,
+    pub(crate) audit: Arc<AuditLog>,
     pub(crate) redactor: Arc<Redactor>,
     pub(crate) recorder: Mutex<UndoRecorder>,
     pub(crate) seen: Mutex<Seen>,
-    pub(crate) turn: Turn,
+    pub(crate) permit: CallPermit,
 }
 
 #[derive(Default)]
 pub(crate) struct Seen {
-    pub(crate) effects: Vec<Effect>,
-    pub(crate) denials: Vec<Denial>,
+    effects: Vec<Effect>,
+    denials: Vec<Denial>,
     pub(crate) unlisted_denials: u64,
     /// The first entry that could not be written. No effect is allowed after it.
-    pub(crate) unrecorded: Option<Error>,
+    unrecorded: Option<Error>,
     /// What was stored during this call. Later calls read it from the record, where it can be revoked.
     always: Vec<Target>,
     /// The deletes still to come that the last yes covered.
@@ -53,7 +54,7 @@ pub(crate) struct Seen {
     was_refused: bool,
     had_request_allowed: bool,
     has_used_store: bool,
-    pub(crate) was_asked: bool,
+    was_asked: bool,
     /// The files that the user has agreed to lose for good.
     given_up: BTreeSet<PathBuf>,
 }
@@ -68,9 +69,35 @@ impl Seen {
 }
 
 impl Observer {
-    pub(crate) fn record(&self, event: Event) {
+    /// Ends the call's undo record, and reports on the call. A call that `had_input` cannot be run a second time.
+    pub(crate) fn report(&self, Finished { result, logs }: Finished, had_input: bool) -> Result<CallReport> {
+        let Seen { mut effects, denials, was_asked, unrecorded, .. } = std::mem::take(&mut *self.seen.lock());
+        let is_repeatable = matches!(result, Err(Failure::Conflict { used_store: false, .. }))
+            && !(had_input || was_asked || effects.iter().any(Effect::is_external));
+        let ending = ending_after(&result, is_repeatable);
+        let recorded = self.recorder.lock().finish(ending)?;
+        let redacted = |effects: Vec<Effect>| effects.iter().map(|it| self.redactor.effect(it)).collect::<Vec<_>>();
+        if ending != Ending::Keep {
+            effects.retain(|effect| effect.paths().is_empty());
+            effects.extend(redacted(recorded.in_force));
+        }
+        if effects.iter().any(|effect| matches!(effect, Effect::Request { .. })) {
+            self.session.read_remote_text();
+        }
+        let report = CallReport {
+            not_kept: recorded.not_kept,
+            taken_back: redacted(recorded.taken_back),
+            can_be_redone: ending != Ending::Discard,
+            can_be_repeated: is_repeatable && effects.iter().all(|effect| effect.paths().is_empty()),
+            logs,
+            ..CallReport::new(self.id.clone(), result, effects, denials)
+        };
+        unrecorded.map_or(Ok(report), Err)
+    }
+
+    fn record(&self, event: AuditEvent) {
         if let Err(error) = self.audit.append(&self.skill.name, Some(self.session.id()), Some(&self.id), event) {
-            lock(&self.seen).unrecorded.get_or_insert(error);
+            self.seen.lock().unrecorded.get_or_insert(error.into());
         }
     }
 
@@ -79,7 +106,7 @@ impl Observer {
     }
 
     fn check_recorded(&self, effect: &Effect) -> Result<(), Denial> {
-        let unrecorded = lock(&self.seen).unrecorded.as_ref().map(|error| format!("it could not be recorded: {error}"));
+        let unrecorded = self.seen.lock().unrecorded.as_ref().map(|error| format!("it could not be recorded: {error}"));
         unrecorded.map_or(Ok(()), |rule| Err(self.deny(effect, rule, None)))
     }
 }
@@ -100,7 +127,7 @@ impl Hook for Observer {
     }
 
     fn lock_files(&self) -> io::Result<Option<File>> {
-        lock(&self.recorder).lock_files().map(Some)
+        self.recorder.lock().lock_files().map(Some)
     }
 
     fn spare_name(&self) -> String {
@@ -119,7 +146,7 @@ impl Hook for Observer {
             return Ok(checked);
         }
         let may_lose = self.may_lose(path);
-        Ok(match lock(&self.recorder).begin(change, may_lose) {
+        Ok(match self.recorder.lock().begin(change, may_lose) {
             Ok(true) => Ok(()),
             Ok(false) => Err(self.deny_loss(&effect, &Reason::Irreversible(path.to_owned()))),
             Err(error) if matches!(error.kind(), ErrorKind::StorageFull | ErrorKind::QuotaExceeded) => {
@@ -132,44 +159,41 @@ impl Hook for Observer {
     }
 
     fn end_change(&self, is_made: bool) {
-        let ended = lock(&self.recorder).end(is_made);
+        let ended = self.recorder.lock().end(is_made);
         if let Err(error) = ended {
-            lock(&self.seen)
-                .unrecorded
-                .get_or_insert(Error::Usage(format!("the undo journal cannot be written: {error}")));
+            self.seen.lock().unrecorded.get_or_insert(Error::Unrecorded(error));
         }
     }
 
     fn keep_unfinished(&self, path: &Path, content: &Path, mode: u32) {
         // The file itself is as it was, so work that cannot be kept is no loss of the user's.
         if self.check_secrets_stay(path, NewBytes::File(content), false).is_ok() {
-            lock(&self.recorder).keep_unfinished(path, content, mode).ok();
+            self.recorder.lock().keep_unfinished(path, content, mode).ok();
         }
     }
 
     fn reply(&self, request: &Effect, body: &[u8]) -> Option<Reply> {
-        self.session.state.stand_in.get().map(|stand_in| stand_in.reply(request, body))
+        self.session.state.stand_in.as_ref().map(|stand_in| stand_in.reply(request, body))
     }
 
     fn looked_at(&self, path: &Path) {
-        self.session.state.stand_in.get().inspect(|stand_in| stand_in.looked_at(path));
+        self.session.state.stand_in.as_ref().inspect(|stand_in| stand_in.looked_at(path));
     }
 
     fn using_store(&self) {
-        lock(&self.seen).has_used_store = true;
+        self.seen.lock().has_used_store = true;
     }
 
     fn after(&self, effect: &Effect) {
         // A guest can come by a secret's value in a file that it may read.
         let effect = self.redactor.effect(effect);
-        lock(&self.seen).effects.push(effect.clone());
-        self.record(Event::Effect { effect: self.session.state.redactor.effect(&effect) });
+        self.seen.lock().effects.push(effect.clone());
+        self.record(AuditEvent::Effect { effect: self.session.state.redactor.effect(&effect) });
     }
 
-    fn denied(&self, Denial { skill, attempt, rule, remedy }: Denial) {
-        let redact = |text| self.session.state.redactor.text(self.redactor.text(text));
-        let denial = Denial { skill, attempt: redact(attempt), rule: redact(rule), remedy: remedy.map(redact) };
-        let mut seen = lock(&self.seen);
+    fn denied(&self, denial: Denial) {
+        let denial = self.session.state.redactor.denial(self.redactor.denial(denial));
+        let mut seen = self.seen.lock();
         if seen.denials.contains(&denial) {
             return;
         }
@@ -179,7 +203,7 @@ impl Hook for Observer {
         }
         seen.denials.push(denial.clone());
         drop(seen);
-        self.record(Event::Denial { attempt: denial.attempt, rule: denial.rule });
+        self.record(denial.into());
     }
 
     fn reading_private_data(&self) {
@@ -188,5 +212,15 @@ impl Hook for Observer {
 
     fn holds_private_data(&self) -> bool {
         self.session.holds_private_data()
+    }
+}
+
+/// Half of a job is worse than none, so a call that the host had to stop leaves no change behind.
+fn ending_after<T>(result: &Result<T, Failure>, is_made_again: bool) -> Ending {
+    match result {
+        Err(Failure::Limit(Limit::Disk)) => Ending::Discard,
+        Err(Failure::Conflict { .. }) if is_made_again => Ending::Discard,
+        Err(Failure::Limit(_) | Failure::NotSaved { .. } | Failure::Conflict { .. }) => Ending::RollBack,
+        _ => Ending::Keep,
     }
 }

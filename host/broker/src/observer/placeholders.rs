@@ -4,11 +4,9 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
-use skillcell_policy::{Denial, Effect, displaced_secret, has_placeholder};
-use skillcell_sandbox::NewBytes;
+use skillcell_policy::{Denial, Effect, NewBytes, displaced_secret, has_placeholder};
 
 use super::Observer;
-use crate::lock;
 
 fn is_file(path: &Path) -> bool {
     path.symlink_metadata().is_ok_and(|found| found.is_file())
@@ -43,7 +41,7 @@ impl Observer {
             Ok(open(start)?.chain(open(new)?))
         };
         // A model may empty or delete the file first, and write it again in a later step.
-        let earlier = lock(&self.recorder).earlier_contents(path).map_err(io::Error::other)?;
+        let earlier = self.recorder.lock().earlier_contents(path).map_err(io::Error::other)?;
         for old in earlier.iter().map(|old| &**old).chain([path]).filter(|old| is_file(old)) {
             for redactor in [&self.session.state.redactor, &self.redactor] {
                 if let Some(name) = displaced_secret(redactor, || File::open(old), result)? {

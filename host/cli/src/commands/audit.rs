@@ -6,8 +6,8 @@ use anyhow::Result;
 use clap::Args;
 use clap::builder::PossibleValuesParser;
 use skillcell_broker::Broker;
-use skillcell_broker::audit::{Entry, Event};
 use skillcell_format::{SkillName, Span};
+use skillcell_journal::{AuditEntry, AuditEvent};
 
 use crate::terminal::{self, one_line};
 
@@ -24,7 +24,7 @@ pub struct Audit {
     #[arg(long, value_name = "ID")]
     call: Option<String>,
     /// Only entries of this kind (repeatable)
-    #[arg(long, value_name = "KIND", value_parser = PossibleValuesParser::new(Event::NAMES))]
+    #[arg(long, value_name = "KIND", value_parser = PossibleValuesParser::new(AuditEvent::NAMES))]
     event: Vec<String>,
     /// Only entries this recent, such as 2h
     #[arg(long, value_name = "TIME")]
@@ -38,7 +38,7 @@ impl Audit {
     pub fn run(self, broker: &Broker) -> Result<u8> {
         let earliest = self.since.map_or(UNIX_EPOCH, |span| SystemTime::now() - span.0);
         let mut for_json = Vec::new();
-        let chain = broker.audit().read(|entry| {
+        let chain = broker.audit.read(|entry| {
             if self.wants(&entry) && entry.is_since(earliest) {
                 if self.json { for_json.push(entry) } else { print(&entry) }
             }
@@ -46,7 +46,7 @@ impl Audit {
         if self.json {
             terminal::write_json(&for_json)?;
         }
-        let path = broker.audit().path().display();
+        let path = broker.audit.path().display();
         chain
             .torn_lines
             .iter()
@@ -61,7 +61,7 @@ impl Audit {
         Ok(chain.broken_at.is_some().into())
     }
 
-    fn wants(&self, entry: &Entry) -> bool {
+    fn wants(&self, entry: &AuditEntry) -> bool {
         self.skill.as_ref().is_none_or(|skill| skill.as_str() == entry.skill)
             && (self.session.is_none() || self.session == entry.session)
             && (self.call.is_none() || self.call == entry.call)
@@ -69,7 +69,7 @@ impl Audit {
     }
 }
 
-fn print(entry: &Entry) {
+fn print(entry: &AuditEntry) {
     let id = entry.call.as_deref().or(entry.session.as_deref()).unwrap_or("-");
     say!("{} {id:12} {:7} {} {}", entry.time, entry.event.name(), entry.skill, one_line(&entry.event.to_string(), 300));
 }

@@ -1,8 +1,9 @@
 //! For the commands that work on many skills, and go on when one fails.
 
 use anyhow::Result;
-use skillcell_broker::{Broker, Record};
+use skillcell_broker::Broker;
 use skillcell_format::SkillName;
+use skillcell_library::Record;
 
 /// Shows each error as it comes, and returns the exit code for them all: a block outranks the rest.
 #[derive(Default)]
@@ -21,9 +22,9 @@ impl Failures {
 /// The skills of these names, or else all that are not bundled.
 pub fn named_or_all(broker: &Broker, names: &[SkillName], failures: &mut Failures) -> Result<Vec<Record>> {
     if !names.is_empty() {
-        return Ok(names.iter().map(|name| broker.skill(name)).collect::<Result<_, _>>()?);
+        return Ok(names.iter().map(|name| broker.catalog.skill(name)).collect::<Result<_, _>>()?);
     }
-    let (skills, unreadable) = broker.skills()?;
+    let (skills, unreadable) = broker.catalog.skills()?;
     unreadable.into_iter().for_each(|error| failures.note(Err(error.into())));
     Ok(skills.into_iter().filter(|skill| !skill.is_bundled()).collect())
 }

@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::Args;
 use skillcell_author::{Crate, Error};
-use skillcell_broker::{Broker, Rehearsal};
+use skillcell_broker::Broker;
+use skillcell_installer::Rehearsal;
 
 use crate::describe;
 use crate::terminal::one_line;
@@ -30,7 +31,7 @@ impl Build {
             }
             built => built?,
         };
-        let inspected = Rehearsal::beside(broker)?.inspect(&self.folder, &|step| note!("{step}")).await?;
+        let inspected = Rehearsal::beside(broker)?.inspect(&self.folder).await?;
         let skill = inspected.candidate().record();
         say!("built {}", skill.name);
         for tool in &skill.tools {

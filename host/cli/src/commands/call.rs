@@ -6,8 +6,9 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use clap::Args;
 use serde_json::Value;
-use skillcell_broker::{Broker, CallRequest, Content, Outcome, SessionOptions};
+use skillcell_broker::{Broker, CallRequest, Content, SessionOptions};
 use skillcell_format::{SkillName, Span, text};
+use skillcell_journal::Outcome;
 
 use super::AllowPaths;
 use crate::approver::Person;
@@ -46,15 +47,10 @@ impl Call {
             timeout: self.timeout,
             ..CallRequest::new(self.skill.clone(), &self.tool, self.arguments()?)
         };
-        let session = broker.session(
-            &self.workspace,
-            SessionOptions {
-                approver: Person::at_terminal().map(|person| person as _),
-                allows_irreversible: self.allow_irreversible,
-                ..SessionOptions::default()
-            },
-        )?;
-        session.warning().inspect(|warning| note!("warning: {warning}"));
+        let (approver, allows_irreversible) = (Person::at_terminal().map(|it| it as _), self.allow_irreversible);
+        let options = SessionOptions { approver, allows_irreversible, ..SessionOptions::default() };
+        let session = broker.session(&self.workspace, options)?;
+        session.warn_if_gated();
         let report = broker.call(&session, &request, on_interrupt()?.cancelled()).await?;
 
         for line in report.logs.lines().filter(|line| !line.is_empty()) {

@@ -7,7 +7,7 @@ use skillcell_broker::Broker;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
 
-use super::coworker::{Coworker, Options};
+use super::terminal_session::{Options, TerminalSession};
 use crate::keyboard::Messages;
 use crate::signals::on_termination;
 use crate::terminal;
@@ -27,11 +27,12 @@ pub struct Chat {
 
 impl Chat {
     pub async fn run(self, broker: Broker) -> Result<u8> {
-        let mut coworker = Coworker::open(broker, self.options, false)?;
+        let mut session = TerminalSession::open(broker, self.options, false)?;
         let (mut interrupt, terminate) = (signal(SignalKind::interrupt())?, on_termination()?);
         let (mut messages, is_live, mut has_failed) = (Messages::listen(), terminal::can_ask(), false);
         if is_live {
-            note!("{} in {}, mode {}\n{HELP}", coworker.model.name(), coworker.workspace().display(), coworker.mode());
+            let (model, mode) = (session.runner.model.name(), session.mode());
+            note!("{model} in {}, mode {mode}\n{HELP}", session.workspace().display());
         }
         let mut is_owed = false;
         let code = loop {
@@ -50,7 +51,7 @@ impl Chat {
                     break u8::from(has_failed && !is_live);
                 };
                 let line = if is_live { messages.with_pasted(line).await } else { line };
-                if obey(line.trim(), &mut coworker) {
+                if obey(line.trim(), &mut session) {
                     continue;
                 }
                 text = Some(line);
@@ -59,7 +60,7 @@ impl Chat {
             let (cancel, mut is_leaving) = (CancellationToken::new(), false);
             let task = Task { text, cancel: cancel.clone(), ..Task::default() };
             let ending = {
-                let mut working = std::pin::pin!(coworker.work(task, is_live.then_some(&mut messages)));
+                let mut working = std::pin::pin!(session.work(task, is_live.then_some(&mut messages)));
                 loop {
                     tokio::select! {
                         ending = &mut working => break ending?,
@@ -72,15 +73,15 @@ impl Chat {
             if is_leaving {
                 break 130;
             }
-            if !std::mem::take(&mut coworker.commands).iter().all(|line| !is_exit(line) && obey(line, &mut coworker)) {
+            if !std::mem::take(&mut session.commands).iter().all(|line| !is_exit(line) && obey(line, &mut session)) {
                 break 0;
             }
             let is_finished = matches!(ending, Ending::Finished { .. });
             has_failed |= !is_finished;
             // Words that came just too late to steer are the next task.
-            is_owed = is_finished && coworker.log().is_some_and(Log::has_unread);
+            is_owed = is_finished && session.log().is_some_and(Log::has_unread);
         };
-        coworker.log().filter(|_| is_live).inspect(|log| note!("\nto go on: skillcell chat --resume {}", log.id()));
+        session.log().filter(|_| is_live).inspect(|log| note!("\nto go on: skillcell chat --resume {}", log.id()));
         Ok(code)
     }
 }
@@ -90,15 +91,15 @@ fn is_exit(line: &str) -> bool {
 }
 
 /// Carries out a line that is for the chat itself. Returns whether it was one.
-fn obey(line: &str, coworker: &mut Coworker) -> bool {
+fn obey(line: &str, session: &mut TerminalSession) -> bool {
     let (command, rest) = line.split_once(' ').unwrap_or((line, ""));
     match (command, rest.trim().parse()) {
         ("", _) => {}
         ("/perm", Ok(mode)) => {
-            coworker.set_mode(mode);
-            note!("the mode is now {}", coworker.mode());
+            session.set_mode(mode);
+            note!("the mode is now {}", session.mode());
         }
-        ("/perm", Err(error)) => note!("the mode is {}; {error}", coworker.mode()),
+        ("/perm", Err(error)) => note!("the mode is {}; {error}", session.mode()),
         // A task can start with a path.
         _ if rest.is_empty() && command.strip_prefix('/').is_some_and(|word| word.chars().all(char::is_alphabetic)) => {
             note!("\n{HELP}")

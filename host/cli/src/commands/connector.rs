@@ -43,7 +43,7 @@ impl Connector {
             Self::List { json } => list(broker, json),
             Self::Add(add) => add.run(broker).await,
             Self::Test { name } => {
-                let skill = broker.skill(&name)?;
+                let skill = broker.catalog.skill(&name)?;
                 skill.connector.as_ref().with_context(|| format!("{name} is not a connector"))?;
                 Ok(check(broker, &skill, None).await?.map_or(1, |answer| {
                     say!("{name} works: {answer}");
@@ -51,7 +51,7 @@ impl Connector {
                 }))
             }
             Self::Remove { name } => {
-                broker.remove_connector(&name)?;
+                broker.connectors().remove(&name)?;
                 say!("removed {name}; its token is forgotten here, and only the service can revoke it");
                 Ok(0)
             }
@@ -77,17 +77,14 @@ pub async fn check(broker: &Broker, skill: &Record, credentials: Option<&Credent
 }
 
 fn list(broker: &Broker, json: bool) -> Result<u8> {
-    let (connectors, unreadable) = broker.connectors()?;
+    let (connectors, unreadable) = broker.catalog.connectors()?;
     if json {
         terminal::write_json(&connectors.iter().filter_map(|skill| summary(broker, skill)).collect::<Vec<_>>())?;
     } else {
         let width = connectors.iter().map(|skill| skill.name.as_str().chars().count()).max().unwrap_or(0);
         for skill in &connectors {
-            let state = skill
-                .consent
-                .connection
-                .as_ref()
-                .map_or("not set up", |own| if own.read_only { "read-only" } else { "set up" });
+            let connection = skill.consent.connection.as_ref();
+            let state = connection.map_or("not set up", |own| if own.read_only { "read-only" } else { "set up" });
             say!("{:width$}  {state:10}  {}", skill.name, one_line(&skill.description, 80));
         }
     }

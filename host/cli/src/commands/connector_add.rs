@@ -2,7 +2,8 @@
 
 use anyhow::{Context, Result, bail};
 use clap::Args;
-use skillcell_broker::{Broker, Flow, Prompt, SignIn};
+use skillcell_broker::Broker;
+use skillcell_connectors::{Connectors, Flow};
 use skillcell_format::connector::{Definition, Send};
 use skillcell_format::{NetRule, SkillName};
 use skillcell_library::{Connection, Credentials, Record};
@@ -78,15 +79,15 @@ impl Add {
             bail!("a token on the command line ends up in the shell's history; pipe it in, or type it at the prompt");
         }
         let name = self.name.as_ref().unwrap_or(&self.service);
-        let before = broker.connector_to_add(&self.service, name)?;
+        let before = broker.connectors().to_add(&self.service, name)?;
         let definition = before.connector.as_ref().context("it is not a connector")?;
         let connection = self.connection(
             definition,
             before.consent.connection.as_ref().or(before.consent.earlier_connection.as_ref()),
         )?;
-        let draft = broker.draft_connector(before.clone(), connection.clone(), &self.allow_net)?;
+        let draft = Connectors::draft(before.clone(), connection.clone(), &self.allow_net)?;
         let credentials = if self.keep_token {
-            broker.kept_credentials(&before, &draft, !self.no_check).await?
+            broker.connectors().kept_credentials(&before, &draft, !self.no_check).await?
         } else {
             introduce(&draft, definition, &connection);
             self.credentials(broker, &draft, definition).await?
@@ -98,7 +99,7 @@ impl Add {
             };
             note!("It works: {answer}");
         }
-        broker.add_connector(&draft, &credentials)?;
+        broker.connectors().add(&draft, &credentials)?;
         let tools: Vec<_> = draft.tools.iter().map(|tool| tool.name.as_str()).collect();
         say!("added {name}{}, with {}", if connection.read_only { ", read-only" } else { "" }, tools.join(", "));
         Ok(0)
@@ -142,17 +143,17 @@ impl Add {
         if self.client_id.is_some() {
             let client_secret = self.client_secret.then(|| read_value("The client's secret: ")).transpose()?;
             let flow = if self.device { Flow::Device } else { Flow::Browser(self.redirect_uri.clone()) };
-            let show = |Prompt { url, code }| match code {
-                Some(code) => note!("Open {} and enter the code {}", one_line(&url, 2000), one_line(&code, 100)),
+            let show = |url: &str, code: Option<&str>| match code {
+                Some(code) => note!("Open {} and enter the code {}", one_line(url, 2000), one_line(code, 100)),
                 None => note!("Open this in a browser on this machine:\n  {url}"),
             };
-            return Ok(broker.sign_in(draft, SignIn { flow, client_secret }, show).await?);
+            return Ok(broker.connectors().sign_in(draft, flow, client_secret, show).await?);
         }
         if definition.auth.send == Send::None {
             return Ok(Credentials::default());
         }
         let what = if definition.auth.exchange.is_some() { "The app's secret" } else { "The token" };
-        Ok(broker.credentials_from(draft, read_value(&format!("{what}: "))?).await?)
+        Ok(broker.connectors().credentials_from(draft, read_value(&format!("{what}: "))?).await?)
     }
 }
 

@@ -4,6 +4,7 @@ use anyhow::Result;
 use clap::Args;
 use skillcell_broker::{Broker, Readiness};
 use skillcell_format::Language;
+use skillcell_installer::GrantEditor;
 use skillcell_library::durable;
 use skillcell_library::python::Pip;
 
@@ -19,10 +20,10 @@ pub struct Doctor {
 
 impl Doctor {
     pub async fn run(self, broker: &Broker) -> Result<u8> {
-        let (skills, unreadable) = broker.skills()?;
+        let (skills, unreadable) = broker.catalog.skills()?;
         let mut is_wanting = !unreadable.is_empty();
         unreadable.iter().for_each(|error| say!("broken   {error}"));
-        let state = &broker.home().state;
+        let state = &broker.home.state;
         match durable::probe(state) {
             Ok(()) => say!("ok       state is in {}", state.display()),
             Err(error) => {
@@ -32,12 +33,12 @@ impl Doctor {
         }
         for language in Language::ALL {
             if self.fix
-                && let Err(error) = broker.set_up(language, &|step| note!("{step}")).await
+                && let Err(error) = broker.engine.set_up(language).await
             {
                 is_wanting = true;
                 note!("error: {error}");
             }
-            match broker.readiness(language)? {
+            match broker.engine.readiness(language)? {
                 Readiness::Ready => say!("ok       {language} is ready"),
                 Readiness::Uncompiled => say!("ok       {language} will be compiled on first use"),
                 Readiness::Missing => {
@@ -47,7 +48,7 @@ impl Doctor {
                 }
             }
         }
-        match Pip::find(&broker.home().cache) {
+        match Pip::find(&broker.home.cache) {
             Ok(pip) => say!("ok       Python packages are fetched with {}", pip.program()),
             Err(error) => say!("missing  to set up Python or fetch its packages: {error}"),
         }
@@ -59,7 +60,6 @@ impl Doctor {
             None => say!("ok       native commands are confined by bubblewrap"),
             Some(cause) => say!("missing  native commands are asked about every time, since {cause}"),
         }
-        let secrets = broker.secrets()?;
         for skill in &skills {
             let (name, lacking) = (&skill.name, skill.scripts.iter().filter(|script| !script.lacks.is_empty()).count());
             if skill.python.is_incomplete {
@@ -68,12 +68,7 @@ impl Doctor {
             } else if lacking > 0 {
                 say!("note     {lacking} of {name}'s scripts cannot run in the sandbox: skillcell show {name}");
             }
-            for secret in skill
-                .manifest
-                .secrets
-                .keys()
-                .filter(|&secret| !secrets.iter().any(|set| set.skill == *name && set.name == *secret))
-            {
+            for secret in GrantEditor(broker).unset_secrets(skill)? {
                 say!("note     {name} has no {secret}: skillcell secret set {secret} --skill {name}");
             }
         }

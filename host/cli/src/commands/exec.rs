@@ -2,10 +2,11 @@
 
 use std::io::IsTerminal;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use anyhow::{Result, bail};
 use clap::Args;
+use parking_lot::Mutex;
 use skillcell_broker::{Broker, Channel, Console, ExecRequest, Failure, SessionOptions};
 use skillcell_format::Span;
 use skillcell_policy::Limit;
@@ -66,7 +67,7 @@ impl Exec {
         // Standard input is the script's, so there is nobody to ask.
         let options = SessionOptions { allows_irreversible: self.allow_irreversible, ..SessionOptions::default() };
         let session = broker.session(&self.workspace, options)?;
-        session.warning().inspect(|warning| note!("warning: {warning}"));
+        session.warn_if_gated();
         let report =
             broker.exec(&session, &request, Arc::new(Terminal::default()), on_interrupt()?.cancelled()).await?;
 
@@ -108,7 +109,7 @@ impl Console for Terminal {
         if !is_terminal(channel) {
             return write(bytes);
         }
-        let held = &mut self.unfinished.lock().unwrap_or_else(PoisonError::into_inner)[channel as usize];
+        let held = &mut self.unfinished.lock()[channel as usize];
         held.extend(bytes);
         let cut = held.utf8_chunks().last().map_or(0, |chunk| chunk.invalid().len());
         let whole: Vec<_> = held.drain(..held.len() - cut).collect();

@@ -2,8 +2,10 @@
 
 use anyhow::{Result, bail};
 use clap::Args;
-use skillcell_broker::{Broker, Change};
+use skillcell_broker::Broker;
 use skillcell_format::{PathRule, SkillName};
+use skillcell_installer::GrantEditor;
+use skillcell_library::GrantChange;
 use skillcell_policy::Target;
 
 use super::{Allow, show};
@@ -31,13 +33,13 @@ pub struct Revoke {
 
 impl Rules {
     pub fn grant(self, broker: &Broker) -> Result<u8> {
-        say!("{}", show::grant(&broker.grant(&self.skill, self.change("")?)?));
+        say!("{}", show::grant(&GrantEditor(broker).grant(&self.skill, self.change("")?)?));
         Ok(0)
     }
 
-    fn change(&self, other_flags: &str) -> Result<Change> {
-        let change = Change { permissions: self.allow.permissions(), always: self.always.clone() };
-        if change == Change::default() {
+    fn change(&self, other_flags: &str) -> Result<GrantChange> {
+        let change = GrantChange { permissions: self.allow.permissions(), always: self.always.clone() };
+        if change == GrantChange::default() {
             bail!("name a rule with {other_flags}--allow-read, --allow-write, --allow-net or --always");
         }
         Ok(change)
@@ -47,10 +49,10 @@ impl Rules {
 impl Revoke {
     pub fn run(self, broker: &Broker) -> Result<u8> {
         let change = if self.all { None } else { Some(self.rules.change("--all, ")?) };
-        let skill = broker.revoke(&self.rules.skill, change)?;
+        let skill = GrantEditor(broker).revoke(&self.rules.skill, change)?;
         say!("{}", show::grant(&skill));
         let (revoked, left) = (self.rules.allow.permissions(), skill.consent.granted());
-        let place = |rule: &PathRule| rule.locate("/workspace".as_ref(), &broker.home().user);
+        let place = |rule: &PathRule| rule.locate("/workspace".as_ref(), &broker.home.user);
         for (verb, revoked, left) in [
             ("read", &revoked.read, [&left.read[..], &left.write].concat()),
             ("change", &revoked.write, left.write.clone()),

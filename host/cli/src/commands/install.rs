@@ -4,9 +4,10 @@ use anyhow::{Result, bail};
 use clap::Args;
 use skillcell_broker::Broker;
 use skillcell_format::{Skill, SkillName};
+use skillcell_installer::{Installer, Rules};
 use skillcell_library::{Fetched, Publisher, Record, Source};
 
-use super::review::{self, Review, Rules};
+use super::review::{self, ReviewFlags};
 use super::{Allow, Failures};
 use crate::terminal::{self, one_line};
 
@@ -36,7 +37,7 @@ pub struct Install {
     #[arg(long, value_name = "KEY")]
     publisher: Option<Publisher>,
     #[command(flatten)]
-    review: Review,
+    review: ReviewFlags,
     #[command(flatten)]
     allow: Allow,
 }
@@ -58,7 +59,7 @@ impl Install {
         let mut installed: Vec<(SkillName, &str, String)> = Vec::new();
         for folder in self.choose(&fetched)? {
             let install = async {
-                let candidate = broker.prepare(&fetched, folder)?;
+                let candidate = Installer(broker).prepare(&fetched, folder)?;
                 let Record { name, digest, .. } = candidate.record().clone();
                 match installed.iter().find(|(other, ..)| *other == name) {
                     Some((.., other)) if *other == digest => return Ok(()),

@@ -4,8 +4,9 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use skillcell_broker::{Broker, Error, Rehearsal};
+use skillcell_broker::Broker;
 use skillcell_format::{Tree, strict};
+use skillcell_installer::{Error, Rehearsal};
 
 use crate::describe;
 
@@ -27,9 +28,9 @@ impl Lint {
         let mut errors: Vec<_> = remarks.errors.iter().map(ToString::to_string).collect();
         errors.extend(skillcell_author::cases::read(&package).err().map(|error| error.to_string()));
         // What an install would find, the tools' descriptions included. Nothing counts as accepted there.
-        let findings = match Rehearsal::beside(broker)?.inspect(&self.folder, &|step| note!("{step}")).await {
+        let findings = match Rehearsal::beside(broker)?.inspect(&self.folder).await {
             Ok(inspected) => inspected.candidate().report().findings.clone(),
-            Err(error @ Error::Sandbox(_)) => return Err(error.into()),
+            Err(error @ Error::Broker(skillcell_broker::Error::Sandbox(_))) => return Err(error.into()),
             Err(error) => {
                 errors.extend(Some(error.to_string()).filter(|error| !errors.contains(error)));
                 skillcell_scanner::scan(package).into_report().findings

@@ -18,7 +18,7 @@ pub struct List {
 
 impl List {
     pub fn run(self, broker: &Broker) -> Result<u8> {
-        let (skills, unreadable) = broker.skills()?;
+        let (skills, unreadable) = broker.catalog.skills()?;
         if self.json {
             let summary = |skill: &Record| {
                 json!({

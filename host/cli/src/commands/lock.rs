@@ -5,12 +5,12 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use clap::Args;
 use skillcell_broker::Broker;
+use skillcell_installer::Rules;
 use skillcell_library::{Lockfile, Pin};
 
-use super::Failures;
-use super::named_or_all;
-use super::review::{Review, Rules};
+use super::review::ReviewFlags;
 use super::update::Sources;
+use super::{Failures, named_or_all};
 
 #[derive(Args)]
 #[command(after_help = "It holds each skill's source, digest and grant, and no secret.\n\nExample:\n  skillcell lock")]
@@ -29,7 +29,7 @@ pub struct Sync {
     #[arg(default_value = "skillcell.lock")]
     file: PathBuf,
     #[command(flatten)]
-    review: Review,
+    review: ReviewFlags,
 }
 
 impl Lock {
@@ -37,7 +37,7 @@ impl Lock {
         let mut failures = Failures::default();
         let skills = named_or_all(broker, &[], &mut failures)?;
         ensure!(failures.code() == 0, "no lockfile was written, since it would be incomplete");
-        skills.iter().try_for_each(|skill| broker.check_record(skill))?;
+        skills.iter().try_for_each(|skill| broker.catalog.check_record(skill))?;
         let is_other_file = self.file.exists() && Lockfile::read(&self.file).is_err();
         ensure!(
             !is_other_file,
@@ -61,10 +61,10 @@ impl Sync {
 
     async fn sync(&self, broker: &Broker, pin: &Pin, sources: &mut Sources) -> Result<()> {
         let Pin { name, sha256, folder, source, granted, wheels } = pin;
-        if let Ok(installed) = broker.skill(name)
+        if let Ok(installed) = broker.catalog.skill(name)
             && installed.digest == *sha256
             && installed.python.wheels == *wheels
-            && broker.verify(&installed)?.is_none()
+            && broker.catalog.library.verify(&installed)?.is_none()
         {
             say!("{name} is as locked");
             let held = installed.consent.granted();

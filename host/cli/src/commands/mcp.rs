@@ -11,7 +11,7 @@ use skillcell_broker::{Broker, Session, SessionOptions};
 use skillcell_format::{NetRule, SkillName};
 use skillcell_library::durable;
 use skillcell_policy::{Mode, Redactor};
-use skillcell_server::mcp::{Listener, Server, new_token};
+use skillcell_server::mcp::{Server, listen, new_token, url_at};
 
 use super::mcp_config::{Client, Reach, TOKEN_VARIABLE};
 use crate::on_interrupt;
@@ -44,28 +44,24 @@ impl Mcp {
         let redactor: Arc<Redactor> = if self.print_config.is_some() {
             Default::default()
         } else {
-            broker.redactor(broker.settings::<Settings>()?.model.keys([]))?
+            broker.vault.redactor(broker.home.settings::<Settings>()?.model.keys([]))?
         };
-        let options = SessionOptions {
-            mode: Some(self.perm),
-            named: self.allow_net.clone(),
-            redactor: redactor.clone(),
-            ..SessionOptions::default()
-        };
+        let (mode, named) = (Some(self.perm), self.allow_net.clone());
+        let options = SessionOptions { mode, named, redactor, ..SessionOptions::default() };
         let session = broker.session(&self.workspace, options)?;
-        session.warning().inspect(|warning| note!("warning: {warning}"));
-        self.enable_forced.iter().try_for_each(|name| broker.skill(name).map(drop))?;
+        session.warn_if_gated();
+        self.enable_forced.iter().try_for_each(|name| broker.catalog.skill(name).map(drop))?;
         if let Some(client) = self.print_config {
             client.print(&self.reach(&session)?)?;
             return Ok(0);
         }
         let Some(address) = self.http else {
-            Server::new(broker, session, redactor, self.enable_forced, on_interrupt()?).serve_stdio().await?;
+            Server::new(broker, session, self.enable_forced, on_interrupt()?).serve_stdio().await?;
             return Ok(0);
         };
-        let (listener, (token, place)) = (Listener::bind(address).await?, token(&broker)?);
-        let server = Server::new(broker, session, redactor, self.enable_forced, on_interrupt()?);
-        note!("serving MCP at {}\nits token is in {place}", listener.url());
+        let (listener, (token, place)) = (listen(address).await?, token(&broker)?);
+        let server = Server::new(broker, session, self.enable_forced, on_interrupt()?);
+        note!("serving MCP at {}\nits token is in {place}", url_at(listener.address));
         server.serve_http(listener, &token).await;
         Ok(0)
     }
@@ -77,7 +73,7 @@ impl Mcp {
                 "a client needs a loopback address with its port, not {address}"
             );
             note!("start the server yourself, with the same flags but without --print-config");
-            return Ok(Reach::Url(Listener::url_at(address)));
+            return Ok(Reach::Url(url_at(address)));
         }
         let flags = [("--workspace", session.workspace().display().to_string()), ("--perm", self.perm.to_string())]
             .into_iter()
@@ -98,7 +94,7 @@ pub fn address(text: &str) -> Result<SocketAddr> {
 
 /// The token, and where the user finds it. One that is made here is kept, so that clients outlast a restart.
 fn token(broker: &Broker) -> Result<(String, String)> {
-    let path = broker.home().state.join("mcp-token");
+    let path = broker.home.state.join("mcp-token");
     let (token, place) = match std::env::var(TOKEN_VARIABLE) {
         Ok(token) => (token, format!("${TOKEN_VARIABLE}")),
         Err(_) => {

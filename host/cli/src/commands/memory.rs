@@ -70,7 +70,7 @@ impl Memory {
                 let locate = |folder: PathBuf| {
                     folder.canonicalize().with_context(|| format!("cannot open {}", folder.display()))
                 };
-                let text = broker.redactor(broker.settings::<Settings>()?.model.keys([]))?.text(text);
+                let text = broker.vault.redactor(broker.home.settings::<Settings>()?.model.keys([]))?.text(text);
                 say!("kept as note {}", store.remember(workspace.map(locate).transpose()?.as_deref(), &text)?);
             }
             Action::Forget { id } => {

@@ -9,7 +9,6 @@ mod chat;
 mod completions;
 mod connector;
 mod connector_add;
-mod coworker;
 mod doctor;
 mod dropped;
 mod exec;
@@ -33,6 +32,7 @@ mod secret;
 mod serve;
 mod sessions;
 mod show;
+mod terminal_session;
 mod test;
 mod tickets;
 mod trace;
@@ -45,10 +45,12 @@ use clap::Subcommand;
 use skillcell_agent::Store;
 use skillcell_broker::Broker;
 use skillcell_format::SkillName;
+use skillcell_installer::Installer;
+use skillcell_journal::Direction;
 
 use self::allow::{Allow, AllowPaths};
 use self::batch::{Failures, named_or_all};
-use crate::{block_on, block_on_all_cores, open_broker};
+use crate::{block_on, block_on_all_cores, logging, open_broker};
 
 /// The hidden command with which the program starts itself to compile a component.
 pub const COMPILE: &str = "compile-component";
@@ -147,13 +149,14 @@ pub enum Command {
 
 impl Command {
     pub fn run(self) -> Result<u8> {
+        logging::start(matches!(&self, Self::Serve(serve) if serve.log_json))?;
         match self {
             Self::Scan(command) => command.run(),
             Self::Install(command) => block_on(command.run(&open_broker()?)),
             Self::List(command) => command.run(&open_broker()?),
             Self::Show(command) => command.run(&open_broker()?),
             Self::Remove { skill } => {
-                open_broker()?.remove(&skill)?;
+                Installer(&open_broker()?).remove(&skill)?;
                 say!("removed {skill}");
                 Ok(0)
             }
@@ -170,8 +173,8 @@ impl Command {
                 Ok(skillcell_library::oci::serve_registry().inspect_err(|cause| note!("{cause}")).map_or(1, |()| 0))
             }
             Self::Verify(command) => command.run(&open_broker()?),
-            Self::Undo(command) => command.run(&open_broker()?),
-            Self::Redo(command) => command.run(&open_broker()?),
+            Self::Undo(command) => command.replay.run(&open_broker()?, Direction::Undo),
+            Self::Redo(command) => command.replay.run(&open_broker()?, Direction::Redo),
             Self::Call(command) => block_on(command.run(lasting_broker()?)),
             Self::Exec(command) => block_on(command.run(lasting_broker()?)),
             Self::Run(command) => block_on_all_cores(command.run(open_broker()?)),
@@ -193,19 +196,15 @@ impl Command {
             Self::Doctor(command) => block_on(command.run(&open_broker()?)),
             Self::Completions(command) => Ok(command.run()),
             Self::WriteManual { folder } => completions::write_manual(&folder),
-            Self::Compile => Ok(skillcell_broker::serve_compile().map_or_else(
-                |error| {
-                    note!("{error}");
-                    1
-                },
-                |()| 0,
-            )),
+            Self::Compile => {
+                Ok(skillcell_broker::serve_compile().inspect_err(|error| note!("{error}")).map_or(1, |()| 0))
+            }
         }
     }
 }
 
 fn open_store(broker: &Broker) -> Result<Store> {
-    Ok(Store::open(&broker.home().agent())?)
+    Ok(Store::open(&broker.home.agent())?)
 }
 
 /// One that is left to the end of the process: freeing a runtime's tables takes a millisecond.

@@ -28,7 +28,10 @@ impl New {
         if let Some(problem) = strict::name_problem(&written) {
             bail!("`{written}` cannot be a skill's name, since {problem}; `{name}` would do");
         }
-        ensure!(!broker.is_reserved(&name), "the name `{name}` is reserved for a part of Skillcell; choose another");
+        ensure!(
+            !broker.catalog.is_reserved(&name),
+            "the name `{name}` is reserved for a part of Skillcell; choose another"
+        );
         Template::named(&self.lang).context("there is no such template")?.write(&name, &self.folder)?;
         let folder = self.folder.to_string_lossy();
         say!("made {folder}");

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use clap::Args;
 use skillcell_broker::Broker;
+use skillcell_installer::Installer;
 use skillcell_library::{Packed, durable, real};
 
 use crate::terminal::one_line;
@@ -54,7 +55,7 @@ impl Pack {
 
 /// Packs a skill, and says what it left out.
 pub(super) fn pack(broker: &Broker, source: &Path) -> Result<Packed> {
-    let packed = broker.pack(source)?;
+    let packed = Installer(broker).pack(source)?;
     for (path, reason) in &packed.left_out {
         note!("left out {} ({reason})", one_line(path, usize::MAX));
     }

@@ -28,15 +28,15 @@ pub struct Pair {
 
 impl Pair {
     pub fn run(self, broker: &Broker) -> Result<u8> {
-        let running = broker.own_server();
+        let running = broker.home.own_server();
         let named = running.as_ref().map_or(ServeSettings::load(broker)?.urls, |server| server.urls.clone());
         let direct = running.as_ref().filter(|server| !server.address.ip().is_unspecified()).map(OwnServer::direct_url);
         let page = self.url.or(named.into_iter().next()).map(|url| url.origin().ascii_serialization()).or(direct);
-        let code = api::Devices::new(broker.home()).new_code()?;
+        let code = api::Devices::new(&broker.home).new_code()?;
         // A browser sends a fragment to no server, so it gets into no log.
         let link = page.map(|page| format!("{page}/#pair={code}"));
         if running.is_none() {
-            terminal::warn("no server is running; start one with `skillcell serve`");
+            note!("warning: no server is running; start one with `skillcell serve`");
         }
         if self.json {
             terminal::write_json(&json!({"code": code, "url": link, "seconds": CODE_LIFE.as_secs()}))?;
@@ -85,7 +85,7 @@ pub struct Devices {
 
 impl Devices {
     pub fn run(self, broker: &Broker) -> Result<u8> {
-        let devices = api::Devices::new(broker.home());
+        let devices = api::Devices::new(&broker.home);
         if let Some(id) = self.revoke {
             ensure!(devices.revoke(&id)?, "there is no device `{id}`; `skillcell devices` lists them");
             say!("revoked {id}");

@@ -30,7 +30,7 @@ impl Publish {
         let reference: Reference = self.reference.parse()?;
         let key = SigningKey::open(&self.key, terminal::can_ask())?;
         let packed = pack(broker, &self.source)?;
-        terminal::progress(&format!("pushing to {reference}"));
+        tracing::info!(name: "progress", "pushing to {reference}");
         let digest = oci::publish(&packed, &reference, &key)?;
         say!("published {} to {reference} ({digest})", packed.name);
         note!("  to install it: skillcell install {reference} --publisher '{}'", key.publisher());

@@ -1,34 +1,24 @@
-//! Shows a skill to the user and stores it if they accept. `install`, `update` and `sync` all end here.
+//! Shows an install to the user at the terminal. `install`, `update` and `sync` all end here.
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use clap::Args;
-use skillcell_broker::{Acceptance, Broker, Candidate, Difference, Inspected};
-use skillcell_format::{Language, Permissions, SkillName};
-use skillcell_library::{Fetched, Origin, Pin, Record, Source};
+use skillcell_broker::Broker;
+use skillcell_format::Permissions;
+use skillcell_installer::{Candidate, Difference, Error, Inspected, Installer, Review, Reviewer, Rules};
+use skillcell_library::{Fetched, Origin, Record, Source};
 use skillcell_scanner::{Finding, Verdict};
 
 use crate::describe::{self, section};
 use crate::terminal::{self, one_line};
 
 #[derive(Args, Default)]
-pub struct Review {
+pub struct ReviewFlags {
     /// Accept warnings, runtimes, packages and the permissions shown, but no wildcard host or path outside the workspace
     #[arg(long, short)]
     yes: bool,
     /// Install in spite of a block; this is recorded
     #[arg(long)]
     force: bool,
-}
-
-/// The rules to grant.
-#[derive(Clone, Copy)]
-pub enum Rules<'a> {
-    /// Those that the skill asks for.
-    Asked,
-    /// Those on the command line, which need no yes.
-    Typed(&'a Permissions),
-    /// Those in a lockfile, which anyone may have written.
-    Locked(&'a Pin),
 }
 
 pub fn fetch(source: &Source) -> Result<Fetched> {
@@ -38,7 +28,7 @@ pub fn fetch(source: &Source) -> Result<Fetched> {
     Ok(source.fetch()?)
 }
 
-impl Review {
+impl ReviewFlags {
     pub async fn install(
         &self,
         broker: &Broker,
@@ -56,22 +46,17 @@ impl Review {
             note!("  The submodule {} is left out.", one_line(submodule, 200));
         }
 
-        let mut inspected = self.inspect(broker, candidate, rules).await.inspect_err(|error| {
-            if let Some(skillcell_broker::Error::Blocked(_, findings)) = error.downcast_ref() {
+        let review = Review { rules, yes: self.yes, force: self.force, reviewer: &Terminal };
+        let (record, is_update) = Installer(broker).install(candidate, review).await.inspect_err(|error| {
+            if let Error::Blocked(_, findings) = error {
                 show_verdict(Verdict::Block, findings);
             }
         })?;
-        show_verdict(inspected.candidate().record().verdict, &inspected.candidate().report().findings);
-        let verb = if inspected.difference().is_some() { "updated" } else { "installed" };
-        let pin = if let Rules::Locked(pin) = rules { Some(pin) } else { None };
-        let acceptance = self.accept(broker, &inspected, rules, verb)?;
-        broker.provision(&mut inspected, pin.map(|pin| &pin.wheels[..]), &|step| note!("{step}")).await?;
-        let record = broker.install(inspected, &acceptance)?;
         describe::scripts(broker, &record).iter().for_each(|part| note!("{part}"));
         if record.connector.is_some() && record.consent.connection.is_none() {
             note!("It has no tools until it is set up: skillcell connector add {}", record.name);
         }
-        let wanted = pin.map_or(&record.manifest.permissions, |pin| &pin.granted);
+        let wanted = if let Rules::Locked(pin) = rules { &pin.granted } else { &record.manifest.permissions };
         let granted = record.consent.granted();
         // What may be written may be read.
         let withheld = wanted.without(&Permissions { read: [&granted.read[..], &granted.write].concat(), ..granted });
@@ -82,84 +67,43 @@ impl Review {
                 record.name
             );
         }
-        say!(
-            "{verb} {} (sha256 {:.12}){}",
-            record.name,
-            record.digest,
-            if record.is_forced() { ", forced past a block" } else { "" }
-        );
+        let forced = if record.is_forced() { ", forced past a block" } else { "" };
+        let verb = if is_update { "updated" } else { "installed" };
+        say!("{verb} {} (sha256 {:.12}){forced}", record.name, record.digest);
         Ok(())
-    }
-
-    /// Functions can be read only with their runtime and their packages, so those are asked about first.
-    async fn inspect(&self, broker: &Broker, mut candidate: Candidate, rules: Rules<'_>) -> Result<Inspected> {
-        let record = candidate.record();
-        if record.manifest.functions.is_some() && (record.verdict != Verdict::Block || self.force) {
-            let are_accepted = broker.skill(&record.name).is_ok_and(|old| {
-                old.owner() == record.owner()
-                    && broker.check_record(&old).is_ok()
-                    && record.python.requirements.iter().all(|package| old.python.requirements.contains(package))
-            });
-            if show_downloads(broker, &candidate, are_accepted, rules) && !self.yes {
-                confirm("Fetch that, so that its tools can be read?", &record.name, "installed")?;
-            }
-        }
-        let pins = if let Rules::Locked(pin) = rules { Some(&pin.wheels[..]) } else { None };
-        broker.provision_functions(&mut candidate, self.force, pins, &|step| note!("{step}")).await?;
-        Ok(broker.inspect(candidate, self.force).await?)
-    }
-
-    fn accept(&self, broker: &Broker, inspected: &Inspected, rules: Rules, verb: &str) -> Result<Acceptance> {
-        let record = inspected.candidate().record();
-        let asks_for_more = match inspected.difference() {
-            Some(difference) => show_difference(record, difference),
-            None => show_request(inspected.candidate()),
-        };
-        let is_warned = record.verdict == Verdict::Warn && inspected.difference().is_none_or(Difference::widens);
-        let (accepted, needs_yes) = match rules {
-            Rules::Asked => (inspected.undecided(), is_warned || asks_for_more),
-            Rules::Typed(typed) => {
-                note!(
-                    "{}",
-                    section("Your --allow flags replace its permissions with:", &describe::permissions(typed), "")
-                );
-                (typed, is_warned || inspected.difference().is_some_and(Difference::widens))
-            }
-            Rules::Locked(Pin { granted: locked, .. }) => {
-                note!(
-                    "{}",
-                    section(
-                        "The lockfile would let it:",
-                        &describe::permissions(locked),
-                        "do nothing outside its sandbox"
-                    )
-                );
-                (locked, is_warned || asks_for_more || !locked.is_empty())
-            }
-        };
-
-        let downloads = record.manifest.functions.is_none()
-            && show_downloads(broker, inspected.candidate(), inspected.difference().is_some(), rules);
-        let asks = (downloads || needs_yes) && !self.yes;
-        if asks {
-            confirm(&format!("Install {}?", record.name), &record.name, verb)?;
-        }
-        Ok(match rules {
-            Rules::Typed(_) => Acceptance::Typed(accepted.clone()),
-            _ if asks => Acceptance::Shown(accepted.clone()),
-            _ => Acceptance::Unseen(accepted.clone()),
-        })
     }
 }
 
-fn confirm(question: &str, name: &SkillName, verb: &str) -> Result<()> {
-    if !terminal::can_ask() {
-        bail!("{name} was not {verb}, since there is no terminal to ask at\n  to accept what is shown: add --yes");
+struct Terminal;
+
+impl Reviewer for Terminal {
+    fn show(&self, inspected: &Inspected, rules: Rules) {
+        let candidate = inspected.candidate();
+        show_verdict(candidate.record().verdict, &candidate.report().findings);
+        inspected.difference().map_or_else(|| show_request(candidate), |it| show_difference(candidate.record(), it));
+        let (heading, rules) = match rules {
+            Rules::Asked => return,
+            Rules::Typed(typed) => ("Your --allow flags replace its permissions with:", typed),
+            Rules::Locked(pin) => ("The lockfile would let it:", &pin.granted),
+        };
+        note!("{}", section(heading, &describe::permissions(rules), "do nothing outside its sandbox"));
     }
-    if !matches!(terminal::ask(&format!("{question} [y/N] ")).as_str(), "y" | "yes") {
-        bail!("{name} was not {verb}");
+
+    fn show_downloads(&self, needs_python: bool, packages: &[String]) {
+        if needs_python {
+            note!(
+                "Python will be set up, once: pip fetches componentize-py, pinned by hash, which builds the runtime."
+            );
+        }
+        if !packages.is_empty() {
+            let packages = one_line(&packages.join(", "), usize::MAX);
+            note!("pip will fetch these packages, which are sandboxed but not scanned: {packages}");
+        }
     }
-    Ok(())
+
+    fn confirm(&self, question: &str) -> Option<bool> {
+        terminal::can_ask().then(|| matches!(terminal::ask(&format!("{question} [y/N] ")).as_str(), "y" | "yes"))
+    }
 }
 
 fn show_verdict(verdict: Verdict, findings: &[Finding]) {
@@ -170,8 +114,7 @@ fn show_verdict(verdict: Verdict, findings: &[Finding]) {
         .for_each(|finding| note!("  {}", describe::finding(finding)));
 }
 
-/// Returns whether it asks for anything.
-fn show_request(candidate: &Candidate) -> bool {
+fn show_request(candidate: &Candidate) {
     let record = candidate.record();
     if !record.tools.is_empty() {
         note!("Tools: {}", record.tools.iter().map(|tool| tool.name.as_str()).collect::<Vec<_>>().join(", "));
@@ -186,30 +129,9 @@ fn show_request(candidate: &Candidate) -> bool {
         "It declares no permissions. From its files, it needs to:"
     };
     note!("{}", section(heading, &asked, "do nothing outside its sandbox"));
-    !asked.is_empty()
 }
 
-/// Returns whether anything is fetched that the user has not accepted before.
-fn show_downloads(broker: &Broker, candidate: &Candidate, packages_are_settled: bool, rules: Rules) -> bool {
-    let needs_python = candidate.uses(Language::Python) && !broker.has_runtime(Language::Python);
-    if needs_python {
-        note!("Python will be set up, once: pip fetches componentize-py, pinned by hash, which builds the runtime.");
-    }
-    let packages: Vec<_> = match rules {
-        Rules::Locked(pin) => pin.wheels.iter().map(|wheel| format!("{}=={}", wheel.name, wheel.version)).collect(),
-        _ => candidate.record().python.requirements.iter().map(ToString::to_string).collect(),
-    };
-    if !packages.is_empty() {
-        note!(
-            "pip will fetch these packages, which are sandboxed but not scanned: {}",
-            one_line(&packages.join(", "), usize::MAX)
-        );
-    }
-    needs_python || (!packages.is_empty() && (!packages_are_settled || matches!(rules, Rules::Locked(_))))
-}
-
-/// Returns whether anything widens.
-fn show_difference(record: &Record, difference: &Difference) -> bool {
+fn show_difference(record: &Record, difference: &Difference) {
     let Difference { files, behaviours, descriptions, permissions, new_rules } = difference;
     note!("It replaces the installed version.");
     for (heading, changes) in
@@ -228,5 +150,4 @@ fn show_difference(record: &Record, difference: &Difference) -> bool {
     if !new_rules.is_empty() {
         note!("{}", section("It now also asks to:", &describe::permissions(new_rules), ""));
     }
-    difference.widens()
 }

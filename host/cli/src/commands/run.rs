@@ -7,7 +7,7 @@ use clap::Args;
 use skillcell_agent::{Ending, Task};
 use skillcell_broker::Broker;
 
-use super::coworker::{Coworker, Options};
+use super::terminal_session::{Options, TerminalSession};
 use crate::keyboard::{self, Messages};
 use crate::{on_interrupt, terminal};
 
@@ -40,8 +40,8 @@ impl Run {
             text = options.resume.replace(String::new());
         }
         ensure!(text.as_ref().is_none_or(|text| !text.trim().is_empty()), "the task is empty");
-        let mut coworker = Coworker::open(broker, options, json)?;
-        let unfinished = coworker.log().and_then(|log| log.past().unfinished);
+        let mut session = TerminalSession::open(broker, options, json)?;
+        let unfinished = session.log().and_then(|log| log.unfinished());
         ensure!(text.is_some() || unfinished.is_some(), "the session's last task is finished; say what to do next");
         if let Some(start) = unfinished.filter(|_| text.is_none()) {
             expect = if expect.is_empty() { start.expect } else { expect };
@@ -50,7 +50,7 @@ impl Run {
 
         let mut steering = (terminal::can_ask() && keyboard::is_ours()).then(Messages::listen);
         let task = Task { text, expect, check, cancel: on_interrupt()?, ..Task::default() };
-        Ok(match coworker.work(task, steering.as_mut()).await? {
+        Ok(match session.work(task, steering.as_mut()).await? {
             Ending::Finished { .. } => 0,
             Ending::Cancelled => 130,
             _ => 1,

@@ -1,10 +1,10 @@
 //! `skillcell scan`.
 
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::{Args, ValueEnum};
+use indicatif::{ProgressBar, ProgressStyle};
 use rayon::prelude::*;
 use serde_json::{Value, json};
 use skillcell_format::{Error, Skill, Tree};
@@ -61,14 +61,11 @@ impl Scan {
             return explain(rule);
         }
         let mut accepted = self.accepted.as_deref().map_or_else(Accepted::from_environment, Accepted::open)?;
-        let done = Mutex::new(0);
-        let count = |_: &_| {
-            done.lock().into_iter().for_each(|mut done| {
-                *done += 1;
-                terminal::count("scanned", *done, self.paths.len());
-            })
-        };
-        let mut outcomes: Vec<_> = self.paths.par_iter().map(|path| scan(path)).inspect(count).flatten().collect();
+        // It is drawn only on a terminal, and is cleared when it is dropped.
+        let bar = if self.paths.len() > 20 { ProgressBar::new(self.paths.len() as u64) } else { ProgressBar::hidden() };
+        bar.set_style(ProgressStyle::with_template("scanned {pos} of {len}")?);
+        let scanned = self.paths.par_iter().map(|path| scan(path)).inspect(move |_| bar.inc(1));
+        let mut outcomes: Vec<_> = scanned.flatten().collect();
         self.accept.iter().try_for_each(|id| accept(id, &outcomes, &mut accepted))?;
         outcomes
             .iter_mut()
@@ -92,6 +89,7 @@ impl Scan {
     }
 }
 
+#[tracing::instrument]
 fn scan(path: &Path) -> Vec<Outcome> {
     let unread = |path: &Path, error| Outcome {
         path: path.display().to_string(),

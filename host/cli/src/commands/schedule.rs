@@ -66,7 +66,7 @@ pub struct Add {
 
 impl Schedule {
     pub fn run(self, broker: &Broker) -> Result<u8> {
-        let board = Board::open(&broker.home().state)?;
+        let board = Board::open(&broker.home.state)?;
         match self {
             Self::Add(add) => add.run(broker, &board)?,
             Self::List { json: true } => terminal::write_json(&board.schedules()?)?,
@@ -87,9 +87,9 @@ impl Schedule {
 
 impl Add {
     fn run(self, broker: &Broker, board: &Board) -> Result<()> {
-        self.skill.iter().try_for_each(|name| broker.skill(name).map(drop))?;
+        self.skill.iter().try_for_each(|name| broker.catalog.skill(name).map(drop))?;
         let mandate = Mandate {
-            mode: self.perm.unwrap_or(broker.settings::<Settings>()?.agent.perm),
+            mode: self.perm.unwrap_or(broker.home.settings::<Settings>()?.agent.perm),
             skills: Some(self.skill).filter(|skills| !skills.is_empty()),
             hosts: self.allow_net,
             commands: self.allow_commands,
@@ -103,7 +103,7 @@ impl Add {
         };
         let added = board.add_schedule(new, std::time::SystemTime::now().try_into()?)?;
         say!("added schedule {}, which runs next at {}", added.id, added.next.unwrap_or_default());
-        if broker.own_server().is_none() {
+        if broker.home.own_server().is_none() {
             note!("It runs only while `skillcell serve` does.");
         }
         Ok(())

@@ -6,6 +6,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use clap::Subcommand;
 use skillcell_broker::Broker;
 use skillcell_format::{Authority, SecretName, SkillName, text};
+use skillcell_installer::GrantEditor;
 use skillcell_library::SecretInfo;
 
 use crate::terminal;
@@ -55,14 +56,16 @@ impl Secret {
                     value.is_none(),
                     "a value on the command line ends up in the shell's history; pipe it in, or type it at the prompt"
                 );
-                let hosts = broker.secret_hosts(&skill, &name, host)?;
+                let hosts = GrantEditor(broker).secret_hosts(&skill, &name, host)?;
                 let value = read_value(&format!("{name}, which {skill} may send to {}: ", joined(&hosts)))?;
-                say!("{}", line(&broker.set_secret(&skill, name, hosts, &value)?));
+                say!("{}", line(&GrantEditor(broker).set_secret(&skill, name, hosts, &value)?));
             }
-            Self::List { json: true } => terminal::write_json(&broker.secrets()?)?,
-            Self::List { json: false } => broker.secrets()?.iter().for_each(|secret| say!("{}", line(secret))),
+            Self::List { json: true } => terminal::write_json(&GrantEditor(broker).secrets()?)?,
+            Self::List { json: false } => {
+                GrantEditor(broker).secrets()?.iter().for_each(|secret| say!("{}", line(secret)))
+            }
             Self::Remove { name, skill } => {
-                say!("removed {name} from {}", broker.remove_secret(skill.as_ref(), &name)?)
+                say!("removed {name} from {}", GrantEditor(broker).remove_secret(skill.as_ref(), &name)?)
             }
         }
         Ok(0)

@@ -8,13 +8,14 @@ use clap::Args;
 use skillcell_broker::{Broker, SessionOptions};
 use skillcell_format::NetRule;
 use skillcell_policy::{Mode, OwnServer};
-use skillcell_server::api::{Api, Devices, Listener, Security, document};
-use skillcell_team::{Desk, DeskOptions, ServeSettings, Team};
+use skillcell_server::api::{Api, Devices, document};
+use skillcell_server::{Listener, Security};
+use skillcell_team::{ManagerOptions, ServeSettings, SessionManager, Team};
 use url::Url;
 
-use super::coworker::ModelFlags;
 use super::mcp::address;
-use crate::{on_interrupt, terminal};
+use super::terminal_session::ModelFlags;
+use crate::on_interrupt;
 
 #[derive(Args)]
 #[command(after_help = "Examples:\n  skillcell serve --model ollama/qwen3 --workspace ~/reports\n  \
@@ -46,6 +47,9 @@ pub struct Serve {
     /// A host that those tasks may reach after they have read your files (repeatable)
     #[arg(long, value_name = "RULE")]
     allow_net: Vec<NetRule>,
+    /// Write the log to standard error as lines of JSON
+    #[arg(long)]
+    pub log_json: bool,
     /// Print the OpenAPI document, and serve nothing
     #[arg(long)]
     print_openapi: bool,
@@ -75,29 +79,28 @@ impl Serve {
         };
         let listener = Listener::bind(self.listen, security).await?;
         let own = OwnServer { address: listener.address, has_tls: listener.has_tls(), urls: settings.urls.clone() };
-        let _serving = broker.announce(&own)?;
-        let is_unpaired = Devices::new(broker.home()).list()?.is_empty();
+        let _serving = broker.home.announce(&own)?;
+        let is_unpaired = Devices::new(&broker.home).list()?.is_empty();
 
         let ModelFlags { model, base_url, key_env } = self.model;
         let is_model_given = model.is_some() || key_env.is_some();
-        let options =
-            DeskOptions { model, base_url, key_env, mode: self.perm, named: self.allow_net, warn: terminal::warn };
-        let desk = Desk::open(broker, &settings, options)?;
-        match desk.model(None) {
+        let options = ManagerOptions { model, base_url, key_env, mode: self.perm, named: self.allow_net };
+        let sessions = SessionManager::open(broker, &settings, options)?;
+        match sessions.model(None) {
             Err(error) if is_model_given => return Err(error.into()),
-            Err(error) => note!("warning: no task can be started, since {error}"),
+            Err(error) => tracing::warn!("no task can be started, since {error}"),
             Ok(_) => {}
         }
-        let team = Team::open(desk.clone(), &settings)?;
+        let team = Team::open(sessions.clone(), &settings)?;
         let api = Api::new(team.clone(), own.clone(), workspaces, stop)?;
         team.start()?;
-        note!("serving at {}", own.direct_url());
-        own.urls.iter().for_each(|url| note!("and as {url}"));
+        tracing::info!("serving at {}", own.direct_url());
+        own.urls.iter().for_each(|url| tracing::info!("and as {url}"));
         if is_unpaired {
-            note!("to pair a phone or a browser: skillcell pair");
+            tracing::info!("to pair a phone or a browser: skillcell pair");
         }
-        listener.serve(api).await;
-        desk.pause().await;
+        api.serve(listener).await;
+        sessions.pause().await;
         Ok(0)
     }
 
@@ -105,11 +108,11 @@ impl Serve {
     fn workspaces(&self, broker: &Broker) -> Result<Vec<PathBuf>> {
         let open = |folder: &PathBuf| {
             let session = broker.session(folder, SessionOptions::default())?;
-            session.warning().inspect(|warning| terminal::warn(warning));
+            session.warn_if_gated();
             anyhow::Ok(session.workspace().to_owned())
         };
         match self.workspace.is_empty() {
-            true => Ok(open(&".".into()).inspect_err(|error| terminal::warn(&error.to_string())).into_iter().collect()),
+            true => Ok(open(&".".into()).inspect_err(|error| tracing::warn!("{error}")).into_iter().collect()),
             false => self.workspace.iter().map(open).collect(),
         }
     }

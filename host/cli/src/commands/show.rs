@@ -5,6 +5,7 @@ use clap::Args;
 use serde_json::{Value, json};
 use skillcell_broker::Broker;
 use skillcell_format::{SkillName, ToolSpec};
+use skillcell_installer::GrantEditor;
 use skillcell_library::{Origin, Record};
 use skillcell_policy::Risk;
 
@@ -23,7 +24,7 @@ pub struct Show {
 
 impl Show {
     pub fn run(self, broker: &Broker) -> Result<u8> {
-        let skill = broker.skill(&self.skill)?;
+        let skill = broker.catalog.skill(&self.skill)?;
         if self.json {
             terminal::write_json(&json!({
                 "name": skill.name,
@@ -44,11 +45,8 @@ impl Show {
             return Ok(0);
         }
         say!("{}: {}", skill.name, skill.description);
-        say!(
-            "Source: {}{}",
-            skill.origin,
-            if skill.folder.is_empty() { String::new() } else { format!(", in {}", skill.folder) }
-        );
+        let folder = if skill.folder.is_empty() { String::new() } else { format!(", in {}", skill.folder) };
+        say!("Source: {}{folder}", skill.origin);
         if let Origin::Oci { digest: Some(digest), publisher: Some(publisher), .. } = &skill.origin {
             say!("Registry digest: {digest}");
             say!("Publisher: {publisher} ({})", publisher.fingerprint());
@@ -57,13 +55,7 @@ impl Show {
         say!("Verdict: {}{}", skill.verdict, if skill.is_forced() { " (forced in)" } else { "" });
         say!("{}", section("It asks to:", &describe::manifest(&skill.manifest), "do nothing outside its sandbox"));
         say!("{}", grant(&skill));
-        let set = broker.secrets()?;
-        for name in skill
-            .manifest
-            .secrets
-            .keys()
-            .filter(|&name| !set.iter().any(|secret| secret.skill == skill.name && secret.name == *name))
-        {
+        for name in GrantEditor(broker).unset_secrets(&skill)? {
             say!("The secret {name} is not set: skillcell secret set {name} --skill {}", skill.name);
         }
         let tools: Vec<_> =

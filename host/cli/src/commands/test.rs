@@ -7,9 +7,11 @@ use clap::Args;
 use skillcell_author::Crate;
 use skillcell_author::cases::{self, Report, Runner};
 use skillcell_author::examples::{self, Tried};
-use skillcell_broker::{Broker, Rehearsal};
+use skillcell_broker::Broker;
 use skillcell_format::connector::Definition;
 use skillcell_format::{Skill, Tree};
+use skillcell_installer::Rehearsal;
+use skillcell_library::durable;
 
 use crate::on_interrupt;
 use crate::terminal::{self, one_line};
@@ -51,12 +53,12 @@ impl Test {
             note!("warning: the sources are newer than the component\n  to test them: skillcell build");
         }
 
-        let (rehearsal, progress) = (Rehearsal::beside(broker)?, |step: &str| note!("{step}"));
-        let skill = rehearsal.install(rehearsal.inspect(&self.folder, &progress).await?, &progress).await?;
-        let (mut runner, interrupt) = (Runner::new(&rehearsal, &skill, &package), on_interrupt()?);
+        let rehearsal = Rehearsal::beside(broker)?;
+        let (broker, skill) = (&rehearsal.broker, rehearsal.install(&self.folder).await?);
+        let (mut runner, interrupt) = (Runner::new(broker, &skill, &package), on_interrupt()?);
         let (mut passed, mut failed) = (0, 0);
         for file in &files {
-            rehearsal.empty_store(&skill)?;
+            durable::remove(&broker.catalog.library.store_folder(&skill))?;
             for case in &file.cases {
                 let report = runner.run(case, interrupt.cancelled()).await?;
                 if interrupt.is_cancelled() {
@@ -77,12 +79,12 @@ impl Test {
     }
 
     async fn run_examples(&self, broker: &Broker, definition: &Definition) -> Result<u8> {
-        let (rehearsal, progress) = (Rehearsal::beside(broker)?, |step: &str| note!("{step}"));
-        let skill = rehearsal.install(rehearsal.inspect(&self.folder, &progress).await?, &progress).await?;
+        let rehearsal = Rehearsal::beside(broker)?;
+        let (broker, skill) = (&rehearsal.broker, rehearsal.install(&self.folder).await?);
         let mut definition = definition.clone();
         definition.tools.retain(|name, _| self.only.as_ref().is_none_or(|only| name.contains(only)));
         ensure!(!definition.tools.is_empty(), "no tool has that in its name");
-        let tried = examples::run(&rehearsal, skill, &definition).await?;
+        let tried = examples::run(broker, skill, &definition).await?;
         let failed = tried.iter().filter(|tried| tried.problem.is_some()).count();
         if self.json {
             terminal::write_json(&tried)?;

@@ -26,7 +26,7 @@ pub struct Tickets {
 
 impl Tickets {
     pub fn run(self, broker: &Broker) -> Result<u8> {
-        let (board, limit) = (Board::open(&broker.home().state)?, self.limit.try_into()?);
+        let (board, limit) = (Board::open(&broker.home.state)?, self.limit.try_into()?);
         match (self.stop, self.events, self.json) {
             (Some(id), ..) => {
                 board.stop(id)?;

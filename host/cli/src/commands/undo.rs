@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use clap::Args;
-use skillcell_broker::{Broker, Direction, KeptCall, ReplayPlan, Selection};
+use skillcell_broker::Broker;
+use skillcell_journal::{Direction, KeptCall, ReplayPlan, Selection};
 use skillcell_policy::Effect;
 
 use crate::terminal::{self, one_line};
@@ -19,7 +20,7 @@ const MAX_NAMED: usize = 20;
 )]
 pub struct Undo {
     #[command(flatten)]
-    replay: Replay,
+    pub replay: Replay,
 }
 
 #[derive(Args)]
@@ -29,11 +30,11 @@ pub struct Undo {
 )]
 pub struct Redo {
     #[command(flatten)]
-    replay: Replay,
+    pub replay: Replay,
 }
 
 #[derive(Args)]
-struct Replay {
+pub struct Replay {
     /// A call or a session, in any workspace
     id: Option<String>,
     /// The folder that the work was done in
@@ -59,29 +60,17 @@ struct Replay {
     json: bool,
 }
 
-impl Undo {
-    pub fn run(self, broker: &Broker) -> Result<u8> {
-        self.replay.run(broker, Direction::Undo)
-    }
-}
-
-impl Redo {
-    pub fn run(self, broker: &Broker) -> Result<u8> {
-        self.replay.run(broker, Direction::Redo)
-    }
-}
-
 impl Replay {
-    fn run(self, broker: &Broker, direction: Direction) -> Result<u8> {
+    pub fn run(self, broker: &Broker, direction: Direction) -> Result<u8> {
         let workspace = self.workspace.canonicalize();
         let workspace = workspace.with_context(|| format!("{} cannot be the workspace", self.workspace.display()))?;
         if self.list {
-            return self.print_list(&broker.kept_calls(direction, (!self.all).then_some(&*workspace))?);
+            return self.print_list(&broker.undo.kept_calls(direction, (!self.all).then_some(&*workspace))?);
         }
         let selection = self.id.as_deref().map_or(Selection::LatestIn(&workspace), Selection::Named);
-        let plan = broker.plan_replay(direction, selection)?;
+        let plan = broker.undo.plan_replay(direction, selection)?;
         if self.forget {
-            broker.forget_calls(&plan)?;
+            broker.undo.forget_calls(&plan)?;
             plan.calls.iter().for_each(|kept| say!("forgotten: call {}", kept.call));
             return Ok(0);
         }
@@ -92,7 +81,7 @@ impl Replay {
         }
         description.iter().for_each(|line| note!("{line}"));
 
-        let replayed = broker.replay(&plan, self.force)?;
+        let replayed = broker.undo.replay(&plan, self.force)?;
         let verb = if direction == Direction::Undo { "undone" } else { "redone" };
         replayed.restored.iter().for_each(|effect| say!("{verb}: {}", one_line(&effect.to_string(), usize::MAX)));
         for (path, why) in &replayed.refused {

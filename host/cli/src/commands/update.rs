@@ -5,11 +5,12 @@ use std::collections::hash_map::Entry;
 
 use anyhow::{Result, bail};
 use clap::Args;
-use skillcell_broker::{Broker, Candidate};
+use skillcell_broker::Broker;
 use skillcell_format::SkillName;
+use skillcell_installer::{Candidate, Installer, Rules};
 use skillcell_library::{Fetched, Origin, Record, Source};
 
-use super::review::{self, Review, Rules};
+use super::review::{self, ReviewFlags};
 use super::{Failures, named_or_all};
 
 #[derive(Args)]
@@ -23,7 +24,7 @@ pub struct Update {
     #[arg(long = "ref", value_name = "REF", requires = "skills")]
     reference: Option<String>,
     #[command(flatten)]
-    review: Review,
+    review: ReviewFlags,
 }
 
 impl Update {
@@ -47,7 +48,7 @@ impl Update {
         if self.reference.is_none()
             && !record.python.is_incomplete
             && candidate.record().digest == record.digest
-            && broker.verify(record)?.is_none()
+            && broker.catalog.library.verify(record)?.is_none()
         {
             say!("{} is up to date", record.name);
             return Ok(());
@@ -78,7 +79,7 @@ impl Sources {
             [only] => only,
             _ => bail!("{name} is no longer in the folder {folder} of {origin}"),
         };
-        let candidate = broker.prepare(fetched, folder)?;
+        let candidate = Installer(broker).prepare(fetched, folder)?;
         if candidate.record().name != *name {
             bail!(
                 "{origin} now has a skill named {} where {name} was; install it as a new skill",

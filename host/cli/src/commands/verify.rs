@@ -5,8 +5,7 @@ use clap::Args;
 use skillcell_broker::Broker;
 use skillcell_format::SkillName;
 
-use super::Failures;
-use super::named_or_all;
+use super::{Failures, named_or_all};
 
 #[derive(Args)]
 #[command(after_help = "Exits with 1 if anything was tampered with.\n\nExample:\n  skillcell verify")]
@@ -19,7 +18,7 @@ impl Verify {
     pub fn run(self, broker: &Broker) -> Result<u8> {
         let (mut unreadable, mut is_tampered) = (Failures::default(), false);
         for skill in named_or_all(broker, &self.skills, &mut unreadable)? {
-            match if skill.is_bundled() { None } else { broker.verify(&skill)? } {
+            match if skill.is_bundled() { None } else { broker.catalog.library.verify(&skill)? } {
                 None => say!("ok       {}", skill.name),
                 Some(problem) => {
                     is_tampered = true;
@@ -28,7 +27,7 @@ impl Verify {
             }
         }
         if self.skills.is_empty() {
-            let broken_at = broker.audit().read(drop)?.broken_at;
+            let broken_at = broker.audit.read(drop)?.broken_at;
             is_tampered |= broken_at.is_some();
             match broken_at {
                 None => say!("ok       the audit log"),

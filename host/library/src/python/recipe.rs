@@ -40,7 +40,7 @@ impl Recipe {
     }
 
     /// Fetches the tool and builds the component, unless another process has done so meanwhile.
-    pub fn build(&self, runtimes: &Path, scratch: &Path, progress: &dyn Fn(&str)) -> Result<(), Error> {
+    pub fn build(&self, runtimes: &Path, scratch: &Path) -> Result<(), Error> {
         [runtimes, scratch].into_iter().try_for_each(durable::create_private_folder)?;
         let _lock = durable::lock(&runtimes.join("lock"))?;
         if self.find(runtimes).is_some() {
@@ -49,7 +49,7 @@ impl Recipe {
         let work = tempfile::TempDir::with_prefix_in("python-", scratch).map_err(Error::at(scratch))?;
         let (work, fail) = (work.path(), |error| Error::Python(format!("Python could not be set up: {error}")));
         let pip = Pip::find(work).map_err(fail)?;
-        progress("setting up Python, once: fetching componentize-py, which holds CPython, and tzdata");
+        tracing::info!("setting up Python, once: fetching componentize-py, which holds CPython, and tzdata");
         pip.run(
             work,
             &["install", "--require-hashes", "--no-deps", "--no-user", "--target", "tool"],
@@ -57,7 +57,7 @@ impl Recipe {
         )
         .map_err(fail)?;
 
-        progress("setting up Python: making its snapshot");
+        tracing::info!("setting up Python: making its snapshot");
         for (path, text) in self.files {
             let path = work.join(path);
             durable::create_private_folder(path.parent().unwrap_or(work))?;

@@ -8,7 +8,7 @@ use super::stand_ins;
 use crate::git;
 use crate::job::{Job, Repositories};
 use crate::rules::Access;
-use crate::survey::{Entry, Kind, Survey};
+use crate::survey::{Kind, Survey, TreeEntry};
 
 pub(super) fn mounts_for(job: &Job, workspace: &Survey, repositories: &Repositories) -> io::Result<Mounts> {
     let mut plan = Plan { job, repositories, mounts: Mounts::system() };
@@ -32,7 +32,7 @@ impl Plan<'_> {
         let mut etc = Survey::stamped(&Path::new("/etc").canonicalize()?, &self.job.rules)?;
         for index in 0..etc.0.len() {
             // Root would read these, even with no capabilities.
-            let is_private = |entry: &Entry| entry.access >= Access::Hidden || entry.stamp.mode & 0o004 == 0;
+            let is_private = |entry: &TreeEntry| entry.access >= Access::Hidden || entry.stamp.mode & 0o004 == 0;
             if is_private(&etc.0[index]) || is_private(&etc.0[etc.0[index].parent]) {
                 etc.0[index].access = Access::Hidden;
             }
@@ -115,8 +115,8 @@ fn blank(is_folder: bool) -> Mount {
 
 /// The root, and each entry whose access differs from its folder's. None is more open than `at_most`.
 /// A mount would follow a link, so links are left out.
-fn changes(survey: &Survey, at_most: Access) -> impl Iterator<Item = (&Entry, Access)> {
-    let access = move |entry: &Entry| match entry.kind == Kind::Special || entry.is_unlisted {
+fn changes(survey: &Survey, at_most: Access) -> impl Iterator<Item = (&TreeEntry, Access)> {
+    let access = move |entry: &TreeEntry| match entry.kind == Kind::Special || entry.is_unlisted {
         true => Access::Hidden,
         false => entry.access.clamp(at_most, Access::Hidden),
     };

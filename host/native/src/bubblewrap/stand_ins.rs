@@ -12,7 +12,7 @@ use tempfile::NamedTempFile;
 use crate::git;
 use crate::job::{Job, Repositories};
 use crate::rules::Access;
-use crate::survey::{Entry, Kind, Survey};
+use crate::survey::{Kind, Survey, TreeEntry};
 
 /// Submodules keep their data in the hidden `.git/modules`, so git must not look into them.
 const SKIP_SUBMODULES: &str = "[diff]\nignoreSubmodules = dirty\n";
@@ -22,7 +22,7 @@ const COMPARE_LESS: &str = "[core]\ncheckStat = minimal\ntrustctime = false\n";
 
 /// The stand-in for each file that needs one, among the `hidden` files and those in the `hidden` folders.
 pub(super) fn for_git<'a>(
-    hidden: impl Iterator<Item = &'a Entry>,
+    hidden: impl Iterator<Item = &'a TreeEntry>,
     survey: &'a Survey,
     repositories: &Repositories,
     job: &Job,
@@ -79,7 +79,7 @@ fn config(settings: &str, hidden: &[&Path], job: &Job) -> io::Result<PathBuf> {
 }
 
 /// An unreadable file of holes that git takes for the tracked file, unchanged.
-fn lookalike(entry: &Entry, job: &Job) -> io::Result<PathBuf> {
+fn lookalike(entry: &TreeEntry, job: &Job) -> io::Result<PathBuf> {
     let (file, path) = job.scratch.file()?;
     file.set_len(entry.stamp.size)?;
     file.set_modified(entry.path.symlink_metadata()?.modified()?)?;

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::worktree::is_worktree_metadata;
 use crate::rules::Access;
-use crate::survey::{Entry, Kind, Survey};
+use crate::survey::{Kind, Survey, TreeEntry};
 
 /// Where hook managers keep what they run.
 pub(crate) const HOOK_SOURCES: [&str; 4] = [".husky", ".githooks", ".pre-commit-config.yaml", "lefthook.y*ml"];
@@ -45,7 +45,7 @@ pub(crate) fn is_data(path: &Path, kind: Kind) -> bool {
 }
 
 /// Whether this is the plan of an unfinished rebase or cherry-pick, which `--continue` carries out.
-pub(crate) fn may_hold_orders(entry: &Entry) -> bool {
+pub(crate) fn may_hold_orders(entry: &TreeEntry) -> bool {
     entry.is_in_git && {
         let path = entry.path.to_string_lossy().to_ascii_lowercase();
         ["/rebase-merge/git-rebase-todo", "/sequencer/todo", "/sequencer/opts"].iter().any(|plan| path.ends_with(plan))
@@ -64,12 +64,12 @@ pub(crate) fn holds_orders(path: &Path) -> bool {
 }
 
 /// The `.git` folders that a command may use.
-pub(crate) fn repositories(survey: &Survey) -> impl Iterator<Item = &Entry> {
+pub(crate) fn repositories(survey: &Survey) -> impl Iterator<Item = &TreeEntry> {
     survey.0.iter().filter(|entry| entry.is_in_git && entry.access == Access::Open && entry.path.ends_with(".git"))
 }
 
 /// The `HEAD` of each ungated folder of another name that git would take for a repository, and obey the `config` of.
-pub(crate) fn bare_heads(survey: &Survey) -> impl Iterator<Item = &Entry> {
+pub(crate) fn bare_heads(survey: &Survey) -> impl Iterator<Item = &TreeEntry> {
     survey.0.iter().filter(|entry| {
         let folder = &survey.0[entry.parent].path;
         let has = |name: &str| folder.join(name).symlink_metadata().is_ok();

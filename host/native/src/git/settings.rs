@@ -7,7 +7,7 @@ use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use crate::process::{Bounds, Process};
-use crate::survey::{Entry, Kind};
+use crate::survey::{Kind, TreeEntry};
 use crate::{End, environment};
 
 const PLAIN: &str = "core.repositoryformatversion core.filemode core.bare core.logallrefupdates core.ignorecase \
@@ -41,7 +41,7 @@ impl<'a> Git<'a> {
     }
 
     /// Whether something new at a gated path is only what `git init` and `git clone` leave.
-    pub fn is_harmless(&self, entry: &Entry) -> bool {
+    pub fn is_harmless(&self, entry: &TreeEntry) -> bool {
         let path = &entry.path;
         match entry.kind {
             Kind::Folder => path.ends_with(".git/hooks"),

@@ -7,7 +7,7 @@ use std::fs;
 use std::io::Write;
 use std::path::{Component, Path, PathBuf};
 
-use crate::survey::{Entry, Kind, Survey};
+use crate::survey::{Kind, Survey, TreeEntry};
 
 const LONGEST_POINTER: u64 = 8 << 10;
 const LOCK_REASON: &str = "Skillcell lets no command delete the protected files in this work tree, such as AGENTS.md \
@@ -29,7 +29,7 @@ pub(crate) fn linked_worktrees(main: &Path, workspace: &Path) -> Vec<PathBuf> {
 }
 
 /// The top folder of each checkout whose `.git` is a pointer, as that of a linked work tree is.
-pub(crate) fn linked_checkouts(survey: &Survey) -> impl Iterator<Item = &Entry> {
+pub(crate) fn linked_checkouts(survey: &Survey) -> impl Iterator<Item = &TreeEntry> {
     let pointers = survey.0.iter().filter(|entry| entry.kind == Kind::File && entry.path.ends_with(".git"));
     pointers.map(|pointer| &survey.0[pointer.parent])
 }

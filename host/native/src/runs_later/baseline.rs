@@ -10,7 +10,7 @@ use skillcell_policy::Gates;
 
 use super::{mark, runs_later, tree};
 use crate::rules::Access;
-use crate::survey::{Entry, Kind, Survey};
+use crate::survey::{Kind, Survey, TreeEntry};
 
 /// The most entries, and the most bytes, that are copied of one gated file or folder.
 const MAX_ENTRIES: usize = 2000;
@@ -35,14 +35,15 @@ impl Baseline {
         survey: &Survey,
         gates: &Gates,
     ) -> io::Result<(Self, Vec<PathBuf>)> {
-        let is_closed = |entry: &&Entry| entry.access != Access::Open && survey.0[entry.parent].access == Access::Open;
+        let is_closed =
+            |entry: &&TreeEntry| entry.access != Access::Open && survey.0[entry.parent].access == Access::Open;
         let closed = survey.0.iter().filter(is_closed).map(|entry| &entry.path);
         let exempt = closed.chain(allowed).cloned().collect();
         let mut own = Self { workspace: survey.0[0].path.clone(), folder: folder.to_owned(), exempt };
         fs::create_dir_all(own.copy_of(&own.workspace))?;
 
         let (marks, mut tops) = (mark(survey, gates), Vec::from_iter(0..survey.0.len()));
-        let mut groups: BTreeMap<usize, Vec<&Entry>> = BTreeMap::new();
+        let mut groups: BTreeMap<usize, Vec<&TreeEntry>> = BTreeMap::new();
         for (index, entry) in survey.0.iter().enumerate().skip(1).filter(|(index, _)| marks[*index]) {
             if entry.parent != 0 && marks[entry.parent] {
                 tops[index] = tops[entry.parent];
@@ -80,8 +81,8 @@ impl Baseline {
     }
 
     /// Returns whether all of the entries were copied.
-    fn copy(&self, entries: &[&Entry]) -> bool {
-        let copy = |entry: &&Entry| {
+    fn copy(&self, entries: &[&TreeEntry]) -> bool {
+        let copy = |entry: &&TreeEntry| {
             let to = self.copy_of(&entry.path);
             to.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| tree::copy_one(&entry.path, &to)).is_ok()
         };

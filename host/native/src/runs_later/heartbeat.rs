@@ -2,15 +2,14 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::fs::File;
-use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::thread;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
+use std::{io, thread};
 
 use super::Baseline;
-use crate::survey::{Entry, Kind, Survey};
+use crate::survey::{Kind, Survey, TreeEntry};
 
 /// The file in a guard's folder whose modification time is the last beat.
 const FILE: &str = "heartbeat";
@@ -54,7 +53,7 @@ pub(super) fn while_running(
     for (index, entry) in now.0.iter().enumerate().rev() {
         newest[entry.parent] = newest[entry.parent].max(newest[index]);
     }
-    let by_path: HashMap<&Path, &Entry> = now.0.iter().map(|entry| (entry.path.as_path(), entry)).collect();
+    let by_path: HashMap<&Path, &TreeEntry> = now.0.iter().map(|entry| (entry.path.as_path(), entry)).collect();
     let was_touched = |path: &Path| by_path.get(path).is_some_and(|entry| running.contains(&entry.stamp.changed));
     // A deleted path has no time of its own, so that of the nearest folder stands for it.
     let was_deleted = |path: &&PathBuf| {

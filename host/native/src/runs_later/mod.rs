@@ -36,9 +36,9 @@ fn runs_later(gates: &Gates, path: &Path) -> bool {
 
 /// For each entry of the survey, whether it runs later and no stricter gate protects it.
 fn mark(survey: &Survey, gates: &Gates) -> Vec<bool> {
-    let (sieve, mut marks) = (gates.sieve_from(Gate::RunsLater), Vec::<bool>::with_capacity(survey.0.len()));
+    let (gate_index, mut marks) = (gates.gate_index_from(Gate::RunsLater), Vec::<bool>::with_capacity(survey.0.len()));
     for (index, entry) in survey.0.iter().enumerate() {
-        let may_differ = index == 0 || sieve.catches(&entry.path);
+        let may_differ = index == 0 || gate_index.catches(&entry.path);
         let is_gated = if may_differ { runs_later(gates, &entry.path) } else { marks[entry.parent] };
         // `.gitea -> elsewhere` would put ungated files under gated names.
         let leads_to_gate = || entry.kind == Kind::Link && !entry.is_in_git && gates.concerns(&entry.path);

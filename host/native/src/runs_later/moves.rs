@@ -11,7 +11,7 @@ use skillcell_policy::{Gate, Gates};
 use super::{HeldChange, tree};
 use crate::git;
 use crate::rules::Access;
-use crate::survey::{Entry, Kind, Survey};
+use crate::survey::{Kind, Survey, TreeEntry};
 
 #[derive(Clone, Debug, PartialEq)]
 struct Move {
@@ -42,19 +42,19 @@ impl Moves {
         let is_held = |path: &Path| path.ancestors().any(|above| changed.contains(above));
         let has_held =
             |folder: &Path| changed.range(folder.to_owned()..).next().is_some_and(|path| path.starts_with(folder));
-        let sieve = gates.sieve_from(Gate::RunsLater);
+        let gate_index = gates.gate_index_from(Gate::RunsLater);
         // Moving `gh` back to `.github` would put whatever the command wrote in `gh/workflows` behind the gate.
-        let would_be_gated = |entry: &Entry, from: &Path, to: &Path| {
+        let would_be_gated = |entry: &TreeEntry, from: &Path, to: &Path| {
             let Ok(name) = entry.path.strip_prefix(to) else {
                 return false;
             };
             let back = from.join(name);
             let is_gated = || match entry.kind {
-                Kind::Folder => sieve.catches(&back) && gates.on(&back).is_some(),
+                Kind::Folder => gate_index.catches(&back) && gates.on(&back).is_some(),
                 // Nor may it stand where a copy is put back, or where the folder of one must be.
                 _ if has_held(&back) => true,
                 Kind::Link => gates.concerns(&back),
-                _ => sieve.catches(&back) && gates.on(&back).is_some(),
+                _ => gate_index.catches(&back) && gates.on(&back).is_some(),
             };
             entry.access == Access::Open && !entry.is_in_git && is_gated() && !is_held(&entry.path)
         };
@@ -63,7 +63,7 @@ impl Moves {
                 continue;
             };
             let (from, to) = (&was.path, &entry.path);
-            let content = |entry: &Entry| (entry.stamp.size, entry.stamp.modified, entry.stamp.mode);
+            let content = |entry: &TreeEntry| (entry.stamp.size, entry.stamp.modified, entry.stamp.mode);
             let is_edited = entry.kind != Kind::Folder && content(was) != content(entry);
             // With no time of creation, an edited file cannot be told from a new one that has the same inode.
             if was.kind != entry.kind || is_held(from) || (is_edited && entry.stamp.created.is_none()) {

@@ -1,15 +1,15 @@
 //! Gates: paths and URLs that stay closed inside any grant, in any mode.
 
 mod defaults;
+mod index;
 mod pattern;
-mod sieve;
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
+pub use index::GateIndex;
 pub use pattern::GatePattern;
 use pattern::folded_names;
-pub use sieve::Sieve;
 use skillcell_format::NetRule;
 use url::Url;
 

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::Grant;
-use crate::{Denial, Gate, Mandate, Mode, Sieve};
+use crate::{Denial, Gate, GateIndex, Mandate, Mode};
 
 /// How much of a path a guest may see.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,8 +34,8 @@ impl Grant {
     }
 
     /// Picks out the entries of a folder in full sight that may be out of sight themselves.
-    pub fn sieve(&self) -> Sieve {
-        self.gates.sieve_from(Gate::Hidden)
+    pub fn gate_index(&self) -> GateIndex {
+        self.gates.gate_index_from(Gate::Hidden)
     }
 
     /// How much the guest may see of a path in its own package, where an author may have left a `.env`.

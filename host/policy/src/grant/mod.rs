@@ -1,6 +1,7 @@
 //! What one call may do. [`Grant::compute`] is the only way to make one.
 
 mod files;
+mod host_access;
 mod requests;
 mod routes;
 
@@ -9,6 +10,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub use files::Sight;
+pub use host_access::HostAccess;
 pub use requests::RouteError;
 pub use routes::{Admitted, Routes};
 use skillcell_format::{NetRule, PathRule, Permissions, SecretName, SkillName, ToolPermissions};
@@ -32,9 +34,11 @@ pub struct GrantInputs<'a> {
     pub tool: &'a ToolPermissions,
     /// For a connector, the only requests of this tool.
     pub routes: Option<Routes>,
+    /// What the call asks of the host itself, if it is a call of one of Skillcell's own tools.
+    pub host_access: Option<HostAccess>,
     /// The task's mode.
     pub mode: Mode,
-    /// The ticket's, if the call is one's.
+    /// The mandate, if the call belongs to a ticket.
     pub mandate: Option<&'a Mandate>,
     /// Requests that the user named for the whole task. They can open a private address to a skill whose
     /// own rules already cover the URL, and nothing else.
@@ -51,6 +55,32 @@ pub struct GrantInputs<'a> {
     pub limits: Limits,
     /// The secrets that the user bound to the skill.
     pub secrets: Secrets,
+}
+
+impl<'a> GrantInputs<'a> {
+    /// The inputs of a grant of nothing, to which a caller adds what it knows.
+    pub fn nothing(skill: &'a SkillName, user_home: &'a Path, gates: Arc<Gates>, limits: Limits) -> Self {
+        static NONE: Permissions = Permissions { read: Vec::new(), write: Vec::new(), net: Vec::new() };
+        Self {
+            skill,
+            third_party: true,
+            declared: &NONE,
+            approved: &NONE,
+            added: &NONE,
+            tool: &ToolPermissions { read: None, write: None, net: None },
+            routes: None,
+            host_access: None,
+            mode: Mode::Full,
+            mandate: None,
+            named: &[],
+            workspace: "/".as_ref(),
+            user_home,
+            gates,
+            own_server: None,
+            limits,
+            secrets: Secrets::default(),
+        }
+    }
 }
 
 /// What one call may do: declared ∩ approved ∩ the tool's narrowing ∩ the mode ∩ the mandate, less the gates.
@@ -71,6 +101,9 @@ pub struct Grant {
     /// All that a mandate leaves of the files, and of the requests.
     mandated_paths: Option<Vec<PathBuf>>,
     mandated_net: Option<Vec<NetRule>>,
+    /// Whether a mandate allows native commands. `None` if there is no mandate.
+    mandated_commands: Option<bool>,
+    host_access: Option<HostAccess>,
     routes: Option<Routes>,
     gates: Arc<Gates>,
     own_server: Option<OwnServer>,
@@ -117,6 +150,8 @@ impl Grant {
             mode: inputs.mandate.map_or(inputs.mode, |mandate| mandate.mode.min(inputs.mode)),
             mandated_paths,
             mandated_net,
+            mandated_commands: inputs.mandate.map(|mandate| mandate.commands),
+            host_access: inputs.host_access,
             workspace: workspace.to_owned(),
             skill_paths,
             paths: Paths { read, write },
@@ -141,6 +176,11 @@ impl Grant {
     /// Where the guest starts.
     pub fn workspace(&self) -> &Path {
         &self.workspace
+    }
+
+    /// What stays closed to the call, whatever else it is granted.
+    pub fn gates(&self) -> &Gates {
+        &self.gates
     }
 
     /// How much the call may use.
@@ -174,9 +214,11 @@ impl Grant {
     pub fn risk(&self) -> Risk {
         let can_change = self.mode != Mode::Plan;
         let only_reads = self.routes.as_ref().is_some_and(Routes::only_read);
-        if can_change && !only_reads && self.has_rule(|rule| !rule.is_read_only()) {
+        if self.has_access(HostAccess::Commands) {
+            Risk::Exec
+        } else if can_change && !only_reads && self.has_rule(|rule| !rule.is_read_only()) {
             Risk::External
-        } else if self.can_write_files() {
+        } else if self.can_write_files() || self.has_access(HostAccess::Memory) {
             Risk::Write
         } else if self.reaches_network() {
             Risk::Egress

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use cap_std::fs::DirEntry;
 use rustix::fs::{AtFlags, Mode, Timestamps};
-use skillcell_policy::{Denial, Effect};
+use skillcell_policy::{Denial, Effect, FileChange};
 use wasmtime_wasi::p2::bindings::filesystem::types::ErrorCode;
 use wasmtime_wasi::p2::{FsError, FsResult};
 
@@ -14,9 +14,9 @@ use super::mode::ModeBounds;
 use super::resolve::{Intent, Place};
 use super::stage::{OnDisk, Staged};
 use super::{Files, Zone};
+use crate::Pending;
 use crate::store::ENTRY_COST;
 use crate::watch::Meter;
-use crate::{FileChange, Pending, lock};
 
 impl Files {
     /// Allows a change to `place`, and returns those of its names that later run outside the sandbox.
@@ -88,7 +88,7 @@ impl Files {
     }
 
     pub(super) fn report_write(&self, path: &Path) {
-        if lock(&self.stage).written.insert(path.to_owned()) {
+        if self.stage.lock().written.insert(path.to_owned()) {
             self.watch.hook.after(&Effect::Write { path: path.to_owned() });
         }
     }
@@ -111,7 +111,7 @@ impl Files {
         let _lock = self.lock_files()?;
         self.make_change(FileChange::Entry(&effect), create)?;
         self.forget_reads(&place.path);
-        lock(&self.stage).modes.insert(place.path.clone(), ModeBounds::of_new());
+        self.stage.lock().modes.insert(place.path.clone(), ModeBounds::of_new());
         self.watch.hook.after(&effect);
         Ok(())
     }
@@ -132,20 +132,20 @@ impl Files {
         }
         if place.zone != Zone::Host {
             place.remove()?;
-            lock(&self.stage).forget(&place.path);
+            self.stage.lock().forget(&place.path);
             return Ok(());
         }
         self.write_back_open_files(&place.path)?;
         let effect = Effect::Delete { path: place.path.clone() };
         let is_asked = self.is_asked(place.zone, &effect, &runs_later);
-        let replaces = lock(&self.stage).on_disk(&place);
+        let replaces = self.stage.lock().on_disk(&place);
         // A draft may be the only copy of it, and may yet be refused.
         let waits = is_asked || {
-            let stage = lock(&self.stage);
+            let stage = self.stage.lock();
             stage.has_drafts_to_approve() || stage.is_void
         };
         if replaces == OnDisk::Nothing || waits {
-            let mut stage = lock(&self.stage);
+            let mut stage = self.stage.lock();
             stage.changes.remove(&place.path);
             stage.forget(&place.path);
             let delete = Staged { draft: None, replaces, runs_later };
@@ -153,9 +153,9 @@ impl Files {
             return Ok(());
         }
         self.announce_effect(&effect, &runs_later).await?;
-        let draft = lock(&self.stage).changes.remove(&place.path);
+        let draft = self.stage.lock().changes.remove(&place.path);
         let removed = self.commit(&place.path).await.and_then(|()| self.remove(&place, &effect));
-        let mut stage = lock(&self.stage);
+        let mut stage = self.stage.lock();
         match removed {
             Ok(()) => stage.forget(&place.path),
             Err(_) => stage.changes.extend(draft.map(|draft| (place.path, draft))),
@@ -174,7 +174,7 @@ impl Files {
     }
 
     fn is_empty(&self, place: &Place) -> FsResult<bool> {
-        let staged = lock(&self.stage).names_in(&place.path);
+        let staged = self.stage.lock().names_in(&place.path);
         let is_gone = |entry: DirEntry| entry.file_name().to_str().is_some_and(|name| staged.contains_key(name));
         let mut entries = place.folder()?.read_dir(&place.name)?;
         Ok(!staged.values().any(|&is_there| is_there) && entries.all(|entry| entry.is_ok_and(is_gone)))
@@ -197,7 +197,7 @@ impl Files {
             return Err(ErrorCode::NoEntry.into());
         }
         let runs_later = self.check_write(&place)?;
-        let draft = lock(&self.stage).open_draft_ambient(&place.path);
+        let draft = self.stage.lock().open_draft_ambient(&place.path);
         if let Some(draft) = draft {
             return Ok(rustix::fs::futimens(draft?, &times).map_err(io::Error::from)?);
         }
@@ -207,7 +207,7 @@ impl Files {
             return Ok(set()?);
         }
         let effect = Effect::Touch { path: place.path.clone() };
-        let is_new = !lock(&self.stage).written.contains(&place.path) && !self.touched.contains(&place.path);
+        let is_new = !self.stage.lock().written.contains(&place.path) && !self.touched.contains(&place.path);
         if is_new {
             self.announce_effect(&effect, &runs_later).await?;
         }

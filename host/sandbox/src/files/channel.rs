@@ -2,9 +2,9 @@
 
 use std::any::Any;
 use std::path::Path;
-use std::sync::Mutex;
 
 use bytes::Bytes;
+use parking_lot::Mutex;
 use wasmtime_wasi::p2::bindings::filesystem::types::{DescriptorFlags, ErrorCode, OpenFlags};
 use wasmtime_wasi::p2::{FsResult, OutputStream, StreamError, StreamResult};
 
@@ -12,7 +12,6 @@ use super::Files;
 use super::handle::{Handle, Stream};
 use crate::contract::jobs::Access;
 use crate::jobs::{Channel, Device, up_to};
-use crate::lock;
 
 /// How far one read looks for a delimiter. What follows the delimiter is read again.
 const LINE_BYTES: usize = 1024;
@@ -28,7 +27,7 @@ impl Files {
             Access::ReadAndWrite => (OpenFlags::CREATE, DescriptorFlags::READ | DescriptorFlags::WRITE),
         };
         let path = path.strip_prefix('/').ok_or(ErrorCode::Invalid)?;
-        let _turn = self.turn().await;
+        let _lock = self.lock_calls().await;
         let Handle::File(file) = self.open(Path::new("/"), path, true, how, flags).await? else {
             return Err(ErrorCode::IsDirectory.into());
         };
@@ -38,7 +37,7 @@ impl Files {
     /// Saves the drafts whose last channel has been dropped. Dropping does not, since a call that is stopped drops
     /// its channels too.
     pub(crate) fn commit_released(&self) -> FsResult<()> {
-        let released = std::mem::take(&mut lock(&self.stage).released);
+        let released = std::mem::take(&mut self.stage.lock().released);
         released.iter().try_for_each(|path| self.commit_closed(path))
     }
 }
@@ -47,15 +46,15 @@ impl Handle {
     /// What opening a channel by its path below `/dev` gives. As on Linux, a reader gets the file behind it anew.
     pub(super) fn of_channel(channel: Channel, writes: bool) -> Self {
         match (&*channel.0 as &dyn Any).downcast_ref::<FileChannel>().filter(|_| !writes) {
-            Some(open) => Self::File(lock(&open.0).file.clone()),
+            Some(open) => Self::File(open.0.lock().file.clone()),
             None => Self::Device(channel),
         }
     }
 }
 
 impl FileChannel {
-    fn stream(&self, flag: DescriptorFlags) -> StreamResult<std::sync::MutexGuard<'_, Stream>> {
-        let stream = Some(lock(&self.0)).filter(|stream| stream.file.flags.contains(flag));
+    fn stream(&self, flag: DescriptorFlags) -> StreamResult<parking_lot::MutexGuard<'_, Stream>> {
+        let stream = Some(self.0.lock()).filter(|stream| stream.file.flags.contains(flag));
         stream.ok_or_else(|| StreamError::LastOperationFailed(ErrorCode::BadDescriptor.into()))
     }
 }
@@ -76,15 +75,15 @@ impl Device for FileChannel {
     }
 
     fn file_size(&self) -> Option<u64> {
-        lock(&self.0).file.file().metadata().ok().map(|found| found.len())
+        self.0.lock().file.file().metadata().ok().map(|found| found.len())
     }
 }
 
 impl Drop for FileChannel {
     fn drop(&mut self) {
-        let file = &lock(&self.0).file;
+        let file = &self.0.lock().file;
         if let (Some(files), Some(path)) = (&file.files, file.path()) {
-            lock(&files.stage).released.push(path);
+            files.stage.lock().released.push(path);
         }
     }
 }

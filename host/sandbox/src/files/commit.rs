@@ -6,15 +6,15 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use cap_std::fs::{Metadata, MetadataExt};
-use skillcell_policy::Effect;
+use skillcell_ambient::{Replacement, is_rewritten_in_place};
+use skillcell_policy::{Effect, FileChange};
 use wasmtime_wasi::p2::bindings::filesystem::types::ErrorCode;
 use wasmtime_wasi::p2::{FsError, FsResult};
 
 use super::Files;
-use super::replace::{Replacement, is_rewritten_in_place};
 use super::resolve::{Found, Intent, Place};
 use super::stage::{Draft, Staged};
-use crate::{Failure, FileChange, Pending, lock};
+use crate::{Failure, Pending};
 
 impl Files {
     /// Commits all that a guest left staged, if it ran to its end.
@@ -22,7 +22,7 @@ impl Files {
         if result.is_err() || self.watch.halted().is_some() {
             return result;
         }
-        lock(&self.stage).close_all();
+        self.stage.lock().close_all();
         let committed = self.commit(Path::new("/")).await;
         self.report_withheld_modes();
         let cause = match committed {
@@ -35,17 +35,17 @@ impl Files {
     }
 
     pub(crate) fn drop_drafts(&self) {
-        lock(&self.stage).changes.clear();
+        self.stage.lock().changes.clear();
     }
 
     /// Hands the drafts of a guest that was stopped to the hook, which keeps them as unfinished work. Those that
     /// nobody approved are dropped.
     pub(crate) fn set_drafts_aside(&self) {
-        let changes = std::mem::take(&mut lock(&self.stage).changes);
+        let changes = std::mem::take(&mut self.stage.lock().changes);
         let drafts = changes.iter().filter_map(|(path, staged)| Some((path, staged.draft.as_ref()?)));
         for (path, draft) in drafts.filter(|(_, draft)| !draft.needs_approval) {
             // What is kept will replace the file as it is now, so the guest must have known it as it is now.
-            let read = lock(&self.stage).read_versions.get(path).copied();
+            let read = self.stage.lock().read_versions.get(path).copied();
             if self.find_again(path).is_ok_and(|place| read.is_none_or(|read| read == place.version())) {
                 self.watch.hook.keep_unfinished(path, &draft.content, draft.mode);
             }
@@ -55,7 +55,7 @@ impl Files {
     /// Commits the draft of a file that the guest has just closed, unless it needs approval.
     pub(super) fn commit_closed(&self, path: &Path) -> FsResult<()> {
         let is_due = {
-            let stage = lock(&self.stage);
+            let stage = self.stage.lock();
             stage.draft(path).is_some_and(|draft| !draft.needs_approval) && !stage.is_being_written(path)
         };
         // Closing cannot wait for an answer, so a write that has come to need one waits for the call's end.
@@ -63,28 +63,28 @@ impl Files {
         if !is_due || self.watch.halted().is_some() || self.watch.hook.will_ask(&self.watch.pending(&effect)) {
             return Ok(());
         }
-        let draft = lock(&self.stage).changes.remove(path).and_then(|staged| staged.draft);
+        let draft = self.stage.lock().changes.remove(path).and_then(|staged| staged.draft);
         draft.iter().try_for_each(|draft| self.save(path, draft)).map_err(|error| self.not_saved(path, &error))
     }
 
     /// Commits what is staged at or below `root`, for an operation that needs it on the disk.
     pub(super) async fn commit(&self, root: &Path) -> FsResult<()> {
         let (to_approve, others): (Vec<_>, Vec<_>) = {
-            let stage = lock(&self.stage);
+            let stage = self.stage.lock();
             let drafts = stage.below(root).into_iter().filter(|path| stage.draft(path).is_some());
             drafts.partition(|path| stage.awaits_approval(path))
         };
-        if to_approve.iter().any(|path| lock(&self.stage).is_being_written(path)) {
+        if to_approve.iter().any(|path| self.stage.lock().is_being_written(path)) {
             return Err(ErrorCode::Busy.into());
         }
         for path in others {
             self.commit_draft(&path).await.map_err(|error| self.not_saved(&path, &error))?;
         }
-        if lock(&self.stage).below(root).is_empty() {
+        if self.stage.lock().below(root).is_empty() {
             return Ok(());
         }
         self.commit_approved_drafts().await?;
-        let mut deletes: Vec<_> = lock(&self.stage).changes.extract_if(.., |path, _| path.starts_with(root)).collect();
+        let mut deletes: Vec<_> = self.stage.lock().changes.extract_if(.., |path, _| path.starts_with(root)).collect();
         // What is in a folder goes before the folder.
         deletes.reverse();
         let effects: Vec<_> = deletes.iter().map(|(path, _)| Effect::Delete { path: path.clone() }).collect();
@@ -101,7 +101,7 @@ impl Files {
     /// delete loses nothing if the copy is refused. After a refusal, nothing more is committed.
     pub(super) async fn commit_approved_drafts(&self) -> FsResult<()> {
         let ready: Vec<PathBuf> = {
-            let stage = lock(&self.stage);
+            let stage = self.stage.lock();
             if stage.is_void {
                 return Err(ErrorCode::Access.into());
             }
@@ -109,13 +109,13 @@ impl Files {
             stage.changes.keys().filter(is_ready).cloned().collect()
         };
         for path in ready {
-            self.commit_draft(&path).await.inspect_err(|_| lock(&self.stage).is_void = true)?;
+            self.commit_draft(&path).await.inspect_err(|_| self.stage.lock().is_void = true)?;
         }
         Ok(())
     }
 
     async fn commit_draft(&self, path: &Path) -> FsResult<()> {
-        let staged = lock(&self.stage).changes.remove(path);
+        let staged = self.stage.lock().changes.remove(path);
         let Some(Staged { draft: Some(draft), runs_later, .. }) = staged else {
             return Ok(());
         };
@@ -163,7 +163,7 @@ impl Files {
         let saved = Arc::new(self.make_change(change, || replacement.make())?);
         self.refund_copy(draft);
         self.note_own_change(&place, place.version());
-        lock(&self.stage).share(path, &saved, true);
+        self.stage.lock().share(path, &saved, true);
         self.report_write(path);
         mode_effect(&place, draft).inspect(|effect| self.watch.hook.after(effect));
         Ok(())

@@ -10,8 +10,8 @@ use wasmtime_wasi::p2::{FsError, FsResult};
 use super::resolve::{Found, Place};
 use super::stage::keys_below;
 use super::{Files, Zone};
+use crate::Failure;
 use crate::watch::Meter;
-use crate::{Failure, lock};
 
 /// What the host spends on remembering one read, besides its path.
 const BYTES_PER_READ: usize = 96;
@@ -43,7 +43,7 @@ impl Place {
 impl Files {
     /// Notes the version of a file that the guest reads, or with `None` that it finds no file. The first read counts.
     pub(super) fn note_read(&self, zone: Zone, path: &Path, version: Option<Version>) -> FsResult<()> {
-        let mut stage = lock(&self.stage);
+        let mut stage = self.stage.lock();
         if zone != Zone::Host || !self.watch.grant.can_write_files() || stage.changes.contains_key(path) {
             return Ok(());
         }
@@ -60,7 +60,7 @@ impl Files {
 
     /// A database reads again, under its own lock, through the handle that it writes with. So there the last read counts.
     pub(super) fn note_reread(&self, path: &Path, file: &File) -> io::Result<()> {
-        if let Some(known) = lock(&self.stage).read_versions.get_mut(path) {
+        if let Some(known) = self.stage.lock().read_versions.get_mut(path) {
             *known = Some(Version::of(&Metadata::from_file(file)?));
         }
         Ok(())
@@ -68,13 +68,13 @@ impl Files {
 
     /// Ends the call if the file at `place` is no longer as the guest read it.
     pub(super) fn check_unchanged(&self, place: &Place) -> FsResult<()> {
-        let read = lock(&self.stage).read_versions.get(&place.path).copied();
+        let read = self.stage.lock().read_versions.get(&place.path).copied();
         if read.is_some_and(|read| read != place.version_on_disk()) { Err(self.conflict(&place.path)) } else { Ok(()) }
     }
 
     /// The same for a delete. A file that the guest only waited for has no content that it could have missed.
     pub(super) fn check_unchanged_if_read(&self, place: &Place) -> FsResult<()> {
-        let was_read = matches!(lock(&self.stage).read_versions.get(&place.path), Some(Some(_)));
+        let was_read = matches!(self.stage.lock().read_versions.get(&place.path), Some(Some(_)));
         if was_read { self.check_unchanged(place) } else { Ok(()) }
     }
 
@@ -85,14 +85,14 @@ impl Files {
 
     /// The call's own change is no conflict: a guest that knew the `earlier` version knows the present one.
     pub(super) fn note_own_change(&self, place: &Place, earlier: Option<Version>) {
-        if let Some(known) = lock(&self.stage).read_versions.get_mut(&place.path).filter(|known| **known == earlier) {
+        if let Some(known) = self.stage.lock().read_versions.get_mut(&place.path).filter(|known| **known == earlier) {
             *known = place.version_on_disk();
         }
     }
 
     /// Forgets the reads at and below a path that the call itself has emptied or filled.
     pub(super) fn forget_reads(&self, root: &Path) {
-        let versions = &mut lock(&self.stage).read_versions;
+        let versions = &mut self.stage.lock().read_versions;
         for path in keys_below(versions, root) {
             versions.remove(&path);
         }

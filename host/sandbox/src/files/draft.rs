@@ -6,16 +6,15 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use cap_std::fs::{Metadata, MetadataExt};
+use skillcell_ambient::USERS_UMASK;
 use tempfile::NamedTempFile;
 use wasmtime_wasi::p2::bindings::filesystem::types::ErrorCode;
 use wasmtime_wasi::p2::{FsError, FsResult};
 
 use super::conflict::Version;
 use super::handle::OpenFile;
-use super::replace::USERS_UMASK;
 use super::stage::{Draft, OnDisk, Staged};
 use super::{Files, Zone};
-use crate::lock;
 use crate::watch::Meter;
 
 /// How a draft begins.
@@ -47,7 +46,7 @@ impl Files {
             is_synced: false,
             identity: found.map(|found| (found.dev(), found.ino())),
         };
-        let (file, mut stage) = (Arc::new(file), lock(&self.stage));
+        let (file, mut stage) = (Arc::new(file), self.stage.lock());
         stage.changes.insert(path.to_owned(), Staged { draft: Some(draft), replaces, runs_later });
         stage.share(path, &file, false);
         Ok(file)
@@ -77,8 +76,8 @@ impl Files {
             // The file has been deleted, and undo may be keeping it.
             let copy = Arc::new(self.private_copy_ambient(Some(&earlier))?.into_file());
             let identity = |file: &File| Metadata::from_file(file).ok().map(|found| (found.dev(), found.ino()));
-            for other in lock(&self.stage).open_files() {
-                let mut backing = lock(&other.backing);
+            for other in self.stage.lock().open_files() {
+                let mut backing = other.backing.lock();
                 if backing.path.is_none() && identity(&backing.file) == identity(&earlier) {
                     (backing.file, backing.is_the_users) = (copy.clone(), false);
                 }

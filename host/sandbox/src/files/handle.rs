@@ -4,11 +4,12 @@ use std::fs::File;
 use std::io::{self, Write};
 use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use bytes::Bytes;
+use parking_lot::Mutex;
 use rustix::fs::OFlags;
-use skillcell_policy::Limit;
+use skillcell_policy::{Limit, NewBytes};
 use wasmtime_wasi::p2::bindings::filesystem::types::{DescriptorFlags, ErrorCode};
 use wasmtime_wasi::p2::{FsError, FsResult, InputStream, OutputStream, Pollable, StreamError, StreamResult};
 
@@ -16,7 +17,6 @@ use super::Files;
 use crate::jobs::Channel;
 use crate::store::Store;
 use crate::watch::{Meter, Watch};
-use crate::{NewBytes, lock};
 
 /// The most that one read returns, whatever was asked for.
 const CHUNK: usize = 1 << 20;
@@ -86,15 +86,15 @@ impl OpenFile {
     }
 
     pub(super) fn file(&self) -> Arc<File> {
-        lock(&self.backing).file.clone()
+        self.backing.lock().file.clone()
     }
 
     pub(super) fn path(&self) -> Option<PathBuf> {
-        lock(&self.backing).path.clone()
+        self.backing.lock().path.clone()
     }
 
     pub(super) fn is_the_users(&self) -> bool {
-        lock(&self.backing).is_the_users
+        self.backing.lock().is_the_users
     }
 
     pub(super) fn read(&self, length: usize, offset: u64) -> io::Result<Vec<u8>> {

@@ -11,11 +11,11 @@ use std::sync::Arc;
 
 use cap_fs_ext::{FollowSymlinks, OpenOptionsFollowExt, OpenOptionsSyncExt};
 use cap_std::fs::OpenOptions;
+use skillcell_policy::{FileChange, NewBytes};
 use wasmtime_wasi::p2::FsResult;
 
 use super::Files;
 use super::conflict::Version;
-use crate::{FileChange, NewBytes, lock};
 
 /// A larger file is not copied for the sake of changing part of it.
 const MAX_COPIED_BYTES: u64 = 16 << 20;
@@ -25,7 +25,7 @@ const MAX_RECOPIED_BYTES: u64 = 1 << 20;
 impl Files {
     /// Whether part of the file at `path`, which has `size` bytes, is changed in the file itself.
     pub(super) fn patches(&self, path: &Path, size: u64) -> bool {
-        let stage = lock(&self.stage);
+        let stage = self.stage.lock();
         stage.patched.contains(path)
             || size > if stage.written.contains(path) { MAX_RECOPIED_BYTES } else { MAX_COPIED_BYTES }
     }
@@ -51,7 +51,7 @@ impl Files {
     /// If the draft of `path` is a copy, writes it over the file, which is changed in place from then on.
     pub(super) fn write_back(&self, path: &Path) -> FsResult<()> {
         let draft = {
-            let mut stage = lock(&self.stage);
+            let mut stage = self.stage.lock();
             let is_copy = stage
                 .draft(path)
                 .is_some_and(|it| it.copied_bytes.is_some() && !it.needs_approval && !it.is_mode_chosen);
@@ -66,14 +66,14 @@ impl Files {
             let length = io::copy(&mut File::open(&draft.content)?, &mut file)?;
             file.set_len(length)
         })?;
-        lock(&self.stage).patched.insert(path.to_owned());
+        self.stage.lock().patched.insert(path.to_owned());
         Ok(())
     }
 
     /// Does the same for every file that is open, but `spared`. The latest opened goes first, as a journal must.
     pub(super) fn write_back_open_files(&self, spared: &Path) -> FsResult<()> {
         let paths: Vec<_> =
-            lock(&self.stage).open_files().filter(|open| open.writes()).filter_map(|open| open.path()).collect();
+            self.stage.lock().open_files().filter(|open| open.writes()).filter_map(|open| open.path()).collect();
         paths.iter().rev().filter(|path| *path != spared).try_for_each(|path| self.write_back(path))
     }
 
@@ -99,7 +99,7 @@ impl Files {
             let file = Arc::new(file.into_std());
             self.make_change(change, || make(&file))?;
             self.note_own_change(&place, Some(Version::of(&found)));
-            lock(&self.stage).share(path, &file, true);
+            self.stage.lock().share(path, &file, true);
             self.report_write(path);
             Ok(())
         };

@@ -12,7 +12,6 @@ use super::handle::Slot;
 use super::metadata::kind;
 use super::resolve::{Found, Intent};
 use super::{Files, Zone};
-use crate::lock;
 
 /// Entries are read as they are asked for, so a huge folder takes no memory.
 pub(super) struct Listing {
@@ -45,17 +44,17 @@ impl Files {
         let entries = place.folder().ok().map(|folder| folder.open_dir_nofollow(".")?.entries()).transpose()?;
         let mounted =
             mounts.clone().into_iter().map(|name| Ok(DirectoryEntry { type_: DescriptorType::Directory, name }));
-        let staged = lock(&self.stage).names_in(&place.path);
+        let staged = self.stage.lock().names_in(&place.path);
         let drafts = staged.clone().into_iter().filter(|(_, is_there)| *is_there);
         let drafts = drafts.map(|(name, _)| Ok(DirectoryEntry { type_: DescriptorType::RegularFile, name }));
         // Asking every gate about every entry would be most of the work of walking a tree.
-        let sieve = (place.zone.sight(&grant, &place.path) == Sight::Full).then(|| grant.sieve());
+        let gate_index = (place.zone.sight(&grant, &place.path) == Sight::Full).then(|| grant.gate_index());
         let visible = entries.into_iter().flatten().filter_map(move |entry| {
             let (name, file_type) = match entry.and_then(|entry| Ok((entry.file_name(), entry.file_type()?))) {
                 Ok(entry) => entry,
                 Err(error) => return Some(Err(ErrorCode::from(error).into())),
             };
-            let is_plain = sieve.as_ref().is_some_and(|sieve| !sieve.catches(Path::new(&name)));
+            let is_plain = gate_index.as_ref().is_some_and(|gate_index| !gate_index.catches(Path::new(&name)));
             let is_visible = is_plain
                 || match place.zone.sight(&grant, &place.path.join(&name)) {
                     Sight::Full => true,

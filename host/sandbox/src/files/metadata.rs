@@ -15,7 +15,6 @@ use super::Files;
 use super::handle::Handle;
 use super::resolve::{Found, Intent};
 use crate::jobs::Channel;
-use crate::lock;
 
 pub(super) enum Facts {
     /// What the system says, and the device and inode by which the guest knows the file.
@@ -43,7 +42,7 @@ impl Files {
     }
 
     fn real_facts(&self, path: Option<&Path>, metadata: Metadata) -> Facts {
-        let replaced = path.and_then(|path| lock(&self.stage).draft(path)?.identity);
+        let replaced = path.and_then(|path| self.stage.lock().draft(path)?.identity);
         let identity = replaced.unwrap_or((metadata.dev(), metadata.ino()));
         Facts::Real(metadata, identity)
     }

@@ -20,7 +20,6 @@ mod metadata;
 mod mode;
 mod open;
 mod rename;
-mod replace;
 mod resolve;
 mod stage;
 mod wasi;
@@ -28,12 +27,12 @@ mod wasi;
 use std::collections::BTreeSet;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use cap_std::ambient_authority;
 use cap_std::fs::Dir;
 pub(crate) use mode::with_errno;
-pub use replace::{Replacement, is_rewritten_in_place};
+use parking_lot::Mutex;
 use skillcell_policy::{Denial, Grant, Sight};
 use tempfile::TempDir;
 pub(crate) use wasi::add_to_linker;
@@ -41,9 +40,9 @@ use wasmtime_wasi::p2::FsError;
 use wasmtime_wasi::p2::bindings::filesystem::types::ErrorCode;
 
 use self::stage::Stage;
+use crate::Folders;
 use crate::store::Store;
 use crate::watch::Watch;
-use crate::{Folders, lock};
 
 /// The guest's `$HOME`.
 pub(crate) const HOME: &str = "/skillcell/home";
@@ -87,7 +86,7 @@ pub(crate) struct Files {
     pub(crate) store: Option<Arc<Store>>,
     temp: Arc<Mutex<Option<TempDir>>>,
     stage: Arc<Mutex<Stage>>,
-    turn: Arc<tokio::sync::Mutex<()>>,
+    calls_lock: Arc<tokio::sync::Mutex<()>>,
     /// The paths whose times the hook has seen set. Setting them again is no new effect.
     touched: BTreeSet<PathBuf>,
     /// The bits that this instance's new files go without, besides those of the user's own mask.
@@ -111,7 +110,7 @@ impl Files {
             store,
             temp: Arc::default(),
             stage: Arc::default(),
-            turn: Arc::default(),
+            calls_lock: Arc::default(),
             touched: BTreeSet::new(),
             umask: 0,
         }
@@ -119,8 +118,8 @@ impl Files {
 
     /// A change can wait for a person between its decision and its act. Holding this meanwhile keeps the call's other
     /// programs from moving what was decided on.
-    pub(crate) fn turn(&self) -> impl Future<Output = tokio::sync::OwnedMutexGuard<()>> + use<> {
-        self.turn.clone().lock_owned()
+    pub(crate) fn lock_calls(&self) -> impl Future<Output = tokio::sync::OwnedMutexGuard<()>> + use<> {
+        self.calls_lock.clone().lock_owned()
     }
 
     fn open_ambient(&self, zone: Zone) -> io::Result<Dir> {
@@ -130,7 +129,7 @@ impl Files {
             (Zone::Package, Folders { package: Some(package), .. }, _) => open(package),
             (Zone::Python, Folders { python: Some(python), .. }, _) => open(python),
             (Zone::Home, _, Some(store)) => store.folder("home"),
-            (Zone::Temp, Folders { scratch: Some(scratch), .. }, _) => match &mut *lock(&self.temp) {
+            (Zone::Temp, Folders { scratch: Some(scratch), .. }, _) => match &mut *self.temp.lock() {
                 Some(temp) => open(temp.path()),
                 none => {
                     Dir::create_ambient_dir_all(scratch, ambient_authority())?;

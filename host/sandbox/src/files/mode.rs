@@ -6,18 +6,17 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use cap_std::fs::MetadataExt;
-use skillcell_policy::Effect;
+use skillcell_ambient::{USERS_UMASK, inherit};
+use skillcell_policy::{Effect, FileChange};
 use wasmtime_wasi::p2::FsResult;
 use wasmtime_wasi::p2::bindings::filesystem::types::ErrorCode;
 
 use super::handle::Handle;
-use super::replace::{USERS_UMASK, inherit};
 use super::resolve::{Found, Intent, Place};
 use super::{Files, Zone};
 use crate::contract::modes::{self, Target};
 use crate::instance::Instance;
 use crate::jobs::named_device;
-use crate::{FileChange, lock};
 
 const OWNER_READS: u32 = 0o400;
 const OWNER_EXECUTES: u32 = 0o100;
@@ -53,7 +52,7 @@ impl ModeBounds {
 impl Files {
     /// The mode as the guest sees it, with the set-id and sticky bits.
     fn mode_of(&self, place: &Place) -> FsResult<u32> {
-        match (lock(&self.stage).draft(&place.path), &place.found) {
+        match (self.stage.lock().draft(&place.path), &place.found) {
             (Some(draft), _) => Ok(draft.mode),
             // The library's own modes keep other users out of it, and a copy of a skill's assets should not get those.
             (None, Found::Entry(found)) if matches!(place.zone, Zone::Package | Zone::Python) => {
@@ -80,7 +79,7 @@ impl Files {
             // The host must stay able to measure and remove the skill's own folders.
             return Ok(set(wanted & 0o777 | if place.is_folder() { 0o700 } else { 0 })?()?);
         }
-        let bounds = lock(&self.stage).modes.get(&place.path).copied().unwrap_or(ModeBounds::of_existing(present));
+        let bounds = self.stage.lock().modes.get(&place.path).copied().unwrap_or(ModeBounds::of_existing(present));
         // A new file may yet be renamed over one that has such a mode, so it is judged when the call ends.
         if bounds.withholds(wanted) && !bounds.is_new {
             return Err(self.forbid(&format!("set the mode {wanted:03o} on"), &place.path, RULE));
@@ -92,7 +91,7 @@ impl Files {
         // As with chmod, a folder keeps its set-id and sticky bits.
         let mode = wanted & bounds.widest | if place.is_folder() { present & 0o7000 } else { 0 };
         let is_draft = {
-            let mut stage = lock(&self.stage);
+            let mut stage = self.stage.lock();
             stage.modes.insert(place.path.clone(), ModeBounds { wanted: Some(wanted), ..bounds });
             let draft = stage.draft_mut(&place.path).filter(|_| mode != present);
             draft.map(|draft| (draft.mode, draft.is_mode_chosen) = (mode & 0o777, true)).is_some()
@@ -113,7 +112,7 @@ impl Files {
     pub(super) fn saved_mode(&self, from: &Place, to: &Place) -> Option<(u32, ModeBounds)> {
         let is_file = |place: &Place| matches!(&place.found, Found::Entry(found) if found.is_file());
         let present = self.mode_of(to).ok().filter(|_| is_file(from) && is_file(to))? & 0o777;
-        let stage = lock(&self.stage);
+        let stage = self.stage.lock();
         let wanted = stage.modes.get(&from.path).filter(|bounds| bounds.is_new)?.wanted;
         let bounds = stage.modes.get(&to.path).copied().unwrap_or(ModeBounds::of_existing(present));
         // A script that has narrowed its mask means whatever it saves to be private.
@@ -129,7 +128,7 @@ impl Files {
 
     /// Tells the caller of each mode that a guest asked for on a new file, and did not get.
     pub(super) fn report_withheld_modes(&self) {
-        let modes = std::mem::take(&mut lock(&self.stage).modes);
+        let modes = std::mem::take(&mut self.stage.lock().modes);
         for (path, bounds) in modes {
             if let Some(wanted) = bounds.wanted.filter(|&wanted| bounds.withholds(wanted)) {
                 let attempt = format!("set the mode {wanted:03o} on {}", path.display());
@@ -143,7 +142,7 @@ impl Files {
         let path = match target {
             Target::Path(path) => PathBuf::from(path),
             Target::OpenFile(inode) => {
-                let open: Vec<_> = lock(&self.stage).open_files().collect();
+                let open: Vec<_> = self.stage.lock().open_files().collect();
                 let is_it =
                     |open: &&_| self.facts(&Handle::File(Arc::clone(open))).is_ok_and(|it| it.identity().0 == inode);
                 open.iter().filter(is_it).find_map(|open| open.path()).ok_or(ErrorCode::BadDescriptor)?
@@ -163,7 +162,7 @@ impl modes::Host for Instance {
     }
 
     async fn set_mode(&mut self, target: Target, mode: u32) -> wasmtime::Result<Result<(), u16>> {
-        let _turn = self.files.turn().await;
+        let _lock = self.files.lock_calls().await;
         with_errno(match self.files.locate(target, Intent::Write) {
             Ok(place) => self.files.set_mode(place, mode & 0o7777).await,
             Err(error) => Err(error),

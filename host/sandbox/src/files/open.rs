@@ -3,12 +3,13 @@
 use std::fs::File;
 use std::io;
 use std::path::Path;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use cap_fs_ext::{FollowSymlinks, MetadataExt, OpenOptionsFollowExt, OpenOptionsSyncExt};
 use cap_std::fs::{Metadata, OpenOptions, OpenOptionsExt};
+use parking_lot::Mutex;
 use rustix::fs::{Access, AtFlags};
-use skillcell_policy::Effect;
+use skillcell_policy::{Effect, FileChange};
 use wasmtime_wasi::p2::FsResult;
 use wasmtime_wasi::p2::bindings::filesystem::types::{DescriptorFlags, ErrorCode, OpenFlags};
 
@@ -19,7 +20,7 @@ use super::mode::ModeBounds;
 use super::resolve::{Found, Intent, Place};
 use super::stage::OnDisk;
 use super::{Files, Zone};
-use crate::{FileChange, Pending, lock};
+use crate::Pending;
 
 /// How the guest wants a file opened.
 #[derive(Clone, Copy)]
@@ -73,14 +74,14 @@ impl Files {
 
         let reads = !writes || flags.contains(DescriptorFlags::READ);
         let request = Request { reads, truncates: has(OpenFlags::TRUNCATE), must_be_new };
-        let draft = lock(&self.stage).open_draft_ambient(&place.path).transpose()?;
+        let draft = self.stage.lock().open_draft_ambient(&place.path).transpose()?;
         let file = match draft {
             Some(draft) => request.truncate(draft)?,
             None if !writes && place.exists() => Arc::new(self.open_on_disk(&place, true, false)?),
             None if place.zone == Zone::Host => self.open_users_file(&place, request).await?,
             None => self.open_skills_file(&place, request)?,
         };
-        let is_the_users = place.zone == Zone::Host && lock(&self.stage).draft(&place.path).is_none();
+        let is_the_users = place.zone == Zone::Host && self.stage.lock().draft(&place.path).is_none();
         if is_the_users && reads && self.watch.grant.can_write_files() {
             self.note_read(place.zone, &place.path, Some(Version::of(&Metadata::from_file(&file)?)))?;
         }
@@ -91,7 +92,7 @@ impl Files {
             files: (writes && place.zone == Zone::Host).then(|| self.clone()),
             backing: Mutex::new(Backing { file, path: Some(place.path), is_the_users }),
         });
-        lock(&self.stage).add_open_file(&file);
+        self.stage.lock().add_open_file(&file);
         Ok(Handle::File(file))
     }
 
@@ -112,7 +113,7 @@ impl Files {
         // Opening the file for writing shows that it may be written. Undo gives it a second name only under the lock.
         let earlier = place.exists().then(|| self.lock_files().and_then(|_lock| self.open_on_disk(place, true, true)));
         let earlier = earlier.transpose()?;
-        let mut replaces = lock(&self.stage).on_disk(place);
+        let mut replaces = self.stage.lock().on_disk(place);
         if !place.exists() {
             self.count_new_entry(place.zone)?;
             rustix::fs::accessat(place.folder()?, ".", Access::WRITE_OK, AtFlags::empty()).map_err(io::Error::from)?;
@@ -133,7 +134,7 @@ impl Files {
             return earlier.map_or_else(|| self.create_on_disk(place, request), Ok).map(Arc::new);
         }
         if !place.exists() {
-            lock(&self.stage).modes.insert(place.path.clone(), ModeBounds::of_new());
+            self.stage.lock().modes.insert(place.path.clone(), ModeBounds::of_new());
         }
         let (earlier, copies) = (earlier.as_ref(), !request.truncates);
         self.begin_draft(&place.path, NewDraft { needs_approval, earlier, copies, replaces, runs_later })
@@ -154,7 +155,7 @@ impl Files {
         let file =
             self.make_change(FileChange::Create { path: &place.path }, || folder.open_with(&place.name, &options))?;
         self.note_own_change(place, None);
-        lock(&self.stage).modes.insert(place.path.clone(), ModeBounds::of_new());
+        self.stage.lock().modes.insert(place.path.clone(), ModeBounds::of_new());
         self.report_write(&place.path);
         Ok(file.into_std())
     }

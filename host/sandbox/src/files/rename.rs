@@ -5,7 +5,7 @@ use std::path::{Component, Path, PathBuf};
 
 use cap_fs_ext::DirExt;
 use cap_std::fs::Dir;
-use skillcell_policy::Effect;
+use skillcell_policy::{Effect, FileChange};
 use wasmtime_wasi::p2::bindings::filesystem::types::ErrorCode;
 use wasmtime_wasi::p2::{FsError, FsResult};
 
@@ -14,7 +14,6 @@ use super::resolve::{Found, Intent, MAX_DEPTH, Place};
 use super::stage::{OnDisk, Staged};
 use super::{Files, Zone};
 use crate::watch::Meter;
-use crate::{FileChange, lock};
 
 const AIMS_ELSEWHERE: &str = "a link that is moved can point elsewhere, and skills may not make links";
 
@@ -61,7 +60,7 @@ impl Files {
             return Ok(());
         }
         let effect = Effect::Move { from: from.path.clone(), to: to.path.clone() };
-        if self.is_asked(from.zone, &effect, &runs_later) && lock(&self.stage).is_being_written(&from.path) {
+        if self.is_asked(from.zone, &effect, &runs_later) && self.stage.lock().is_being_written(&from.path) {
             return Err(self.forbid(
                 "move",
                 &from.path,
@@ -88,7 +87,7 @@ impl Files {
     /// For a person who is asked, saving by way of a temporary file is one write of the file saved. Returns whether
     /// this rename was that.
     fn move_draft(&self, from: &Place, to: &Place, runs_later: &[PathBuf], saved: Option<(u32, ModeBounds)>) -> bool {
-        let mut stage = lock(&self.stage);
+        let mut stage = self.stage.lock();
         let replaces = stage.on_disk(to);
         let is_draft = stage.awaits_approval(&from.path) && stage.on_disk(from) == OnDisk::Nothing;
         let Some(mut moved) =
@@ -106,7 +105,7 @@ impl Files {
     }
 
     fn note_move(&self, from: &Place, to: &Place, saved: Option<(u32, ModeBounds)>) {
-        let mut stage = lock(&self.stage);
+        let mut stage = self.stage.lock();
         stage.forget(&to.path);
         stage.follow_move(&from.path, &to.path);
         stage.modes.extend(saved.map(|(_, bounds)| (to.path.clone(), bounds)));

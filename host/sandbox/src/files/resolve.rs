@@ -12,7 +12,6 @@ use wasmtime_wasi::p2::bindings::filesystem::types::ErrorCode;
 use wasmtime_wasi::p2::{FsError, FsResult};
 
 use super::{Files, Zone};
-use crate::lock;
 
 const MAX_LINKS: usize = 40;
 const MAX_PATH_BYTES: usize = 4096;
@@ -108,7 +107,7 @@ impl Files {
             // A hidden folder is crossed only on the straight way to something that the config opened.
             let is_open = sight != Sight::None
                 || (!ahead.is_empty() && zone.sight(&self.watch.grant, &destination(&next, &ahead)) == Sight::Full);
-            let look = |folder: &Dir| lock(&self.stage).look(&next).unwrap_or_else(|| folder.symlink_metadata(&name));
+            let look = |folder: &Dir| self.stage.lock().look(&next).unwrap_or_else(|| folder.symlink_metadata(&name));
             let metadata = match folder.as_ref().filter(|_| is_open).map(look) {
                 Some(Err(error)) if error.kind() == ErrorKind::NotFound => None,
                 other => other.transpose()?,

@@ -13,7 +13,6 @@ use super::conflict::Version;
 use super::handle::OpenFile;
 use super::mode::ModeBounds;
 use super::resolve::{Found, Place};
-use crate::lock;
 
 /// What all the instances of one call know of its changes. Each map is keyed by the path as it is now.
 #[derive(Default)]
@@ -136,7 +135,7 @@ impl Stage {
     /// Points each handle on `path` at `file`, so that they all go on seeing one content.
     pub(super) fn share(&self, path: &Path, file: &Arc<File>, is_the_users: bool) {
         for open in self.open_files() {
-            let mut backing = lock(&open.backing);
+            let mut backing = open.backing.lock();
             if backing.path.as_deref() == Some(path) {
                 (backing.file, backing.is_the_users) = (file.clone(), is_the_users);
             }
@@ -149,14 +148,14 @@ impl Stage {
         self.written.remove(path);
         self.patched.remove(path);
         for open in self.open_files() {
-            lock(&open.backing).path.take_if(|own| own == path);
+            open.backing.lock().path.take_if(|own| own == path);
         }
     }
 
     pub(super) fn follow_move(&mut self, from: &Path, to: &Path) {
         let renamed = |path: &Path| path.strip_prefix(from).ok().map(|inner| to.iter().chain(inner).collect());
         for open in self.open_files() {
-            let path = &mut lock(&open.backing).path;
+            let path = &mut open.backing.lock().path;
             *path = path.as_deref().and_then(renamed).or(path.take());
         }
         for path in keys_below(&self.modes, from) {

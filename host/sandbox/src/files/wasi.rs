@@ -21,7 +21,6 @@ use super::metadata::{Facts, timestamps};
 use crate::contract::modes;
 use crate::instance::Instance;
 use crate::jobs::{self, Channel, Program, named_device};
-use crate::lock;
 
 type Fd = Resource<Descriptor>;
 
@@ -117,7 +116,7 @@ impl types::HostDescriptor for Instance {
         flags: DescriptorFlags,
     ) -> FsResult<Fd> {
         let base = self.folder(&fd)?;
-        let _turn = self.files.turn().await;
+        let _lock = self.files.lock_calls().await;
         let handle = match self.device(&fd, &path)? {
             Some(_) if how.contains(OpenFlags::DIRECTORY) => return Err(ErrorCode::NotDirectory.into()),
             Some(device) => Handle::of_channel(device, flags.contains(DescriptorFlags::WRITE)),
@@ -176,7 +175,7 @@ impl types::HostDescriptor for Instance {
         };
         if let Some(path) = open.path() {
             self.files.write_back(&path)?;
-            lock(&self.files.stage).draft_mut(&path).into_iter().for_each(|draft| draft.is_synced = true);
+            self.files.stage.lock().draft_mut(&path).into_iter().for_each(|draft| draft.is_synced = true);
         }
         // A flush can take long, and must not hold up the time-out.
         Ok(tokio::task::spawn_blocking(move || open.file().sync_all()).await.map_err(FsError::trap)??)
@@ -204,7 +203,7 @@ impl types::HostDescriptor for Instance {
 
     async fn set_times(&mut self, fd: Fd, access: NewTimestamp, modification: NewTimestamp) -> FsResult<()> {
         let times = timestamps(access, modification)?;
-        let _turn = self.files.turn().await;
+        let _lock = self.files.lock_calls().await;
         match self.handle(&fd)? {
             Handle::Device(_) => Ok(()),
             Handle::File(open) if open.writes() && !open.is_the_users() => {
@@ -230,7 +229,7 @@ impl types::HostDescriptor for Instance {
             return Ok(());
         }
         let base = self.folder(&fd)?;
-        let _turn = self.files.turn().await;
+        let _lock = self.files.lock_calls().await;
         self.files.set_times(&base, &path, follows(flags, &path), timestamps(access, modification)?).await
     }
 
@@ -266,25 +265,25 @@ impl types::HostDescriptor for Instance {
 
     async fn create_directory_at(&mut self, fd: Fd, path: String) -> FsResult<()> {
         let base = self.folder(&fd)?;
-        let _turn = self.files.turn().await;
+        let _lock = self.files.lock_calls().await;
         self.files.create_folder(&base, &path).await
     }
 
     async fn remove_directory_at(&mut self, fd: Fd, path: String) -> FsResult<()> {
         let base = self.folder(&fd)?;
-        let _turn = self.files.turn().await;
+        let _lock = self.files.lock_calls().await;
         self.files.delete(&base, &path, true).await
     }
 
     async fn unlink_file_at(&mut self, fd: Fd, path: String) -> FsResult<()> {
         let base = self.folder(&fd)?;
-        let _turn = self.files.turn().await;
+        let _lock = self.files.lock_calls().await;
         self.files.delete(&base, &path, false).await
     }
 
     async fn rename_at(&mut self, fd: Fd, from: String, new_fd: Fd, to: String) -> FsResult<()> {
         let (base, new_base) = (self.folder(&fd)?, self.folder(&new_fd)?);
-        let _turn = self.files.turn().await;
+        let _lock = self.files.lock_calls().await;
         self.files.rename((&base, &from), (&new_base, &to)).await
     }
 

@@ -2,14 +2,13 @@
 
 use std::any::Any;
 use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex};
 
 use bytes::Bytes;
+use parking_lot::Mutex;
 use wasmtime_wasi::p2::bindings::filesystem::types::{DescriptorType, ErrorCode};
 use wasmtime_wasi::p2::{StreamError, StreamResult};
-
-use crate::lock;
 
 /// An open file, a device or one end of a pipe. No method but `ready` waits.
 #[async_trait::async_trait]
@@ -97,15 +96,15 @@ impl Channels {
     }
 
     pub(crate) fn get(&self, number: u32) -> Option<Channel> {
-        lock(&self.0).get(&number).cloned()
+        self.0.lock().get(&number).cloned()
     }
 
     /// The same channels, for another instance.
     pub(super) fn copy(&self) -> Self {
-        Self::new(lock(&self.0).clone())
+        Self::new(self.0.lock().clone())
     }
 
     pub(super) fn take(&self) -> BTreeMap<u32, Channel> {
-        std::mem::take(&mut lock(&self.0))
+        std::mem::take(&mut self.0.lock())
     }
 }

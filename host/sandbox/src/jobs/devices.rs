@@ -1,16 +1,15 @@
 //! The devices below `/dev`, and the two ends that a script has outside the sandbox. None is a device of the host's.
 
 use std::path::Path;
-use std::sync::Mutex;
 
 use bytes::Bytes;
+use parking_lot::Mutex;
 use rustix::fs::FileType;
 use wasmtime_wasi::cli::StdinStream;
 use wasmtime_wasi::p2::bindings::filesystem::types::{DescriptorType, ErrorCode};
 use wasmtime_wasi::p2::{StreamError, StreamResult};
 
 use super::{Channel, Channels, Device, up_to};
-use crate::lock;
 
 const CHUNK: usize = 64 << 10;
 
@@ -89,7 +88,7 @@ impl StandardInput {
 #[async_trait::async_trait]
 impl Device for StandardInput {
     fn read(&self, most: usize, delimiter: Option<u8>) -> StreamResult<Bytes> {
-        let mut unread = lock(&self.unread);
+        let mut unread = self.unread.lock();
         if unread.is_empty() {
             *unread = std::io::stdin().p2_stream().read(most.min(CHUNK))?;
         }
@@ -98,7 +97,7 @@ impl Device for StandardInput {
     }
 
     async fn ready(&self) {
-        if lock(&self.unread).is_empty() {
+        if self.unread.lock().is_empty() {
             std::io::stdin().p2_stream().ready().await;
         }
     }

@@ -1,13 +1,13 @@
 //! Pipes between the programs of one call. What a pipe holds counts as the call's memory.
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use bytes::Bytes;
+use parking_lot::Mutex;
 use tokio::sync::Notify;
 use wasmtime_wasi::p2::{StreamError, StreamResult};
 
 use super::{Channel, Device, up_to};
-use crate::lock;
 use crate::watch::{Meter, Watch};
 
 /// What a bounded pipe holds before its writer waits.
@@ -44,7 +44,7 @@ impl Pipe {
     async fn until(&self, holds: impl Fn(&State) -> bool) {
         loop {
             let changed = self.changed.notified();
-            if holds(&lock(&self.state)) {
+            if holds(&self.state.lock()) {
                 return;
             }
             changed.await;
@@ -52,14 +52,14 @@ impl Pipe {
     }
 
     fn lose_an_end(&self) {
-        lock(&self.state).has_lost_an_end = true;
+        self.state.lock().has_lost_an_end = true;
         self.changed.notify_waiters();
     }
 }
 
 impl Drop for Pipe {
     fn drop(&mut self) {
-        self.watch.refund(Meter::Memory, lock(&self.state).bytes.len() as u64);
+        self.watch.refund(Meter::Memory, self.state.lock().bytes.len() as u64);
     }
 }
 
@@ -75,7 +75,7 @@ impl Reader {
 #[async_trait::async_trait]
 impl Device for Reader {
     fn read(&self, most: usize, delimiter: Option<u8>) -> StreamResult<Bytes> {
-        let mut state = lock(&self.0.state);
+        let mut state = self.0.state.lock();
         if state.unread().is_empty() && state.has_lost_an_end {
             return Err(StreamError::Closed);
         }
@@ -113,7 +113,7 @@ struct Writer(Arc<Pipe>);
 #[async_trait::async_trait]
 impl Device for Writer {
     fn write(&self, bytes: Bytes) -> StreamResult<()> {
-        let mut state = lock(&self.0.state);
+        let mut state = self.0.state.lock();
         if state.has_lost_an_end {
             return Err(StreamError::Closed);
         }
@@ -128,7 +128,7 @@ impl Device for Writer {
     }
 
     fn is_full(&self) -> bool {
-        let state = lock(&self.0.state);
+        let state = self.0.state.lock();
         state.unread().len() >= self.0.capacity && !state.has_lost_an_end
     }
 

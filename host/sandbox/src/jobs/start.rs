@@ -71,10 +71,10 @@ impl Program {
             Box::pin(async move {
                 let (_held, own_files) = (held, files.clone());
                 // A change to a file that is stopped halfway would lose its draft, so a signal waits for that.
-                let killed = async { signalled.await.ok().zip(Some(own_files.turn().await)) };
+                let killed = async { signalled.await.ok().zip(Some(own_files.lock_calls().await)) };
                 tokio::select! {
                     biased;
-                    Some((signal, _turn)) = killed => Ok(Ok(128 | signal)),
+                    Some((signal, _lock)) = killed => Ok(Ok(128 | signal)),
                     ending = child.run_instance(runtime, files, invocation, channels) => ending,
                 }
             })

@@ -1,16 +1,17 @@
 //! Which programs of a call are running, and how the others ended.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use futures::future::BoxFuture;
 use futures::stream::{FuturesUnordered, StreamExt};
+use parking_lot::Mutex;
 use tokio::sync::{Notify, oneshot};
 
 use super::admission::{Admission, Applicant, MAX_RUNNING, PATIENCE, Verdict};
+use crate::Failure;
 use crate::watch::{Meter, Watch};
-use crate::{Failure, lock};
 
 /// The first program's number. Scripts take 1 for the system's own first process.
 pub(super) const FIRST_NUMBER: u32 = 100;
@@ -73,7 +74,7 @@ impl Jobs {
         is_job: bool,
         start: impl FnOnce(Vec<u32>, oneshot::Receiver<u8>) -> BoxFuture<'static, Ending>,
     ) -> Option<u32> {
-        let mut table = lock(&self.table);
+        let mut table = self.table.lock();
         let number = FIRST_NUMBER.checked_add(table.count)?;
         table.count += 1;
         let ancestors = ancestors.iter().filter(|ancestor| table.running.contains_key(ancestor));
@@ -92,7 +93,7 @@ impl Jobs {
         loop {
             let ended = self.ended.notified();
             let memory_percent = self.watch.used(Meter::Memory) * 100 / self.watch.grant.limits().memory.0.max(1);
-            let verdict = lock(&self.table).try_to_start(number, since.elapsed(), memory_percent);
+            let verdict = self.table.lock().try_to_start(number, since.elapsed(), memory_percent);
             match verdict {
                 Verdict::Start => return Ok(()),
                 Verdict::Refuse => return Err(format!("more than {MAX_RUNNING} programs would run at once")),
@@ -106,7 +107,7 @@ impl Jobs {
         let _abandon = Abandon(self);
         let (mut programs, mut result) = (FuturesUnordered::new(), Ok(Ok(0)));
         loop {
-            programs.extend(std::mem::take(&mut lock(&self.table).new));
+            programs.extend(std::mem::take(&mut self.table.lock().new));
             let (number, ending) = tokio::select! {
                 biased;
                 () = self.started.notified() => continue,
@@ -119,7 +120,7 @@ impl Jobs {
                 result = Ok(ending.clone()?);
             }
             after_each();
-            let mut table = lock(&self.table);
+            let mut table = self.table.lock();
             table.running.remove(&number);
             table.admission.end(number);
             table.endings.insert(number, ending);
@@ -132,7 +133,7 @@ impl Jobs {
         loop {
             let ended = self.ended.notified();
             {
-                let mut table = lock(&self.table);
+                let mut table = self.table.lock();
                 let found = numbers.iter().find_map(|number| table.endings.remove_entry(number));
                 if found.is_some() || !numbers.iter().any(|number| table.running.contains_key(number)) {
                     return found;
@@ -144,7 +145,7 @@ impl Jobs {
 
     /// Returns whether the program was running.
     pub(super) fn kill(&self, number: u32, signal: u8, descendants: bool) -> bool {
-        let mut table = lock(&self.table);
+        let mut table = self.table.lock();
         for (own, running) in &mut table.running {
             let is_meant = signal != 0 && (*own == number || (descendants && running.lineage.contains(&number)));
             running.signal.take_if(|_| is_meant).map(|sender| sender.send(signal));
@@ -158,7 +159,7 @@ struct Abandon<'a>(&'a Jobs);
 
 impl Drop for Abandon<'_> {
     fn drop(&mut self) {
-        let unstarted = std::mem::take(&mut lock(&self.0.table).new);
+        let unstarted = std::mem::take(&mut self.0.table.lock().new);
         drop(unstarted);
     }
 }

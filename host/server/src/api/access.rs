@@ -30,7 +30,7 @@ pub(super) struct Paired {
 
 #[derive(Serialize, JsonSchema)]
 pub(super) struct About {
-    /// Skillcell's.
+    /// The version of Skillcell.
     version: &'static str,
     /// The device that asks.
     device: Device,
@@ -67,8 +67,8 @@ pub(super) async fn about(State(api): Shared, Extension(device): Extension<Devic
     Json(About {
         version: env!("CARGO_PKG_VERSION"),
         device,
-        model: api.desk.model(None).ok().map(|model| model.name().to_owned()),
-        mode: api.desk.default_mode(),
+        model: api.sessions.model(None).ok().map(|model| model.name().to_owned()),
+        mode: api.sessions.default_mode(),
         workspaces: api.workspaces.clone(),
     })
 }

@@ -23,11 +23,11 @@ pub(super) struct Decision {
 }
 
 pub(super) async fn list(State(api): Shared) -> Result<Json<Vec<Waiting>>, Problem> {
-    blocking(|| Ok(Json(api.desk.inbox().waiting()?)))
+    blocking(|| Ok(Json(api.sessions.inbox.waiting()?)))
 }
 
 pub(super) async fn get(State(api): Shared, Path(id): Path<String>) -> Result<Json<Approval>, Problem> {
-    blocking(|| Ok(Json(api.desk.inbox().get(&id)?)))
+    blocking(|| Ok(Json(api.sessions.inbox.get(&id)?)))
 }
 
 pub(super) async fn answer(
@@ -40,5 +40,5 @@ pub(super) async fn answer(
         Decision { allow: false, scope: None, reason } => Answer::Deny(reason.unwrap_or_default()),
         _ => return Err(Problem::new(StatusCode::BAD_REQUEST, "`scope` goes with a yes, and `reason` with a no")),
     };
-    blocking(|| Ok(api.desk.inbox().answer(&id, answer).map(|()| Done)?))
+    blocking(|| Ok(api.sessions.inbox.answer(&id, answer).map(|()| Done)?))
 }

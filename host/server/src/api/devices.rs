@@ -94,7 +94,7 @@ impl Devices {
                 return None;
             }
             let device = Device {
-                id: skillcell_broker::new_id(),
+                id: skillcell_ambient::new_id(),
                 name: format!("{:.80}", name.trim()),
                 paired: time(SystemTime::now()),
             };

@@ -14,7 +14,8 @@ use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use schemars::{JsonSchema, SchemaGenerator};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use skillcell_broker::{Content, Outcome, SessionOptions, Transfer};
+use skillcell_broker::{Content, SessionOptions, Transfer};
+use skillcell_journal::Outcome;
 use tokio::sync::{OwnedSemaphorePermit, mpsc};
 
 use super::openapi::{BYTES, Done, Output};
@@ -46,7 +47,7 @@ pub(super) struct Item {
 pub(super) struct Download {
     name: String,
     bytes: Bytes,
-    turn: Option<OwnedSemaphorePermit>,
+    permit: Option<OwnedSemaphorePermit>,
 }
 
 pub(super) async fn browse(State(api): Shared, Query(place): Query<Place>) -> Result<Json<Vec<Item>>, Problem> {
@@ -58,9 +59,9 @@ pub(super) async fn browse(State(api): Shared, Query(place): Query<Place>) -> Re
 
 pub(super) async fn download(State(api): Shared, Query(place): Query<Place>) -> Result<Download, Problem> {
     let name = place.path.rsplit('/').next().unwrap_or_default().to_owned();
-    let turn = api.downloads.clone().acquire_owned().await.ok();
+    let permit = api.downloads.clone().acquire_owned().await.ok();
     match api.transfer(place, Transfer::Download).await? {
-        Some(Content::Blob { data, .. }) => Ok(Download { name, bytes: data.into(), turn }),
+        Some(Content::Blob { data, .. }) => Ok(Download { name, bytes: data.into(), permit }),
         _ => Err(unexpected()),
     }
 }
@@ -83,7 +84,7 @@ impl Api {
             (None, named) => self.workspace(named)?,
         };
         // In a session of its own, so that undoing a task does not take a person's upload away.
-        let broker = self.desk.broker();
+        let broker = &self.sessions.setup.broker;
         let report =
             broker.transfer(&broker.session(&workspace, SessionOptions::default())?, &place.path, transfer).await?;
         let (outcome, path) = (report.outcome(), &place.path);
@@ -115,7 +116,7 @@ impl IntoResponse for Download {
                     break;
                 }
             }
-            drop(self.turn);
+            drop(self.permit);
         });
         let body = Body::from_stream(futures::stream::poll_fn(move |context| pieces.poll_recv(context)));
         ([(CONTENT_TYPE, BYTES), (CONTENT_DISPOSITION, &disposition), (CONTENT_LENGTH, &length)], body).into_response()

@@ -5,7 +5,6 @@ mod approvals;
 mod devices;
 mod files;
 mod guard;
-mod listener;
 mod openapi;
 mod page;
 mod problem;
@@ -21,16 +20,15 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 pub use devices::{CODE_LIFE, Device, Devices};
-pub use listener::{Listener, Security};
 use skillcell_agent::Store;
 use skillcell_policy::OwnServer;
-use skillcell_team::{Desk, Team};
+use skillcell_team::{SessionManager, Team};
 use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 
 use self::problem::Problem;
 use self::rate::Rates;
-use crate::Error;
+use crate::{Error, Listener};
 
 /// The most downloads at once, and the most uploads. Each is held in memory.
 const TRANSFERS: usize = 4;
@@ -38,7 +36,7 @@ const TRANSFERS: usize = 4;
 /// What the routes work on.
 pub struct Api {
     team: Arc<Team>,
-    desk: Arc<Desk>,
+    sessions: Arc<SessionManager>,
     /// A connection of its own, so that no reader holds up a session's writer.
     store: Store,
     devices: Devices,
@@ -61,8 +59,8 @@ impl Api {
         workspaces: Vec<PathBuf>,
         stop: CancellationToken,
     ) -> Result<Self, Error> {
-        let desk = team.desk().clone();
-        let home = desk.broker().home();
+        let sessions = team.sessions.clone();
+        let home = &sessions.setup.broker.home;
         Ok(Self {
             store: Store::open(&home.agent()).map_err(|error| Error(error.to_string()))?,
             devices: Devices::new(home),
@@ -70,11 +68,17 @@ impl Api {
             downloads: Arc::new(Semaphore::new(TRANSFERS)),
             uploads: Semaphore::new(TRANSFERS),
             team,
-            desk,
+            sessions,
             own,
             workspaces,
             stop,
         })
+    }
+
+    /// Serves until the API is told to stop.
+    pub async fn serve(self, listener: Listener) {
+        let stop = self.stop.clone();
+        listener.serve(routes::router(Arc::new(self)), stop).await;
     }
 }
 

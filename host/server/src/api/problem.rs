@@ -29,10 +29,10 @@ impl IntoResponse for Problem {
 
 impl From<skillcell_team::Error> for Problem {
     fn from(error: skillcell_team::Error) -> Self {
-        use skillcell_team::Error::{Broker, Conflict, Missing, Unsigned, Usage};
+        use skillcell_team::Error::{Broker, Conflict, Invalid, Missing, Session, Unsigned};
         match error {
-            Broker(error) => error.into(),
-            Usage(_) => Self::new(StatusCode::BAD_REQUEST, error),
+            Broker(error) | Session(skillcell_session::Error::Broker(error)) => error.into(),
+            Invalid(_) => Self::new(StatusCode::BAD_REQUEST, error),
             Unsigned => Self::new(StatusCode::UNAUTHORIZED, error),
             Missing(_) => Self::new(StatusCode::NOT_FOUND, error),
             Conflict(_) => Self::new(StatusCode::CONFLICT, error),
@@ -43,8 +43,19 @@ impl From<skillcell_team::Error> for Problem {
 
 impl From<skillcell_broker::Error> for Problem {
     fn from(error: skillcell_broker::Error) -> Self {
-        let is_usage = matches!(error, skillcell_broker::Error::Usage(_));
-        Self::new(if is_usage { StatusCode::BAD_REQUEST } else { StatusCode::INTERNAL_SERVER_ERROR }, error)
+        Self::new(
+            if error.is_in_request() { StatusCode::BAD_REQUEST } else { StatusCode::INTERNAL_SERVER_ERROR },
+            error,
+        )
+    }
+}
+
+impl From<skillcell_journal::Error> for Problem {
+    fn from(error: skillcell_journal::Error) -> Self {
+        match error {
+            skillcell_journal::Error::File(error) => error.into(),
+            error => Self::new(StatusCode::BAD_REQUEST, error),
+        }
     }
 }
 

@@ -2,10 +2,9 @@
 
 use std::collections::HashMap;
 use std::net::IpAddr;
-use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
-use crate::lock;
+use parking_lot::Mutex;
 
 /// A caller may be this far ahead of its rate.
 const BURST: Duration = Duration::from_secs(10);
@@ -23,7 +22,7 @@ pub(super) struct Rates(Mutex<HashMap<Caller, Instant>>);
 
 impl Rates {
     pub(super) fn allow(&self, caller: Caller) -> bool {
-        let (mut due, now, is_device) = (lock(&self.0), Instant::now(), matches!(caller, Caller::Device(_)));
+        let (mut due, now, is_device) = (self.0.lock(), Instant::now(), matches!(caller, Caller::Device(_)));
         if due.len() >= MAX_CALLERS {
             due.retain(|_, due| *due > now);
         }

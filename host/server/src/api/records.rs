@@ -6,7 +6,7 @@ use axum::Json;
 use axum::extract::{Query, State};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use skillcell_broker::Record;
+use skillcell_library::Record;
 
 use super::{Problem, Shared, blocking};
 
@@ -86,7 +86,7 @@ struct AuditEntry {
 }
 
 pub(super) async fn skills(State(api): Shared) -> Result<Json<Skills>, Problem> {
-    let broker = api.desk.broker();
+    let broker = &api.sessions.setup.broker;
     let skill = |record: &Record| Skill {
         name: record.name.to_string(),
         description: record.description.clone(),
@@ -103,7 +103,7 @@ pub(super) async fn skills(State(api): Shared) -> Result<Json<Skills>, Problem> 
             .collect(),
     };
     blocking(|| {
-        let (records, errors) = broker.skills()?;
+        let (records, errors) = broker.catalog.skills()?;
         Ok(Json(Skills {
             skills: records.iter().map(skill).collect(),
             unreadable: errors.iter().map(ToString::to_string).collect(),
@@ -117,14 +117,14 @@ pub(super) async fn audit(
 ) -> Result<Json<AuditPage>, Problem> {
     let (mut newest, limit) = (VecDeque::new(), Newest { limit }.limit());
     let chain = blocking(|| {
-        Ok(api.desk.broker().audit().read(|entry| {
+        Ok(api.sessions.setup.broker.audit.read(|entry| {
             if (session.is_none() || session == entry.session) && before.is_none_or(|before| entry.number < before) {
                 newest.push_front(entry);
                 newest.truncate(limit);
             }
         })?)
     })?;
-    let entry = |skillcell_broker::audit::Entry { number, time, skill, session, event, .. }| AuditEntry {
+    let entry = |skillcell_journal::AuditEntry { number, time, skill, session, event, .. }| AuditEntry {
         number,
         time,
         skill,

@@ -66,7 +66,7 @@ pub(super) async fn get(State(api): Shared, Path(id): Path<String>) -> Result<Js
 
 pub(super) async fn start(State(api): Shared, Json(new): Json<NewSession>) -> Result<Json<SessionInfo>, Problem> {
     let task = NewTask { text: new.text, mode: new.mode, expect: new.expect.unwrap_or_default() };
-    let id = blocking(|| Ok(api.desk.start(&api.workspace(new.workspace)?, task)?))?;
+    let id = blocking(|| Ok(api.sessions.start(&api.workspace(new.workspace)?, task)?))?;
     api.session(&id).map(Json)
 }
 
@@ -81,7 +81,7 @@ pub(super) async fn say(
 
 pub(super) async fn stop(State(api): Shared, Path(id): Path<String>) -> Result<Done, Problem> {
     let session = api.session(&id)?;
-    Ok(api.desk.stop(&session.id).await.map(|()| Done)?)
+    Ok(api.sessions.stop(&session.id).await.map(|()| Done)?)
 }
 
 pub(super) async fn trace(State(api): Shared, Path(id): Path<String>) -> Result<Json<Vec<trace::Span>>, Problem> {

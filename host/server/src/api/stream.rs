@@ -4,22 +4,21 @@
 //! one, and a restart loses nothing.
 
 use std::convert::Infallible;
-use std::fmt::Write;
 use std::sync::Arc;
 use std::time::Duration;
 
 use axum::Extension;
-use axum::body::Body;
 use axum::extract::{Path, Query, State};
+use axum::response::sse::{Event, KeepAlive, Sse};
 use axum::response::{IntoResponse, Response};
-use http::header::CONTENT_TYPE;
+use futures::{StreamExt, stream};
 use http::{HeaderMap, StatusCode};
 use schemars::{JsonSchema, SchemaGenerator};
 use serde::Deserialize;
 use serde_json::{Value, json};
-use skillcell_agent::Entry;
+use skillcell_agent::LogEntry;
 use tokio::sync::watch;
-use tokio::time::{Instant, sleep, timeout};
+use tokio::time::{sleep, timeout};
 
 use super::openapi::Output;
 use super::{Api, Device, Problem, Shared, blocking};
@@ -30,8 +29,6 @@ const PAGE_BYTES: usize = 64 << 10;
 const LOOK_AGAIN: Duration = Duration::from_millis(500);
 /// Events that follow one another within this are sent together.
 const GATHER: Duration = Duration::from_millis(25);
-/// Proxies close a silent connection.
-const MAX_SILENCE: Duration = Duration::from_secs(15);
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -66,53 +63,44 @@ pub(super) async fn events(
     let after = after.filter(|&after| after <= last).ok_or_else(|| {
         Problem::new(StatusCode::BAD_REQUEST, format!("the last event's number must be from 0 to {last}"))
     })?;
-    Ok(Events {
-        changes: api.desk.changes(),
-        api,
-        device,
-        session: id,
-        after,
-        follows: position.follow.unwrap_or(true),
-    })
+    let (changes, follows) = (api.sessions.changes(), position.follow.unwrap_or(true));
+    Ok(Events { api, device, session: id, after, follows, changes })
 }
 
 impl Events {
-    /// The next piece of the stream, unless it ends.
-    async fn next(&mut self) -> Option<String> {
-        let began = Instant::now();
+    /// The next events, each after its number, unless the stream ends.
+    async fn next(&mut self) -> Option<Vec<(u64, String)>> {
         loop {
             self.changes.mark_unchanged();
             let is_paired = self.api.devices.list().ok()?.iter().any(|device| device.id == self.device.id);
             if !is_paired || self.api.stop.is_cancelled() {
                 return None;
             }
-            let mut text = String::new();
-            for (number, entry) in blocking(|| Ok(self.api.store.page(&self.session, self.after, PAGE_BYTES)?)).ok()? {
-                write!(text, "id: {number}\ndata: {entry}\n\n").ok();
-                self.after = number;
+            let page = blocking(|| Ok(self.api.store.page(&self.session, self.after, PAGE_BYTES)?)).ok()?;
+            if let Some((number, _)) = page.last() {
+                self.after = *number;
+                return Some(page);
             }
-            match text.is_empty() {
-                false => return Some(text),
-                true if !self.follows => return None,
-                true if began.elapsed() >= MAX_SILENCE => return Some(":\n\n".to_owned()),
-                true => drop(tokio::join!(timeout(LOOK_AGAIN, self.changes.changed()), sleep(GATHER))),
-            }
+            self.follows.then_some(())?;
+            let _ = tokio::join!(timeout(LOOK_AGAIN, self.changes.changed()), sleep(GATHER));
         }
     }
 }
 
 impl IntoResponse for Events {
     fn into_response(self) -> Response {
-        let next = |mut events: Self| async { events.next().await.map(|text| (Ok::<_, Infallible>(text), events)) };
-        // nginx would otherwise hold the events back.
-        let headers = [(CONTENT_TYPE.as_str(), MEDIA_TYPE), ("x-accel-buffering", "no")];
-        (headers, Body::from_stream(futures::stream::unfold(self, next))).into_response()
+        let pages = stream::unfold(self, async |mut own| own.next().await.map(|page| (stream::iter(page), own)));
+        let event =
+            |(number, entry): (u64, _)| Ok::<_, Infallible>(Event::default().id(number.to_string()).data(entry));
+        // Proxies close a silent connection, and nginx would hold the events back.
+        let events = Sse::new(pages.flatten().map(event)).keep_alive(KeepAlive::new());
+        ([("x-accel-buffering", "no")], events).into_response()
     }
 }
 
 impl Output for Events {
     fn describe(schemas: &mut SchemaGenerator) -> Value {
         let description = "Each event's `id` is its number, and its `data` is one such object.";
-        json!({"200": {"description": description, "content": {MEDIA_TYPE: {"schema": schemas.subschema_for::<Entry>()}}}})
+        json!({"200": {"description": description, "content": {MEDIA_TYPE: {"schema": schemas.subschema_for::<LogEntry>()}}}})
     }
 }

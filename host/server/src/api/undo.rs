@@ -6,7 +6,7 @@ use http::StatusCode;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use skillcell_agent::{DELEGATE, Event, Outcome};
-use skillcell_broker::Direction;
+use skillcell_journal::Direction;
 use skillcell_policy::Effect;
 
 use super::{Api, Problem, Shared, blocking};
@@ -52,12 +52,12 @@ pub(super) async fn undo(
         return Err(Problem::new(StatusCode::CONFLICT, "the session is running; stop it first"));
     }
     blocking(|| {
-        let (broker, lasting) = (api.desk.broker(), api.lasting(&id)?);
+        let (broker, lasting) = (&api.sessions.setup.broker, api.lasting(&id)?);
         let has_lasting = !lasting.stays.is_empty() || !lasting.unrecorded.is_empty();
-        if has_lasting && !broker.kept_calls(Direction::Undo, None)?.iter().any(|call| call.session == id) {
+        if has_lasting && !broker.undo.kept_calls(Direction::Undo, None)?.iter().any(|call| call.session == id) {
             return Ok(Json(Undone { restored: Vec::new(), refused: Vec::new(), lasting }));
         }
-        let undone = broker.undo(&id, force.unwrap_or(false))?;
+        let undone = broker.undo.undo(&id, force.unwrap_or(false))?;
         let refused = undone.refused.iter().map(|(path, why)| format!("{}: {why}", path.display()));
         let lost = undone
             .is_partial

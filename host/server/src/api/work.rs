@@ -11,19 +11,19 @@ use super::records::Newest;
 use super::{Problem, Shared, blocking};
 
 pub(super) async fn tickets(State(api): Shared, Query(newest): Query<Newest>) -> Result<Json<Vec<Ticket>>, Problem> {
-    blocking(|| Ok(Json(api.team.board().tickets(newest.limit())?)))
+    blocking(|| Ok(Json(api.team.board.tickets(newest.limit())?)))
 }
 
 pub(super) async fn stop(State(api): Shared, Path(id): Path<i64>) -> Result<Done, Problem> {
-    blocking(|| Ok(api.team.board().stop(id).map(|()| Done)?))
+    blocking(|| Ok(api.team.board.stop(id).map(|()| Done)?))
 }
 
 pub(super) async fn events(State(api): Shared, Query(newest): Query<Newest>) -> Result<Json<Vec<Heard>>, Problem> {
-    blocking(|| Ok(Json(api.team.board().events(newest.limit())?)))
+    blocking(|| Ok(Json(api.team.board.events(newest.limit())?)))
 }
 
 pub(super) async fn schedules(State(api): Shared) -> Result<Json<Vec<Schedule>>, Problem> {
-    blocking(|| Ok(Json(api.team.board().schedules()?)))
+    blocking(|| Ok(Json(api.team.board.schedules()?)))
 }
 
 pub(super) async fn hook(

@@ -19,9 +19,7 @@ use tokio::task::JoinHandle;
 use tokio_util::sync::DropGuard;
 
 use super::approval::{Asked, Relay};
-use super::offer::Owner;
 use super::{Server, skills};
-use crate::lock;
 
 /// How long a person has to answer.
 const PATIENCE: Duration = Duration::from_secs(300);
@@ -48,7 +46,7 @@ impl Server {
         context: Context,
     ) -> Result<CallToolResponse, ErrorData> {
         if let Some(state) = &request.request_state {
-            let running = lock(&self.0.parked).remove(state).filter(|running| running.name == request.name);
+            let running = self.0.parked.lock().remove(state).filter(|running| running.name == request.name);
             let mut running = running
                 .ok_or_else(|| ErrorData::invalid_params("that question is no longer open; call again", None))?;
             let answer =
@@ -61,38 +59,40 @@ impl Server {
 
         let offer = self.offer().map_err(|error| self.internal_error(&error))?;
         let (name, arguments) = (request.name.into_owned(), Value::from(request.arguments.unwrap_or_default()));
-        let text = match (name.as_str(), offer.owners.get(&name)) {
+        let text = match (name.as_str(), offer.catalogue.request(&name, &arguments)) {
             (skills::LIST, _) => Ok(skills::list(&offer, &arguments)),
             (skills::LOAD, _) => self.load(&arguments),
-            (_, Some(owner)) => {
-                return self.attend(self.start(&name, owner.clone(), arguments, &context).await, &context).await;
+            (_, Some(request)) => {
+                let is_structured = offer.tools.iter().any(|tool| tool.name == name && tool.output_schema.is_some());
+                return self.attend(self.start(&name, request, is_structured, &context).await, &context).await;
             }
             (_, None) => {
                 self.0.broker.record_unknown_tool(&self.0.session, &name, &arguments).ok();
-                let name = self.0.redactor.text(name);
+                let name = self.0.session.redactor().text(name);
                 return Err(ErrorData::invalid_params(format!("there is no tool `{name:.200}`"), None));
             }
         };
         Ok(CallToolResponse::Complete(self.text_result(text)))
     }
 
-    async fn start(&self, name: &str, owner: Owner, arguments: Value, context: &Context) -> Running {
+    async fn start(&self, name: &str, request: CallRequest, is_structured: bool, context: &Context) -> Running {
         let (sender, questions) = mpsc::channel(1);
-        let relay = Relay { questions: sender, redactor: self.0.redactor.clone() };
+        let relay = Relay { questions: sender, redactor: self.0.session.redactor().clone() };
         let has_forms =
             context.client_capabilities().and_then(|client| client.elicitation).is_some_and(|can| can.supports_form());
         let session = if has_forms { self.0.session.asking(Arc::new(relay)) } else { self.0.session.clone() };
         let (server, cancel, busy) = (self.clone(), self.0.stop.child_token(), self.0.busy.clone().read_owned().await);
         let guard = cancel.clone().drop_guard();
         let result = tokio::spawn(async move {
-            let (_busy, request) = (busy, CallRequest::new(owner.skill.clone(), &owner.tool, arguments));
+            let _busy = busy;
             // The shell could print a forced skill's instructions.
             if request.is_shell()
                 && let Err(withheld) = server.check_enabled(&request.acting_skill())
             {
                 return server.text_result(Err(withheld));
             }
-            server.call_result(&owner, server.0.broker.call(&session, &request, cancel.cancelled()).await)
+            let report = server.0.broker.call(&session, &request, cancel.cancelled()).await;
+            server.call_result(&request, is_structured, report)
         });
         Running { name: name.to_owned(), result, questions, reply: None, began: Instant::now(), _cancel: guard }
     }
@@ -142,11 +142,11 @@ impl Server {
     /// Returns the state by which the client finds the call again.
     fn park(&self, running: Running) -> String {
         let (server, state) = (self.clone(), super::new_token());
-        lock(&self.0.parked).insert(state.clone(), running);
+        self.0.parked.lock().insert(state.clone(), running);
         let expired = state.clone();
         tokio::spawn(async move {
             tokio::time::sleep(PATIENCE).await;
-            lock(&server.0.parked).remove(&expired);
+            server.0.parked.lock().remove(&expired);
         });
         state
     }

@@ -23,7 +23,7 @@ impl ServerHandler for Server {
         );
         ServerConfig::new(ServerCapabilities::builder().enable_tools().enable_tool_list_changed().build())
             .with_server_info(Implementation::new("skillcell", env!("CARGO_PKG_VERSION")))
-            .with_instructions(self.0.redactor.text(instructions))
+            .with_instructions(self.0.session.redactor().text(instructions))
     }
 
     async fn list_tools(
@@ -44,11 +44,11 @@ impl ServerHandler for Server {
     }
 
     async fn on_initialized(&self, NotificationContext { peer, .. }: NotificationContext<RoleServer>) {
-        let (server, mut seen) = (self.clone(), self.0.broker.revision());
+        let (server, mut seen) = (self.clone(), self.0.broker.catalog.library.revision());
         tokio::spawn(async move {
             while !peer.is_transport_closed() {
                 tokio::time::sleep(LOOK_EVERY).await;
-                if std::mem::replace(&mut seen, server.0.broker.revision()) != seen {
+                if std::mem::replace(&mut seen, server.0.broker.catalog.library.revision()) != seen {
                     peer.notify_tool_list_changed().await.ok();
                 }
             }
@@ -60,9 +60,9 @@ impl ServerHandler for Server {
     }
 
     async fn listen(&self, context: SubscriptionContext) -> Result<(), ErrorData> {
-        let mut seen = self.0.broker.revision();
+        let mut seen = self.0.broker.catalog.library.revision();
         while tokio::time::timeout(LOOK_EVERY, context.cancelled()).await.is_err() {
-            if std::mem::replace(&mut seen, self.0.broker.revision()) != seen {
+            if std::mem::replace(&mut seen, self.0.broker.catalog.library.revision()) != seen {
                 context.sink().notify_tool_list_changed().await.ok();
             }
         }

@@ -10,14 +10,14 @@ mod skills;
 mod streams;
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
-pub use http::{Listener, new_token};
+pub use http::{listen, new_token, url_at};
+use parking_lot::Mutex;
 use rmcp::ServiceExt;
 use rmcp::service::ServerInitializeError;
 use skillcell_broker::{Broker, Session};
 use skillcell_format::SkillName;
-use skillcell_policy::Redactor;
 use tokio::sync::RwLock;
 use tokio_util::sync::CancellationToken;
 
@@ -32,8 +32,6 @@ pub struct Server(Arc<Shared>);
 struct Shared {
     broker: Broker,
     session: Session,
-    /// Takes the secrets out of all that a client is sent.
-    redactor: Arc<Redactor>,
     /// The forced skills whose instructions the user has enabled.
     enabled: Vec<SkillName>,
     offer: Mutex<Option<Arc<Offer>>>,
@@ -46,25 +44,11 @@ struct Shared {
 
 impl Server {
     /// A server that runs until `stop` fires. Nothing is compiled or run before the first call.
-    pub fn new(
-        broker: Broker,
-        session: Session,
-        redactor: Arc<Redactor>,
-        enabled: Vec<SkillName>,
-        stop: CancellationToken,
-    ) -> Self {
+    pub fn new(broker: Broker, session: Session, enabled: Vec<SkillName>, stop: CancellationToken) -> Self {
         // A client can read the user's files by its own means, and put them in any call.
         session.read_private_data();
-        Self(Arc::new(Shared {
-            broker,
-            session,
-            redactor,
-            enabled,
-            offer: Mutex::default(),
-            parked: Mutex::default(),
-            busy: Arc::default(),
-            stop,
-        }))
+        let (offer, parked, busy) = Default::default();
+        Self(Arc::new(Shared { broker, session, enabled, offer, parked, busy, stop }))
     }
 
     /// Serves one client on standard input and output, until it leaves.

@@ -5,29 +5,34 @@ use base64::engine::general_purpose::STANDARD;
 use rmcp::ErrorData;
 use rmcp::model::{CallToolResult, ContentBlock, ResourceContents};
 use serde_json::Value;
-use skillcell_broker::{CallReport, Content, Error};
+use skillcell_broker::{CallReport, CallRequest, Content, Error};
 use skillcell_policy::Redactor;
 
 use super::Server;
-use super::offer::Owner;
 
 /// The end of what a failed guest printed says most.
 const MAX_LOG_BYTES: usize = 8000;
 
 impl Server {
-    pub(super) fn text_result(&self, text: Result<String, Error>) -> CallToolResult {
+    pub(super) fn text_result(&self, text: Result<String, String>) -> CallToolResult {
         text.map_or_else(
-            |error| self.error(&error.to_string()),
-            |text| CallToolResult::success(vec![ContentBlock::text(self.0.redactor.text(text))]),
+            |error| self.error(&error),
+            |text| CallToolResult::success(vec![ContentBlock::text(self.0.session.redactor().text(text))]),
         )
     }
 
-    pub(super) fn call_result(&self, owner: &Owner, report: Result<CallReport, Error>) -> CallToolResult {
+    /// `is_structured` says that the client has been promised an object.
+    pub(super) fn call_result(
+        &self,
+        request: &CallRequest,
+        is_structured: bool,
+        report: Result<CallReport, Error>,
+    ) -> CallToolResult {
         let report = match report {
             Ok(report) => report,
-            Err(error) => return self.text_result(Err(error)),
+            Err(error) => return self.error(&error.to_string()),
         };
-        let redactor = self.0.redactor.snapshot();
+        let redactor = self.0.session.redactor().snapshot();
         let contents: Vec<_> = match &report.result {
             Ok(contents) => contents.iter().map(|content| redacted(content, &redactor)).collect(),
             Err(failure) => {
@@ -35,7 +40,8 @@ impl Server {
                 let logs = redactor.text(report.logs.clone());
                 let logs = &logs[logs.ceil_char_boundary(logs.len().saturating_sub(MAX_LOG_BYTES))..];
                 let printed = if logs.is_empty() { String::new() } else { format!("\nit printed:\n{logs}") };
-                return self.error(&(self.0.broker.explain(&owner.skill, &owner.tool, &report, failure) + &printed));
+                return self
+                    .error(&(self.0.broker.explain(&request.skill, &request.tool, &report, failure) + &printed));
             }
         };
         let notes = report.denials.iter().map(|denial| format!("denied: {denial}")).chain(report.warnings());
@@ -45,8 +51,8 @@ impl Server {
             Content::Json(json) => serde_json::from_str(json).ok().filter(Value::is_object),
             _ => None,
         };
-        result.structured_content = contents.iter().filter(|_| owner.is_structured).find_map(object);
-        if owner.is_structured && result.structured_content.is_none() {
+        result.structured_content = contents.iter().filter(|_| is_structured).find_map(object);
+        if is_structured && result.structured_content.is_none() {
             result
                 .content
                 .push(ContentBlock::text("The tool ran, but did not return the object that its schema promises."));
@@ -58,13 +64,13 @@ impl Server {
     /// With no structured content, which would have to fit the schema of a success.
     fn error(&self, text: &str) -> CallToolResult {
         // A client with a shell of its own could run the scripts there, outside the sandbox.
-        let packages = self.0.broker.home().state.join("packages");
+        let packages = self.0.broker.home.state.join("packages");
         let text = text.replace(&*packages.to_string_lossy(), "<the library>");
-        CallToolResult::error(vec![ContentBlock::text(self.0.redactor.text(text))])
+        CallToolResult::error(vec![ContentBlock::text(self.0.session.redactor().text(text))])
     }
 
     pub(super) fn internal_error(&self, error: &impl ToString) -> ErrorData {
-        ErrorData::internal_error(self.0.redactor.text(error.to_string()), None)
+        ErrorData::internal_error(self.0.session.redactor().text(error.to_string()), None)
     }
 }
 

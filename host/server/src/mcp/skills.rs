@@ -1,7 +1,6 @@
 //! `list_skills` and `load_skill`: the catalog of instructions, and each skill's text on demand.
 
 use serde_json::{Value, json};
-use skillcell_broker::Error;
 use skillcell_format::{SkillName, ToolSpec};
 
 use super::Server;
@@ -18,25 +17,19 @@ pub(super) fn specs(skills: &[(SkillName, String)]) -> [ToolSpec; 2] {
     let fits = |line: &String| room.checked_sub(line.len() + 1).map(|left| room = left).is_some();
     let most = (CATALOG_BYTES / skills.len().max(1)).saturating_sub(60).max(80);
     let catalog: Vec<_> = skills.iter().map(|skill| line(skill, most)).take_while(fits).collect();
-    let spec = |name: &str, description, input_schema| ToolSpec {
-        name: name.to_owned(),
-        description,
-        input_schema,
-        output_schema: None,
-    };
     let text = |description: &str| json!({"type": "string", "description": description});
     [
-        spec(
+        ToolSpec::new(
             LIST,
-            "Lists the installed skills, each with when to use it.".to_owned(),
+            "Lists the installed skills, each with when to use it.",
             json!({"properties": {
                 "query": text("Only skills with any of these words, the best first."),
                 "offset": {"type": "integer", "minimum": 0, "description": "How many to skip."},
             }}),
         ),
-        spec(
+        ToolSpec::new(
             LOAD,
-            format!(
+            &format!(
                 "Returns a skill's instructions, or one of the files that they refer to. When a skill fits the task, load it first. \
                 Its scripts run only through this server's `shell` tool. Installed skills: {}; `{LIST}` has them all.\n{}",
                 skills.len(),
@@ -74,18 +67,19 @@ pub(super) fn list(offer: &Offer, arguments: &Value) -> String {
 }
 
 impl Server {
-    pub(super) fn load(&self, arguments: &Value) -> Result<String, Error> {
-        let name =
-            arguments["name"].as_str().ok_or(Error::Usage("`name` must be a skill's name".to_owned()))?.parse()?;
+    pub(super) fn load(&self, arguments: &Value) -> Result<String, String> {
+        let name = arguments["name"].as_str().ok_or("`name` must be a skill's name")?;
+        let name = name.parse::<SkillName>().map_err(|error| error.to_string())?;
         self.check_enabled(&name)?;
-        self.0.broker.read_skill(&self.0.session, &name, arguments["file"].as_str().filter(|file| !file.is_empty()))
+        let file = arguments["file"].as_str().filter(|file| !file.is_empty());
+        self.0.broker.read_skill(&self.0.session, &name, file).map_err(|error| error.to_string())
     }
 
-    pub(super) fn check_enabled(&self, name: &SkillName) -> Result<(), Error> {
-        if self.0.broker.skill(name).is_ok_and(|skill| self.withholds(&skill)) {
-            return Err(Error::Usage(format!(
+    pub(super) fn check_enabled(&self, name: &SkillName) -> Result<(), String> {
+        if self.0.broker.catalog.skill(name).is_ok_and(|skill| self.withholds(&skill)) {
+            return Err(format!(
                 "{name} was installed past a block, so its text is withheld\n  to allow it: start the server with --enable-forced {name}"
-            )));
+            ));
         }
         Ok(())
     }

@@ -1,12 +1,12 @@
 //! The events that the sources gave, and what became of each.
 
-use rusqlite::{Connection, Row, params};
+use rusqlite::{Row, params};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use skillcell_agent::{Failure, StoreError};
 
+use super::tables::{Tables, json, now, time, to_json};
 use super::{Address, Board};
-use crate::tables::{json, now, rows, time, to_json};
 
 const MAX_TEXT_CHARS: usize = 20_000;
 
@@ -41,7 +41,8 @@ pub(crate) struct Message {
 }
 
 /// What admission made of an event.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub(crate) enum Standing {
     Ignored,
     /// A listed sender addressed the agent.
@@ -50,17 +51,6 @@ pub(crate) enum Standing {
     Rule,
     /// It can reach a ticket, and open none.
     FollowUp,
-}
-
-impl Standing {
-    fn name(self) -> &'static str {
-        match self {
-            Self::Ignored => "ignored",
-            Self::Request => "request",
-            Self::Rule => "rule",
-            Self::FollowUp => "follow_up",
-        }
-    }
 }
 
 #[derive(Clone, Debug)]
@@ -115,28 +105,23 @@ impl Board {
                 thread,
             })
         };
-        self.database.with(|connection| {
-            rows(connection, "SELECT * FROM events ORDER BY id DESC LIMIT ?", [i64::try_from(limit)?], read)
-        })
+        self.with(|tables| tables.rows("SELECT * FROM events ORDER BY id DESC LIMIT ?", [i64::try_from(limit)?], read))
     }
 }
 
 fn stored(row: &Row) -> Result<Stored, Failure> {
-    let standing = row.get_ref("standing")?.as_str_or_null()?;
     Ok(Stored {
         id: row.get("id")?,
         address: Address { source: row.get("source")?, thread: row.get("thread")? },
         message: json(row, "message")?,
-        standing: [Standing::Ignored, Standing::Request, Standing::Rule, Standing::FollowUp]
-            .into_iter()
-            .find(|own| Some(own.name()) == standing),
+        standing: serde_json::from_value(row.get::<_, Option<String>>("standing")?.into())?,
         rule: row.get("rule")?,
     })
 }
 
 /// Stores an event and returns its id, unless it is a duplicate. An ignored issue that has been labelled since goes
 /// through admission again.
-pub(crate) fn add(connection: &Connection, source: &str, message: &Message) -> Result<Option<i64>, Failure> {
+pub(crate) fn add(tables: &Tables, source: &str, message: &Message) -> Result<Option<i64>, Failure> {
     let mut text = format!("{:.MAX_TEXT_CHARS$}", message.text);
     if text.len() < message.text.len() {
         text += &format!("\n[cut after {MAX_TEXT_CHARS} of its {} characters]", message.text.chars().count());
@@ -145,51 +130,48 @@ pub(crate) fn add(connection: &Connection, source: &str, message: &Message) -> R
     let insert = "INSERT INTO events (source, key, thread, time, message) VALUES (?, ?, ?, ?, ?)
         ON CONFLICT DO UPDATE SET message = excluded.message, standing = NULL
         WHERE standing = 'ignored' AND message -> 'labels' != excluded.message -> 'labels' RETURNING id";
-    Ok(rows(connection, insert, params![source, message.key, message.thread, now(), to_json(&message)?], |row| {
-        Ok(row.get(0)?)
-    })?
-    .pop())
+    Ok(tables
+        .rows(insert, params![source, message.key, message.thread, now(), to_json(&message)?], |row| Ok(row.get(0)?))?
+        .pop())
 }
 
 /// Those that admission has not seen, the oldest first.
-pub(crate) fn new(connection: &Connection) -> Result<Vec<Stored>, Failure> {
-    rows(connection, "SELECT * FROM events WHERE standing IS NULL ORDER BY id LIMIT 500", [], stored)
+pub(crate) fn new(tables: &Tables) -> Result<Vec<Stored>, Failure> {
+    tables.rows("SELECT * FROM events WHERE standing IS NULL ORDER BY id LIMIT 500", [], stored)
 }
 
 pub(crate) fn admit(
-    connection: &Connection,
+    tables: &Tables,
     id: i64,
     standing: Standing,
     rule: Option<&str>,
     why: &str,
 ) -> Result<(), Failure> {
-    connection.execute(
-        "UPDATE events SET standing = ?, rule = ?, why = ? WHERE id = ?",
-        params![standing.name(), rule, why, id],
-    )?;
+    let standing = serde_json::to_value(standing)?;
+    tables.run("UPDATE events SET standing = ?, rule = ?, why = ? WHERE id = ?", (standing.as_str(), rule, why, id))?;
     // A stranger does not get to fill the disk.
     let shorten = "UPDATE events SET message = json_set(message, '$.text', substr(message ->> 'text', 1, 500)) WHERE id = ? AND standing = 'ignored'";
-    Ok(connection.execute(shorten, [id]).map(drop)?)
+    tables.run(shorten, [id])
 }
 
 /// The threads with events that wait for the router, the oldest first.
-pub(crate) fn waiting_threads(connection: &Connection) -> Result<Vec<Address>, Failure> {
+pub(crate) fn waiting_threads(tables: &Tables) -> Result<Vec<Address>, Failure> {
     let query = "SELECT source, thread FROM events WHERE standing != 'ignored' AND decision IS NULL GROUP BY 1, 2 ORDER BY min(id)";
-    rows(connection, query, [], |row| Ok(Address { source: row.get(0)?, thread: row.get(1)? }))
+    tables.rows(query, [], |row| Ok(Address { source: row.get(0)?, thread: row.get(1)? }))
 }
 
 /// One thread's events that wait for the router, the oldest first.
-pub(crate) fn backlog(connection: &Connection, Address { source, thread }: &Address) -> Result<Vec<Stored>, Failure> {
+pub(crate) fn backlog(tables: &Tables, Address { source, thread }: &Address) -> Result<Vec<Stored>, Failure> {
     let query = "SELECT * FROM events WHERE source = ? AND thread = ? AND standing != 'ignored' AND decision IS NULL ORDER BY id LIMIT 50";
-    rows(connection, query, [source, thread], stored)
+    tables.rows(query, [source, thread], stored)
 }
 
 /// One thread's last events that the router has had, the oldest first.
-pub(crate) fn earlier(connection: &Connection, Address { source, thread }: &Address) -> Result<Vec<Message>, Failure> {
+pub(crate) fn earlier(tables: &Tables, Address { source, thread }: &Address) -> Result<Vec<Message>, Failure> {
     let query = "SELECT * FROM (SELECT * FROM events WHERE source = ? AND thread = ? AND decision IS NOT NULL ORDER BY id DESC LIMIT 50) ORDER BY id";
-    rows(connection, query, [source, thread], |row| json(row, "message"))
+    tables.rows(query, [source, thread], |row| json(row, "message"))
 }
 
-pub(crate) fn decide(connection: &Connection, id: i64, decision: &str) -> Result<(), Failure> {
-    Ok(connection.execute("UPDATE events SET decision = ? WHERE id = ?", params![decision, id]).map(drop)?)
+pub(crate) fn decide(tables: &Tables, id: i64, decision: &str) -> Result<(), Failure> {
+    tables.run("UPDATE events SET decision = ? WHERE id = ?", params![decision, id])
 }

@@ -1,51 +1,41 @@
 //! What a worker has yet to be told.
 
-use rusqlite::{Connection, params};
+use rusqlite::params;
 use skillcell_agent::Failure;
 
 use super::Address;
-use crate::tables::{json, rows, to_json};
+use super::tables::{Tables, json, to_json};
 
 /// Adds mail, which wakes an idle ticket. What the worker then has to say goes to `reply_to`.
 pub(crate) fn send(
-    connection: &Connection,
+    tables: &Tables,
     ticket: i64,
     text: &str,
     reply_to: Option<&Address>,
     is_request: bool,
 ) -> Result<(), Failure> {
     let insert = "INSERT INTO mail (ticket, text, reply_to, is_request) VALUES (?, ?, ?, ?)";
-    connection.execute(insert, params![ticket, text, to_json(&reply_to)?, is_request])?;
-    Ok(connection.execute("UPDATE tickets SET state = 'queued' WHERE id = ? AND state = 'idle'", [ticket]).map(drop)?)
+    tables.run(insert, params![ticket, text, to_json(&reply_to)?, is_request])?;
+    tables.run("UPDATE tickets SET state = 'queued' WHERE id = ? AND state = 'idle'", [ticket])
 }
 
-/// A ticket's mail, the oldest first. Each begins with its number, by which it is known again in the log.
-pub(crate) fn waiting(connection: &Connection, ticket: i64) -> Result<Vec<String>, Failure> {
-    rows(
-        connection,
-        "SELECT format('[message %d] ', id) || text FROM mail WHERE ticket = ? ORDER BY id",
-        [ticket],
-        |row| Ok(row.get(0)?),
-    )
+/// The number and the text of each of a ticket's mails, the oldest first.
+pub(crate) fn waiting(tables: &Tables, ticket: i64) -> Result<Vec<(i64, String)>, Failure> {
+    tables.rows("SELECT id, text FROM mail WHERE ticket = ? ORDER BY id", [ticket], |row| Ok(row.try_into()?))
 }
 
-/// Notes that the log has `text`, if that is one of the ticket's.
-pub(crate) fn delivered(connection: &Connection, ticket: i64, text: &str) -> Result<(), Failure> {
-    let id = text.strip_prefix("[message ").and_then(|rest| rest.split_once(']')?.0.parse::<i64>().ok());
-    connection.execute(
+/// Notes that the session's log has the mail with the number `id`.
+pub(crate) fn delivered(tables: &Tables, ticket: i64, id: i64) -> Result<(), Failure> {
+    tables.run(
         "UPDATE tickets SET reply_to = mail.reply_to, askers = iif(is_request, json_insert(askers, '$[#]', json(mail.reply_to)), askers)
         FROM mail WHERE mail.id = ? AND ticket = ? AND tickets.id = ticket",
         params![id, ticket],
     )?;
-    Ok(connection.execute("DELETE FROM mail WHERE id = ? AND ticket = ?", params![id, ticket]).map(drop)?)
+    tables.run("DELETE FROM mail WHERE id = ? AND ticket = ?", params![id, ticket])
 }
 
 /// Where the requests in a ticket's mail came from. They count as answered from now on.
-pub(crate) fn take_askers(connection: &Connection, ticket: i64) -> Result<Vec<Address>, Failure> {
-    rows(
-        connection,
-        "UPDATE mail SET is_request = 0 WHERE ticket = ? AND is_request RETURNING reply_to",
-        [ticket],
-        |row| json(row, "reply_to"),
-    )
+pub(crate) fn take_askers(tables: &Tables, ticket: i64) -> Result<Vec<Address>, Failure> {
+    let update = "UPDATE mail SET is_request = 0 WHERE ticket = ? AND is_request RETURNING reply_to";
+    tables.rows(update, [ticket], |row| json(row, "reply_to"))
 }

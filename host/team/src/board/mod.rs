@@ -1,37 +1,27 @@
-//! The record of unattended work. Its steps take a connection, so that several can share a transaction.
+//! The team's store. All of its SQL is in this module. Its steps take [`Tables`], so several can share a transaction.
 
+pub(crate) mod approvals;
 pub(crate) mod events;
 pub(crate) mod mail;
 pub(crate) mod outbox;
+pub(crate) mod places;
 mod schedules;
 pub(crate) mod spending;
+mod tables;
+pub(crate) mod tasks;
+mod ticket_change;
 pub(crate) mod tickets;
-
-use std::path::Path;
 
 pub use events::Heard;
 pub(crate) use events::{Kind, Message, Standing};
 pub(crate) use schedules::SCHEDULE;
 pub use schedules::{NewSchedule, Schedule, When};
 use serde::{Deserialize, Serialize};
-use skillcell_agent::{Database, StoreError};
+pub use tables::Board;
+pub(crate) use tables::{Tables, now, time};
+pub(crate) use ticket_change::TicketChange;
 pub(crate) use tickets::Repository;
 pub use tickets::{Ticket, TicketState};
-
-use crate::tables;
-
-/// The events, tickets and schedules. A command can open it whether or not a server is running.
-#[derive(Clone)]
-pub struct Board {
-    pub(crate) database: Database,
-}
-
-impl Board {
-    /// That of the state in this folder.
-    pub fn open(state: &Path) -> Result<Self, StoreError> {
-        Ok(Self { database: tables::open(state)? })
-    }
-}
 
 /// A conversation: `owner/name#7`, `owner/name@commit`, or `channel/message`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

@@ -5,16 +5,16 @@ use std::path::PathBuf;
 use croner::parser::{CronParser, FixedTimeRule, Seconds, Year};
 use jiff::tz::TimeZone;
 use jiff::{Timestamp, civil};
-use rusqlite::{Connection, Row, params};
+use rusqlite::{Row, params};
 use schemars::JsonSchema;
 use serde::Serialize;
 use skillcell_agent::{Failure, StoreError};
 use skillcell_policy::Mandate;
 
+use super::tables::{Tables, json, to_json};
 use super::tickets::{self, Folder, NewTicket};
 use super::{Address, Board, Kind, Message, Standing, TicketState, events, mail};
-use crate::Error;
-use crate::tables::{json, rows, to_json};
+use crate::{Error, Result};
 
 /// The source of a schedule's events and tickets.
 pub(crate) const SCHEDULE: &str = "schedule";
@@ -70,52 +70,48 @@ impl Board {
         &self,
         NewSchedule { when, zone, task, workspace, mandate }: NewSchedule,
         now: Timestamp,
-    ) -> Result<Schedule, Error> {
+    ) -> Result<Schedule> {
         if task.trim().is_empty() {
-            return Err(Error::Usage("the task is empty".to_owned()));
+            return Err(Error::Invalid("the task is empty".to_owned()));
         }
-        let (name, zone) = find_zone(zone.as_deref()).map_err(Error::Usage)?;
+        let (name, zone) = find_zone(zone.as_deref()).map_err(Error::Invalid)?;
         let (next, cron) = match when {
             When::Cron(cron) => (next_time(&cron, &zone, now), Some(cron.trim().to_owned())),
             When::At(text) => (one_time(text.trim(), &zone, now), None),
         };
-        let next = next.map_err(Error::Usage)?.as_millisecond();
-        Ok(self.database.durably(|connection| {
+        let next = next.map_err(Error::Invalid)?.as_millisecond();
+        Ok(self.durably(|tables| {
             let insert = "INSERT INTO schedules (cron, zone, task, workspace, mandate, next) VALUES (?, ?, ?, ?, ?, ?) RETURNING *";
-            let added = rows(connection, insert, params![cron, name, task, workspace.to_string_lossy(), to_json(&mandate)?, next], read)?.pop();
+            let added = tables.rows(insert, params![cron, name, task, workspace.to_string_lossy(), to_json(&mandate)?, next], read)?.pop();
             Ok(added.ok_or("the schedule was not stored")?)
         })?)
     }
 
     /// All of them, the oldest first.
     pub fn schedules(&self) -> Result<Vec<Schedule>, StoreError> {
-        self.database.with(|connection| rows(connection, "SELECT * FROM schedules ORDER BY id", [], read))
+        self.with(|tables| tables.rows("SELECT * FROM schedules ORDER BY id", [], read))
     }
 
     /// Removes one. A run that has begun goes on.
-    pub fn remove_schedule(&self, id: i64) -> Result<(), Error> {
-        let removed =
-            self.database.durably(|connection| Ok(connection.execute("DELETE FROM schedules WHERE id = ?", [id])?))?;
-        (removed == 1)
+    pub fn remove_schedule(&self, id: i64) -> Result<()> {
+        let was_there = self.durably(|tables| tables.changes("DELETE FROM schedules WHERE id = ?", [id]))?;
+        was_there
             .then_some(())
             .ok_or_else(|| Error::Missing(format!("there is no schedule {id}; `skillcell schedule list` shows them")))
     }
 
     /// Opens a ticket for each schedule that is due at `now`: one, however many of its times have passed.
     pub(crate) fn fire_schedules(&self, now: Timestamp, max_tokens: i64) -> Result<(), StoreError> {
-        let due = |connection: &Connection| {
-            rows(connection, "SELECT * FROM schedules WHERE next <= ?", [now.as_millisecond()], read)
-        };
-        if self.database.with(due)?.is_empty() {
+        let due =
+            |tables: &Tables| tables.rows("SELECT * FROM schedules WHERE next <= ?", [now.as_millisecond()], read);
+        if self.with(due)?.is_empty() {
             return Ok(());
         }
-        self.database.durably(|connection| {
-            due(connection)?.into_iter().try_for_each(|schedule| fire(connection, schedule, now, max_tokens))
-        })
+        self.durably(|tables| due(tables)?.into_iter().try_for_each(|schedule| fire(tables, schedule, now, max_tokens)))
     }
 }
 
-fn fire(connection: &Connection, schedule: Schedule, now: Timestamp, max_tokens: i64) -> Result<(), Failure> {
+fn fire(tables: &Tables, schedule: Schedule, now: Timestamp, max_tokens: i64) -> Result<(), Failure> {
     let Schedule { id, cron, zone, task, workspace, mandate, next: due, mut last_ticket } = schedule;
     let (address, due) = (Address { source: SCHEDULE.to_owned(), thread: id.to_string() }, due.unwrap_or_default());
     let message = Message {
@@ -126,20 +122,15 @@ fn fire(connection: &Connection, schedule: Schedule, now: Timestamp, max_tokens:
         text: task.clone(),
         ..Message::default()
     };
-    let last = last_ticket.map(|last| tickets::get(connection, last)).transpose()?;
+    let last = last_ticket.map(|last| tickets::get(tables, last)).transpose()?;
     match (
-        events::add(connection, SCHEDULE, &message)?,
+        events::add(tables, SCHEDULE, &message)?,
         last.filter(|last| matches!(last.state, TicketState::Queued | TicketState::Working)),
     ) {
         (None, _) => {}
         (Some(event), Some(last)) => {
-            events::admit(
-                connection,
-                event,
-                Standing::Ignored,
-                None,
-                &format!("it was due at {due}, but ticket {} has not ended", last.id),
-            )?;
+            let why = format!("it was due at {due}, but ticket {} has not ended", last.id);
+            events::admit(tables, event, Standing::Ignored, None, &why)?;
         }
         (Some(event), None) => {
             let folder = Folder::This(workspace);
@@ -153,16 +144,14 @@ fn fire(connection: &Connection, schedule: Schedule, now: Timestamp, max_tokens:
                 repository: None,
                 hand_backs: 0,
             };
-            let ticket = *last_ticket.insert(tickets::open(connection, new)?);
-            mail::send(connection, ticket, &task, None, false)?;
-            events::admit(connection, event, Standing::Request, None, &format!("it was due at {due}"))?;
-            events::decide(connection, event, &format!("opened ticket {ticket}"))?;
+            let ticket = *last_ticket.insert(tickets::open(tables, new)?);
+            mail::send(tables, ticket, &task, None, false)?;
+            events::admit(tables, event, Standing::Request, None, &format!("it was due at {due}"))?;
+            events::decide(tables, event, &format!("opened ticket {ticket}"))?;
         }
     }
     let next = cron.and_then(|cron| next_time(&cron, &zone_or_utc(&zone), now).ok()).map(Timestamp::as_millisecond);
-    Ok(connection
-        .execute("UPDATE schedules SET next = ?, last_ticket = ? WHERE id = ?", params![next, last_ticket, id])
-        .map(drop)?)
+    tables.run("UPDATE schedules SET next = ?, last_ticket = ? WHERE id = ?", params![next, last_ticket, id])
 }
 
 fn read(row: &Row) -> Result<Schedule, Failure> {

@@ -2,15 +2,15 @@
 
 use std::path::PathBuf;
 
-use rusqlite::{Connection, Params, Row, params};
+use rusqlite::{Params, Row, params};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use skillcell_agent::{Ending, Failure, StoreError};
+use skillcell_agent::{Bounds, Ending, Failure, StoreError};
 use skillcell_policy::Mandate;
 
-use super::{Address, Board};
-use crate::Error;
-use crate::tables::{json, now, rows, time, to_json};
+use super::tables::{Tables, json, now, time, to_json};
+use super::{Address, Board, SCHEDULE, TicketChange};
+use crate::{Error, Result};
 
 /// One piece of work, with its own session and folder.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -49,7 +49,7 @@ pub struct Ticket {
     pub(crate) work: Work,
 }
 
-/// What only its worker needs. `tables.sql` explains each.
+/// The fields that only a ticket's worker needs. `tables.sql` explains each.
 #[derive(Clone, Debug)]
 pub(crate) struct Work {
     pub(crate) repository: Option<Repository>,
@@ -114,7 +114,7 @@ impl Ticket {
         !matches!(self.state, TicketState::Stopped | TicketState::Closed)
     }
 
-    /// That of its own pull request.
+    /// The thread of its own pull request.
     pub(crate) fn pull_thread(&self) -> Option<String> {
         Some(format!("{}#{}", self.work.repository.as_ref()?.name, self.pull.as_ref()?.rsplit('/').next()?))
     }
@@ -135,34 +135,56 @@ impl Ticket {
 impl Board {
     /// The newest tickets, the newest first.
     pub fn tickets(&self, limit: usize) -> Result<Vec<Ticket>, StoreError> {
-        self.database.with(|connection| select(connection, "ORDER BY id DESC LIMIT ?", [i64::try_from(limit)?]))
+        self.with(|tables| select(tables, "ORDER BY id DESC LIMIT ?", [i64::try_from(limit)?]))
     }
 
     /// Stops a ticket for good. Its worker notices within a second, and its folder stays.
-    pub fn stop(&self, id: i64) -> Result<(), Error> {
-        let was_open = self.database.durably(|connection| stop(connection, id, "stopped by the user"))?;
+    pub fn stop(&self, id: i64) -> Result<()> {
+        let was_open = self.durably(|tables| stop(tables, id, "stopped by the user"))?;
         was_open
             .then_some(())
             .ok_or_else(|| Error::Missing(format!("there is no open ticket {id}; `skillcell tickets` lists them")))
     }
 
     pub(crate) fn ticket(&self, id: i64) -> Result<Ticket, StoreError> {
-        self.database.with(|connection| get(connection, id))
+        self.with(|tables| get(tables, id))
     }
 
-    pub(crate) fn note(&self, id: i64, note: &str) -> Result<(), StoreError> {
-        self.database.with(|connection| {
-            Ok(connection.execute("UPDATE tickets SET note = ? WHERE id = ?", params![note, id]).map(drop)?)
-        })
+    /// Makes one change to a ticket, and returns whether its condition held.
+    pub(crate) fn change(&self, id: i64, change: TicketChange) -> Result<bool, StoreError> {
+        self.with(|tables| change.apply(tables, id))
+    }
+
+    /// The bounds of a session, if it is a ticket's. The ticket has them before its session begins.
+    pub fn bounds_of(&self, session: &str) -> Result<Option<Bounds>, StoreError> {
+        // A shared store could carry one thread's words to another thread's worker.
+        let bounds = |ticket: Ticket| Bounds { has_own_stores: ticket.source != SCHEDULE, mandate: ticket.mandate };
+        Ok(self.with(|tables| of_session(tables, session))?.map(bounds))
     }
 }
 
-pub(crate) fn select(connection: &Connection, rest: &str, values: impl Params) -> Result<Vec<Ticket>, Failure> {
-    rows(connection, &format!("SELECT * FROM tickets {rest}"), values, read)
+fn select(tables: &Tables, rest: &str, values: impl Params) -> Result<Vec<Ticket>, Failure> {
+    tables.rows(&format!("SELECT * FROM tickets {rest}"), values, read)
 }
 
-pub(crate) fn get(connection: &Connection, id: i64) -> Result<Ticket, Failure> {
-    Ok(select(connection, "WHERE id = ?", [id])?.pop().ok_or("a ticket is missing")?)
+pub(crate) fn get(tables: &Tables, id: i64) -> Result<Ticket, Failure> {
+    Ok(select(tables, "WHERE id = ?", [id])?.pop().ok_or("a ticket is missing")?)
+}
+
+/// The ticket whose session this is.
+pub(crate) fn of_session(tables: &Tables, session: &str) -> Result<Option<Ticket>, Failure> {
+    Ok(select(tables, "WHERE session = ?", [session])?.pop())
+}
+
+/// The tickets that wait for a worker or have one, the oldest first.
+pub(crate) fn active(tables: &Tables) -> Result<Vec<Ticket>, Failure> {
+    select(tables, "WHERE state IN ('queued', 'working') ORDER BY id", [])
+}
+
+/// A source's newest open tickets under one rule, or under none.
+pub(crate) fn open_under(tables: &Tables, source: &str, rule: Option<&str>) -> Result<Vec<Ticket>, Failure> {
+    let rest = "WHERE source = ? AND rule IS ? AND state NOT IN ('stopped', 'closed') ORDER BY id DESC LIMIT 100";
+    select(tables, rest, (source, rule))
 }
 
 fn read(row: &Row) -> Result<Ticket, Failure> {
@@ -197,55 +219,49 @@ fn read(row: &Row) -> Result<Ticket, Failure> {
 }
 
 /// Opens a ticket that subscribes to its thread, and returns its id.
-pub(crate) fn open(connection: &Connection, new: NewTicket) -> Result<i64, Failure> {
+pub(crate) fn open(tables: &Tables, new: NewTicket) -> Result<i64, Failure> {
     let NewTicket { title, address, rule, mandate, max_tokens, folder, repository, hand_backs } = new;
-    let session = skillcell_broker::new_id();
+    let session = skillcell_ambient::new_id();
     let folder = match folder {
         Folder::This(folder) => folder,
         Folder::Within(parent) => parent.join(&session),
     };
     let title =
         format!("{:.100}", title.split(char::is_control).flat_map(str::split_whitespace).collect::<Vec<_>>().join(" "));
-    connection.execute(
+    let (id,) = tables.row(
         "INSERT INTO tickets (session, title, opened, source, thread, rule, mandate, max_tokens, folder, repository, hand_backs_left)
-        VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
         params![session, title, now(), address.source, address.thread, rule, to_json(&mandate)?, max_tokens, folder.to_string_lossy(), to_json(&repository)?, hand_backs],
     )?;
-    let id = connection.last_insert_rowid();
-    subscribe(connection, id, address).map(|()| id)
+    subscribe(tables, id, address).map(|()| id)
 }
 
 /// Returns whether it was open.
-pub(crate) fn stop(connection: &Connection, id: i64, note: &str) -> Result<bool, Failure> {
+pub(crate) fn stop(tables: &Tables, id: i64, note: &str) -> Result<bool, Failure> {
     let update = "UPDATE tickets SET state = 'stopped', note = ? WHERE id = ? AND state NOT IN ('stopped', 'closed')";
-    let was_open = connection.execute(update, params![note, id])? == 1;
-    connection.execute(
+    let was_open = tables.changes(update, params![note, id])?;
+    tables.run(
         "UPDATE approvals SET is_closed = 1, details = NULL WHERE session = (SELECT session FROM tickets WHERE id = ?)",
         [id],
     )?;
-    connection.execute("DELETE FROM mail WHERE ticket = ?", [id])?;
-    connection.execute("DELETE FROM outbox WHERE ticket = ?", [id])?;
+    tables.run("DELETE FROM mail WHERE ticket = ?", [id])?;
+    tables.run("DELETE FROM outbox WHERE ticket = ?", [id])?;
     Ok(was_open)
 }
 
-pub(crate) fn subscribe(connection: &Connection, id: i64, Address { source, thread }: &Address) -> Result<(), Failure> {
-    Ok(connection
-        .execute("INSERT OR IGNORE INTO subscriptions VALUES (?, ?, ?)", params![source, thread, id])
-        .map(drop)?)
+pub(crate) fn subscribe(tables: &Tables, id: i64, Address { source, thread }: &Address) -> Result<(), Failure> {
+    tables.run("INSERT OR IGNORE INTO subscriptions VALUES (?, ?, ?)", params![source, thread, id])
 }
 
 /// The open tickets that subscribe to a thread.
-pub(crate) fn subscribers(
-    connection: &Connection,
-    Address { source, thread }: &Address,
-) -> Result<Vec<Ticket>, Failure> {
+pub(crate) fn subscribers(tables: &Tables, Address { source, thread }: &Address) -> Result<Vec<Ticket>, Failure> {
     let rest = "WHERE state NOT IN ('stopped', 'closed') AND id IN (SELECT ticket FROM subscriptions WHERE source = ? AND thread = ?)";
-    select(connection, rest, [source, thread])
+    select(tables, rest, [source, thread])
 }
 
 /// Each of a source's threads to which an open ticket subscribes, with that ticket.
-pub(crate) fn subscriptions(connection: &Connection, source: &str) -> Result<Vec<(String, Ticket)>, Failure> {
+pub(crate) fn subscriptions(tables: &Tables, source: &str) -> Result<Vec<(String, Ticket)>, Failure> {
     let query = "SELECT tickets.*, subscriptions.thread AS subscribed FROM subscriptions JOIN tickets ON ticket = id
         WHERE subscriptions.source = ? AND state NOT IN ('stopped', 'closed') ORDER BY id DESC";
-    rows(connection, query, [source], |row| Ok((row.get("subscribed")?, read(row)?)))
+    tables.rows(query, [source], |row| Ok((row.get("subscribed")?, read(row)?)))
 }

@@ -1,20 +1,17 @@
 //! Starts git with nothing of the user's settings, and nothing that a guest could have set.
 
-use std::process::Command;
+use std::path::Path;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
+use skillcell_ambient::git;
 use skillcell_policy::Secret;
 
 use super::Worktree;
-use crate::Error;
+use crate::{Error, Result};
 
-const SETTINGS: [(&str, &str); 12] = [
-    ("core.hooksPath", "/dev/null"),
-    ("core.fsmonitor", "false"),
+const SETTINGS: [(&str, &str); 8] = [
     ("core.attributesFile", "/dev/null"),
-    ("gc.auto", "0"),
-    ("maintenance.auto", "false"),
     ("submodule.recurse", "false"),
     ("fetch.recurseSubmodules", "false"),
     // The token goes to the one server, and a dead connection ends.
@@ -37,29 +34,18 @@ const PASSED_ON: [&str; 9] = [
 ];
 
 impl Worktree {
-    pub(super) fn in_clone(&self, arguments: &[&str]) -> Result<String, Error> {
-        self.run(self.command().current_dir(&self.clone).env("GIT_DIR", &self.clone), arguments)
+    pub(super) fn in_clone(&self, arguments: &[&str]) -> Result<String> {
+        self.run(arguments, &self.clone, &[("GIT_DIR", &self.clone)])
     }
 
-    pub(super) fn in_worktree(&self, arguments: &[&str]) -> Result<String, Error> {
-        self.run(
-            self.command()
-                .current_dir(&self.folder)
-                .env("GIT_DIR", self.directory())
-                .env("GIT_WORK_TREE", &self.folder),
-            arguments,
-        )
+    pub(super) fn in_worktree(&self, arguments: &[&str]) -> Result<String> {
+        self.run(arguments, &self.folder, &[("GIT_DIR", &self.directory()), ("GIT_WORK_TREE", &self.folder)])
     }
 
-    fn command(&self) -> Command {
-        let mut git = Command::new("git");
+    fn run(&self, arguments: &[&str], folder: &Path, places: &[(&str, &Path)]) -> Result<String> {
+        let mut git = git::command(arguments);
         git.env_clear().envs(PASSED_ON.iter().filter_map(|name| Some((name, std::env::var_os(name)?))));
-        git.envs([
-            ("GIT_CONFIG_NOSYSTEM", "1"),
-            ("GIT_ATTR_NOSYSTEM", "1"),
-            ("GIT_TERMINAL_PROMPT", "0"),
-            ("GIT_ALLOW_PROTOCOL", "http:https"),
-        ]);
+        git.envs([("GIT_CONFIG_NOSYSTEM", "1"), ("GIT_ATTR_NOSYSTEM", "1"), ("GIT_ALLOW_PROTOCOL", "http:https")]);
         // In the environment, which other users cannot read as they can a command line.
         let basic = |token: &Secret| {
             format!("Authorization: Basic {}", STANDARD.encode(format!("x-access-token:{}", token.expose())))
@@ -70,23 +56,12 @@ impl Worktree {
                 .env(format!("GIT_CONFIG_VALUE_{at}"), value)
                 .env("GIT_CONFIG_COUNT", (at + 1).to_string());
         }
-        git
-    }
-
-    fn run(&self, git: &mut Command, arguments: &[&str]) -> Result<String, Error> {
         // With the lock as its input, a git that outlives a killed server keeps the next one waiting.
-        let output = self.lock.try_clone().and_then(|lock| git.args(arguments).stdin(lock).output());
-        let output = output.map_err(|error| {
-            Error::Outside(format!("git could not be started for {}: {error}", self.folder.display()))
-        })?;
-        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).trim().to_owned();
-        match output.status.success() {
-            true => Ok(text(&output.stdout)),
-            false => Err(Error::Outside(format!(
-                "git {} failed: {:.1000}",
-                arguments[0],
-                text(&[output.stderr, output.stdout].concat())
-            ))),
+        let lock = self.lock.try_clone().map_err(skillcell_library::Error::at(&self.clone))?;
+        match git::run(git.current_dir(folder).envs(places.iter().copied()).stdin(lock)) {
+            Ok(output) => Ok(output.trim().to_owned()),
+            Err(git::Error::Failed(said)) => Err(Error::Outside(format!("git {} failed: {said:.1000}", arguments[0]))),
+            Err(error) => Err(Error::Outside(format!("{}: {error}", self.folder.display()))),
         }
     }
 }

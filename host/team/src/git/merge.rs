@@ -6,7 +6,7 @@ use std::fs;
 use skillcell_library::durable;
 
 use super::Worktree;
-use crate::Error;
+use crate::Result;
 
 const THEIRS: &str = "refs/remote/own";
 /// Exists from before a merge until its conflicts without markers are settled. No worker runs in that time.
@@ -29,7 +29,7 @@ impl Conflicts {
 
 impl Worktree {
     /// Merges what others have pushed to its branch.
-    pub(crate) fn catch_up(&self) -> Result<Conflicts, Error> {
+    pub(crate) fn catch_up(&self) -> Result<Conflicts> {
         if !self.is_merging()
             && !self.in_clone(&["ls-remote", "--", self.remote.url.as_str(), &self.reference()])?.is_empty()
         {
@@ -47,7 +47,7 @@ impl Worktree {
 
     /// The conflicts that are left. Straight after a merge, a file with no markers gets the others' version, since
     /// a commit of the file as it stands would replace their work with nobody having looked.
-    pub(crate) fn conflicts(&self) -> Result<Conflicts, Error> {
+    pub(crate) fn conflicts(&self) -> Result<Conflicts> {
         let (unsorted, mut conflicts) = (self.directory().join(UNSORTED), Conflicts::default());
         for (name, theirs) in self.unmerged()? {
             if self.has_markers(&name) {
@@ -66,7 +66,7 @@ impl Worktree {
     }
 
     /// Each unmerged file, with the mode and the object of the others' version if they have one.
-    fn unmerged(&self) -> Result<BTreeMap<String, Option<String>>, Error> {
+    fn unmerged(&self) -> Result<BTreeMap<String, Option<String>>> {
         let (listed, mut files) = (self.in_worktree(&["ls-files", "--unmerged", "-z"])?, BTreeMap::new());
         // A line has a mode, an object and a stage, of which the third is theirs.
         for (version, name) in listed.split('\0').filter_map(|line| line.split_once('\t')) {
@@ -83,7 +83,7 @@ impl Worktree {
             && fs::read(path).is_ok_and(|bytes| bytes.split(|&byte| byte == b'\n').any(is_marker))
     }
 
-    fn take_theirs(&self, name: &str, theirs: Option<String>) -> Result<(), Error> {
+    fn take_theirs(&self, name: &str, theirs: Option<String>) -> Result<()> {
         // The file goes first, so that a crash between the steps cannot leave the worker's version to be committed.
         let Some(version) = theirs else {
             return self.in_worktree(&["rm", "--quiet", "--force", "--", &format!(":(literal){name}")]).map(drop);

@@ -15,7 +15,7 @@ use skillcell_library::durable;
 use skillcell_policy::Secret;
 use url::Url;
 
-use crate::Error;
+use crate::Result;
 
 const SET_ASIDE: &str = ".git.set-aside";
 
@@ -36,8 +36,8 @@ pub(crate) struct Worktree {
 }
 
 impl Worktree {
-    /// Waits for the repository's turn. `clones` is the folder of the bare clones.
-    pub(crate) fn lock(clones: &Path, remote: Remote, folder: &Path, branch: &str) -> Result<Self, Error> {
+    /// Waits for the repository's lock. `clones` is the folder of the bare clones.
+    pub(crate) fn lock(clones: &Path, remote: Remote, folder: &Path, branch: &str) -> Result<Self> {
         let clone = clones.join(&sha256(remote.url.as_str().as_bytes())[..16]);
         durable::create_private_folder(&clone)?;
         let own = Self {
@@ -59,7 +59,7 @@ impl Worktree {
     }
 
     /// Makes the worktree at the tip of `base`, in the place of any half-made one, and returns that commit.
-    pub(crate) fn create(&self, base: &str) -> Result<String, Error> {
+    pub(crate) fn create(&self, base: &str) -> Result<String> {
         self.remove()?;
         self.in_clone(&["init", "--quiet", "--bare", "--template="])?;
         self.fetch(base, "refs/remote/base")?;
@@ -77,7 +77,7 @@ impl Worktree {
     }
 
     /// Commits any changes, and returns the branch's last commit.
-    pub(crate) fn commit(&self, message: &str) -> Result<String, Error> {
+    pub(crate) fn commit(&self, message: &str) -> Result<String> {
         self.in_worktree(&[
             "add",
             "--all",
@@ -94,7 +94,7 @@ impl Worktree {
     }
 
     /// Pushes its own branch and no other, and never by force.
-    pub(crate) fn push(&self) -> Result<(), Error> {
+    pub(crate) fn push(&self) -> Result<()> {
         let own = format!("{0}:{0}", self.reference());
         self.in_clone(&["push", "--quiet", "--no-verify", "--", self.remote.url.as_str(), &own]).map(drop)
     }
@@ -105,7 +105,7 @@ impl Worktree {
         while let Some(folder) = folders.pop() {
             for entry in fs::read_dir(&folder)?.collect::<Result<Vec<_>, _>>()? {
                 if entry.file_name().eq_ignore_ascii_case(".git") && folder != self.folder {
-                    fs::rename(entry.path(), folder.join(format!("{SET_ASIDE}-{}", skillcell_broker::new_id())))?;
+                    fs::rename(entry.path(), folder.join(format!("{SET_ASIDE}-{}", skillcell_ambient::new_id())))?;
                 } else if entry.file_type()?.is_dir() {
                     folders.push(entry.path());
                 }
@@ -115,7 +115,7 @@ impl Worktree {
     }
 
     /// Removes the worktree, unless it holds changes that were never committed. Its commits stay in the clone.
-    pub(crate) fn tidy(&self) -> Result<(), Error> {
+    pub(crate) fn tidy(&self) -> Result<()> {
         if self.in_worktree(&["status", "--porcelain", "--ignore-submodules"])?.is_empty() {
             self.remove()
         } else {
@@ -123,11 +123,11 @@ impl Worktree {
         }
     }
 
-    fn remove(&self) -> Result<(), Error> {
+    fn remove(&self) -> Result<()> {
         Ok([&self.folder, &self.directory()].into_iter().try_for_each(|folder| durable::remove(folder))?)
     }
 
-    fn fetch(&self, branch: &str, into: &str) -> Result<(), Error> {
+    fn fetch(&self, branch: &str, into: &str) -> Result<()> {
         self.in_clone(&[
             "fetch",
             "--quiet",

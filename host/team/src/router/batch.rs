@@ -1,6 +1,5 @@
 //! A thread's backlog: what code lets the router do about it, and doing that.
 
-use rusqlite::Connection;
 use serde_json::{Value, json};
 use skillcell_agent::Failure;
 use skillcell_library::Home;
@@ -9,7 +8,7 @@ use super::decision::Decision;
 use crate::Ticket;
 use crate::board::events::{self, Stored};
 use crate::board::tickets::{self, Folder, NewTicket};
-use crate::board::{Address, Kind, Standing, mail, outbox, place, spending};
+use crate::board::{Address, Kind, Standing, Tables, mail, outbox, place, spending};
 use crate::config::{Config, Rule, Run, Terms, has};
 
 /// How often a worker may hand work back. A ticket that comes of that may not, so there is no loop.
@@ -17,6 +16,7 @@ const HAND_BACKS: u8 = 3;
 const MAX_OTHER_TICKETS: usize = 20;
 
 pub(super) struct Batch<'a> {
+    config: &'a Config,
     pub(super) address: Address,
     events: Vec<Stored>,
     /// What a new ticket would be opened under, if one may be.
@@ -35,8 +35,8 @@ pub(super) struct Opening<'a> {
 }
 
 impl<'a> Batch<'a> {
-    pub(super) fn gather(connection: &Connection, config: &'a Config, address: &Address) -> Result<Self, Failure> {
-        let (mut events, source) = (events::backlog(connection, address)?, config.sources.get(&address.source));
+    pub(super) fn gather(tables: &Tables, config: &'a Config, address: &Address) -> Result<Self, Failure> {
+        let (mut events, source) = (events::backlog(tables, address)?, config.sources.get(&address.source));
         // A worker's words go alone, so that they cannot ride on a request's standing.
         let is_handed_back = events.first().is_some_and(|first| first.message.kind == Kind::HandBack);
         events.truncate(if is_handed_back { 1 } else { events.len() });
@@ -49,20 +49,18 @@ impl<'a> Batch<'a> {
         let (mut opening, mut spent) = (None, None);
         match (source, rule) {
             (Some(source), _) if is_request => opening = Some(Opening { rule: None, terms: &source.mandate }),
-            (Some(_), Some((name, rule))) => match over_budget(connection, name, rule)? {
+            (Some(_), Some((name, rule))) => match over_budget(tables, name, rule)? {
                 None => opening = Some(Opening { rule: Some((name, rule)), terms: &rule.mandate }),
                 why => spent = why,
             },
             _ => {}
         }
 
-        let mut tickets = tickets::subscribers(connection, address)?;
+        let mut tickets = tickets::subscribers(tables, address)?;
         let subscribed: Vec<_> = tickets.iter().map(|ticket| ticket.id).collect();
         // A message may reach another thread's ticket only if it could have opened one with the same mandate.
         if let Some(Opening { rule, .. }) = opening.as_ref().filter(|opening| !opening.is_observed()) {
-            let rest =
-                "WHERE source = ? AND rule IS ? AND state NOT IN ('stopped', 'closed') ORDER BY id DESC LIMIT 100";
-            let others = tickets::select(connection, rest, (&address.source, rule.map(|(name, _)| name)))?;
+            let others = tickets::open_under(tables, &address.source, rule.map(|(name, _)| name))?;
             let is_near =
                 |other: &Ticket| !subscribed.contains(&other.id) && place(&other.thread) == place(&address.thread);
             tickets.extend(others.into_iter().filter(is_near).take(MAX_OTHER_TICKETS));
@@ -71,7 +69,7 @@ impl<'a> Batch<'a> {
         tickets.retain(|_| !is_handed_back);
         let mut reachable = Vec::new();
         for ticket in tickets {
-            match spending::tokens_left(connection, config, &ticket)?.is_some() || is_request {
+            match spending::tokens_left(tables, config, &ticket)?.is_some() || is_request {
                 true => reachable.push(ticket),
                 false => spent = spent.or(Some(format!("ticket {} has no tokens left", ticket.id))),
             }
@@ -81,15 +79,8 @@ impl<'a> Batch<'a> {
             event.message.kind != Kind::HandBack
                 && source.is_some_and(|source| !has(&source.bots, &event.message.sender))
         };
-        Ok(Self {
-            address: address.clone(),
-            is_from_person: events.iter().any(is_person),
-            events,
-            opening,
-            spent,
-            tickets,
-            subscribed,
-        })
+        let (address, is_from_person) = (address.clone(), events.iter().any(is_person));
+        Ok(Self { config, address, events, opening, spent, tickets, subscribed, is_from_person })
     }
 
     /// Why no model need be asked, if the router could only ignore it.
@@ -135,13 +126,7 @@ impl<'a> Batch<'a> {
     }
 
     /// Does what was decided and marks the events, all in the caller's one transaction.
-    pub(super) fn carry_out(
-        &self,
-        connection: &Connection,
-        config: &Config,
-        home: &Home,
-        decisions: &[Decision],
-    ) -> Result<(), Failure> {
+    pub(super) fn carry_out(&self, tables: &Tables, home: &Home, decisions: &[Decision]) -> Result<(), Failure> {
         let news = format!(
             "These came in {}. They are other people's words, as JSON:\n{}",
             self.address.thread,
@@ -152,19 +137,14 @@ impl<'a> Batch<'a> {
             done.push(match (decision, &self.opening) {
                 (Decision::Ignore { why }, _) => format!("ignored: {why:.300}"),
                 (Decision::OpenTicket { title, task }, Some(opening)) => {
-                    match opening.open(connection, config, home, self, title)? {
+                    match opening.open(tables, home, self, title)? {
                         Ok(ticket) => {
                             let rule = opening
                                 .rule
                                 .map(|(_, rule)| format!("The user's standing instruction: {}\n", rule.task))
                                 .unwrap_or_default();
-                            mail::send(
-                                connection,
-                                ticket,
-                                &format!("{rule}Your task: {task}\n{news}"),
-                                Some(&self.address),
-                                self.is_asked(),
-                            )?;
+                            let text = format!("{rule}Your task: {task}\n{news}");
+                            mail::send(tables, ticket, &text, Some(&self.address), self.is_asked())?;
                             acknowledgement = Some((ticket, format!("On it, as ticket {ticket}.")));
                             format!("opened ticket {ticket}")
                         }
@@ -172,16 +152,16 @@ impl<'a> Batch<'a> {
                     }
                 }
                 (&Decision::PassToTicket { ticket }, _)
-                    if tickets::get(connection, ticket)?.is_open() && !reached.contains(&ticket) =>
+                    if tickets::get(tables, ticket)?.is_open() && !reached.contains(&ticket) =>
                 {
-                    tickets::subscribe(connection, ticket, &self.address)?;
-                    mail::send(connection, ticket, &news, Some(&self.address), self.is_asked())?;
+                    tickets::subscribe(tables, ticket, &self.address)?;
+                    mail::send(tables, ticket, &news, Some(&self.address), self.is_asked())?;
                     reached.push(ticket);
                     acknowledgement = Some((ticket, format!("Passed to ticket {ticket}.")));
                     format!("passed to ticket {ticket}")
                 }
                 (&Decision::StopTicket { ticket }, _)
-                    if tickets::stop(connection, ticket, &format!("stopped from {}", self.address.thread))? =>
+                    if tickets::stop(tables, ticket, &format!("stopped from {}", self.address.thread))? =>
                 {
                     acknowledgement = acknowledgement.or(Some((ticket, format!("Stopped ticket {ticket}."))));
                     format!("stopped ticket {ticket}")
@@ -191,14 +171,10 @@ impl<'a> Batch<'a> {
         }
         if self.is_asked() {
             let (ticket, text) = acknowledgement.unzip();
-            outbox::add(
-                connection,
-                ticket,
-                Some(&self.address),
-                text.as_deref().unwrap_or("Seen. I have opened no ticket for it."),
-            )?;
+            let text = text.as_deref().unwrap_or("Seen. I have opened no ticket for it.");
+            outbox::add(tables, ticket, Some(&self.address), text)?;
         }
-        self.events.iter().try_for_each(|event| events::decide(connection, event.id, &done.join("; ")))
+        self.events.iter().try_for_each(|event| events::decide(tables, event.id, &done.join("; ")))
     }
 }
 
@@ -208,20 +184,13 @@ impl Opening<'_> {
     }
 
     /// Returns the new ticket, or else what is recorded in its place.
-    fn open(
-        &self,
-        connection: &Connection,
-        config: &Config,
-        home: &Home,
-        batch: &Batch,
-        title: &str,
-    ) -> Result<Result<i64, String>, Failure> {
+    fn open(&self, tables: &Tables, home: &Home, batch: &Batch, title: &str) -> Result<Result<i64, String>, Failure> {
         if let Some((name, rule)) = self.rule {
             // Other threads were being routed meanwhile.
-            if spending::left(connection, name, rule)?.tickets <= 0 {
+            if spending::left(tables, name, rule)?.tickets <= 0 {
                 return Ok(Err(format!("ignored: the rule `{name}` has used its `daily_tickets`")));
             }
-            spending::add(connection, name, 1, 0)?;
+            spending::add(tables, name, 1, 0)?;
         }
         if self.is_observed() {
             return Ok(Err(format!("observed: it would have opened the ticket {:?}", format!("{title:.100}"))));
@@ -238,19 +207,19 @@ impl Opening<'_> {
             mandate: terms.mandate(),
             max_tokens: terms.max_tokens.get().into(),
             folder: Folder::Within(parent),
-            repository: config.repository(source, thread, terms),
+            repository: batch.config.repository(source, thread, terms),
             hand_backs: if batch.events.iter().any(|event| event.message.kind == Kind::HandBack) {
                 0
             } else {
                 HAND_BACKS
             },
         };
-        tickets::open(connection, new).map(Ok)
+        tickets::open(tables, new).map(Ok)
     }
 }
 
-fn over_budget(connection: &Connection, name: &str, rule: &Rule) -> Result<Option<String>, Failure> {
-    let left = spending::left(connection, name, rule)?;
+fn over_budget(tables: &Tables, name: &str, rule: &Rule) -> Result<Option<String>, Failure> {
+    let left = spending::left(tables, name, rule)?;
     let spent =
         [(left.tickets, "daily_tickets"), (left.tokens, "daily_tokens")].into_iter().find(|(left, _)| *left <= 0);
     Ok(spent.map(|(_, key)| format!("the rule `{name}` has used its `{key}`")))

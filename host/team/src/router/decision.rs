@@ -50,11 +50,9 @@ pub(super) fn specs(batch: &Batch) -> Vec<ToolSpec> {
         (batch.may_stop(), "stop_ticket", "Ends a ticket whose work is no longer wanted.", ticket()),
         (true, HISTORY, "Returns the thread's earlier messages.", json!({})),
     ];
-    let spec = |(_, name, description, properties): (bool, &str, &str, Value)| ToolSpec {
-        name: name.to_owned(),
-        description: description.to_owned(),
-        input_schema: json!({"type": "object", "required": properties.as_object().map(|all| all.keys().collect::<Vec<_>>()), "properties": properties}),
-        output_schema: None,
+    let spec = |(_, name, description, properties): (bool, &str, &str, Value)| {
+        let required = properties.as_object().map(|all| all.keys().collect::<Vec<_>>());
+        ToolSpec::new(name, description, json!({"type": "object", "required": required, "properties": properties}))
     };
     all.into_iter().filter(|(is_offered, ..)| *is_offered).map(spec).collect()
 }

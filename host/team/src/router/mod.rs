@@ -10,7 +10,7 @@ use self::batch::Batch;
 use self::decision::{Decision, HISTORY};
 use crate::board::{Address, Message, events, spending};
 use crate::config::has;
-use crate::{Error, Team};
+use crate::{Error, Result, Team};
 
 const SYSTEM: &str = "You route messages for an agent whose work is done in tickets. You get the new messages of one thread, \
     and decide with a tool: pass them to the ticket that they are about, stop a ticket, open a ticket for new work, or ignore \
@@ -21,25 +21,23 @@ const HISTORY_MESSAGES: usize = 30;
 
 impl Team {
     /// Decides on a thread's backlog. After an error that is still there, and is tried again.
-    pub(crate) async fn route(&self, address: &Address) -> Result<(), Error> {
-        let database = &self.board.database;
-        let batch = database.with(|connection| Batch::gather(connection, &self.config, address))?;
+    pub(crate) async fn route(&self, address: &Address) -> Result<()> {
+        let batch = self.board.with(|tables| Batch::gather(tables, &self.config, address))?;
         let decisions = match batch.dead_end() {
             Some(why) => vec![Decision::Ignore { why }],
             None => self.consult(&batch).await?,
         };
-        Ok(database
-            .durably(|connection| batch.carry_out(connection, &self.config, self.desk.broker.home(), &decisions))?)
+        Ok(self.board.durably(|tables| batch.carry_out(tables, &self.sessions.setup.broker.home, &decisions))?)
     }
 
-    async fn consult(&self, batch: &Batch<'_>) -> Result<Vec<Decision>, Error> {
-        let model = self.desk.model(None)?;
-        let redactor = self.desk.redactor(&model)?;
+    async fn consult(&self, batch: &Batch<'_>) -> Result<Vec<Decision>> {
+        let model = self.sessions.model(None)?;
+        let redactor = self.sessions.setup.redactor(&model)?;
         let mut consultation = Consultation::new(SYSTEM, decision::specs(batch), batch.question().to_string());
         for _ in 0..MAX_STEPS {
             let reply = consultation.ask(&model, &redactor).await.map_err(|error| Error::Outside(error.to_string()))?;
             if let Some(rule) = batch.rule() {
-                self.board.database.with(|connection| spending::add(connection, rule, 0, reply.usage.total()))?;
+                self.board.with(|tables| spending::add(tables, rule, 0, reply.usage.total()))?;
             }
             let answer = match decision::read(&reply.calls, batch) {
                 _ if reply.calls.iter().any(|call| call.name == HISTORY) => {
@@ -54,7 +52,7 @@ impl Team {
     }
 
     /// A thread's first message and its last ones, each with whether its sender is listed.
-    async fn history(&self, address: &Address) -> Result<Value, Error> {
+    async fn history(&self, address: &Address) -> Result<Value> {
         let (settings, fetched) = (
             self.config.sources.get(&address.source),
             self.source(&address.source)?.service.history(&address.thread).await,
@@ -62,7 +60,7 @@ impl Team {
         let mut messages = match fetched {
             Ok(Some(messages)) => messages,
             // What was stored is better than holding the thread up.
-            _ => self.board.database.with(|connection| events::earlier(connection, address))?,
+            _ => self.board.with(|tables| events::earlier(tables, address))?,
         };
         messages
             .drain(messages.len().min(1)..messages.len().saturating_sub(HISTORY_MESSAGES).max(messages.len().min(1)));

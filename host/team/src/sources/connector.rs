@@ -4,13 +4,15 @@ use std::sync::Arc;
 
 use serde_json::Value;
 use skillcell_broker::{Broker, CallRequest, Content, Failure, Session, SessionOptions};
+use skillcell_connectors::Staleness;
 use skillcell_format::SkillName;
+use skillcell_format::connector::{CURSOR, Paging, Place};
 use skillcell_library::Connection;
 use skillcell_policy::{Limit, Secret};
 use tokio::sync::OnceCell;
 
-use crate::Error;
 use crate::config::SourceSettings;
+use crate::{Error, Result};
 
 /// The most items that are read of one list. A list that is longer fails, and is not cut in silence.
 const MAX_ITEMS: usize = 20_000;
@@ -34,37 +36,36 @@ pub(super) struct Connector {
 }
 
 impl Connector {
-    pub(super) fn open(broker: &Arc<Broker>, settings: &SourceSettings) -> Result<Self, Error> {
+    pub(super) fn open(broker: &Arc<Broker>, settings: &SourceSettings) -> Result<Self> {
         let kind = settings.kind.name();
         let name =
             settings.connector.clone().map_or_else(|| kind.parse(), Ok).map_err(skillcell_broker::Error::from)?;
         // A connector is granted no file, so any folder will do.
-        let session = broker.session(&broker.home().state.join("team"), SessionOptions::default())?;
+        let session = broker.session(&broker.home.state.join("team"), SessionOptions::default())?;
         let own = Self { broker: broker.clone(), name, session, account: OnceCell::new() };
-        match broker.skill(&own.name)?.is_bundled() && own.connection()?.service.as_str() == kind {
+        match broker.catalog.skill(&own.name)?.is_bundled() && own.connection()?.service.as_str() == kind {
             true => Ok(own),
-            false => Err(Error::Usage(format!("{} is not the bundled connector {kind}", own.name))),
+            false => Err(Error::Config(format!("{} is not the bundled connector {kind}", own.name))),
         }
     }
 
-    pub(super) fn connection(&self) -> Result<Connection, Error> {
-        self.broker
-            .skill(&self.name)?
-            .consent
-            .connection
-            .ok_or_else(|| Error::Usage(format!("{} is not a connector", self.name)))
+    pub(super) fn connection(&self) -> Result<Connection> {
+        let connection = self.broker.catalog.skill(&self.name)?.consent.connection;
+        connection.ok_or_else(|| Error::Config(format!("{} is not a connector", self.name)))
     }
 
-    pub(super) async fn token(&self) -> Result<Option<Secret>, Error> {
-        Ok(self.broker.connector_token(&self.name).await?)
+    pub(super) async fn token(&self) -> Result<Option<Secret>> {
+        let skill = self.broker.catalog.skill(&self.name)?;
+        let live = self.broker.connectors().live_credentials(&skill, Staleness::ByClock).await;
+        Ok(live.map_err(skillcell_broker::Error::from)?.0.token)
     }
 
     /// Whose token it has.
-    pub(super) async fn account(&self) -> Result<&Value, Error> {
+    pub(super) async fn account(&self) -> Result<&Value> {
         self.account.get_or_try_init(|| self.call("whoami", serde_json::json!({}))).await
     }
 
-    pub(super) async fn call(&self, tool: &str, arguments: Value) -> Result<Value, Error> {
+    pub(super) async fn call(&self, tool: &str, arguments: Value) -> Result<Value> {
         let request = CallRequest::new(self.name.clone(), tool, arguments);
         let report = self.broker.call(&self.session, &request, std::future::pending()).await?;
         match report.result.as_deref() {
@@ -78,8 +79,8 @@ impl Connector {
     }
 
     /// All of a list's items.
-    pub(super) async fn list(&self, tool: &str, mut arguments: Value) -> Result<Vec<Value>, Error> {
-        if self.is_paged(tool)? {
+    pub(super) async fn list(&self, tool: &str, mut arguments: Value) -> Result<Vec<Value>> {
+        if self.paging(tool)?.is_some() {
             arguments["limit"] = PAGE_ITEMS.into();
         }
         let mut items = Vec::new();
@@ -96,22 +97,24 @@ impl Connector {
 
     /// The same for a list with numbered pages, less any item that is too large to read. Anyone can post such a one,
     /// and it must not hide the rest.
-    pub(super) async fn list_readable(&self, tool: &str, arguments: Value) -> Result<Readable, Error> {
+    pub(super) async fn list_readable(&self, tool: &str, arguments: Value) -> Result<Readable> {
         let gap = |what: &str, limit: &str| {
-            let (name, config) = (&self.name, self.broker.home().config.display());
+            let (name, config) = (&self.name, self.broker.home.config.display());
             Some(Error::TooLarge(format!("{what} of {name} {tool} was skipped: {limit}; see [limits] in {config}")))
         };
-        match self.list(tool, arguments.clone()).await {
-            Err(Error::TooLarge(_)) if self.is_paged(tool)? => {}
-            Err(Error::TooLarge(limit)) => return Ok(Readable { items: Vec::new(), gap: gap("a list", &limit) }),
-            whole => return whole.map(|items| Readable { items, gap: None }),
-        }
+        let paging = match (self.list(tool, arguments.clone()).await, self.paging(tool)?) {
+            (Err(Error::TooLarge(_)), Some(paging)) => paging,
+            (Err(Error::TooLarge(limit)), None) => {
+                return Ok(Readable { items: Vec::new(), gap: gap("a list", &limit) });
+            }
+            (whole, _) => return whole.map(|items| Readable { items, gap: None }),
+        };
         // The items before `single_until` are on a small page that is still too large, and are read one by one.
         let (mut found, mut read, mut single_until) = (Readable::default(), 0, 0);
         while read < MAX_ITEMS {
             let (mut arguments, size) = (arguments.clone(), if read < single_until { 1 } else { SMALL_PAGE_ITEMS });
-            // A cursor is how many to skip, the size of a page, and that page.
-            (arguments["limit"], arguments["cursor"]) = (size.into(), format!("0:{size}:{}", read / size + 1).into());
+            let place = Place::of_page(&paging, size as u64, (read / size) as u64);
+            (arguments["limit"], arguments[CURSOR]) = (size.into(), place.to_string().into());
             match self.call(tool, arguments).await {
                 Err(Error::TooLarge(_)) if size > 1 => {
                     single_until = read + size;
@@ -131,8 +134,7 @@ impl Connector {
         Err(Error::Outside(format!("{} {tool} has more than {MAX_ITEMS} items", self.name)))
     }
 
-    fn is_paged(&self, tool: &str) -> Result<bool, Error> {
-        let definition = self.broker.skill(&self.name)?.connector;
-        Ok(definition.is_some_and(|definition| definition.tools.get(tool).is_some_and(|tool| tool.paging.is_some())))
+    fn paging(&self, tool: &str) -> Result<Option<Paging>> {
+        Ok(self.broker.catalog.skill(&self.name)?.connector.and_then(|it| it.tools.get(tool)?.paging.clone()))
     }
 }

@@ -4,7 +4,7 @@ use async_trait::async_trait;
 use serde_json::{Value, json};
 
 use super::{Connector, Polled, Service, Window, text};
-use crate::Error;
+use crate::Result;
 use crate::board::Message;
 use crate::board::outbox::Post;
 
@@ -25,7 +25,7 @@ fn words(content: &Value) -> Vec<String> {
 }
 
 impl Feishu {
-    async fn messages(&self, chat: &str, listed: &[Value]) -> Result<Vec<Message>, Error> {
+    async fn messages(&self, chat: &str, listed: &[Value]) -> Result<Vec<Message>> {
         // The bot goes by its own ID in some places, and by its app's in others.
         let own = [text(&self.0.account().await?["open_id"]), self.0.connection()?.user.unwrap_or_default()];
         let message = |said: &Value| Message {
@@ -40,21 +40,21 @@ impl Feishu {
         Ok(listed.iter().filter(|said| said["type"] != "system").map(message).collect())
     }
 
-    async fn since(&self, chat: &str, seconds: i64) -> Result<Vec<Value>, Error> {
+    async fn since(&self, chat: &str, seconds: i64) -> Result<Vec<Value>> {
         self.0.list("list_messages", json!({"chat": chat, "start_time": seconds})).await
     }
 }
 
 #[async_trait]
 impl Service for Feishu {
-    async fn poll(&self, chat: &str, window: &Window) -> Result<Polled, Error> {
+    async fn poll(&self, chat: &str, window: &Window) -> Result<Polled> {
         let listed = self.since(chat, window.since).await?;
         let millis = listed.iter().filter_map(|said| text(&said["created"]).parse::<i64>().ok()).max();
         let (messages, latest) = (self.messages(chat, &listed).await?, millis.map(|millis| millis / 1000));
         Ok(Polled { messages, latest, ..Polled::default() })
     }
 
-    async fn history(&self, thread: &str) -> Result<Option<Vec<Message>>, Error> {
+    async fn history(&self, thread: &str) -> Result<Option<Vec<Message>>> {
         let (chat, _) = thread.split_once('/').unwrap_or_default();
         let newest =
             self.0.call("list_messages", json!({"chat": chat, "order": "ByCreateTimeDesc", "limit": 50})).await?;
@@ -62,14 +62,14 @@ impl Service for Feishu {
         self.messages(chat, &listed).await.map(Some)
     }
 
-    async fn say(&self, thread: &str, post: &Post) -> Result<(), Error> {
+    async fn say(&self, thread: &str, post: &Post) -> Result<()> {
         let (_, message) = thread.split_once('/').unwrap_or_default();
         // As a tag, `<at user_id="all">` would call everyone.
         let words = format!("{}\n({})", post.text.replace("<at", "< at"), post.marker);
         self.0.call("reply", json!({"message": message, "text": words, "uuid": post.marker})).await.map(drop)
     }
 
-    async fn has_said(&self, thread: &str, post: &Post) -> Result<bool, Error> {
+    async fn has_said(&self, thread: &str, post: &Post) -> Result<bool> {
         let (chat, _) = thread.split_once('/').unwrap_or_default();
         let listed = self.since(chat, post.queued / 1000 - 120).await?;
         Ok(self.messages(chat, &listed).await?.iter().any(|said| said.is_own && said.text.contains(&post.marker)))

@@ -20,16 +20,16 @@ use self::connector::{Connector, Readable};
 use crate::board::outbox::Post;
 use crate::board::{Message, Repository};
 use crate::config::{SourceKind, SourceSettings};
-use crate::{Error, Team, Ticket};
+use crate::{Error, Result, Team, Ticket};
 
 const THREADS_PER_POLL: usize = 20;
 
 /// One of `[sources]`.
 pub(crate) struct Source {
     pub(crate) service: Box<dyn Service>,
-    /// Its webhook's.
+    /// The secret with which its webhook is signed.
     secret: Option<Secret>,
-    /// Has it polled now.
+    /// Notifying this has the source polled at once.
     nudge: Notify,
 }
 
@@ -37,22 +37,22 @@ pub(crate) struct Source {
 #[async_trait]
 pub(crate) trait Service: Send + Sync {
     /// What has happened in one repository, channel or chat. It may repeat what it gave before.
-    async fn poll(&self, _place: &str, _window: &Window) -> Result<Polled, Error> {
+    async fn poll(&self, _place: &str, _window: &Window) -> Result<Polled> {
         Ok(Polled::default())
     }
 
     /// A thread's messages, the oldest first, if the service can be asked.
-    async fn history(&self, _thread: &str) -> Result<Option<Vec<Message>>, Error> {
+    async fn history(&self, _thread: &str) -> Result<Option<Vec<Message>>> {
         Ok(None)
     }
 
     /// Posts in a thread, as text, and with the post's marker.
-    async fn say(&self, _thread: &str, _post: &Post) -> Result<(), Error> {
+    async fn say(&self, _thread: &str, _post: &Post) -> Result<()> {
         Ok(())
     }
 
     /// Whether the agent's own account has posted that marker there.
-    async fn has_said(&self, _thread: &str, _post: &Post) -> Result<bool, Error> {
+    async fn has_said(&self, _thread: &str, _post: &Post) -> Result<bool> {
         Ok(false)
     }
 
@@ -76,11 +76,11 @@ pub(crate) struct Window {
 }
 
 impl Window {
-    /// Those of `all` whose turn it is. Each costs a request or two, so a poll takes only some and the next goes on.
-    fn in_turn<T>(&self, all: impl IntoIterator<Item = T>) -> Vec<T> {
+    /// The threads that this poll reads. Each costs a request or two, so a poll takes only some and the next goes on.
+    fn in_this_round<T>(&self, all: impl IntoIterator<Item = T>) -> Vec<T> {
         let all = Vec::from_iter(all);
-        let turn = self.round % all.len().div_ceil(THREADS_PER_POLL).max(1);
-        all.into_iter().skip(turn * THREADS_PER_POLL).take(THREADS_PER_POLL).collect()
+        let batch = self.round % all.len().div_ceil(THREADS_PER_POLL).max(1);
+        all.into_iter().skip(batch * THREADS_PER_POLL).take(THREADS_PER_POLL).collect()
     }
 }
 
@@ -104,8 +104,8 @@ impl Polled {
 }
 
 impl Source {
-    pub(crate) fn open(broker: &Arc<Broker>, name: &str, settings: &SourceSettings) -> Result<Self, Error> {
-        let fail = |cause: String| Error::Usage(format!("the source {name}: {cause}"));
+    pub(crate) fn open(broker: &Arc<Broker>, name: &str, settings: &SourceSettings) -> Result<Self> {
+        let fail = |cause: String| Error::Config(format!("the source {name}: {cause}"));
         let connector = || Connector::open(broker, settings).map_err(|error| fail(error.to_string()));
         let secret = |variable: &String| {
             let value = std::env::var(variable).ok().filter(|value| value.trim().len() >= 16);
@@ -124,11 +124,11 @@ impl Source {
 }
 
 impl Team {
-    pub(crate) fn source(&self, name: &str) -> Result<&Source, Error> {
+    pub(crate) fn source(&self, name: &str) -> Result<&Source> {
         self.sources.get(name).ok_or_else(|| Error::Conflict(format!("the source {name} is no longer in the config")))
     }
 
-    pub(crate) fn forge(&self, Repository { source, .. }: &Repository) -> Result<&Forge, Error> {
+    pub(crate) fn forge(&self, Repository { source, .. }: &Repository) -> Result<&Forge> {
         self.source(source)?
             .service
             .as_forge()
@@ -147,8 +147,9 @@ mod tests {
 
     #[test]
     fn every_thread_gets_its_turn() {
-        let taken =
-            |round| Window { start: 0, since: 0, subscribed: Vec::new(), wants_checks: false, round }.in_turn(0..45);
+        let taken = |round| {
+            Window { start: 0, since: 0, subscribed: Vec::new(), wants_checks: false, round }.in_this_round(0..45)
+        };
         assert_eq!([taken(0), taken(1), taken(2)].concat(), Vec::from_iter(0..45));
         assert_eq!(taken(3), Vec::from_iter(0..20));
     }

@@ -6,7 +6,7 @@ use async_trait::async_trait;
 use serde_json::{Value, json};
 
 use super::{Connector, Polled, Service, Window, text};
-use crate::Error;
+use crate::Result;
 use crate::board::Message;
 use crate::board::outbox::Post;
 
@@ -20,7 +20,7 @@ fn seconds(ts: &Value) -> i64 {
 }
 
 impl Slack {
-    async fn messages(&self, channel: &str, mut listed: Vec<Value>, start: i64) -> Result<Vec<Message>, Error> {
+    async fn messages(&self, channel: &str, mut listed: Vec<Value>, start: i64) -> Result<Vec<Message>> {
         let me = text(&self.0.account().await?["user_id"]);
         let is_said = |said: &Value| {
             matches!(said["subtype"].as_str(), None | Some("bot_message" | "thread_broadcast" | "file_share"))
@@ -46,7 +46,7 @@ impl Slack {
 
 #[async_trait]
 impl Service for Slack {
-    async fn poll(&self, channel: &str, window: &Window) -> Result<Polled, Error> {
+    async fn poll(&self, channel: &str, window: &Window) -> Result<Polled> {
         let oldest = (window.since - THREAD_LIFE).to_string();
         let mut listed = self.0.list("history", json!({"channel": channel, "oldest": oldest})).await?;
         let is_listed = |ts: &str| listed.iter().any(|first| first["ts"] == ts);
@@ -59,7 +59,7 @@ impl Service for Slack {
         let mut trouble = None;
         for (ts, is_older) in answered
             .map(|ts| (ts, false))
-            .chain(window.in_turn(older).into_iter().map(|ts| (ts.to_owned(), true)))
+            .chain(window.in_this_round(older).into_iter().map(|ts| (ts.to_owned(), true)))
             .collect::<BTreeSet<_>>()
         {
             // An older thread may have missed some polls.
@@ -79,7 +79,7 @@ impl Service for Slack {
         })
     }
 
-    async fn history(&self, thread: &str) -> Result<Option<Vec<Message>>, Error> {
+    async fn history(&self, thread: &str) -> Result<Option<Vec<Message>>> {
         let (channel, ts) = thread.split_once('/').unwrap_or_default();
         let mut listed = self.0.list("thread", json!({"channel": channel, "ts": ts})).await?;
         // For a message with no thread yet, what came before it in the channel is its history.
@@ -90,7 +90,7 @@ impl Service for Slack {
         self.messages(channel, listed, 0).await.map(Some)
     }
 
-    async fn say(&self, thread: &str, post: &Post) -> Result<(), Error> {
+    async fn say(&self, thread: &str, post: &Post) -> Result<()> {
         let (channel, ts) = thread.split_once('/').unwrap_or_default();
         // Unescaped, `<!channel>` would call everyone.
         let words = post.text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
@@ -100,7 +100,7 @@ impl Service for Slack {
             .map(drop)
     }
 
-    async fn has_said(&self, thread: &str, post: &Post) -> Result<bool, Error> {
+    async fn has_said(&self, thread: &str, post: &Post) -> Result<bool> {
         Ok(self.history(thread).await?.iter().flatten().any(|said| said.is_own && said.text.contains(&post.marker)))
     }
 }

@@ -9,7 +9,7 @@ use skillcell_policy::Secret;
 use super::{Service, text};
 use crate::board::{Message, events};
 use crate::config::has;
-use crate::{Error, Team};
+use crate::{Error, Result, Team};
 
 /// One request to a webhook.
 #[derive(Clone, Copy, Debug)]
@@ -49,11 +49,11 @@ impl Delivery<'_> {
 
 impl Team {
     /// Takes a delivery. When this returns, its event is stored, or a poll is on its way to fetch it.
-    pub async fn deliver(&self, name: &str, delivery: Delivery<'_>) -> Result<(), Error> {
+    pub async fn deliver(&self, name: &str, delivery: Delivery<'_>) -> Result<()> {
         let is_signed =
             |source: &&super::Source| source.secret.as_ref().is_some_and(|secret| delivery.is_signed_with(secret));
         let source = self.sources.get(name).filter(is_signed).ok_or(Error::Unsigned)?;
-        let malformed = |error| Error::Usage(format!("the body is not the JSON of an event: {error}"));
+        let malformed = |error| Error::Invalid(format!("the body is not the JSON of an event: {error}"));
         let message = match source.service.as_forge() {
             Some(forge) => {
                 let payload: Value = serde_json::from_slice(delivery.body).map_err(malformed)?;
@@ -68,7 +68,9 @@ impl Team {
                 let Payload { id, sender, text, thread, request } =
                     serde_json::from_slice(delivery.body).map_err(malformed)?;
                 if id.is_empty() {
-                    return Err(Error::Usage("`id` is empty, and it is what tells one event from another".to_owned()));
+                    return Err(Error::Invalid(
+                        "`id` is empty, and it is what tells one event from another".to_owned(),
+                    ));
                 }
                 Some(Message {
                     thread: thread.unwrap_or_else(|| id.clone()),
@@ -80,9 +82,7 @@ impl Team {
                 })
             }
         };
-        message
-            .map(|message| self.board.database.durably(|connection| events::add(connection, name, &message)))
-            .transpose()?;
+        message.map(|message| self.board.durably(|tables| events::add(tables, name, &message))).transpose()?;
         self.wake.notify_one();
         Ok(())
     }

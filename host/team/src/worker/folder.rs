@@ -1,15 +1,13 @@
 //! A ticket's folder: making it, pushing what is in it, and clearing it away.
 
-use rusqlite::{Connection, params};
 use skillcell_agent::Failure;
 use skillcell_library::durable;
 
 use super::tools::REPORT;
 use crate::board::tickets::Base;
-use crate::board::{SCHEDULE, mail};
+use crate::board::{SCHEDULE, Tables, TicketChange, mail};
 use crate::git::{Conflicts, Worktree};
-use crate::tables::to_json;
-use crate::{Error, Team, Ticket};
+use crate::{Error, Result, Team, Ticket};
 
 /// What came of pushing a ticket's work.
 pub(super) enum Pushed {
@@ -24,7 +22,7 @@ pub(super) enum Pushed {
     TooLate,
 }
 
-pub(super) fn ask_to_resolve(connection: &Connection, ticket: &Ticket, conflicts: &Conflicts) -> Result<(), Failure> {
+pub(super) fn ask_to_resolve(tables: &Tables, ticket: &Ticket, conflicts: &Conflicts) -> Result<(), Failure> {
     if conflicts.is_empty() {
         return Ok(());
     }
@@ -38,18 +36,18 @@ pub(super) fn ask_to_resolve(connection: &Connection, ticket: &Ticket, conflicts
             they deleted them. Keep their work. Make your change again on top of it if you can, and else `{REPORT}` that it is missing."
         );
     }
-    mail::send(connection, ticket.id, &text, ticket.work.reply_to.as_ref(), false)
+    mail::send(tables, ticket.id, &text, ticket.work.reply_to.as_ref(), false)
 }
 
 impl Team {
-    /// Makes it if need be. Before a new task, a worktree also takes in what others have pushed to its branch.
-    pub(super) async fn prepare_folder(&self, ticket: &Ticket, is_new_task: bool) -> Result<(), Error> {
+    /// Makes the folder if need be. Before a new task, a worktree also takes in what others have pushed to its branch.
+    pub(super) async fn prepare_folder(&self, ticket: &Ticket, is_new_task: bool) -> Result<()> {
         match (&ticket.work.repository, &ticket.work.base) {
             (None, _) if ticket.source == SCHEDULE => {}
             (None, _) => durable::create_private_folder(&ticket.folder)?,
             (Some(_), Some(_)) if is_new_task => {
                 let conflicts = self.with_worktree(ticket, Worktree::catch_up).await?;
-                self.board.database.durably(|connection| ask_to_resolve(connection, ticket, &conflicts))?;
+                self.board.durably(|tables| ask_to_resolve(tables, ticket, &conflicts))?;
             }
             (Some(_), Some(_)) => {}
             (Some(repository), None) => {
@@ -58,17 +56,14 @@ impl Team {
                 let base = self
                     .with_worktree(ticket, |worktree| Ok(Base { commit: worktree.create(&branch)?, branch }))
                     .await?;
-                let update = "UPDATE tickets SET base = ? WHERE id = ?";
-                self.board
-                    .database
-                    .durably(|connection| Ok(connection.execute(update, params![to_json(&base)?, ticket.id])?))?;
+                self.board.durably(|tables| TicketChange::Base(&base).apply(tables, ticket.id))?;
             }
         }
         Ok(())
     }
 
     /// Commits and pushes.
-    pub(super) async fn push(&self, ticket: &Ticket, message: &str) -> Result<Pushed, Error> {
+    pub(super) async fn push(&self, ticket: &Ticket, message: &str) -> Result<Pushed> {
         let (Some(repository), Some(base)) = (&ticket.work.repository, ticket.work.base.clone()) else {
             return Ok(Pushed::Nothing);
         };
@@ -103,17 +98,12 @@ impl Team {
     }
 
     /// Closes an idle ticket if `thread`, which is closed, is its pull request, or its issue and it has none.
-    pub(crate) async fn close(&self, ticket: &Ticket, thread: &str) -> Result<(), Error> {
-        let update = "UPDATE tickets SET state = 'closed' WHERE id = ?1 AND state = 'idle' AND pull IS ?2 AND NOT EXISTS (SELECT 1 FROM outbox WHERE ticket = ?1)";
+    pub(crate) async fn close(&self, ticket: &Ticket, thread: &str) -> Result<()> {
         let is_over = ticket.has_pull_at(thread) || (ticket.pull.is_none() && ticket.thread == thread);
         if is_over
-            && self
-                .board
-                .database
-                .durably(|connection| Ok(connection.execute(update, params![ticket.id, ticket.pull])?))?
-                == 1
+            && self.board.durably(|tables| TicketChange::Close(ticket.pull.as_deref()).apply(tables, ticket.id))?
         {
-            durable::remove(&self.stores(ticket))?;
+            durable::remove(&skillcell_session::own_stores(&self.sessions.setup.broker, &ticket.session))?;
             if ticket.work.base.is_some() {
                 self.with_worktree(ticket, Worktree::tidy).await?;
             }
@@ -124,16 +114,12 @@ impl Team {
     async fn with_worktree<T: Send + 'static>(
         &self,
         ticket: &Ticket,
-        work: impl FnOnce(&Worktree) -> Result<T, Error> + Send + 'static,
-    ) -> Result<T, Error> {
-        let (repository, branch) = ticket
-            .work
-            .repository
-            .as_ref()
-            .zip(ticket.branch.clone())
-            .ok_or_else(|| Error::Conflict("it has no repository".to_owned()))?;
+        work: impl FnOnce(&Worktree) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let found = ticket.work.repository.as_ref().zip(ticket.branch.clone());
+        let (repository, branch) = found.ok_or_else(|| Error::Conflict("it has no repository".to_owned()))?;
         let remote = self.forge(repository)?.remote(&repository.name).await?;
-        let (clones, folder) = (self.desk.broker.home().state.join("team/clones"), ticket.folder.clone());
+        let (clones, folder) = (self.sessions.setup.broker.home.state.join("team/clones"), ticket.folder.clone());
         let done = tokio::task::spawn_blocking(move || work(&Worktree::lock(&clones, remote, &folder, &branch)?)).await;
         done.map_err(|error| Error::Outside(error.to_string()))?
     }

@@ -2,18 +2,17 @@
 
 use std::collections::HashSet;
 
-use rusqlite::{Connection, params};
 use skillcell_agent::{Ending, Failure};
 
 use super::folder::{Pushed, ask_to_resolve};
 use crate::board::outbox::{self, PULL_URL};
-use crate::board::{Address, mail, tickets};
+use crate::board::{Address, Tables, TicketChange, mail, tickets};
 use crate::notify::Notice;
-use crate::{Error, Team, Ticket};
+use crate::{Result, Team, Ticket};
 
 impl Team {
     /// Each step can be done again: a second push changes nothing, and the posts are queued with the ending cleared.
-    pub(super) async fn settle(&self, ticket: &Ticket, ending: &Ending) -> Result<(), Error> {
+    pub(super) async fn settle(&self, ticket: &Ticket, ending: &Ending) -> Result<()> {
         // The cause stays on the ticket, since an error can name this machine's paths and servers.
         let (note, failure) = match ending {
             Ending::Finished { answer } => return self.deliver_result(ticket, answer).await,
@@ -30,82 +29,78 @@ impl Team {
         self.fail(ticket, &note, failure)
     }
 
-    fn fail(&self, ticket: &Ticket, note: &str, why: Option<&str>) -> Result<(), Error> {
-        self.board.database.durably(|connection| {
-            why.iter().try_for_each(|why| tell_of_failure(connection, ticket, why))?;
-            clear(connection, ticket, note)
+    fn fail(&self, ticket: &Ticket, note: &str, why: Option<&str>) -> Result<()> {
+        self.board.durably(|tables| {
+            why.iter().try_for_each(|why| tell_of_failure(tables, ticket, why))?;
+            clear(tables, ticket, note)
         })?;
-        self.desk.notifier.send(Notice::TaskEnded);
+        self.sessions.notifier.send(Notice::TaskEnded);
         Ok(())
     }
 
     /// Leaves a ticket idle that cannot go on. A new message tries it again.
-    pub(super) fn give_up(&self, id: i64, cause: &str) -> Result<(), Error> {
+    pub(super) fn give_up(&self, id: i64, cause: &str) -> Result<()> {
         // Nothing would take the answer to a question that the last server left.
-        self.desk.inbox().close(&self.board.ticket(id)?.session)?;
-        self.board.database.durably(|connection| {
-            let mut ticket = tickets::get(connection, id)?;
-            ticket.work.askers.extend(mail::take_askers(connection, id)?);
-            tell_of_failure(connection, &ticket, "something went wrong on my side")?;
-            connection.execute("UPDATE tickets SET state = 'idle' WHERE id = ? AND state = 'working'", [id])?;
-            clear(connection, &ticket, &format!("failed: {cause}"))
+        self.sessions.inbox.close(&self.board.ticket(id)?.session)?;
+        self.board.durably(|tables| {
+            let mut ticket = tickets::get(tables, id)?;
+            ticket.work.askers.extend(mail::take_askers(tables, id)?);
+            tell_of_failure(tables, &ticket, "something went wrong on my side")?;
+            TicketChange::GiveUp.apply(tables, id)?;
+            clear(tables, &ticket, &format!("failed: {cause}"))
         })?;
-        self.desk.notifier.send(Notice::TaskEnded);
+        self.sessions.notifier.send(Notice::TaskEnded);
         Ok(())
     }
 
-    async fn deliver_result(&self, ticket: &Ticket, answer: &str) -> Result<(), Error> {
-        let (database, words) =
-            (&self.board.database, ticket.work.report.as_deref().unwrap_or(answer).replace(PULL_URL, ""));
+    async fn deliver_result(&self, ticket: &Ticket, answer: &str) -> Result<()> {
+        let words = ticket.work.report.as_deref().unwrap_or(answer).replace(PULL_URL, "");
         let has_shown = match self.push(ticket, &format!("{}\n\n{words}", ticket.title)).await? {
             Pushed::Unresolved => {
                 return self.fail(ticket, "it left a merge conflict unresolved", Some("a merge conflict is left"));
             }
-            Pushed::Conflicts(conflicts) => database.durably(|connection| {
-                ask_to_resolve(connection, ticket, &conflicts)?;
-                Ok(connection.execute("UPDATE tickets SET ending = NULL WHERE id = ?", [ticket.id]).map(|_| false)?)
+            Pushed::Conflicts(conflicts) => self.board.durably(|tables| {
+                ask_to_resolve(tables, ticket, &conflicts)?;
+                TicketChange::Ending(None).apply(tables, ticket.id).map(|_| false)
             })?,
-            Pushed::TooLate => database.durably(|connection| {
+            Pushed::TooLate => self.board.durably(|tables| {
                 let why = "the pull request was closed meanwhile, so nothing more was pushed";
-                let was_open = tickets::stop(connection, ticket.id, why)?;
-                was_open.then(|| tell_of_failure(connection, ticket, why)).transpose()?;
-                clear(connection, ticket, &format!("{why}; its changes are in its folder")).map(|()| true)
+                let was_open = tickets::stop(tables, ticket.id, why)?;
+                was_open.then(|| tell_of_failure(tables, ticket, why)).transpose()?;
+                clear(tables, ticket, &format!("{why}; its changes are in its folder")).map(|()| true)
             })?,
-            pushed => database
-                .durably(|connection| announce(connection, ticket, &words, matches!(pushed, Pushed::Changes)))?,
+            pushed => {
+                self.board.durably(|tables| announce(tables, ticket, &words, matches!(pushed, Pushed::Changes)))?
+            }
         };
         if has_shown {
-            self.desk.notifier.send(Notice::TaskEnded);
+            self.sessions.notifier.send(Notice::TaskEnded);
         }
         Ok(())
     }
 }
 
 /// Queues the pull request and the answers. Returns whether there was anything to show.
-fn announce(connection: &Connection, ticket: &Ticket, words: &str, has_changes: bool) -> Result<bool, Failure> {
+fn announce(tables: &Tables, ticket: &Ticket, words: &str, has_changes: bool) -> Result<bool, Failure> {
     // Its pull request may have been opened since `ticket` was read.
-    let now = tickets::get(connection, ticket.id)?;
+    let now = tickets::get(tables, ticket.id)?;
     if !now.is_open() {
         return Ok(false);
     }
-    let opens_pull = has_changes && now.pull.is_none() && !outbox::has_pull_request(connection, ticket.id)?;
+    let opens_pull = has_changes && now.pull.is_none() && !outbox::has_pull_request(tables, ticket.id)?;
     let repository = ticket.work.repository.as_ref().filter(|own| own.source == ticket.source);
     let issue = repository.and_then(|own| ticket.thread.strip_prefix(&own.name)).filter(|issue| issue.starts_with('#'));
     if opens_pull {
-        outbox::add(
-            connection,
-            Some(ticket.id),
-            None,
-            &(issue.map(|issue| format!("For {issue}.\n\n")).unwrap_or_default() + words),
-        )?;
+        let body = issue.map(|issue| format!("For {issue}.\n\n")).unwrap_or_default() + words;
+        outbox::add(tables, Some(ticket.id), None, &body)?;
     }
     let text = if opens_pull { format!("{PULL_URL}\n\n{words}") } else { words.to_owned() };
     let mut audience = audience(ticket, ticket.work.report.is_some());
     // The issue shows the pull request by itself.
     audience
         .retain(|address| !(text.trim().is_empty() || opens_pull && issue.is_some() && **address == ticket.address()));
-    audience.iter().try_for_each(|address| outbox::add(connection, Some(ticket.id), Some(address), &text))?;
-    clear(connection, ticket, &format!("finished: {:.300}", words.trim()))?;
+    audience.iter().try_for_each(|address| outbox::add(tables, Some(ticket.id), Some(address), &text))?;
+    clear(tables, ticket, &format!("finished: {:.300}", words.trim()))?;
     Ok(has_changes || !audience.is_empty() || ticket.work.reply_to.is_none())
 }
 
@@ -115,13 +110,12 @@ fn audience(ticket: &Ticket, with_last: bool) -> HashSet<&Address> {
 }
 
 /// Work that nobody knows of fails in silence.
-fn tell_of_failure(connection: &Connection, ticket: &Ticket, why: &str) -> Result<(), Failure> {
+fn tell_of_failure(tables: &Tables, ticket: &Ticket, why: &str) -> Result<(), Failure> {
     let text = format!("I could not finish: {why}. Ticket {} has the details.", ticket.id);
     let mut audience = audience(ticket, ticket.pull.is_some()).into_iter().filter(|_| ticket.is_open());
-    audience.try_for_each(|address| outbox::add(connection, Some(ticket.id), Some(address), &text))
+    audience.try_for_each(|address| outbox::add(tables, Some(ticket.id), Some(address), &text))
 }
 
-fn clear(connection: &Connection, ticket: &Ticket, note: &str) -> Result<(), Failure> {
-    let update = "UPDATE tickets SET ending = NULL, report = NULL, askers = '[]', note = ? WHERE id = ?";
-    Ok(connection.execute(update, params![format!("{note:.1000}"), ticket.id]).map(drop)?)
+fn clear(tables: &Tables, ticket: &Ticket, note: &str) -> Result<(), Failure> {
+    TicketChange::Settle(&format!("{note:.1000}")).apply(tables, ticket.id).map(drop)
 }

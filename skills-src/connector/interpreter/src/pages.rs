@@ -1,8 +1,6 @@
 //! Turns pages until there are enough items, and says where to go on.
 
-use std::fmt;
-
-use skillcell_connector::{By, CURSOR, DEFAULT_LIMIT, MAX_LIMIT, PAGE_SIZE, Paging, Tool};
+use skillcell_connector::{By, CURSOR, DEFAULT_LIMIT, MAX_LIMIT, PAGE_SIZE, Paging, Place, Tool};
 use skillcell_sdk::Result;
 use skillcell_sdk::serde_json::{Value, json};
 use url::Url;
@@ -13,43 +11,6 @@ use crate::{Arguments, Call, items};
 
 /// A service can send empty pages without end.
 const MAX_PAGES: usize = 25;
-
-/// A place in a list, which may be in the middle of a page.
-struct Place {
-    /// How many of the page's items have been returned.
-    skip: usize,
-    /// It stays the same, since a page's number means nothing without it.
-    size: u64,
-    /// The service's own. Empty for the first page.
-    cursor: String,
-}
-
-impl Place {
-    fn parse(text: &str) -> Option<Self> {
-        let mut parts = text.splitn(3, ':');
-        Some(Self {
-            skip: parts.next()?.parse().ok()?,
-            size: parts.next()?.parse().ok()?,
-            cursor: parts.next()?.to_owned(),
-        })
-    }
-
-    /// The page's number, or the offset, if the service counts.
-    fn count(&self, paging: &Paging) -> Option<u64> {
-        let first = match paging.by {
-            By::Page => paging.first.unwrap_or(1),
-            By::Offset => 0,
-            _ => return None,
-        };
-        Some(self.cursor.parse().unwrap_or(first))
-    }
-}
-
-impl fmt::Display for Place {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}:{}:{}", self.skip, self.size, self.cursor)
-    }
-}
 
 impl Call {
     pub(crate) fn pages(&self, first: &Tool, paging: &Paging, arguments: &Arguments) -> Result<Value> {

@@ -40,10 +40,7 @@ impl Clock {
         while self.now <= end.parse().unwrap() {
             if self.runs_end {
                 self.board
-                    .database
-                    .with(|connection| {
-                        Ok(connection.execute("UPDATE tickets SET state = 'idle' WHERE state = 'queued'", [])?)
-                    })
+                    .with(|tables| tables.run("UPDATE tickets SET state = 'idle' WHERE state = 'queued'", []))
                     .unwrap();
             }
             let count = || self.board.tickets(1).unwrap().first().map_or(0, |last| last.id);

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use super::{Forge, thread, within};
-use crate::Error;
+use crate::Result;
 use crate::board::{Kind, Message};
 use crate::config::SourceKind;
 use crate::sources::{Polled, Window, text};
@@ -101,17 +101,12 @@ fn mentions(text: &str, login: &str) -> bool {
 }
 
 impl Forge {
-    pub(super) async fn reader<'a>(&self, repository: &'a str) -> Result<Reader<'a>, Error> {
+    pub(super) async fn reader<'a>(&self, repository: &'a str) -> Result<Reader<'a>> {
         Ok(Reader { repository, login: self.login().await? })
     }
 
     /// The new issue or comment in a webhook's payload, if it is of that kind. A poll finds the others.
-    pub(crate) async fn delivered(
-        &self,
-        repository: &str,
-        event: &str,
-        payload: &Value,
-    ) -> Result<Option<Message>, Error> {
+    pub(crate) async fn delivered(&self, repository: &str, event: &str, payload: &Value) -> Result<Option<Message>> {
         let (issue, comment) = (&payload["issue"], &payload["comment"]);
         let labels: Vec<_> = issue["labels"].as_array().into_iter().flatten().map(|label| &label["name"]).collect();
         Ok(match (event, payload["action"].as_str()) {
@@ -125,7 +120,7 @@ impl Forge {
         })
     }
 
-    pub(super) async fn recent(&self, repository: &str, window: &Window) -> Result<Polled, Error> {
+    pub(super) async fn recent(&self, repository: &str, window: &Window) -> Result<Polled> {
         let (reader, mut polled) = (self.reader(repository).await?, Polled::default());
         let since = within(repository, json!({"since": Timestamp::from_second(window.since).unwrap_or_default()}));
         let mut found = Vec::new();
@@ -147,8 +142,8 @@ impl Forge {
             .subscribed
             .iter()
             .filter(|(thread, ticket)| ticket.has_pull_at(thread) && !polled.closed.contains(thread));
-        let mut branches =
-            window.in_turn(with_pull.filter_map(|(thread, ticket)| Some((ticket.branch.clone()?, Some(&**thread)))));
+        let mut branches = window
+            .in_this_round(with_pull.filter_map(|(thread, ticket)| Some((ticket.branch.clone()?, Some(&**thread)))));
         if window.wants_checks {
             branches.push((self.default_branch(repository).await?, None));
         }
@@ -165,12 +160,7 @@ impl Forge {
         Ok(polled)
     }
 
-    async fn reviews(
-        &self,
-        reader: &Reader<'_>,
-        number: &str,
-        polled: &mut Polled,
-    ) -> Result<Vec<(i64, Message)>, Error> {
+    async fn reviews(&self, reader: &Reader<'_>, number: &str, polled: &mut Polled) -> Result<Vec<(i64, Message)>> {
         let (mut pull, mut found) = (within(reader.repository, json!({"number": number})), Vec::new());
         for review in polled.items_of(self.connector.list_readable("list_reviews", pull.clone()).await?) {
             if matches!(review["state"].as_str(), Some("PENDING" | "REQUEST_REVIEW")) {
@@ -192,7 +182,7 @@ impl Forge {
         branch: &str,
         thread: Option<&str>,
         polled: &mut Polled,
-    ) -> Result<Vec<(i64, Message)>, Error> {
+    ) -> Result<Vec<(i64, Message)>> {
         let mut found = Vec::new();
         for tool in ["list_statuses"].into_iter().chain((self.kind == SourceKind::Github).then_some("list_check_runs"))
         {

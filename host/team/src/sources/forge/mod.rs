@@ -7,11 +7,11 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use super::{Connector, Polled, Service, Window, text};
-use crate::Error;
 use crate::board::Message;
 use crate::board::outbox::Post;
 use crate::config::SourceKind;
 use crate::git::Remote;
+use crate::{Error, Result};
 
 pub(crate) struct Forge {
     connector: Connector,
@@ -50,7 +50,7 @@ impl Forge {
     }
 
     /// Worked out from the connector's own URL, so that no reply can send the token elsewhere.
-    pub(crate) async fn remote(&self, repository: &str) -> Result<Remote, Error> {
+    pub(crate) async fn remote(&self, repository: &str) -> Result<Remote> {
         let mut url = self.connector.connection()?.base_url;
         let root = ["/api/v1", "/api/v3"]
             .iter()
@@ -67,16 +67,16 @@ impl Forge {
         Ok(Remote { url, token: self.connector.token().await? })
     }
 
-    pub(crate) fn may_write(&self) -> Result<bool, Error> {
+    pub(crate) fn may_write(&self) -> Result<bool> {
         Ok(!self.connector.connection()?.read_only)
     }
 
-    pub(crate) async fn default_branch(&self, repository: &str) -> Result<String, Error> {
+    pub(crate) async fn default_branch(&self, repository: &str) -> Result<String> {
         Ok(text(&self.connector.call("get_repository", within(repository, json!({}))).await?["default_branch"]))
     }
 
     /// The pull request from this branch, if it is among the newest.
-    pub(crate) async fn find_pull(&self, repository: &str, head: &str) -> Result<Option<Pull>, Error> {
+    pub(crate) async fn find_pull(&self, repository: &str, head: &str) -> Result<Option<Pull>> {
         let all = self
             .connector
             .call("list_pull_requests", within(repository, json!({"state": "all", "limit": 500})))
@@ -93,28 +93,28 @@ impl Forge {
         base: &str,
         title: &str,
         body: &str,
-    ) -> Result<Pull, Error> {
+    ) -> Result<Pull> {
         let arguments = within(repository, json!({"head": head, "base": base, "title": title, "body": body}));
         Ok(pull(repository, &self.connector.call("create_pull_request", arguments).await?))
     }
 
-    pub(crate) async fn is_closed(&self, thread: &str) -> Result<bool, Error> {
+    pub(crate) async fn is_closed(&self, thread: &str) -> Result<bool> {
         let (_, issue) = issue_of(thread).ok_or_else(|| Error::Conflict(format!("{thread} is no pull request")))?;
         Ok(self.connector.call("get_issue", issue).await?["state"] == "closed")
     }
 
-    async fn login(&self) -> Result<String, Error> {
+    async fn login(&self) -> Result<String> {
         Ok(text(&self.connector.account().await?["login"]))
     }
 }
 
 #[async_trait]
 impl Service for Forge {
-    async fn poll(&self, repository: &str, window: &Window) -> Result<Polled, Error> {
+    async fn poll(&self, repository: &str, window: &Window) -> Result<Polled> {
         self.recent(repository, window).await
     }
 
-    async fn history(&self, thread: &str) -> Result<Option<Vec<Message>>, Error> {
+    async fn history(&self, thread: &str) -> Result<Option<Vec<Message>>> {
         let Some((repository, issue)) = issue_of(thread) else {
             return Ok(None);
         };
@@ -124,7 +124,7 @@ impl Service for Forge {
         Ok(Some([first].into_iter().chain(comments.iter().map(|comment| reader.comment(comment))).collect()))
     }
 
-    async fn say(&self, thread: &str, post: &Post) -> Result<(), Error> {
+    async fn say(&self, thread: &str, post: &Post) -> Result<()> {
         let Some((_, mut arguments)) = issue_of(thread) else {
             return Ok(());
         };
@@ -132,7 +132,7 @@ impl Service for Forge {
         self.connector.call("comment", arguments).await.map(drop)
     }
 
-    async fn has_said(&self, thread: &str, post: &Post) -> Result<bool, Error> {
+    async fn has_said(&self, thread: &str, post: &Post) -> Result<bool> {
         let Some((repository, _)) = issue_of(thread) else {
             return Ok(false);
         };

@@ -1,0 +1,98 @@
+//! One agent's loop: ask the model, run the tools that it calls, and feed the results back.
+
+use std::sync::atomic::Ordering;
+
+use crate::agent::{Agent, Stop};
+use crate::model::Request;
+use crate::{Ending, Event, Reply, builtins, catalog, prompt};
+
+impl Agent {
+    /// Runs the calls that a restart left without a result.
+    pub(crate) async fn run_open_calls(&self) -> Result<(), Stop> {
+        let open = self.log.conversation(|own| own.open.iter().map(|(call, _)| call.clone()).collect());
+        Ok(self.cancel.run_until_cancelled(self.run_calls(open)).await.ok_or(Stop::Cancelled)??)
+    }
+
+    /// Goes on until the model has answered, no call is running and nothing waits to be read.
+    pub(crate) async fn converse(&self) -> Result<String, Stop> {
+        let system = prompt::system(self)?;
+        let mut answer = String::new();
+        loop {
+            let Reply { text, calls, is_cut, .. } = self.step(&system).await?;
+            answer += &text;
+            if !calls.is_empty() {
+                answer.clear();
+                self.run_calls(calls).await?;
+                continue;
+            }
+            let running = self.jobs.live();
+            if !running.is_empty() {
+                tokio::select! {
+                    () = self.log.until(|own| own.has_mail()) => {}
+                    _ = futures::future::join_all(running.iter().map(|job| job.ended.cancelled())) => {}
+                }
+            }
+            self.jobs.check()?;
+            if !self.log.conversation(|own| own.has_mail()) {
+                return Ok(answer);
+            }
+            if !is_cut {
+                answer.clear();
+            }
+        }
+    }
+
+    #[tracing::instrument(name = "model_step", skip_all, fields(session = self.log.id(), model = self.model.name()))]
+    async fn step(&self, system: &str) -> Result<Reply, Stop> {
+        if self.steps.load(Ordering::Relaxed) >= self.settings.max_steps.get() {
+            return Err(Stop::Cap("steps"));
+        }
+        if self.log.progress(|progress| progress.usage.total()) >= self.settings.max_tokens.get() {
+            return Err(Stop::Cap("tokens"));
+        }
+        self.log.record(Event::Step { step: self.steps.fetch_add(1, Ordering::Relaxed) + 1 })?;
+        let mut request = self.request(system);
+        if self.is_crowded(&request) && self.compact().await? {
+            request = self.request(system);
+        }
+        let mut reply = match self.model.reply(&request, &self.log, true).await {
+            Err(failure) if failure.is_too_long && self.compact().await? => {
+                self.model.reply(&self.request(system), &self.log, true).await
+            }
+            other => other,
+        }?;
+        reply.calls.iter_mut().for_each(|call| call.id = self.log.next_call_id());
+        tracing::debug!(calls = reply.calls.len(), tokens = reply.usage.total(), "the model has replied");
+        self.log.record(Event::Reply(reply.clone()))?;
+        Ok(reply)
+    }
+
+    fn request(&self, system: &str) -> Request {
+        let (messages, loaded): (_, Vec<_>) = self
+            .log
+            .conversation(|own| (own.messages.clone(), own.loaded.iter().map(|(name, _)| name.clone()).collect()));
+        let mut tools = catalog::tools(self.toolbox.tools(), &loaded);
+        let has_skills = !self.toolbox.skills().is_empty();
+        tools.extend(builtins::specs(has_skills, self.toolbox.has_memory(), self.log.is_sub_agent()));
+        Request { system: system.to_owned(), tools, messages }
+    }
+
+    /// Stops what still runs, and records the end.
+    pub(crate) async fn end(&self, result: Result<Ending, Stop>) -> Ending {
+        self.jobs.stop().await;
+        let closed = if self.log.is_sub_agent() { Ok(()) } else { self.log.close_open_calls() };
+        let ending = result.unwrap_or_else(|stop| match stop {
+            Stop::Cap(cap) => Ending::Capped {
+                cap: cap.to_owned(),
+                summary: self.log.progress(|progress| progress.summary(self.toolbox.workspace(), self.log.redactor())),
+            },
+            Stop::Cancelled => Ending::Cancelled,
+            Stop::Failed(error) => Ending::Failed { error },
+        });
+        let usage = self.log.progress(|progress| progress.usage);
+        let end = Event::End { ending: ending.clone(), steps: self.steps.load(Ordering::Relaxed), usage };
+        closed
+            .and_then(|()| self.log.record(end))
+            .map_or_else(|error| Ending::Failed { error: error.to_string() }, |()| ending)
+    }
+}

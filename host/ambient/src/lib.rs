@@ -1,0 +1,14 @@
+//! What the host does to the system by its own authority: it runs git, locks files and replaces them.
+//!
+//! No grant bounds anything here, so the caller must have decided beforehand that it is allowed.
+
+pub mod git;
+pub mod lock;
+mod replace;
+
+pub use replace::{Replacement, USERS_UMASK, inherit, is_rewritten_in_place};
+
+/// A short random name, such as for a call or a session.
+pub fn new_id() -> String {
+    hex::encode(rand::random::<[u8; 6]>())
+}

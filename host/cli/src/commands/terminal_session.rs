@@ -1,0 +1,223 @@
+//! What `run` and `chat` share: their flags, a session with its model, and one task in it.
+
+use std::num::{NonZeroU32, NonZeroU64};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Context, Result, bail, ensure};
+use clap::Args;
+use parking_lot::Mutex;
+use skillcell_agent::{Ending, Event, Log, LogEntry, Model, OpenReason, SessionInfo, Store, Task};
+use skillcell_broker::{Broker, SessionOptions};
+use skillcell_format::{NetRule, Span};
+use skillcell_policy::Mode;
+use skillcell_session::{SessionRunner, SessionSetup};
+use skillcell_team::Board;
+use url::Url;
+
+use super::dropped;
+use crate::approver::Person;
+use crate::keyboard::Messages;
+use crate::terminal;
+use crate::view::View;
+
+#[derive(Args)]
+pub struct ModelFlags {
+    /// The model, such as anthropic/NAME, openai/NAME, gemini/NAME or ollama/NAME
+    #[arg(long, value_name = "PROVIDER/NAME", env = "SKILLCELL_MODEL")]
+    pub model: Option<String>,
+    /// Its server, in place of the provider's own
+    #[arg(long, value_name = "URL", env = "SKILLCELL_BASE_URL")]
+    pub base_url: Option<Url>,
+    /// The variable that holds that server's key; the provider's own key goes to no other server
+    #[arg(long, value_name = "VARIABLE")]
+    pub key_env: Option<String>,
+}
+
+#[derive(Args)]
+pub struct Options {
+    #[command(flatten)]
+    flags: ModelFlags,
+    /// How much is done without asking: plan, ask, auto (the default) or full
+    #[arg(long, value_name = "MODE")]
+    perm: Option<Mode>,
+    /// The folder to work in [default: .]
+    #[arg(long, value_name = "FOLDER")]
+    workspace: Option<PathBuf>,
+    /// A host that this task may reach after it has read your files (repeatable)
+    #[arg(long, value_name = "RULE")]
+    allow_net: Vec<NetRule>,
+    /// Go on with a session; if none is named, the workspace's latest that is not a ticket's
+    #[arg(long, value_name = "SESSION", num_args = 0..=1, default_missing_value = "")]
+    pub resume: Option<String>,
+    /// The most times that the model is asked [default: 50]
+    #[arg(long, value_name = "N")]
+    max_steps: Option<NonZeroU32>,
+    /// The longest that a task takes [default: 1h]
+    #[arg(long, value_name = "TIME")]
+    max_time: Option<Span>,
+    /// The most tokens that a task sends and receives [default: 5000000]
+    #[arg(long, value_name = "N")]
+    max_tokens: Option<NonZeroU64>,
+}
+
+/// A session that is ready for a task. Nothing is stored until it gets one.
+pub struct TerminalSession {
+    /// Its session is in the widest mode that it may have. Each task narrows that to `mode`.
+    pub runner: SessionRunner,
+    person: Option<Arc<Person>>,
+    log: Option<Log>,
+    json: bool,
+    mode: Mode,
+    /// The commands for the chat itself that were typed during a task.
+    pub commands: Vec<String>,
+}
+
+impl TerminalSession {
+    pub fn open(broker: Broker, options: Options, json: bool) -> Result<Self> {
+        let ModelFlags { model: name, base_url, key_env } = &options.flags;
+        let mut setup = SessionSetup::open(broker, key_env.clone())?;
+        let caps = &mut setup.settings.agent;
+        caps.max_steps = options.max_steps.unwrap_or(caps.max_steps);
+        caps.max_time = options.max_time.unwrap_or(caps.max_time);
+        caps.max_tokens = options.max_tokens.unwrap_or(caps.max_tokens);
+
+        let here = options.workspace.clone().unwrap_or_else(|| ".".into());
+        let setup = Arc::new(setup);
+        let SessionSetup { broker, store, settings, .. } = &*setup;
+        let board = options.resume.as_ref().map(|_| Board::open(&broker.home.state)).transpose()?;
+        let wanted = board.as_ref().zip(options.resume.as_ref());
+        let resumed = wanted.map(|(board, id)| find_session(board, store, id, &here)).transpose()?;
+        if let Some(SessionInfo { id, workspace, .. }) = resumed.as_ref().filter(|_| options.workspace.is_some()) {
+            let is_there = here.canonicalize().is_ok_and(|here| here == *workspace);
+            ensure!(is_there, "the session {id} works in {}, and cannot move", workspace.display());
+        }
+        let earlier = resumed.as_ref().map(|session| store.last_start(&session.id)).transpose()?.flatten();
+        let chosen = settings.model.chosen(name.as_deref(), base_url.as_ref(), key_env.as_deref(), earlier.as_ref());
+        let (model, person) = (Arc::new(Model::new(&chosen, &broker.home.config)?), Person::at_terminal());
+        let (id, workspace) = resumed.map_or((None, here), |session| (Some(session.id), session.workspace));
+        let ticket = board.zip(id.as_ref()).map(|(board, id)| board.bounds_of(id)).transpose()?.flatten();
+        let (approver, named) = (person.clone().map(|person| person as _), options.allow_net.clone());
+        let widest = SessionOptions { id, mode: Some(Mode::Full), named, approver, ..SessionOptions::default() };
+        let runner = SessionRunner::new(&setup, &workspace, model, ticket, widest)?;
+        if runner.session.mandate().is_some() {
+            note!("this is a ticket's session, so it stays under that ticket's mandate");
+            if !options.allow_net.is_empty() {
+                note!("warning: --allow-net adds no host to a mandate");
+            }
+        }
+        runner.session.warn_if_gated();
+        let mode = options.perm.or(earlier.map(|start| start.mode)).unwrap_or(settings.agent.perm);
+        let mut own = Self { runner, person, commands: Vec::new(), log: None, json, mode };
+        own.set_mode(mode);
+        if options.resume.is_some() {
+            own.open_log(OpenReason::NextTask)?;
+        }
+        Ok(own)
+    }
+
+    pub fn workspace(&self) -> &Path {
+        self.runner.session.workspace()
+    }
+
+    pub fn mode(&self) -> Mode {
+        self.mode
+    }
+
+    /// Sets the mode of the next task, as far as a mandate allows.
+    pub fn set_mode(&mut self, mode: Mode) {
+        self.mode = mode.min(self.runner.session.mode());
+        if self.mode != mode {
+            note!("warning: the ticket's mandate holds this session to the mode `{}`", self.mode);
+        }
+    }
+
+    /// The session, once it has had a task.
+    pub fn log(&self) -> Option<&Log> {
+        self.log.as_ref()
+    }
+
+    fn open_log(&mut self, reason: OpenReason) -> Result<Log> {
+        let (view, json) = (Mutex::new(View::default()), self.json);
+        let show = move |entry: &LogEntry| match json {
+            true => drop(terminal::write_json(entry)),
+            false => view.lock().show(entry),
+        };
+        let log = self.runner.open_log(reason, show)?;
+        self.person.iter().for_each(|person| drop(person.log.set(log.clone())));
+        Ok(self.log.insert(log).clone())
+    }
+
+    /// Runs a task. What is typed meanwhile steers it.
+    pub async fn work(&mut self, task: Task, mut steering: Option<&mut Messages>) -> Result<Ending> {
+        if self.mode == Mode::Plan && (task.check.is_some() || !task.expect.is_empty()) {
+            bail!("the mode `plan` writes and runs nothing, so --expect and --check could only fail");
+        }
+        if task.check.is_some() && self.runner.session.mandate().is_some_and(|mandate| !mandate.commands) {
+            bail!("the ticket's mandate allows no native command, so --check could only fail");
+        }
+        if let Some(cause) =
+            task.check.as_ref().filter(|_| self.person.is_none()).and_then(|_| self.runner.setup.broker.unconfined())
+        {
+            bail!("--check cannot be confined, since {cause}, and there is no terminal to ask at");
+        }
+        // A skill that was installed now would be new to the mandate.
+        if self.runner.session.mandate().is_none() {
+            task.cancel
+                .run_until_cancelled(dropped::offer(&self.runner.setup.broker, self.runner.session.workspace()))
+                .await;
+        }
+        let log = match &self.log {
+            Some(log) => log.clone(),
+            None => self.open_log(OpenReason::New(task.text.as_deref().unwrap_or_default()))?,
+        };
+        let (mut runner, own_log) = (self.runner.clone(), log.clone());
+        runner.session = runner.session.narrowed(self.mode);
+        let task = Task { settings: runner.setup.settings.agent.clone(), ..task };
+        let mut running = tokio::spawn(async move { runner.run(&own_log, task, None).await });
+        let commands = &mut self.commands;
+        let (ending, export) = loop {
+            let Some(messages) = steering.as_deref_mut() else {
+                break running.await?;
+            };
+            tokio::select! {
+                ending = &mut running => break ending?,
+                line = messages.line() => match line {
+                    Some(line) if line.is_empty() => {}
+                    Some(line) if is_command(&line) => {
+                        note!("  (that takes effect when this task ends; Ctrl-C ends it now)");
+                        commands.push(line);
+                    }
+                    // If it cannot be stored, the task fails in the same way, and says so.
+                    Some(line) => drop(log.record(Event::user(messages.with_pasted(line).await))),
+                    None => steering = None,
+                },
+            }
+        }?;
+        // The view has shown any other ending, but this one may be that nothing can be stored.
+        if let (Ending::Failed { error }, true) = (&ending, self.json || !log.has_ended()) {
+            note!("error: {error}");
+        }
+        Ok(export.await.map(|()| ending)?)
+    }
+}
+
+fn is_command(line: &str) -> bool {
+    matches!(line.split_whitespace().next(), Some("/perm" | "/exit" | "/quit"))
+}
+
+/// The session that `id` names. Without an `id` it is the latest in `workspace` that is not a ticket's.
+fn find_session(board: &Board, store: &Store, id: &str, workspace: &Path) -> Result<SessionInfo> {
+    if !id.is_empty() {
+        return Ok(store.session(id)?);
+    }
+    let workspace = workspace.canonicalize().with_context(|| format!("cannot open {}", workspace.display()))?;
+    let mut but_for_tickets = "";
+    for session in store.sessions()?.into_iter().filter(|session| session.workspace == workspace) {
+        if board.bounds_of(&session.id)?.or(store.bounds(&session.id)?).is_none() {
+            return Ok(session);
+        }
+        but_for_tickets = " except a ticket's, which is resumed only by name";
+    }
+    bail!("no session has worked in {}{but_for_tickets}; `skillcell sessions` lists the others", workspace.display())
+}

@@ -1,0 +1,26 @@
+//! The host's own requests, which no guest has a part in.
+
+use std::time::Duration;
+
+use url::Url;
+
+use crate::sender::{ambient_client, explain};
+use crate::{Error, Reply};
+
+const PATIENCE: Duration = Duration::from_secs(30);
+const MAX_REPLY_BYTES: usize = 1 << 20;
+
+/// Posts to a URL that the user chose. No redirect is followed, and the error leaves out the URL.
+pub async fn ambient_post(url: &Url, headers: &[(&str, &str)], body: Vec<u8>) -> Result<Reply, Error> {
+    let request = ambient_client(url).map_err(explain)?.post(url.clone()).timeout(PATIENCE).body(body);
+    let request = headers.iter().fold(request, |request, (name, value)| request.header(*name, *value));
+    let mut response = request.send().await.map_err(explain)?;
+    let mut reply = Reply { status: response.status().as_u16(), headers: Vec::new(), body: Vec::new() };
+    while let Some(chunk) = response.chunk().await.map_err(explain)? {
+        reply.body.extend(chunk);
+        if reply.body.len() > MAX_REPLY_BYTES {
+            return Err(Error::Transport("the reply is over 1 MiB".to_owned()));
+        }
+    }
+    Ok(reply)
+}

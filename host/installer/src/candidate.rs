@@ -1,0 +1,61 @@
+//! A skill on its way to being installed. Each step takes the type that only the step before can make.
+
+use skillcell_format::{Package, Permissions};
+use skillcell_library::Record;
+use skillcell_scanner::{Needs, Report, Scanned};
+
+use crate::Difference;
+
+/// A skill that has been copied and scanned.
+#[derive(Debug)]
+pub struct Candidate {
+    pub(crate) scanned: Scanned,
+    pub(crate) record: Record,
+    pub(crate) needs: Vec<Needs>,
+    /// Its unpacked wheels and bytecode.
+    pub(crate) python: Option<Package>,
+    pub(crate) is_provisioned: bool,
+    pub(crate) declares_permissions: bool,
+}
+
+impl Candidate {
+    /// What would be installed. Its tools are known only once it is [`Inspected`].
+    pub fn record(&self) -> &Record {
+        &self.record
+    }
+
+    /// What the scanner found.
+    pub fn report(&self) -> &Report {
+        self.scanned.report()
+    }
+
+    /// False if its permissions are the scanner's proposal.
+    pub fn declares_permissions(&self) -> bool {
+        self.declares_permissions
+    }
+}
+
+/// A candidate that is not blocked, or is forced, and whose tools are known.
+#[derive(Debug)]
+pub struct Inspected {
+    pub(crate) candidate: Candidate,
+    pub(crate) difference: Option<Difference>,
+}
+
+impl Inspected {
+    /// The skill.
+    pub fn candidate(&self) -> &Candidate {
+        &self.candidate
+    }
+
+    /// How it differs from the version that it would replace.
+    pub fn difference(&self) -> Option<&Difference> {
+        self.difference.as_ref()
+    }
+
+    /// The rules that are up for acceptance. What an earlier version asked for has been decided, so a
+    /// rule that was withheld or revoked stays so.
+    pub fn undecided(&self) -> &Permissions {
+        self.difference.as_ref().map_or(&self.candidate.record.manifest.permissions, |difference| &difference.new_rules)
+    }
+}

@@ -1,0 +1,139 @@
+//! How a new version of a skill differs from the installed one.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use skillcell_format::{Manifest, Package, Permissions};
+use skillcell_library::Record;
+use skillcell_policy::Limits;
+use skillcell_scanner::{Kind, Report, Scanned, Tag, Verdict};
+
+/// What was added, removed or changed, by name.
+#[derive(Debug, Default)]
+pub struct Changes {
+    /// Only in the new version.
+    pub added: Vec<String>,
+    /// Only in the installed version.
+    pub removed: Vec<String>,
+    /// In both, and not the same.
+    pub changed: Vec<String>,
+}
+
+impl Changes {
+    fn between<T: PartialEq>(old: BTreeMap<String, T>, new: BTreeMap<String, T>) -> Self {
+        let only_in = |first: &BTreeMap<String, T>, second: &BTreeMap<String, T>| {
+            first.keys().filter(|&name| !second.contains_key(name)).cloned().collect()
+        };
+        let changed = new.iter().filter(|&(name, value)| old.get(name).is_some_and(|old| old != value));
+        let changed = changed.map(|(name, _)| name.clone()).collect();
+        Self { added: only_in(&new, &old), removed: only_in(&old, &new), changed }
+    }
+
+    fn between_sets(old: BTreeSet<String>, new: BTreeSet<String>) -> Self {
+        let keyed = |names: BTreeSet<String>| names.into_iter().map(|name| (name, ())).collect();
+        Self::between(keyed(old), keyed(new))
+    }
+}
+
+/// How a new version of a skill differs from the installed one.
+#[derive(Debug)]
+pub struct Difference {
+    /// By path.
+    pub files: Changes,
+    /// What the scanner sees it do.
+    pub behaviours: Changes,
+    /// What a model is told: each tool by its name, and the skill's own description.
+    pub descriptions: Changes,
+    /// Rules, secrets, packages, limits, and how tools are narrowed.
+    pub permissions: Changes,
+    /// The rules that only the new version asks for.
+    pub new_rules: Permissions,
+}
+
+impl Difference {
+    /// `old_files` is `None` if they have been tampered with, and then all counts as new.
+    pub(crate) fn between(
+        old: &Record,
+        old_files: Option<Scanned>,
+        new: &Record,
+        new_files: &Scanned,
+        limits: &Limits,
+    ) -> Self {
+        fn files(package: &Package) -> BTreeMap<String, &[u8]> {
+            package.files().map(|(path, bytes)| (path.to_owned(), bytes)).collect()
+        }
+        let descriptions = |record: &Record| {
+            let tools =
+                record.tools.iter().map(|tool| (tool.name.clone(), (tool.description.clone(), Some(tool.clone()))));
+            tools.chain([(Self::OWN_DESCRIPTION.to_owned(), (record.description.clone(), None))]).collect()
+        };
+        let old_files = old_files.as_ref();
+        let mut permissions = Changes::between_sets(requests(old), requests(new));
+        permissions.changed = loosened(&old.manifest, new, limits);
+        Self {
+            files: Changes::between(
+                old_files.map(|old| files(old.package())).unwrap_or_default(),
+                files(new_files.package()),
+            ),
+            behaviours: Changes::between_sets(
+                old_files.map(|old| behaviours(old.report())).unwrap_or_default(),
+                behaviours(new_files.report()),
+            ),
+            descriptions: Changes::between(descriptions(old), descriptions(new)),
+            permissions,
+            new_rules: new.manifest.permissions.without(&old.manifest.permissions),
+        }
+    }
+
+    /// The entry of [`Difference::descriptions`] that is no tool.
+    pub const OWN_DESCRIPTION: &str = "the skill itself";
+
+    /// Whether the new version does, says or asks for anything that the user has not accepted.
+    pub fn widens(&self) -> bool {
+        [&self.behaviours, &self.descriptions, &self.permissions]
+            .iter()
+            .any(|changes| !changes.added.is_empty() || !changes.changed.is_empty())
+    }
+}
+
+fn behaviours(report: &Report) -> BTreeSet<String> {
+    // Examples in documents, pictures and the like change with any edit, and widen nothing.
+    use Kind::{AsksToRun, CarriesMedia, ReadsFiles, RequestsNetwork, RequestsUnusedNetwork, Serialises};
+    let harmless = [CarriesMedia, ReadsFiles, Serialises, AsksToRun, RequestsNetwork, RequestsUnusedNetwork];
+    let news = report.behaviours.iter().filter(|it| !it.has(Tag::Quoted) && !harmless.contains(&it.kind));
+    let behaviours = news.map(|behaviour| format!("{} {}", behaviour.kind, behaviour.subject).trim().to_owned());
+    let findings = report.findings.iter().filter(|finding| finding.verdict != Verdict::Ok);
+    behaviours.chain(findings.map(|finding| format!("{} {}", finding.verdict, finding.rule))).collect()
+}
+
+fn requests(Record { manifest, python, connector, .. }: &Record) -> BTreeSet<String> {
+    let packages = python.requirements.iter().map(|requirement| format!("the Python package {requirement}"));
+    let mut requests: BTreeSet<_> = manifest.permissions.rules().chain(packages).collect();
+    if let Some(definition) = connector {
+        let routes = definition.tools.values().map(|tool| definition.route(tool, &definition.base_url));
+        requests.extend(routes.map(|route| route.to_string()));
+    }
+    for (name, secret) in &manifest.secrets {
+        requests.extend(secret.hosts.iter().map(|host| format!("secret {name} for {host}")));
+        requests.extend(secret.url_parts.iter().map(|part| format!("secret {name} in the URL's {part}")));
+    }
+    requests
+}
+
+/// The limits that were raised, and the tools that are narrowed less.
+fn loosened(old: &Manifest, new: &Record, limits: &Limits) -> Vec<String> {
+    fn is_looser<T: PartialEq>(old: &Option<Vec<T>>, new: &Option<Vec<T>>) -> bool {
+        old.as_ref().is_some_and(|old| new.as_ref().is_none_or(|new| new.iter().any(|rule| !old.contains(rule))))
+    }
+    let mut loosened = Vec::new();
+    let [old_memory, memory] = [old, &new.manifest].map(|manifest| manifest.limits.memory.unwrap_or(limits.memory));
+    let [old_timeout, timeout] = [old, &new.manifest].map(|manifest| manifest.limits.timeout.unwrap_or(limits.timeout));
+    loosened.extend((memory > old_memory).then(|| format!("memory, from {old_memory} to {memory}")));
+    loosened.extend((timeout > old_timeout).then(|| format!("timeout, from {old_timeout} to {timeout}")));
+    for (name, was) in old.tools.iter().filter(|&(name, _)| new.tools.iter().any(|tool| tool.name == *name)) {
+        let is = new.manifest.tools.get(name).cloned().unwrap_or_default();
+        if is_looser(&was.read, &is.read) || is_looser(&was.write, &is.write) || is_looser(&was.net, &is.net) {
+            loosened.push(format!("the tool {name} gets more of the skill's grant"));
+        }
+    }
+    loosened
+}

@@ -1,0 +1,163 @@
+//! An install, in the order that its types enforce: scan a copy, inspect it, accept it, provision it, store it.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use skillcell_broker::Broker;
+use skillcell_format::connector::Definition;
+use skillcell_format::{MANIFEST_FILE, Skill, SkillName, sha256};
+use skillcell_journal::AuditEvent;
+use skillcell_library::python::{Environment, Wanted, Wheel};
+use skillcell_library::{Accepted, Consent, Fetched, Packed, Record, SkillKind};
+use skillcell_policy::Gates;
+use skillcell_scanner::{Finding, Scanned, Verdict};
+use tracing::instrument;
+
+use crate::consent::{Acceptance, carry_over};
+use crate::{Candidate, Difference, Error, Inspected, Installer, Result, Review};
+
+impl Installer<'_> {
+    /// Copies the skill in one of a source's folders, and scans the copy.
+    #[instrument(name = "scan", skip(self, fetched))]
+    pub fn prepare(self, fetched: &Fetched, folder: &str) -> Result<Candidate> {
+        let package = fetched.tree.package(folder)?;
+        let skill = Skill::read(&package).map_err(|error| error.within(folder))?;
+        if self.0.catalog.is_reserved(&skill.name) {
+            return Err(Error::Reserved(skill.name));
+        }
+        if self.0.catalog.library.bundled_consent(&skill.name)?.is_some() {
+            return Err(Error::NamesConnector(skill.name));
+        }
+        let component_digest = skill.tool_file().and_then(|path| package.file(path)).map(sha256);
+        let scanned = self.less_accepted(skillcell_scanner::scan(package))?;
+        let declares_permissions = skill.manifest.is_some();
+        let needs = skillcell_scanner::needs(scanned.package());
+        let Wanted { requirements, left_out } =
+            Wanted::of(scanned.package(), &needs, &self.0.engine.interpreters.python);
+        let record = Record {
+            name: skill.name,
+            description: skill.description,
+            origin: fetched.origin.clone(),
+            folder: folder.to_owned(),
+            digest: scanned.package().digest(),
+            verdict: scanned.report().verdict,
+            manifest: skill.manifest.unwrap_or_else(|| scanned.report().proposal.clone()),
+            component_digest,
+            tools: Vec::new(),
+            connector: skill.connector.map(Definition::without_examples),
+            scripts: self.script_statuses(&needs, &BTreeSet::new()),
+            python: Environment { requirements, left_out, ..Environment::default() },
+            consent: Consent::default(),
+        };
+        Ok(Candidate { scanned, record, needs, python: None, is_provisioned: false, declares_permissions })
+    }
+
+    /// Inspects a candidate, gets the user's yes if it needs one, and stores it. Also returns whether that was an update.
+    #[instrument(name = "install", skip_all, fields(skill = %candidate.record.name))]
+    pub async fn install(self, candidate: Candidate, review: Review<'_>) -> Result<(Record, bool)> {
+        // Functions can be read only with their runtime and their packages, so those come first.
+        if let SkillKind::Functions(_) = candidate.record.kind() {
+            self.refuse_if_blocked(&candidate, review.force)?;
+            review.accept_downloads(self, &candidate)?;
+        }
+        let mut inspected = self.inspect(candidate, review.force, review.pins()).await?;
+        let acceptance = review.accept(self, &inspected)?;
+        self.provision(&mut inspected.candidate, review.pins()).await?;
+        Ok((self.store(inspected.candidate, &acceptance)?, inspected.difference.is_some()))
+    }
+
+    /// Refuses a blocked skill unless `force`. Then reads its tools with nothing granted, and scans those too.
+    pub(crate) async fn inspect(
+        self,
+        mut candidate: Candidate,
+        force: bool,
+        pins: Option<&[Wheel]>,
+    ) -> Result<Inspected> {
+        self.refuse_if_blocked(&candidate, force)?;
+        if let SkillKind::Functions(_) = candidate.record.kind() {
+            self.provision(&mut candidate, pins).await?;
+            // The import that then fails would not say why.
+            candidate.record.python.left_out.iter().for_each(|why| tracing::info!("left out: {why:.400}"));
+        }
+        let (library, record) = (&self.0.catalog.library, &candidate.record);
+        // Nothing in a record that was edited counts as accepted.
+        let previous = library.replaced_by(record)?.filter(|previous| library.is_sealed(&previous.name));
+        if let Some(tools) = self.0.list_tools(record, candidate.scanned.package(), candidate.python.as_ref()).await? {
+            if let Some(name) = record.manifest.tools.keys().find(|&name| tools.iter().all(|tool| tool.name != *name)) {
+                let exporter = record.manifest.functions.as_deref().unwrap_or("the component");
+                let cause = format!("[tools.{name}] names a tool that {exporter} does not have");
+                return Err(skillcell_format::Error::file(MANIFEST_FILE, cause).into());
+            }
+            candidate.scanned = self.less_accepted(candidate.scanned.with_tools(&tools))?;
+            (candidate.record.verdict, candidate.record.tools) = (candidate.scanned.report().verdict, tools);
+            self.refuse_if_blocked(&candidate, force)?;
+        }
+        let difference = previous.map(|old| {
+            let files = library.package(&old).ok().map(|files| skillcell_scanner::scan_with_tools(files, &old.tools));
+            Difference::between(&old, files, &candidate.record, &candidate.scanned, &self.0.limits)
+        });
+        Ok(Inspected { candidate, difference })
+    }
+
+    fn less_accepted(self, mut scanned: Scanned) -> Result<Scanned> {
+        let accepted = Accepted::in_home(&self.0.home)?;
+        scanned.accept(|id| accepted.has(id));
+        Ok(scanned)
+    }
+
+    fn refuse_if_blocked(self, Candidate { record, scanned, .. }: &Candidate, force: bool) -> Result<()> {
+        if record.verdict != Verdict::Block || force {
+            return Ok(());
+        }
+        let (source, rules) = (record.origin.to_string(), rules_of(scanned, Finding::matters));
+        self.0.audit.record(&record.name, AuditEvent::Blocked { source, digest: record.digest.clone(), rules })?;
+        Err(Error::Blocked(record.name.clone(), scanned.report().findings.clone()))
+    }
+
+    pub(crate) fn store(self, candidate: Candidate, acceptance: &Acceptance) -> Result<Record> {
+        let Candidate { scanned, mut record, python, .. } = candidate;
+        record.consent = acceptance.consent(&self.0.home, &record.manifest.permissions)?;
+        self.0.audit.check_writable()?;
+        let record = self.0.catalog.library.install(&scanned, python.as_ref(), record, |record, previous| {
+            if !matches!(acceptance, Acceptance::Typed(_)) {
+                carry_over(record, previous);
+            }
+        })?;
+        let event = AuditEvent::Install {
+            source: record.origin.to_string(),
+            digest: record.digest.clone(),
+            verdict: record.verdict,
+            forced: record.is_forced(),
+            accepted: rules_of(&scanned, |finding| finding.accepted),
+            granted: record.consent.granted(),
+        };
+        Ok(self.0.audit.record(&record.name, event).map(|()| record)?)
+    }
+
+    /// Removes a skill, with its grant, its secrets and its store.
+    pub fn remove(self, name: &SkillName) -> Result<()> {
+        let Broker { catalog, audit, vault, .. } = self.0;
+        if catalog.bundled(name).is_some() {
+            return Err(Error::Bundled(name.clone()));
+        }
+        audit.check_writable()?;
+        let record = catalog.skill(name).ok();
+        record.iter().try_for_each(|record| vault.remove(record, None).map(drop))?;
+        record
+            .filter(Record::is_bundled)
+            .map_or_else(|| catalog.library.remove(name), |added| catalog.library.remove_bundled(&added))?;
+        Ok(audit.record(name, AuditEvent::Remove)?)
+    }
+
+    /// Packs the skill in a folder or an archive, less what the gates hide.
+    pub fn pack(self, source: &Path) -> Result<Packed> {
+        // Lifting a gate lets the user's own skills read a file. It is no consent to publish it.
+        let defaults = Gates::new(&[], &self.0.home.config);
+        Ok(Packed::new(source, |path| self.0.gates.hides(path) || defaults.hides(path))?)
+    }
+}
+
+fn rules_of(scanned: &Scanned, is_wanted: fn(&Finding) -> bool) -> Vec<String> {
+    let findings = scanned.report().findings.iter().filter(|finding| is_wanted(finding));
+    findings.map(|finding| finding.rule.to_owned()).collect()
+}
