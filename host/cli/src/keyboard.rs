@@ -20,10 +20,6 @@ enum State {
 
 static STATE: Mutex<State> = Mutex::new(State::Idle);
 
-fn state() -> parking_lot::MutexGuard<'static, State> {
-    STATE.lock()
-}
-
 /// What the user types that answers no question.
 pub struct Messages(UnboundedReceiver<String>);
 
@@ -31,17 +27,17 @@ impl Messages {
     /// Starts to read standard input.
     pub fn listen() -> Self {
         let (messages, receiver) = unbounded_channel();
-        *state() = State::Listening(None);
+        *STATE.lock() = State::Listening(None);
         std::thread::spawn(move || {
             for line in std::io::stdin().lock().split(b'\n').map_while(Result::ok) {
                 let line = String::from_utf8_lossy(&line).trim_start_matches('\u{feff}').trim_end().to_owned();
-                let asker = if let State::Listening(asker) = &mut *state() { asker.take() } else { None };
+                let asker = if let State::Listening(asker) = &mut *STATE.lock() { asker.take() } else { None };
                 match asker {
                     Some(asker) => drop(asker.send(line)),
                     None => drop(messages.send(line)),
                 }
             }
-            *state() = State::Closed;
+            *STATE.lock() = State::Closed;
         });
         Self(receiver)
     }
@@ -67,7 +63,7 @@ impl Claim {
     /// The receiver gets nothing at the end of input.
     pub fn new() -> (Self, Receiver<String>) {
         let (asker, answer) = mpsc::channel();
-        match &mut *state() {
+        match &mut *STATE.lock() {
             State::Listening(next) => *next = Some(asker),
             State::Closed => {}
             State::Idle => drop(std::thread::spawn(move || {
@@ -81,7 +77,7 @@ impl Claim {
 
 impl Drop for Claim {
     fn drop(&mut self) {
-        if let State::Listening(next) = &mut *state() {
+        if let State::Listening(next) = &mut *STATE.lock() {
             *next = None;
         }
     }

@@ -84,21 +84,19 @@ impl BundledConnectors {
 
 /// The record of something bundled that has no tools and no grant.
 fn bundled_record(name: SkillName, description: String, digest: String) -> Record {
-    let (folder, manifest, component_digest, tools, connector, scripts, python, consent) = Default::default();
-    let (origin, verdict) = (Origin::Bundled, Verdict::Ok);
     Record {
         name,
         description,
-        origin,
-        folder,
+        origin: Origin::Bundled,
+        folder: Default::default(),
         digest,
-        verdict,
-        manifest,
-        component_digest,
-        tools,
-        connector,
-        scripts,
-        python,
-        consent,
+        verdict: Verdict::Ok,
+        manifest: Default::default(),
+        component_digest: Default::default(),
+        tools: Default::default(),
+        connector: Default::default(),
+        scripts: Default::default(),
+        python: Default::default(),
+        consent: Default::default(),
     }
 }

@@ -33,14 +33,19 @@ impl Catalogue {
             .flat_map(|skill| skill.tools.iter().map(move |tool| (qualified_name(skill, tool), skill, tool)))
     }
 
-    /// The skills that a model loads by name. The tools of the others are always at hand.
+    /// The skills that a model loads by name.
     pub fn skills(&self) -> impl Iterator<Item = &Record> {
-        self.records.iter().filter(|skill| !skill.is_bundled() || matches!(skill.kind(), SkillKind::Connector(..)))
+        self.records.iter().filter(|skill| is_loaded_by_name(skill))
     }
 
-    /// The call of the tool with this qualified name, if there is such a tool.
-    pub fn request(&self, name: &str, arguments: &Value) -> Option<CallRequest> {
-        self.owners.get(name).map(|(skill, tool)| CallRequest::new(skill.clone(), tool, arguments.clone()))
+    /// The skill and the own name of the tool with this qualified name, if there is such a tool.
+    pub fn owner(&self, name: &str) -> Option<&(SkillName, String)> {
+        self.owners.get(name)
+    }
+
+    /// The call of that tool, with a copy of the arguments.
+    pub(crate) fn request(&self, name: &str, arguments: &Value) -> Option<CallRequest> {
+        self.owner(name).map(|(skill, tool)| CallRequest::new(skill.clone(), tool, arguments.clone()))
     }
 
     /// The worst that any call of a tool could do, and whether it can reach the network.
@@ -50,6 +55,11 @@ impl Catalogue {
         let lent = self.records.iter().filter(lends).map(|other| broker.reach(session, other, SHELL));
         lent.fold(broker.reach(session, skill, &tool.name), |worst, other| (worst.0.max(other.0), worst.1 || other.1))
     }
+}
+
+/// Whether a model must load this skill to have its tools. The tools of the others are always at hand.
+pub(crate) fn is_loaded_by_name(skill: &Record) -> bool {
+    !skill.is_bundled() || matches!(skill.kind(), SkillKind::Connector(..))
 }
 
 /// The name under which models and MCP clients see a tool: `<skill>__<tool>`, or just `shell`.

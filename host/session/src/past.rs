@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use skillcell_agent::{Event, LOAD_SKILL, Outcome, Store};
-use skillcell_broker::{Broker, HOST_COMMAND, Session, own_name};
+use skillcell_broker::{Broker, CallRequest, HOST_COMMAND, Session, own_name};
 use skillcell_format::SkillName;
 use skillcell_policy::Effect;
 
@@ -14,9 +14,9 @@ pub(crate) fn restore(broker: &Broker, store: &Store, session: &Session, catalog
     let (mut skills, mut read) = (HashMap::new(), BTreeSet::new());
     store.each_entry(session.id(), 0, |entry| match entry.event {
         Event::ToolCall { id, name, arguments } => {
-            let skill = match catalogue.request(&name, &arguments) {
+            let skill = match catalogue.owner(&name) {
                 // A command line that runs as a skill can print that skill's instructions.
-                Some(request) => Some(request.acting_skill()),
+                Some((skill, tool)) => Some(CallRequest::new(skill.clone(), tool, arguments).acting_skill()),
                 None if name == HOST_COMMAND => Some(own_name()),
                 None if name == LOAD_SKILL => arguments["name"].as_str().and_then(|name| name.parse().ok()),
                 // A tool that is no longer on offer still has its skill's name before the `__`.

@@ -16,7 +16,7 @@ use skillcell_library::Record;
 use skillcell_policy::{Effect, HostAccess, Mode, Risk};
 use tokio_util::sync::CancellationToken;
 
-use crate::Catalogue;
+use crate::catalogue::{Catalogue, is_loaded_by_name};
 
 /// The tools that a ticket's worker has besides those of its skills.
 pub trait TicketTools: Send + Sync {
@@ -50,7 +50,7 @@ impl SessionToolbox {
         let summary = |it: &Record| SkillSummary { name: it.name.to_string(), description: it.description.clone() };
         let skills: Arc<[_]> = catalogue.skills().map(summary).collect();
         let tools = catalogue.tools().map(|(name, owner, spec)| {
-            let skill = skills.iter().find(|skill| skill.name == owner.name.as_str()).map(|skill| skill.name.clone());
+            let skill = is_loaded_by_name(owner).then(|| owner.name.to_string());
             Tool { spec: ToolSpec { name, ..spec.clone() }, skill }
         });
         let command = broker.own_grant(&session, HostAccess::Commands).is_mandated().then(host_command_spec);

@@ -81,7 +81,9 @@ impl Events {
                 self.after = *number;
                 return Some(page);
             }
-            self.follows.then_some(())?;
+            if !self.follows {
+                return None;
+            }
             let _ = tokio::join!(timeout(LOOK_AGAIN, self.changes.changed()), sleep(GATHER));
         }
     }

@@ -59,10 +59,11 @@ impl Server {
 
         let offer = self.offer().map_err(|error| self.internal_error(&error))?;
         let (name, arguments) = (request.name.into_owned(), Value::from(request.arguments.unwrap_or_default()));
-        let text = match (name.as_str(), offer.catalogue.request(&name, &arguments)) {
+        let text = match (name.as_str(), offer.catalogue.owner(&name)) {
             (skills::LIST, _) => Ok(skills::list(&offer, &arguments)),
             (skills::LOAD, _) => self.load(&arguments),
-            (_, Some(request)) => {
+            (_, Some((skill, tool))) => {
+                let request = CallRequest::new(skill.clone(), tool, arguments);
                 let is_structured = offer.tools.iter().any(|tool| tool.name == name && tool.output_schema.is_some());
                 return self.attend(self.start(&name, request, is_structured, &context).await, &context).await;
             }

@@ -1,7 +1,7 @@
 //! The tools that a client is told of.
 
-use std::any::Any;
 use std::sync::Arc;
+use std::time::SystemTime;
 
 use rmcp::model::{Tool, ToolAnnotations};
 use serde_json::Value;
@@ -15,7 +15,7 @@ use super::{Server, skills};
 
 /// The session's catalogue, in the protocol's terms.
 pub(super) struct Offer {
-    revision: Box<dyn Any + Send + Sync>,
+    revision: [Option<SystemTime>; 2],
     /// What its descriptions were redacted with.
     redactor: Arc<Redactor>,
     pub(super) catalogue: Catalogue,
@@ -30,7 +30,7 @@ impl Server {
         let (revision, mut known) = (self.0.broker.catalog.library.revision(), self.0.offer.lock());
         let redactor = self.0.session.redactor().snapshot();
         if let Some(offer) = known.as_ref()
-            && offer.revision.downcast_ref() == Some(&revision)
+            && offer.revision == revision
             && Arc::ptr_eq(&offer.redactor, &redactor)
         {
             return Ok(offer.clone());
@@ -44,7 +44,7 @@ impl Server {
         });
         let own = skills::specs(&skills).map(|spec| described(spec.name.clone(), &spec, (Risk::Read, false)));
         let tools = tools.chain(own).collect();
-        Ok(known.insert(Arc::new(Offer { revision: Box::new(revision), redactor, catalogue, tools, skills })).clone())
+        Ok(known.insert(Arc::new(Offer { revision, redactor, catalogue, tools, skills })).clone())
     }
 
     /// The client may have tools of its own, which a blocked skill's words could turn against the user.
