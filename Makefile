@@ -20,7 +20,7 @@ COVERAGE := inline-8bit-counters pc-table trace-compares level=4
 FUZZ_SECONDS ?= 600
 PARSERS ?= frontmatter rules archives scanner connectors
 
-.PHONY: bench bench-peers dist fuzz release demo test lint lint-scripts set-up-test set-up-lint build samples toolchain
+.PHONY: bench bench-peers dist fuzz jobs release demo test lint lint-scripts set-up-test set-up-lint build samples toolchain
 
 demo: build samples
 	@SKILLCELL="$(CARGO_TARGET_DIR)/debug/skillcell" sh samples/demo.sh
@@ -77,6 +77,12 @@ bench: toolchain samples
 	cargo bench --locked --package skillcell --bench call --no-run
 	python3 bench/run.py --skillcell "$(RELEASE)" --peers "$(BENCH)/peers" --work "$(BENCH)/work" $(if $(CORPUS),--corpus "$(CORPUS)") $(BENCH_FLAGS) \
 		--in-process "$$(cargo bench --locked --package skillcell --bench call --no-run --message-format json | sed -n 's/.*"executable":"\([^"]*call-[^"]*\)".*/\1/p')"
+
+# REPOSITORIES is a folder that holds anthropics/skills and obra/superpowers. JOBS_FLAGS go to tests/jobs/run.py.
+jobs: build
+	$(if $(REPOSITORIES),,$(error set REPOSITORIES to a folder that holds anthropics/skills and obra/superpowers))
+	python3 -B tests/jobs/run.py --skillcell "$(CARGO_TARGET_DIR)/debug/skillcell" --repositories "$(REPOSITORIES)" \
+		--work "$(CARGO_TARGET_DIR)/jobs" $(JOBS_FLAGS)
 
 bench-peers: toolchain
 	python3 bench/peers.py "$(BENCH)/peers"

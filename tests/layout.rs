@@ -8,7 +8,7 @@ use serde_json::Value;
 use crate::harness::repository_root;
 
 /// Each crate, and the crates of ours that it may use directly.
-const ARROWS: [(&str, &str); 21] = [
+const ARROWS: [(&str, &str); 22] = [
     ("text", ""),
     ("connector", ""),
     ("format", "connector text"),
@@ -18,12 +18,13 @@ const ARROWS: [(&str, &str); 21] = [
     ("ambient", ""),
     ("policy", "format"),
     ("egress", "policy"),
-    ("sandbox", "ambient policy egress"),
-    ("native", "policy"),
+    ("engine", "ambient policy egress"),
+    ("sandbox", "ambient policy egress engine"),
+    ("native", "ambient policy egress engine"),
     ("library", "ambient format scanner policy"),
     ("journal", "ambient format scanner policy library"),
     ("connectors", "format policy egress library journal"),
-    ("broker", "ambient format policy egress library journal connectors sandbox native"),
+    ("broker", "ambient format policy egress library journal connectors engine sandbox native"),
     ("installer", "format scanner policy library journal broker"),
     ("author", "format policy egress library journal connectors broker"),
     ("agent", "ambient policy"),

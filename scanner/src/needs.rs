@@ -20,6 +20,14 @@ static STARTED: LazyLock<Regex> = LazyLock::new(|| {
         r#"(?:\bsubprocess\.\w+|\bos\.(?:system|popen)|(?:^|[^.\w])(?:exec|spawn|execFile)(?:Sync)?)\(\s*\[?\s*f?["'`]([a-z][\w.+-]*)["'` ]"#,
     )
 });
+/// What WebAssembly has no means for, though the module can be imported: sockets and forks.
+static USES_SYSTEM: LazyLock<Regex> = LazyLock::new(|| {
+    compile(
+        r"\bsocket\.(?:socket|create_connection|create_server)\(|\b(?:Threading)?(?:HTTP|TCP)Server\(|\.createServer\(|\bos\.fork\(|\basyncio\.(?:start_server|open_connection)\(",
+    )
+});
+/// How many of a loose script's own modules are read.
+const MAX_FOLLOWED: usize = 200;
 static RUNS_ITSELF: LazyLock<Regex> =
     LazyLock::new(|| compile(r"\A#!|__main__|require\.main|import\.meta\.main|process\.argv"));
 
@@ -36,6 +44,52 @@ pub struct Needs {
     pub imports: BTreeMap<String, bool>,
     /// The programs that it starts.
     pub programs: BTreeSet<String>,
+    /// Whether it opens sockets or forks, which only a native interpreter can.
+    pub uses_system: bool,
+}
+
+impl Needs {
+    /// The needs of a script that is in no package. `read` gives the text of a file by its path from the script's folder.
+    pub fn of_text(language: Language, text: &str, read: impl Fn(&str) -> Option<String>) -> Self {
+        let (imports, programs) = Default::default();
+        let mut needs = Self { path: String::new(), language, is_entry: true, imports, programs, uses_system: false };
+        let (mut pending, mut seen) = (vec![(String::new(), text.to_owned(), true)], BTreeSet::new());
+        while let Some((path, text, is_required)) = pending.pop() {
+            let own = Own::read(&path, language, &text);
+            let folder = &path[..path.rfind('/').map_or(0, |end| end + 1)];
+            needs.programs.extend(own.programs.into_iter().filter(|name| !own.functions.contains(name)));
+            needs.uses_system |= own.uses_system;
+            for (name, at_start) in own.imports {
+                let is_relative = name.starts_with(['.', '/']);
+                let (top, files): (_, Vec<_>) = match language {
+                    Language::Python => {
+                        let file = name.trim_start_matches('.').replace('.', "/");
+                        let places = [folder, ""]
+                            .into_iter()
+                            .flat_map(|it| [".py", "/__init__.py"].map(|end| format!("{it}{file}{end}")));
+                        (name.split('.').next().unwrap_or_default(), places.collect())
+                    }
+                    _ => {
+                        let endings = ["", ".js", ".ts", "/index.js"].into_iter().filter(|_| is_relative);
+                        (package_name(&name), endings.map(|ending| format!("{folder}{name}{ending}")).collect())
+                    }
+                };
+                match files.into_iter().find_map(|file| Some((read(&file)?, file))) {
+                    Some((text, file)) => {
+                        seen.insert(top.to_owned());
+                        if seen.len() < MAX_FOLLOWED && seen.insert(file.clone()) {
+                            pending.push((file, text, is_required && at_start));
+                        }
+                    }
+                    None if is_relative => {}
+                    None => *needs.imports.entry(top.to_owned()).or_default() |= is_required && at_start,
+                }
+            }
+        }
+        // `from own import name` also lists `own.name`, which is no file.
+        needs.imports.retain(|name, _| language != Language::Python || !seen.contains(name));
+        needs
+    }
 }
 
 /// The needs of each script in a package, its tests and vendored packages aside.
@@ -77,12 +131,14 @@ pub fn needs(package: &Package) -> Vec<Needs> {
             is_entry: script.runs_itself,
             imports: BTreeMap::new(),
             programs: BTreeSet::new(),
+            uses_system: false,
         };
         let (mut pending, mut seen) = (vec![(start, true)], BTreeSet::new());
         while let Some((index, is_required)) = pending.pop() {
             if !seen.insert((index, is_required)) {
                 continue;
             }
+            needs.uses_system |= own[index].uses_system;
             needs.programs.extend(own[index].programs.iter().filter(|name| !functions.contains(name)).cloned());
             for (name, at_start) in &own[index].imports {
                 let sibling = |name| by_name.get(&(script.language, name));
@@ -125,6 +181,7 @@ struct Own<'a> {
     path: &'a str,
     language: Language,
     runs_itself: bool,
+    uses_system: bool,
     imports: Vec<(String, bool)>,
     programs: Vec<String>,
     functions: Vec<String>,
@@ -140,6 +197,7 @@ impl<'a> Own<'a> {
             path,
             language,
             runs_itself: RUNS_ITSELF.is_match(text.as_bytes()),
+            uses_system: language != Language::Shell && USES_SYSTEM.is_match(text.as_bytes()),
             imports: Vec::new(),
             programs: started.collect(),
             functions: Vec::new(),

@@ -6,7 +6,7 @@ use url::Url;
 use crate::analysis::Site;
 use crate::behaviour::Destination;
 use crate::lexicon::LEXICON;
-use crate::{Behaviour, Kind, Tag};
+use crate::{Behaviour, Kind, Mentions, PROGRAMS, Tag};
 
 /// A skill with more hosts, paths or keys than this is a catalogue of examples.
 const MAX_RULES: usize = 20;
@@ -26,7 +26,8 @@ fn requests(behaviours: &[Behaviour]) -> impl Iterator<Item = (&Behaviour, Url)>
 
 pub(crate) fn propose(package: &Package, behaviours: &[Behaviour]) -> Manifest {
     let mut manifest = Manifest::default();
-    if package.files().any(|(path, bytes)| Language::of_script(path, bytes).is_some()) {
+    let mentions = Mentions::of(package);
+    if mentions.run_code() || package.files().any(|(path, bytes)| Language::of_script(path, bytes).is_some()) {
         manifest.permissions.read.push(PathRule::workspace());
     }
     let in_scripts = || {
@@ -34,7 +35,9 @@ pub(crate) fn propose(package: &Package, behaviours: &[Behaviour]) -> Manifest {
             !behaviour.has(Tag::Document) && !behaviour.has(Tag::Quoted) && !behaviour.has(Tag::Hidden)
         })
     };
-    for behaviour in in_scripts().filter(|behaviour| behaviour.subject.starts_with('/')) {
+    // Each session has a `/tmp` of its own.
+    let is_outside = |path: &str| path.starts_with('/') && !std::path::Path::new(path).starts_with("/tmp");
+    for behaviour in in_scripts().filter(|behaviour| is_outside(&behaviour.subject)) {
         let rules = match behaviour.kind {
             Kind::ReadsFiles => &mut manifest.permissions.read,
             Kind::WritesFiles => &mut manifest.permissions.write,
@@ -50,12 +53,13 @@ pub(crate) fn propose(package: &Package, behaviours: &[Behaviour]) -> Manifest {
             .take(MAX_RULES),
     );
     // A skill's own examples often send a script's output to a file.
-    let has_scripts = !manifest.permissions.read.is_empty();
-    if behaviours.iter().any(|behaviour| {
+    let runs_code = !manifest.permissions.read.is_empty();
+    let writes = |behaviour: &Behaviour| {
         behaviour.kind == Kind::WritesFiles
             && behaviour.subject.is_empty()
-            && (has_scripts || !behaviour.has(Tag::Document))
-    }) {
+            && (runs_code || !behaviour.has(Tag::Document))
+    };
+    if (runs_code && mentions.produces_files) || behaviours.iter().any(writes) {
         manifest.permissions.write.insert(0, PathRule::workspace());
     }
     // Nothing is proposed for a host that a finding would be about.
@@ -77,6 +81,12 @@ pub(crate) fn propose(package: &Package, behaviours: &[Behaviour]) -> Manifest {
             let host = url.host_str().and_then(|host| host.parse::<Authority>().ok());
             request.hosts.extend(host.filter(|host| !request.hosts.contains(host) && request.hosts.len() < MAX_RULES));
         }
+    }
+    for service in mentions.commands.iter().filter_map(|name| PROGRAMS.services.get(name)) {
+        origins.extend(service.origins.iter().map(|origin| (origin.clone(), true)));
+        let hosts = service.origins.iter().filter_map(|origin| origin.trim_start_matches("https://").parse().ok());
+        let request = SecretRequest { hosts: hosts.collect(), ..SecretRequest::default() };
+        manifest.secrets.extend(service.secret.parse().ok().map(|name| (name, request)));
     }
     let rule = |(origin, sends): (String, bool)| {
         format!("{}{origin}", if sends { "" } else { "GET " }).parse::<NetRule>().ok()

@@ -40,6 +40,8 @@ impl World {
             ("SKILLCELL_RUNTIMES", format!("{}/runtimes", env!("CARGO_TARGET_TMPDIR"))),
             ("PIP_FIND_LINKS", format!("{}/wheels", env!("CARGO_TARGET_TMPDIR"))),
             ("PIP_NO_INDEX", "1".to_owned()),
+            // No request can be sent to this, so a test that wants npm packages has to serve them.
+            ("npm_config_registry", "none:".to_owned()),
             // Shared, so that each component is compiled once.
             ("SKILLCELL_CACHE", format!("{}/compiled", env!("CARGO_TARGET_TMPDIR"))),
         ];

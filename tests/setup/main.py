@@ -17,6 +17,7 @@ from programs import FOR_LINT, FOR_TESTS, Package, provide
 Steps = dict[str, Callable[[], object]]
 
 WASM = "wasm32-wasip2"
+UV = "host/library/src/python/uv-requirements.txt"
 
 
 def require(program: str, why: str, path: str | None = None) -> None:
@@ -51,6 +52,7 @@ def test_steps(target: Path) -> Steps:
         **common_steps([*FOR_TESTS, *ORACLES], target / "programs"),
         "the time zone database": require_time_zones,
         "the wheels in tests/scripts/wheels.txt": partial(run, *PIP, "download", *wheels),
+        "uv": partial(run, *PIP, "download", "--require-hashes", "--dest", folder / "wheels", "--requirement", UV),
         "componentize-py": partial(pip_install, folder / "componentize", *componentize),
         "skills-ref": partial(pip_install, folder / "skills-ref", "skills-ref==0.1.1"),
         "the vendors' API schemas": partial(

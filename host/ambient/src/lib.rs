@@ -4,8 +4,10 @@
 
 pub mod git;
 pub mod lock;
+mod remove;
 mod replace;
 
+pub use remove::{ScratchFolder, remove_abandoned, remove_tree};
 pub use replace::{Replacement, USERS_UMASK, inherit, is_rewritten_in_place};
 
 /// A short random name, such as for a call or a session.

@@ -24,7 +24,7 @@ pub struct Question<'a> {
     pub skill: &'a SkillName,
     /// What will happen.
     pub effect: &'a Effect,
-    /// The other deletes that the answer covers.
+    /// The other changes that the answer covers.
     pub along: &'a [Effect],
     /// Why it is asked about.
     pub reason: &'a Reason,
@@ -67,7 +67,9 @@ impl<'a> Question<'a> {
 
     /// The yeses on offer. Any other counts as [`Scope::Once`].
     pub fn scopes(&self) -> &'static [Scope] {
-        self.reason.scopes(self.effect)
+        let all = self.reason.scopes(self.effect);
+        // Skillcell's own tools have no grant in which an answer could be stored.
+        all.strip_suffix(&[Scope::Always]).filter(|_| *self.skill == crate::own_name()).unwrap_or(all)
     }
 }
 

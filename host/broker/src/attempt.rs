@@ -5,12 +5,13 @@ use std::time::Instant;
 
 use parking_lot::Mutex;
 use skillcell_ambient::new_id;
+use skillcell_engine::{Call, Failure, Folders};
 use skillcell_journal::{AuditEvent, Outcome, UndoRecorder};
 use skillcell_library::{PackageLease, Record};
-use skillcell_policy::Secrets;
-use skillcell_sandbox::{Call, Failure, Folders};
+use skillcell_policy::{Grant, Secrets};
 use tracing::{Instrument, Span};
 
+use crate::native::{NativeRunner, Purpose, node_modules_of};
 use crate::observer::Observer;
 use crate::permit::CallPermit;
 use crate::runner::{Cancelled, Runner};
@@ -63,21 +64,40 @@ impl<'a> Attempt<'a> {
         runner: &dyn Runner,
         stop: Cancelled<'_>,
     ) -> Result<CallReport> {
-        let Self { broker, session, request, .. } = *self;
-        let grant = Arc::new(broker.grant_for(session, skill, request, self.secrets.clone())?);
+        let grant = self.broker.grant_for(self.session, skill, self.request, self.secrets.clone())?;
+        self.run_under(grant, NativeRunner::new(self.broker, skill.clone()), runner, stop).await
+    }
+
+    /// The same under a grant that the caller has computed, for the skill that `native` is for.
+    pub(crate) async fn run_under(
+        &mut self,
+        grant: Grant,
+        native: NativeRunner,
+        runner: &dyn Runner,
+        stop: Cancelled<'_>,
+    ) -> Result<CallReport> {
+        let (Self { broker, session, request, .. }, grant, skill) = (&*self, Arc::new(grant), &native.skill.clone());
         // Whatever a third party's code returns or prints is that party's text.
         session.state.history.lock().loaded.extend((!skill.is_bundled()).then(|| skill.name.clone()));
         let (library, own_stores) = (&broker.catalog.library, session.state.stores.as_ref());
+        let store = || own_stores.map_or_else(|| library.store_folder(skill), |own| own.join(skill.owner()));
         let folders = Folders {
             package: (!skill.is_bundled()).then(|| library.package_folder(skill)),
             python: library.python_folder(skill),
-            store: Some(own_stores.map_or_else(|| library.store_folder(skill), |own| own.join(skill.owner()))),
+            venv: library.environment_folder(&skill.dependencies.native_python),
+            node_modules: node_modules_of(broker, skill),
+            store: (native.purpose == Purpose::Skill).then(store),
             scratch: Some(broker.home.scratch()),
+            session_temp: Some(session.state.temp.clone()),
         };
         let observer = Arc::new(Observer {
             recorder: Mutex::new(self.undo_recorder().writing(grant.limits().written)),
             id: self.id.clone(),
-            session: session.clone(),
+            // The user typed their check, so the mode asks about none of its effects.
+            session: Session {
+                mode: session.mode.filter(|_| native.purpose != Purpose::Check),
+                ..Session::clone(session)
+            },
             skill: skill.clone(),
             tool: request.tool.clone(),
             runs_script: runner.script().is_some(),
@@ -87,7 +107,8 @@ impl<'a> Attempt<'a> {
             seen: Mutex::default(),
             permit: CallPermit::new(broker.permits.clone()),
         });
-        let call = Call { grant, hook: observer.clone(), folders };
+        let variables = skill.consent.variables.clone().into_iter().collect();
+        let call = Call { grant, hook: observer.clone(), folders, variables, native: Arc::new(native) };
         let admitted = async { (session.state.instances.acquire().await, observer.permit.take().await) };
         let finished = tokio::select! {
             _place = admitted => runner.run(broker, skill, call, stop).instrument(self.span.clone()).await?,
@@ -98,7 +119,7 @@ impl<'a> Attempt<'a> {
         observer.report(finished, runner.script().is_some_and(|script| script.console.lends_input()))
     }
 
-    pub(crate) fn undo_recorder(&self) -> UndoRecorder {
+    fn undo_recorder(&self) -> UndoRecorder {
         UndoRecorder::new(&self.broker.undo, &self.request.skill, self.session.workspace(), self.session.id(), &self.id)
     }
 

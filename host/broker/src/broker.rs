@@ -7,7 +7,6 @@ use std::sync::{Arc, OnceLock};
 use skillcell_connectors::Connectors;
 use skillcell_journal::{AuditLog, UndoHistory};
 use skillcell_library::{Bundled, BundledConnectors, Catalog, Home, Vault};
-use skillcell_native::Confinement;
 use skillcell_policy::{Gates, Limits};
 use skillcell_sandbox::Compiler;
 use tokio::sync::Semaphore;
@@ -26,7 +25,8 @@ pub struct Setup {
     pub connectors: BundledConnectors,
     /// The interpreters.
     pub interpreters: Interpreters,
-    /// A program, and its arguments, that calls [`serve_compile`](crate::serve_compile).
+    /// A program, and its arguments, that calls [`serve_compile`](crate::serve_compile). Given
+    /// [`HELPER_ARGUMENT`](crate::HELPER_ARGUMENT), the same program calls [`serve_compartment`](crate::serve_compartment).
     pub compiler: (PathBuf, Vec<OsString>),
 }
 
@@ -46,13 +46,15 @@ pub struct Broker {
     pub engine: WasmEngine,
     /// What stays closed to every call.
     pub gates: Arc<Gates>,
-    /// How much a call may use, unless its skill asks for more.
+    /// How much a call may use, unless its skill asks for more or may start native programs.
     pub limits: Limits,
     pub(crate) config: Config,
     /// A permit for each call that may run at once.
     pub(crate) permits: Arc<Semaphore>,
-    /// How native commands are confined. It is found out on first use.
-    pub(crate) confinement: OnceLock<Confinement>,
+    /// Whether native programs can be confined, and if not, why. It is found out on first use.
+    pub(crate) confinement: OnceLock<Result<(), String>>,
+    /// The folders from which the user lets native programs be run, besides the system's.
+    pub(crate) toolchains: Vec<PathBuf>,
 }
 
 impl Broker {
@@ -61,14 +63,16 @@ impl Broker {
         let (config, audit) = (home.settings::<Config>()?, Arc::new(AuditLog::new(&home)));
         let ((program, arguments), caps) = (compiler, &config.compiler);
         let compiler = Compiler { program, arguments, memory: caps.memory, timeout: caps.timeout };
+        let limits = config.limits.over(Limits::default());
         Ok(Self {
+            toolchains: config.native.readable.iter().map(|rule| rule.locate(&home.user, &home.user)).collect(),
             catalog: Catalog::new(&home, bundled, connectors),
             vault: Vault::new(&home),
             undo: UndoHistory::new(&home.state, config.undo, audit.clone()),
             engine: WasmEngine::new(&home, interpreters, connectors.logic, compiler),
             gates: Arc::new(config.gates(&home)),
-            limits: config.limits,
-            permits: Arc::new(Semaphore::new(config.limits.calls.get().into())),
+            limits,
+            permits: Arc::new(Semaphore::new(limits.calls.get().into())),
             confinement: OnceLock::new(),
             audit,
             config,

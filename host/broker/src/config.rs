@@ -5,14 +5,14 @@ use std::path::Path;
 use serde::Deserialize;
 use skillcell_format::{HostPattern, NetRule, PathRule, Size, Span};
 use skillcell_library::{Home, real};
-use skillcell_policy::{CommandRule, Gate, GatePattern, Gates, Limits};
+use skillcell_policy::{CommandRule, Gate, GatePattern, Gates, LimitSettings};
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
 pub(crate) struct Config {
     gates: GateSettings,
     pub(crate) network: NetworkSettings,
-    pub(crate) limits: Limits,
+    pub(crate) limits: LimitSettings,
     pub(crate) compiler: CompilerSettings,
     pub(crate) undo: skillcell_journal::UndoBounds,
     workspace: WorkspaceSettings,

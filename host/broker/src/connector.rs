@@ -2,11 +2,11 @@
 
 use serde_json::{Value, json};
 use skillcell_connectors::{Staleness, command_to_renew};
+use skillcell_engine::{Content, Failure};
 use skillcell_format::connector::{EXPIRED, Job, OCCURRENCE, Send};
 use skillcell_format::{Authority, UrlPart, sha256};
 use skillcell_library::{Connection, Credentials, Record, SkillKind};
 use skillcell_policy::Secrets;
-use skillcell_sandbox::{Content, Failure};
 
 use crate::attempt::Attempt;
 use crate::runner::{Cancelled, ComponentCall};

@@ -79,13 +79,8 @@ impl WasmEngine {
         if let Some(sandbox) = self.sandbox.get() {
             return Ok(sandbox);
         }
-        // A call that was killed leaves its `$TMPDIR` behind.
-        for entry in std::fs::read_dir(self.home.scratch()).into_iter().flatten().flatten() {
-            let age = entry.metadata().and_then(|found| found.modified()).ok().and_then(|time| time.elapsed().ok());
-            if age > Some(Duration::from_secs(24 * 3600)) {
-                std::fs::remove_dir_all(entry.path()).ok();
-            }
-        }
+        // A call that was killed leaves its `$TMPDIR` behind, and a session that can be resumed its `/tmp`.
+        skillcell_ambient::remove_abandoned(&self.home.scratch());
         let sandbox = Sandbox::new(&self.home.cache, self.compiler.clone(), self.pooled_calls)?;
         Ok(self.sandbox.get_or_init(|| Arc::new(sandbox)))
     }

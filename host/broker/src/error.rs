@@ -21,9 +21,9 @@ pub enum Error {
     /// The sandbox or a runtime cannot be started.
     #[error(transparent)]
     Sandbox(#[from] skillcell_sandbox::LoadError),
-    /// A native command could not be run.
-    #[error(transparent)]
-    Native(#[from] skillcell_native::Error),
+    /// No native program can be confined on this machine, for this reason.
+    #[error("no native command runs here, since it cannot be confined: {0}")]
+    Unconfined(String),
     /// A connector has no live token.
     #[error(transparent)]
     Connector(#[from] skillcell_connectors::Error),

@@ -47,7 +47,7 @@ impl Broker {
             let (skill, _lease) = attempt.skill()?;
             let (path, language) = find_script(&skill, &self.catalog.library.package_folder(&skill), &script)?;
             let start = vec![language.program().to_owned(), format!("/skills/{}/{path}", skill.name)];
-            let script = Script { arguments: [start, arguments].concat(), environment, console };
+            let script = Script { arguments: [start, arguments].concat(), folder: None, environment, console };
             attempt.bind_secrets(&skill)?;
             attempt.run(&skill, &script, &mut std::pin::pin!(stop)).await
         })

@@ -1,10 +1,10 @@
 //! Puts a failed call into words, for a person or a model.
 
+use skillcell_engine::Failure;
 use skillcell_format::SkillName;
 use skillcell_policy::{Effect, Limit};
-use skillcell_sandbox::Failure;
 
-use crate::{Broker, CallReport};
+use crate::{Broker, CallReport, own_name};
 
 const MAX_LISTED: usize = 5;
 
@@ -16,6 +16,9 @@ impl Broker {
         // The tool's words are set off, so that they cannot pass for a denial's advice.
         parts.push(format!("{skill} {tool}: {}", failure.to_string().trim_end().replace('\n', "\n  | ")));
         match failure {
+            Failure::Limit(Limit::Timeout(_)) if *skill == own_name() => {
+                parts.push(format!("  to allow it: raise `timeout` under [native] in {config}"))
+            }
             Failure::Limit(Limit::Timeout(_)) => parts.push(format!(
                 "  to allow it: call it with a longer --timeout, or raise `timeout` under [limits] in {config}"
             )),
@@ -33,10 +36,9 @@ impl Broker {
         }
         if !changed.is_empty() {
             parts.push(format!("  before it failed, it began to: {}", listed(&changed)));
-            let is_native = report.effects.iter().any(|effect| matches!(effect, Effect::Command { .. }));
             let mut paths = report.effects.iter().flat_map(Effect::paths);
             let is_kept = paths.any(|path| !report.not_kept.iter().any(|lost| lost == path));
-            parts.extend((is_kept && !is_native).then(|| format!("  to take that back: skillcell undo {}", report.id)));
+            parts.extend(is_kept.then(|| format!("  to take that back: skillcell undo {}", report.id)));
         }
         let sent =
             report.effects.iter().filter(|effect| matches!(effect, Effect::Request { .. }) && effect.is_external());

@@ -20,12 +20,13 @@ impl Broker {
         request: &CallRequest,
         secrets: Secrets,
     ) -> Result<Grant> {
-        let limits = self.limits_of(skill)?;
+        let limits = self.limits_of(skill, !request.extra.run.is_empty())?;
         let climbing =
             |rules: &[PathRule]| rules.iter().filter(|rule| rule.to_string().starts_with("..")).cloned().collect();
         let added = &skill.consent.added;
-        let unresolved = Permissions { read: climbing(&added.read), write: climbing(&added.write), net: Vec::new() }
-            .with(&request.extra);
+        let unresolved =
+            Permissions { read: climbing(&added.read), write: climbing(&added.write), ..Permissions::default() }
+                .with(&request.extra);
         let has_network = [&skill.consent.approved, added, &request.extra].iter().any(|rules| !rules.net.is_empty());
         Ok(Grant::compute(GrantInputs {
             added: &added.with(&self.home.without_links(&unresolved, Some(session.workspace()))?),
@@ -44,10 +45,25 @@ impl Broker {
 
     /// The grant of one of Skillcell's own tools, which has the host start a native command or change the memory.
     pub fn own_grant(&self, session: &Session, access: HostAccess) -> Grant {
-        let (name, mode, mandate, workspace) = (own_name(), session.mode(), session.mandate(), session.workspace());
-        let limits = Limits { timeout: self.config.native.timeout, ..self.limits };
-        let empty = GrantInputs::nothing(&name, &self.home.user, session.state.gates.clone(), limits);
-        Grant::compute(GrantInputs { host_access: Some(access), mode, mandate, workspace, ..empty })
+        self.own_grant_with(session, access, &Permissions::default())
+    }
+
+    /// The same, with the files and requests that a native command gets.
+    pub(crate) fn own_grant_with(&self, session: &Session, access: HostAccess, added: &Permissions) -> Grant {
+        let name = own_name();
+        let limits = Limits { timeout: self.config.native.timeout, ..self.config.limits.over(Limits::native()) };
+        Grant::compute(GrantInputs {
+            host_access: Some(access),
+            added,
+            third_party: session.has_third_party_text(),
+            mode: session.mode(),
+            mandate: session.mandate(),
+            named: &session.state.named,
+            workspace: session.workspace(),
+            toolchains: &self.toolchains,
+            own_server: (!added.net.is_empty()).then(|| self.home.own_server()).flatten(),
+            ..GrantInputs::nothing(&name, &self.home.user, session.state.gates.clone(), limits)
+        })
     }
 
     /// The worst that a tool could do under its skill's grant.
@@ -69,9 +85,13 @@ impl Broker {
         (grant.risk(), grant.reaches_network())
     }
 
-    pub(crate) fn limits_of(&self, skill: &Record) -> Result<Limits> {
+    /// `is_native` says that this one call is granted a native program.
+    pub(crate) fn limits_of(&self, skill: &Record, is_native: bool) -> Result<Limits> {
+        let is_native =
+            is_native || [&skill.consent.approved, &skill.consent.added].iter().any(|it| !it.run.is_empty());
+        let usual = if is_native { self.config.limits.over(Limits::native()) } else { self.limits };
         let refuse = |cause| Error::OverLimit(skill.name.clone(), cause, self.home.config.clone());
-        self.limits.for_package(&skill.manifest.limits).map_err(refuse)
+        usual.for_package(&skill.manifest.limits).map_err(refuse)
     }
 
     /// What a skill's grant is made of, before a session adds its part.
@@ -80,6 +100,8 @@ impl Broker {
         GrantInputs {
             third_party: !skill.is_bundled(),
             declared: &skill.manifest.permissions,
+            needed: &skill.dependencies.programs,
+            toolchains: &self.toolchains,
             approved: &skill.consent.approved,
             added: &skill.consent.added,
             tool: skill.manifest.tools.get(tool).unwrap_or(empty.tool),

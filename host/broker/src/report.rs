@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
+use skillcell_engine::{Content, Failure};
 use skillcell_journal::Outcome;
 use skillcell_policy::{Denial, Effect};
-use skillcell_sandbox::{Content, Failure};
 
 /// All that is known of a call that ran.
 #[derive(Debug)]

@@ -5,8 +5,10 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use parking_lot::Mutex;
 use serde_json::Value;
+use skillcell_engine::{Call, Failure, Finished};
+use skillcell_format::ProgramName;
 use skillcell_library::{ComponentSource, Record};
-use skillcell_sandbox::{Call, Channel, Console, Failure, Finished, Script};
+use skillcell_sandbox::{Channel, Console, Script};
 
 use crate::{Broker, Error, Result};
 
@@ -57,7 +59,11 @@ impl Runner for ComponentCall<'_> {
 impl Runner for Script {
     async fn run(&self, broker: &Broker, _: &Record, call: Call, stop: Cancelled<'_>) -> Result<Finished> {
         let runtimes = broker.engine.runtimes_for_call();
-        runtimes(&self.arguments[0]).map_err(Error::Runtime)?;
+        if !self.arguments[0].parse().is_ok_and(|name: ProgramName| call.grant.may_run(name.as_str()))
+            && !self.arguments[0].contains('/')
+        {
+            runtimes(&self.arguments[0]).map_err(Error::Runtime)?;
+        }
         let result = broker.engine.sandbox()?.script(runtimes, call, self, stop).await;
         Ok(Finished { result: result.map(|()| Vec::new()), logs: String::new() })
     }
@@ -67,27 +73,35 @@ impl Runner for Script {
     }
 }
 
-/// What a script printed: on each channel, and last on both in the order of writing.
+/// What a script printed on each channel.
 #[derive(Default)]
-pub(crate) struct Transcript(Mutex<[Vec<u8>; 3]>);
+pub(crate) struct Transcript {
+    printed: Mutex<[Vec<u8>; 2]>,
+    is_joined: bool,
+}
 
 impl Transcript {
-    /// A script that has no input and no variables, and the transcript that it prints to.
-    pub(crate) fn of<'a>(arguments: impl IntoIterator<Item = &'a str>) -> (Script, Arc<Self>) {
-        let (arguments, own) = (arguments.into_iter().map(str::to_owned).collect(), Arc::<Self>::default());
-        (Script { arguments, environment: Vec::new(), console: own.clone() }, own)
+    /// A script that has no input and no variables, and the transcript that it prints to. If that `is_joined`, it has
+    /// standard error as part of standard output.
+    pub(crate) fn of<'a>(arguments: impl IntoIterator<Item = &'a str>, is_joined: bool) -> (Script, Arc<Self>) {
+        let (arguments, own) =
+            (arguments.into_iter().map(str::to_owned).collect(), Arc::new(Self { is_joined, ..Self::default() }));
+        (Script { arguments, folder: None, environment: Vec::new(), console: own.clone() }, own)
     }
 
-    /// What was printed on one channel, or with `None` on both.
-    pub(crate) fn text(&self, only: Option<Channel>) -> String {
-        String::from_utf8_lossy(&self.0.lock()[only.map_or(2, |channel| channel as usize)]).into_owned()
+    pub(crate) fn text(&self, channel: Channel) -> String {
+        String::from_utf8_lossy(&self.printed.lock()[channel as usize]).into_owned()
     }
 }
 
 impl Console for Transcript {
     fn write(&self, channel: Channel, bytes: &[u8]) -> bool {
-        [channel as usize, 2].into_iter().for_each(|index| self.0.lock()[index].extend(bytes));
+        self.printed.lock()[if self.is_joined { Channel::Output } else { channel } as usize].extend(bytes);
         true
+    }
+
+    fn joins_outputs(&self) -> bool {
+        self.is_joined
     }
 
     fn drops_colours(&self, _: Channel) -> bool {

@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use parking_lot::Mutex;
 use skillcell_ambient::new_id;
+use skillcell_engine::SessionTemp;
 use skillcell_format::{HostPattern, NetRule, SkillName};
 use skillcell_library::real;
 use skillcell_policy::{Effect, Gate, Gates, Mandate, Mode, Redactor, Target};
@@ -17,7 +18,7 @@ use crate::{Approver, Broker, Error, Result, StandIn};
 /// How to start a [`Session`].
 #[derive(Default)]
 pub struct SessionOptions {
-    /// Its name in the audit log, if it has one already.
+    /// Its name in the audit log, if it has one already. Its `/tmp` is then kept for a day after its last use.
     pub id: Option<String>,
     /// The task's mode. `None` when the user makes the calls, and not a model.
     pub mode: Option<Mode>,
@@ -52,6 +53,7 @@ pub(crate) struct State {
     id: String,
     workspace: PathBuf,
     pub(crate) gates: Arc<Gates>,
+    pub(crate) temp: Arc<SessionTemp>,
     pub(crate) named: Vec<NetRule>,
     pub(crate) stores: Option<PathBuf>,
     pub(crate) redactor: Arc<Redactor>,
@@ -202,8 +204,10 @@ impl Broker {
         }
         let named_hosts =
             options.named.iter().map(NetRule::host).chain(&self.config.network.named_hosts).cloned().collect();
+        let (can_be_resumed, id) = (options.id.is_some(), options.id.unwrap_or_else(new_id));
         let state = State {
-            id: options.id.unwrap_or_else(new_id),
+            temp: Arc::new(SessionTemp::new(&self.home.scratch(), &id, can_be_resumed)),
+            id,
             gates: self.gates_in(&workspace, options.mode.is_some()),
             workspace,
             named: options.named,
@@ -214,7 +218,7 @@ impl Broker {
             history: Mutex::new(History { named_hosts, ..History::default() }),
             asking: tokio::sync::Mutex::default(),
             waiting: Stopwatch::default(),
-            instances: tokio::sync::Semaphore::new(self.config.limits.calls.get().into()),
+            instances: tokio::sync::Semaphore::new(self.limits.calls.get().into()),
             stand_in: options.stand_in,
         };
         let SessionOptions { mode, mandate, approver, .. } = options;

@@ -1,9 +1,10 @@
 //! The `shell` tool: a model's command line, run under the grant of the one skill that it names.
 
 use serde::Deserialize;
+use skillcell_engine::{Content, Failure};
 use skillcell_format::{Language, SkillName};
 use skillcell_library::SHELL;
-use skillcell_sandbox::{Content, Failure};
+use skillcell_sandbox::Channel;
 
 use crate::attempt::Attempt;
 use crate::runner::{Cancelled, Transcript};
@@ -43,9 +44,9 @@ pub(crate) async fn call(attempt: &mut Attempt<'_>, stop: Cancelled<'_>) -> Resu
             "the shell cannot run as {name}, which has tools of its own; call those"
         )));
     }
-    let (script, printed) = Transcript::of([Language::Shell.program(), "-c", &command]);
+    let (script, printed) = Transcript::of([Language::Shell.program(), "-c", &command], true);
     attempt.bind_secrets(&skill)?;
-    attempt.run(&skill, &script, stop).await.map(|report| CallReport { logs: printed.text(None), ..report })
+    attempt.run(&skill, &script, stop).await.map(|report| CallReport { logs: printed.text(Channel::Output), ..report })
 }
 
 /// Makes what was printed the result. This follows the audit log's entry, which must not hold the output.

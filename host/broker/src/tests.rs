@@ -6,9 +6,9 @@ use std::time::Duration;
 use async_trait::async_trait;
 use parking_lot::Mutex;
 use serde_json::json;
+use skillcell_engine::{Call, Clock, Finished, Pending};
 use skillcell_library::{Bundled, Home, Record};
 use skillcell_policy::{Effect, HostAccess, Mandate, Mode, Reason, Risk, Scope};
-use skillcell_sandbox::{Call, Clock, Finished, Pending};
 use tempfile::TempDir;
 
 use crate::attempt::Attempt;
@@ -40,7 +40,17 @@ impl Runner for Effect {
     async fn run(&self, _: &Broker, _: &Record, call: Call, _: Cancelled<'_>) -> Result<Finished> {
         let (clock, (runs_later, along, draft, headers, body)) =
             (&Clock::start(Duration::from_secs(9)), Default::default());
-        let pending = Pending { effect: self, runs_later, along, draft, keeps_content: false, headers, body, clock };
+        let pending = Pending {
+            effect: self,
+            runs_later,
+            along,
+            part_of: None,
+            draft,
+            keeps_content: false,
+            headers,
+            body,
+            clock,
+        };
         call.hook.before(pending).await.map_or_else(|denial| call.hook.denied(denial), |()| call.hook.after(self));
         Ok(Finished { result: Ok(Vec::new()), logs: String::new() })
     }

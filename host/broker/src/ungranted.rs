@@ -5,11 +5,13 @@ use std::path::Path;
 use std::sync::Arc;
 
 use async_trait::async_trait;
+use skillcell_engine::{Call, Folders, Hook, Pending};
 use skillcell_format::{Package, Size, SkillName, Span, ToolSpec, connector};
 use skillcell_library::{ComponentSource, Record, SkillKind, durable};
 use skillcell_policy::{Denial, Effect, Grant, GrantInputs, Limits};
-use skillcell_sandbox::{Call, Folders, Hook, Pending, checked_specs};
+use skillcell_sandbox::{Channel, checked_specs};
 
+use crate::native::{NativeRunner, node_modules_of};
 use crate::runner::{Runner, Transcript};
 use crate::{Broker, Error, Result, functions};
 
@@ -22,7 +24,7 @@ impl Broker {
         python: Option<&Package>,
     ) -> Result<Option<Vec<ToolSpec>>> {
         // The user has not accepted a longer time-out yet.
-        let limits = self.limits_of(skill)?;
+        let limits = self.limits_of(skill, false)?;
         let limits = Limits { timeout: limits.timeout.min(self.limits.timeout), ..limits };
         let read = |path: &str| Ok(package.file(path).unwrap_or_default().to_vec());
         Ok(Some(match skill.kind() {
@@ -58,9 +60,9 @@ impl Broker {
         let mut call = ungranted(self, skill, limits, Some(work));
         call.folders.store = Some(work.join("store"));
         let line = "python3 -I -S -m skillcell_compile /skillcell/home /skillcell/python/site-packages";
-        let (script, printed) = Transcript::of(line.split(' ').chain([&*format!("/skills/{}", skill.name)]));
+        let (script, printed) = Transcript::of(line.split(' ').chain([&*format!("/skills/{}", skill.name)]), true);
         let compiled = script.run(self, skill, call, &mut std::future::pending()).await?.result;
-        compiled.map_err(|failure| Error::Runtime(format!("{failure} {:.500}", printed.text(None))))?;
+        compiled.map_err(|failure| Error::Runtime(format!("{failure} {:.500}", printed.text(Channel::Output))))?;
         durable::create_private_folder(&work.join("store/home"))?;
         Ok(fs::rename(work.join("store/home"), work.join("python/bytecode"))
             .map_err(skillcell_library::Error::at(work))?)
@@ -69,10 +71,16 @@ impl Broker {
 
 /// A call of a skill that has no consent yet, and so is granted nothing. It can read its own files in `work`.
 fn ungranted(broker: &Broker, skill: &Record, limits: Limits, work: Option<&Path>) -> Call {
-    let grant = Arc::new(Grant::compute(GrantInputs { limits, ..broker.grant_inputs(skill, "") }));
+    let nothing = GrantInputs::nothing(&skill.name, &broker.home.user, broker.gates.clone(), limits);
+    let grant = Arc::new(Grant::compute(nothing));
     let [package, python] = ["skill", "python"].map(|name| work.map(|work| work.join(name)));
     let hook = Arc::new(NoEffects(skill.name.clone()));
-    Call { grant, hook, folders: Folders { package, python, ..Folders::default() } }
+    let node_modules = node_modules_of(broker, skill);
+    let (folders, native) = (
+        Folders { package, python, node_modules, ..Folders::default() },
+        NativeRunner::new(broker, Arc::new(skill.clone())),
+    );
+    Call { grant, hook, folders, variables: Vec::new(), native: Arc::new(native) }
 }
 
 fn write_files<'a>(mut files: impl Iterator<Item = (&'a str, &'a [u8])>, folder: &Path) -> Result<()> {
@@ -91,6 +99,11 @@ impl Hook for NoEffects {
     async fn before(&self, pending: Pending<'_>) -> Result<(), Denial> {
         let rule = "it is not installed yet".to_owned();
         Err(Denial { skill: self.0.to_string(), attempt: pending.effect.to_string(), rule, remedy: None })
+    }
+
+    async fn before_all(&self, changes: &[Pending<'_>]) -> Result<(), Denial> {
+        let Some(first) = changes.first() else { return Ok(()) };
+        self.before(*first).await
     }
 
     fn after(&self, _: &Effect) {}

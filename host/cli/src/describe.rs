@@ -3,6 +3,7 @@
 use skillcell_broker::Broker;
 use skillcell_format::{HostPattern, Language, Manifest, NetRule, PathRule, Permissions};
 use skillcell_installer::Changes;
+use skillcell_library::dependencies::PackageSet;
 use skillcell_library::{Record, ScriptStatus};
 use skillcell_policy::{is_localhost, is_public};
 use skillcell_scanner::{Finding, Tag, Verdict};
@@ -17,7 +18,11 @@ pub fn section(heading: &str, lines: &[String], empty: &str) -> String {
 pub fn permissions(permissions: &Permissions) -> Vec<String> {
     let read = permissions.read.iter().map(|rule| format!("read {}", path(rule)));
     let write = permissions.write.iter().map(|rule| format!("read, change and delete {}", path(rule)));
-    read.chain(write).chain(permissions.net.iter().map(requests)).collect()
+    let run = permissions
+        .run
+        .iter()
+        .map(|name| format!("start the native program {name}, confined to the rest of its grant"));
+    read.chain(write).chain(permissions.net.iter().map(requests)).chain(run).collect()
 }
 
 /// All that a manifest asks for.
@@ -54,31 +59,56 @@ fn requests(rule: &NetRule) -> String {
     format!("{} {place} ({rule})", if rule.is_read_only() { "fetch from" } else { "send data to" })
 }
 
-/// For each script, whether it will run or what it lacks; then the Python packages.
+/// For each script, whether it will run or what it lacks; then the packages.
 pub fn scripts(broker: &Broker, skill: &Record) -> Vec<String> {
-    let has_python = broker.engine.has(Language::Python);
+    let (has_python, granted, dependencies) =
+        (broker.engine.has(Language::Python), skill.consent.granted().run, &skill.dependencies);
+    let is_there = |name: &str| {
+        let program = dependencies.interpreter_of(name).or_else(|| name.parse().ok());
+        program.is_some_and(|program| granted.contains(&program) && broker.locate(&program).is_some())
+    };
     let line = |script: &ScriptStatus| {
-        let status = match (&script.lacks[..], &script.parts_lack[..]) {
-            _ if script.language == Language::Python && !has_python => {
+        let (interpreter, modules) = (script.language.program(), &dependencies.of(script.language).native_modules);
+        let native = script.native_lacks.as_ref().filter(|_| is_there(interpreter));
+        let is_missing = |name: &&String| !(is_there(name) || (native.is_some() && modules.contains(*name)));
+        let parts: Vec<_> = script.parts_lack.iter().filter(is_missing).map(String::as_str).collect();
+        let runs = if native.is_some() { format!("runs on the machine's {interpreter}") } else { "runs".to_owned() };
+        let status = match (&native.unwrap_or(&script.lacks)[..], &parts[..]) {
+            _ if script.language == Language::Python && !has_python && native.is_none() => {
                 "lacks Python: skillcell doctor --fix".to_owned()
             }
-            ([], []) => "runs".to_owned(),
-            ([], parts) => format!("runs, but parts of it need {}", parts.join(", ")),
+            ([], []) if native.is_none() && script.native_lacks.is_some() => {
+                format!("runs, but parts of it need a native {interpreter}")
+            }
+            ([], []) => runs,
+            ([], parts) => format!("{runs}, but parts of it need {}", parts.join(", ")),
             (lacks, _) => format!("lacks {}", lacks.join(", ")),
         };
         one_line(&format!("{}: {status}", script.path), 300)
     };
-    let python = &skill.python;
+    let (python, native, npm) = (&skill.python, &dependencies.native_python, &dependencies.npm);
     let wheels = python
         .wheels
         .iter()
         .map(|wheel| one_line(&format!("{} {} (sha256 {:.12})", wheel.name, wheel.version, wheel.sha256), 200));
-    let retry = python.is_incomplete.then(|| format!("to try again: skillcell update {}", skill.name));
-    let left_out = python.left_out.iter().map(|why| one_line(why, 400)).chain(retry).collect();
-    let sections: [(_, Vec<_>); 3] = [
+    let left_out = |causes: &[String], is_incomplete: bool| {
+        let retry = is_incomplete.then(|| format!("to try again: skillcell update {}", skill.name));
+        causes.iter().map(|why| one_line(why, 400)).chain(retry).collect()
+    };
+    let installed = |set: &PackageSet| {
+        let all: Vec<_> = set.installed.iter().map(|(name, version)| format!("{name} {version}")).collect();
+        Vec::from_iter((!all.is_empty()).then(|| one_line(&all.join(", "), usize::MAX)))
+    };
+    // What the sandbox's Python lacks is no loss once the machine's has it.
+    let lacking = if native.digest.is_some() { Vec::new() } else { left_out(&python.left_out, python.is_incomplete) };
+    let sections: [(_, Vec<_>); 7] = [
         ("Scripts:", skill.scripts.iter().map(line).collect()),
         ("Python packages:", wheels.collect()),
-        ("Python packages left out:", left_out),
+        ("Python packages left out:", lacking),
+        ("Packages for the machine's Python:", installed(native)),
+        ("Left out of those:", left_out(&native.left_out, native.is_incomplete)),
+        ("npm packages:", installed(npm)),
+        ("npm packages left out:", left_out(&npm.left_out, npm.is_incomplete)),
     ];
     sections.iter().filter(|(_, lines)| !lines.is_empty()).map(|(heading, lines)| section(heading, lines, "")).collect()
 }

@@ -39,6 +39,9 @@ struct Arguments {
 }
 
 fn main() -> ExitCode {
+    if std::env::args_os().nth(1).is_some_and(|first| first == skillcell_broker::HELPER_ARGUMENT) {
+        skillcell_broker::serve_compartment();
+    }
     let code = match Arguments::try_parse() {
         Ok(arguments) => arguments.command.run().unwrap_or_else(|error| report(&error)),
         Err(words) => match words.print() {

@@ -3,14 +3,15 @@
 use std::collections::HashMap;
 use std::io;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
-use std::sync::OnceLock;
-use std::time::Duration;
+use std::sync::{Arc, OnceLock};
+use std::time::{Duration, Instant};
 
 use hyper_util::client::proxy::matcher::Matcher;
 use parking_lot::Mutex;
 use reqwest::Client;
 use reqwest::dns::{Addrs, Name, Resolve, Resolving};
 use skillcell_policy::{Grant, HostPattern, RouteError, is_localhost};
+use tokio::sync::OnceCell;
 use url::Url;
 
 use crate::Error;
@@ -19,12 +20,19 @@ const MAX_CLIENTS: usize = 64;
 /// How long a name is looked up behind a proxy, where this machine's own queries may go unanswered.
 const PROXIED_LOOK_UP: Duration = Duration::from_secs(5);
 
+/// How long a name's addresses are used again. Each request still checks them against its own grant.
+const LOOK_UP_KEPT: Duration = Duration::from_secs(10);
+
+type LookUp = Arc<OnceCell<Vec<IpAddr>>>;
+
 /// The pools of connections. One serves a whole process.
 #[derive(Default)]
 pub struct Sender {
     proxies: OnceLock<Matcher>,
     /// One for each route, so that no pooled connection can stand in for a check.
     clients: Mutex<HashMap<Route, Client>>,
+    /// The recent look-ups by their names, each with the time at which it began.
+    look_ups: Mutex<HashMap<String, (Instant, LookUp)>>,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -40,10 +48,10 @@ impl Sender {
         let proxies = self.proxies.get_or_init(Matcher::from_system);
         let has_proxy = url.as_str().parse().is_ok_and(|uri| proxies.intercept(&uri).is_some());
         let addresses = if has_proxy {
-            let resolve = async |name: String| tokio::time::timeout(PROXIED_LOOK_UP, ambient_look_up(&name)).await?;
+            let resolve = async |name: String| tokio::time::timeout(PROXIED_LOOK_UP, self.look_up(&name)).await?;
             grant.route_behind_proxy(method, url, resolve).await?
         } else {
-            Some(grant.route(method, url, async |name: String| ambient_look_up(&name).await).await?)
+            Some(grant.route(method, url, async |name: String| self.look_up(&name).await).await?)
         };
         let route = Route { secure: url.scheme() == "https", addresses };
 
@@ -57,6 +65,16 @@ impl Sender {
         }
         clients.insert(route, client.clone());
         Ok(client)
+    }
+
+    /// A package manager sends hundreds of requests at once, and resolvers drop that many queries.
+    async fn look_up(&self, name: &str) -> io::Result<Vec<IpAddr>> {
+        let shared = {
+            let mut look_ups = self.look_ups.lock();
+            look_ups.retain(|_, (began, _)| began.elapsed() < LOOK_UP_KEPT);
+            look_ups.entry(name.to_owned()).or_insert_with(|| (Instant::now(), LookUp::default())).1.clone()
+        };
+        shared.get_or_try_init(|| ambient_look_up(name)).await.cloned()
     }
 }
 

@@ -1,17 +1,20 @@
 //! A skill on its way to being installed. Each step takes the type that only the step before can make.
 
 use skillcell_format::{Package, Permissions};
-use skillcell_library::Record;
-use skillcell_scanner::{Needs, Report, Scanned};
+use skillcell_library::{Record, StoredEnvironment};
+use skillcell_scanner::{Report, Scanned};
 
 use crate::Difference;
+use crate::plan::Plan;
 
 /// A skill that has been copied and scanned.
 #[derive(Debug)]
 pub struct Candidate {
     pub(crate) scanned: Scanned,
     pub(crate) record: Record,
-    pub(crate) needs: Vec<Needs>,
+    pub(crate) plan: Plan,
+    /// Its npm and native Python packages, once they are in the library.
+    pub(crate) environments: Vec<StoredEnvironment>,
     /// Its unpacked wheels and bytecode.
     pub(crate) python: Option<Package>,
     pub(crate) is_provisioned: bool,

@@ -1,11 +1,12 @@
 //! The rule for consent: when an install needs the user's yes, and what that yes grants.
 
-use skillcell_format::{Language, NetRule, PathRule, Permissions};
-use skillcell_library::python::Wheel;
+use skillcell_broker::Outlook;
+use skillcell_format::{Language, NetRule, PathRule, Permissions, ProgramName};
 use skillcell_library::{Connection, Consent, Home, Pin, Record};
 use skillcell_scanner::Verdict;
 
-use crate::{Candidate, Difference, Error, Inspected, Installer, Result};
+use crate::native::running;
+use crate::{Candidate, Difference, Error, Inspected, Installer, NativeRequest, Result};
 
 /// How the user started an install.
 #[derive(Clone, Copy)]
@@ -14,6 +15,12 @@ pub struct Review<'a> {
     pub rules: Rules<'a>,
     /// Whether they accept unseen, which leaves out wildcard hosts and paths outside the workspace.
     pub yes: bool,
+    /// Whether they accept the native programs that are shown, and the packages for those.
+    pub allow_native: bool,
+    /// The native programs that they typed, which add to any other rules.
+    pub programs: &'a [ProgramName],
+    /// The variables that they typed.
+    pub variables: &'a [(String, String)],
     /// Whether they want the skill in spite of a block.
     pub force: bool,
     /// Who shows them the skill, and asks them.
@@ -37,7 +44,13 @@ pub trait Reviewer {
     fn show(&self, inspected: &Inspected, rules: Rules);
 
     /// Shows what would be fetched: the Python runtime if it `needs_python`, and packages that are not scanned.
-    fn show_downloads(&self, needs_python: bool, packages: &[String]);
+    fn show_downloads(&self, needs_python: bool, python: &[String], npm: &[String]);
+
+    /// Shows whether the skill will work, if all that it asks for is accepted.
+    fn show_outlook(&self, outlook: &Outlook);
+
+    /// Shows the native programs that it would be granted.
+    fn show_native(&self, request: &NativeRequest);
 
     /// Asks for a yes. Returns `None` if there is nobody to ask.
     fn confirm(&self, question: &str) -> Option<bool>;
@@ -52,9 +65,9 @@ pub(crate) enum Acceptance {
 }
 
 impl Review<'_> {
-    /// The exact packages to fetch, if a lockfile names them.
-    pub(crate) fn pins(&self) -> Option<&[Wheel]> {
-        if let Rules::Locked(pin) = self.rules { Some(&pin.wheels) } else { None }
+    /// The skill's entry in the lockfile, which names the exact packages to fetch.
+    pub(crate) fn pin(&self) -> Option<&Pin> {
+        if let Rules::Locked(pin) = self.rules { Some(pin) } else { None }
     }
 
     /// Gets the yes for what has to be fetched before a skill's functions can be read.
@@ -64,6 +77,7 @@ impl Review<'_> {
             old.owner() == record.owner()
                 && catalog.check_record(&old).is_ok()
                 && record.python.requirements.iter().all(|package| old.python.requirements.contains(package))
+                && record.dependencies.npm.wanted.iter().all(|package| old.dependencies.npm.wanted.contains(package))
         });
         match self.show_downloads(installer, candidate, are_accepted) && !self.yes {
             true => self.confirm("Fetch that, so that its tools can be read?", record, "installed"),
@@ -83,28 +97,34 @@ impl Review<'_> {
             Rules::Locked(Pin { granted, .. }) => (granted, is_new_request || !granted.is_empty()),
         };
         let downloads = !candidate.is_provisioned && self.show_downloads(installer, candidate, is_update);
+        self.reviewer.show_outlook(&installer.0.outlook_with(record, &self.programs_on_offer(record)));
+        let accepted = Permissions { run: Vec::new(), ..accepted.clone() };
         let asks = (downloads || needs_yes || widens || (!is_update && record.verdict == Verdict::Warn)) && !self.yes;
         if asks {
             let verb = if is_update { "updated" } else { "installed" };
             self.confirm(&format!("Install {}?", record.name), record, verb)?;
         }
         Ok(match self.rules {
-            Rules::Typed(_) => Acceptance::Typed(accepted.clone()),
-            _ if asks => Acceptance::Shown(accepted.clone()),
-            _ => Acceptance::Unseen(accepted.clone()),
+            Rules::Typed(_) => Acceptance::Typed(accepted),
+            _ if asks => Acceptance::Shown(accepted),
+            _ => Acceptance::Unseen(accepted),
         })
     }
 
     /// Returns whether anything is fetched that the user has not accepted before.
     fn show_downloads(&self, Installer(broker): Installer, candidate: &Candidate, are_accepted: bool) -> bool {
-        let uses_python = candidate.needs.iter().any(|script| script.language == Language::Python);
-        let packages: Vec<_> = match self.pins() {
-            Some(wheels) => wheels.iter().map(|wheel| format!("{}=={}", wheel.name, wheel.version)).collect(),
-            None => candidate.record.python.requirements.iter().map(ToString::to_string).collect(),
+        let Record { python, dependencies, .. } = &candidate.record;
+        let (python, npm): (Vec<_>, Vec<_>) = match self.pin() {
+            Some(Pin { wheels, npm, .. }) => (
+                wheels.iter().map(|wheel| format!("{}=={}", wheel.name, wheel.version)).collect(),
+                npm.iter().map(|package| format!("{}@{}", package.name, package.version)).collect(),
+            ),
+            None => (python.requirements.iter().map(ToString::to_string).collect(), dependencies.npm.wanted.clone()),
         };
-        let needs_python = uses_python && !broker.engine.has(Language::Python);
-        self.reviewer.show_downloads(needs_python, &packages);
-        needs_python || (!packages.is_empty() && (!are_accepted || self.pins().is_some()))
+        let needs_python =
+            candidate.plan.languages().contains(&Language::Python) && !broker.engine.has(Language::Python);
+        self.reviewer.show_downloads(needs_python, &python, &npm);
+        needs_python || (python.len() + npm.len() > 0 && (!are_accepted || self.pin().is_some()))
     }
 
     fn confirm(&self, question: &str, record: &Record, verb: &'static str) -> Result<()> {
@@ -129,9 +149,12 @@ impl Acceptance {
                 consent.name(exact(&rules.net).iter().map(NetRule::host).cloned());
                 rules.clone()
             }
-            Self::Unseen(rules) => {
-                Permissions { read: inside(&rules.read), write: inside(&rules.write), net: exact(&rules.net) }
-            }
+            Self::Unseen(rules) => Permissions {
+                read: inside(&rules.read),
+                write: inside(&rules.write),
+                net: exact(&rules.net),
+                run: Vec::new(),
+            },
         };
         // A lockfile can hold rules that were typed on another machine.
         Ok(Consent { approved: accepted.shared_with(declared), added: accepted.without(declared), ..consent })
@@ -140,8 +163,9 @@ impl Acceptance {
 
 /// Keeps what the user gave an earlier version from the same source.
 pub(crate) fn carry_over(record: &mut Record, previous: &Record) {
+    let wanted = record.manifest.permissions.with(&running(record.wanted_programs()));
     let (consent, before) = (&mut record.consent, &previous.consent);
-    consent.approved = consent.approved.with(&before.approved.shared_with(&record.manifest.permissions));
+    consent.approved = consent.approved.with(&before.approved.shared_with(&wanted));
     consent.added = consent.added.with(&before.added);
     // Another definition could send the token elsewhere, or do more with it.
     consent.connection = before.connection.clone().filter(|_| record.connector == previous.connector);

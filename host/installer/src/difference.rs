@@ -105,8 +105,11 @@ fn behaviours(report: &Report) -> BTreeSet<String> {
     behaviours.chain(findings.map(|finding| format!("{} {}", finding.verdict, finding.rule))).collect()
 }
 
-fn requests(Record { manifest, python, connector, .. }: &Record) -> BTreeSet<String> {
-    let packages = python.requirements.iter().map(|requirement| format!("the Python package {requirement}"));
+fn requests(record @ Record { manifest, dependencies, connector, .. }: &Record) -> BTreeSet<String> {
+    let python =
+        record.python.requirements.iter().map(ToString::to_string).chain(dependencies.native_python.wanted.clone());
+    let packages = python.map(|requirement| format!("the Python package {requirement}"));
+    let packages = packages.chain(dependencies.npm.wanted.iter().map(|request| format!("the npm package {request}")));
     let mut requests: BTreeSet<_> = manifest.permissions.rules().chain(packages).collect();
     if let Some(definition) = connector {
         let routes = definition.tools.values().map(|tool| definition.route(tool, &definition.base_url));
@@ -131,7 +134,11 @@ fn loosened(old: &Manifest, new: &Record, limits: &Limits) -> Vec<String> {
     loosened.extend((timeout > old_timeout).then(|| format!("timeout, from {old_timeout} to {timeout}")));
     for (name, was) in old.tools.iter().filter(|&(name, _)| new.tools.iter().any(|tool| tool.name == *name)) {
         let is = new.manifest.tools.get(name).cloned().unwrap_or_default();
-        if is_looser(&was.read, &is.read) || is_looser(&was.write, &is.write) || is_looser(&was.net, &is.net) {
+        if is_looser(&was.read, &is.read)
+            || is_looser(&was.write, &is.write)
+            || is_looser(&was.net, &is.net)
+            || is_looser(&was.run, &is.run)
+        {
             loosened.push(format!("the tool {name} gets more of the skill's grant"));
         }
     }

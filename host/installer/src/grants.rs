@@ -14,6 +14,7 @@ impl GrantEditor<'_> {
             consent.add(&change.permissions);
             consent.always.retain(|target| !change.always.contains(target));
             consent.always.extend(change.always);
+            consent.variables.extend(change.variables);
             Ok(())
         })
     }
@@ -25,13 +26,14 @@ impl GrantEditor<'_> {
             Some(change) => change,
             None => {
                 let consent = self.0.catalog.skill(name)?.consent;
-                GrantChange { permissions: consent.granted(), always: consent.always }
+                GrantChange { permissions: consent.granted(), always: consent.always, variables: consent.variables }
             }
         };
         let resolved = self.0.home.without_links(&change.permissions, None)?;
         self.change_consent(name, AuditEvent::Revoke(change.clone()), |consent| {
             let granted = consent.granted();
             let is_held = change.permissions.without(&granted).is_empty() || resolved.without(&granted).is_empty();
+            let is_held = is_held && change.variables.keys().all(|name| consent.variables.remove(name).is_some());
             if !is_held || change.always.iter().any(|target| !consent.always.contains(target)) {
                 return Err(Error::NoSuchRule(name.clone()));
             }

@@ -1,19 +1,19 @@
 //! An install, in the order that its types enforce: scan a copy, inspect it, accept it, provision it, store it.
 
-use std::collections::BTreeSet;
 use std::path::Path;
 
 use skillcell_broker::Broker;
 use skillcell_format::connector::Definition;
 use skillcell_format::{MANIFEST_FILE, Skill, SkillName, sha256};
 use skillcell_journal::AuditEvent;
-use skillcell_library::python::{Environment, Wanted, Wheel};
-use skillcell_library::{Accepted, Consent, Fetched, Packed, Record, SkillKind};
+use skillcell_library::{Accepted, Consent, Fetched, Packed, Pin, Record, SkillKind};
 use skillcell_policy::Gates;
 use skillcell_scanner::{Finding, Scanned, Verdict};
 use tracing::instrument;
 
 use crate::consent::{Acceptance, carry_over};
+use crate::native::running;
+use crate::plan::Plan;
 use crate::{Candidate, Difference, Error, Inspected, Installer, Result, Review};
 
 impl Installer<'_> {
@@ -31,10 +31,7 @@ impl Installer<'_> {
         let component_digest = skill.tool_file().and_then(|path| package.file(path)).map(sha256);
         let scanned = self.less_accepted(skillcell_scanner::scan(package))?;
         let declares_permissions = skill.manifest.is_some();
-        let needs = skillcell_scanner::needs(scanned.package());
-        let Wanted { requirements, left_out } =
-            Wanted::of(scanned.package(), &needs, &self.0.engine.interpreters.python);
-        let record = Record {
+        let mut record = Record {
             name: skill.name,
             description: skill.description,
             origin: fetched.origin.clone(),
@@ -45,37 +42,67 @@ impl Installer<'_> {
             component_digest,
             tools: Vec::new(),
             connector: skill.connector.map(Definition::without_examples),
-            scripts: self.script_statuses(&needs, &BTreeSet::new()),
-            python: Environment { requirements, left_out, ..Environment::default() },
+            scripts: Vec::new(),
+            python: Default::default(),
+            dependencies: Default::default(),
             consent: Consent::default(),
         };
-        Ok(Candidate { scanned, record, needs, python: None, is_provisioned: false, declares_permissions })
+        let added = self.previous(&record).map(|previous| previous.consent.packages).unwrap_or_default();
+        let plan = Plan::new(scanned.package(), &added, self.0.engine.interpreters, &mut record);
+        Ok(Candidate {
+            scanned,
+            record,
+            plan,
+            environments: Vec::new(),
+            python: None,
+            is_provisioned: false,
+            declares_permissions,
+        })
+    }
+
+    /// The installed version that `record` would replace. Nothing in a record that was edited counts.
+    fn previous(self, record: &Record) -> Option<Record> {
+        let library = &self.0.catalog.library;
+        library.replaced_by(record).ok()?.filter(|previous| library.is_sealed(&previous.name))
     }
 
     /// Inspects a candidate, gets the user's yes if it needs one, and stores it. Also returns whether that was an update.
     #[instrument(name = "install", skip_all, fields(skill = %candidate.record.name))]
-    pub async fn install(self, candidate: Candidate, review: Review<'_>) -> Result<(Record, bool)> {
+    pub async fn install(self, mut candidate: Candidate, review: Review<'_>) -> Result<(Record, bool)> {
+        if let Some(Pin { added_packages, .. }) = review.pin() {
+            candidate.plan = Plan::new(
+                candidate.scanned.package(),
+                added_packages,
+                self.0.engine.interpreters,
+                &mut candidate.record,
+            );
+        }
         // Functions can be read only with their runtime and their packages, so those come first.
         if let SkillKind::Functions(_) = candidate.record.kind() {
             self.refuse_if_blocked(&candidate, review.force)?;
             review.accept_downloads(self, &candidate)?;
         }
-        let mut inspected = self.inspect(candidate, review.force, review.pins()).await?;
+        let inspected = self.inspect(candidate, review.force, review.pin()).await?;
         let acceptance = review.accept(self, &inspected)?;
-        self.provision(&mut inspected.candidate, review.pins()).await?;
-        Ok((self.store(inspected.candidate, &acceptance)?, inspected.difference.is_some()))
+        let Inspected { mut candidate, difference } = inspected;
+        // Only the packages themselves tell whether they need a native interpreter.
+        self.provision(&mut candidate, review.pin()).await?;
+        let previous = self.previous(&candidate.record);
+        let mut more = review.accept_programs(&candidate, previous.as_ref());
+        more.variables =
+            previous.iter().flat_map(|old| old.consent.variables.clone()).chain(review.variables.to_vec()).collect();
+        let kept =
+            previous.filter(|_| !matches!(acceptance, Acceptance::Typed(_))).map(|old| old.consent).unwrap_or_default();
+        let held = kept.approved.shared_with(&running(candidate.record.wanted_programs())).with(&kept.added);
+        self.provision_native(&mut candidate, &more.granted().with(&held).run, review.pin())?;
+        Ok((self.store(candidate, &acceptance, more)?, difference.is_some()))
     }
 
     /// Refuses a blocked skill unless `force`. Then reads its tools with nothing granted, and scans those too.
-    pub(crate) async fn inspect(
-        self,
-        mut candidate: Candidate,
-        force: bool,
-        pins: Option<&[Wheel]>,
-    ) -> Result<Inspected> {
+    pub(crate) async fn inspect(self, mut candidate: Candidate, force: bool, pin: Option<&Pin>) -> Result<Inspected> {
         self.refuse_if_blocked(&candidate, force)?;
         if let SkillKind::Functions(_) = candidate.record.kind() {
-            self.provision(&mut candidate, pins).await?;
+            self.provision(&mut candidate, pin).await?;
             // The import that then fails would not say why.
             candidate.record.python.left_out.iter().for_each(|why| tracing::info!("left out: {why:.400}"));
         }
@@ -99,7 +126,7 @@ impl Installer<'_> {
         Ok(Inspected { candidate, difference })
     }
 
-    fn less_accepted(self, mut scanned: Scanned) -> Result<Scanned> {
+    pub(crate) fn less_accepted(self, mut scanned: Scanned) -> Result<Scanned> {
         let accepted = Accepted::in_home(&self.0.home)?;
         scanned.accept(|id| accepted.has(id));
         Ok(scanned)
@@ -114,9 +141,13 @@ impl Installer<'_> {
         Err(Error::Blocked(record.name.clone(), scanned.report().findings.clone()))
     }
 
-    pub(crate) fn store(self, candidate: Candidate, acceptance: &Acceptance) -> Result<Record> {
-        let Candidate { scanned, mut record, python, .. } = candidate;
-        record.consent = acceptance.consent(&self.0.home, &record.manifest.permissions)?;
+    /// `more` holds the native programs and the variables that the user gave it.
+    pub(crate) fn store(self, candidate: Candidate, acceptance: &Acceptance, more: Consent) -> Result<Record> {
+        let Candidate { scanned, mut record, python, environments: _leases, .. } = candidate;
+        let consent = acceptance.consent(&self.0.home, &record.manifest.permissions)?;
+        let (approved, added) = (consent.approved.with(&more.approved), consent.added.with(&more.added));
+        record.consent =
+            Consent { approved, added, variables: more.variables, packages: record.consent.packages, ..consent };
         self.0.audit.check_writable()?;
         let record = self.0.catalog.library.install(&scanned, python.as_ref(), record, |record, previous| {
             if !matches!(acceptance, Acceptance::Typed(_)) {

@@ -8,6 +8,9 @@ mod difference;
 mod dropped;
 mod grants;
 mod install;
+mod native;
+mod packages;
+mod plan;
 mod provision;
 mod rehearsal;
 mod secrets;
@@ -16,6 +19,7 @@ pub use candidate::{Candidate, Inspected};
 pub use consent::{Review, Reviewer, Rules};
 pub use difference::{Changes, Difference};
 pub use dropped::Dropped;
+pub use native::NativeRequest;
 pub use rehearsal::Rehearsal;
 use skillcell_broker::Broker;
 use skillcell_format::{SecretName, SkillName};
@@ -66,6 +70,9 @@ pub enum Error {
     /// The skill does not hold a rule that was to be revoked.
     #[error("{0} holds no such rule, so nothing was revoked\n  to see its rules: skillcell show {0}")]
     NoSuchRule(SkillName),
+    /// A package was to be added to a bundled skill, or removed from one that does not have it. The text says which.
+    #[error("{0}")]
+    Packages(String),
     /// The skill's own list of hosts for a secret cannot be used, for this reason.
     #[error("{0}; name each host that may see it with --host")]
     NoHosts(String),

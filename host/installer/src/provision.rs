@@ -1,30 +1,29 @@
-//! What a skill's scripts need before they can run: their runtimes, Python packages and bytecode.
+//! What a skill's scripts need before they can run: their runtimes, their packages and their bytecode.
 
-use std::collections::BTreeSet;
+use std::process::Command;
 
-use skillcell_broker::Interpreters;
-use skillcell_format::{Language, Tree};
-use skillcell_library::python::{Fetched, Wheel};
-use skillcell_library::{Provided, ScriptStatus, durable, statuses};
-use skillcell_scanner::Needs;
+use skillcell_format::{Language, ProgramName, Tree};
+use skillcell_library::python::{Fetched, Uv, Venv, Wheel};
+use skillcell_library::{Pin, durable, npm};
 
+use crate::plan::Stage;
 use crate::{Candidate, Installer, Result};
 
 impl Installer<'_> {
-    /// Sets up what an accepted skill's scripts need. With `pins`, exactly those packages are fetched, or it fails.
-    /// Otherwise a step that fails is noted in the record, since the skill's instructions work without it.
-    pub(crate) async fn provision(self, candidate: &mut Candidate, pins: Option<&[Wheel]>) -> Result<()> {
+    /// Sets up what an accepted skill's scripts need in the sandbox. With a `pin`, exactly its packages are fetched, or
+    /// it fails. Otherwise a step that fails is noted in the record, since the skill's instructions work without it.
+    pub(crate) async fn provision(self, candidate: &mut Candidate, pin: Option<&Pin>) -> Result<()> {
         if std::mem::replace(&mut candidate.is_provisioned, true) {
             return Ok(());
         }
-        let languages: BTreeSet<_> = candidate.needs.iter().map(|script| script.language).collect();
-        for language in languages {
+        let wheels = pin.map(|pin| &pin.wheels[..]);
+        for language in candidate.plan.languages() {
             self.0.engine.set_up(language).await.unwrap_or_else(|error| tracing::warn!("{error}"));
             if language != Language::Python {
                 continue;
             }
-            match self.provide_python(candidate, pins).await {
-                Err(error) if pins.is_none_or(<[_]>::is_empty) => {
+            match self.provide_python(candidate, wheels).await {
+                Err(error) if wheels.is_none_or(<[_]>::is_empty) => {
                     let python = &mut candidate.record.python;
                     python.left_out.push(format!("all packages: {error}"));
                     python.is_incomplete = true;
@@ -32,15 +31,77 @@ impl Installer<'_> {
                 provided => provided?,
             }
         }
+        match self.provide_npm(candidate, pin).await {
+            Err(error) if pin.is_none() => candidate.record.dependencies.npm.give_up(error),
+            provided => provided?,
+        }
+        candidate.plan.assess(&mut candidate.record, Stage::Fetched);
         Ok(())
     }
 
-    /// What each script lacks, given these Python modules besides the standard ones.
-    pub(crate) fn script_statuses(self, needs: &[Needs], modules: &BTreeSet<String>) -> Vec<ScriptStatus> {
-        let Interpreters { python, javascript, shell, .. } = self.0.engine.interpreters;
-        let python = python.file("provides.txt").lines().chain(modules.iter().map(String::as_str)).collect();
-        let [javascript, shell] = [javascript, shell].map(|interpreter| interpreter.provides.lines().collect());
-        statuses(needs, &Provided { python, javascript, shell })
+    /// The same for the machine's Python, if that is among the `granted` programs.
+    pub(crate) fn provision_native(
+        self,
+        candidate: &mut Candidate,
+        granted: &[ProgramName],
+        pin: Option<&Pin>,
+    ) -> Result<()> {
+        // A lockfile that was written without this grant pins nothing for it.
+        let pin = pin.filter(|pin| !pin.native_wheels.is_empty());
+        if granted.contains(&ProgramName::of(Language::Python))
+            && (pin.is_some() || !candidate.plan.python.all.is_empty())
+        {
+            match self.provide_venv(candidate, pin) {
+                Err(error) if pin.is_none() => candidate.record.dependencies.native_python.give_up(error),
+                provided => provided?,
+            }
+        }
+        candidate.plan.assess(&mut candidate.record, Stage::Complete);
+        Ok(())
+    }
+
+    fn provide_venv(self, candidate: &mut Candidate, pin: Option<&Pin>) -> Result<()> {
+        let missing = || skillcell_library::Error::Python("python3 is not installed".to_owned());
+        let (library, python) =
+            (&self.0.catalog.library, self.0.locate(&ProgramName::of(Language::Python)).ok_or_else(missing)?);
+        let (empty, staging) = (self.0.home.scratch_folder("uv-")?, library.stage_environment()?);
+        let (uv, folder) = (Uv::set_up(&self.0.home, empty.path())?, staging.path().join("venv"));
+        let (venv, set) = (Venv { uv: &uv, python: &python.file }, &mut candidate.record.dependencies.native_python);
+        tracing::info!("fetching its packages for the machine's Python");
+        let pins =
+            pin.map_or_else(|| venv.resolve(&candidate.plan.python.all, set), |pin| Ok(pin.native_wheels.clone()))?;
+        venv.install(&pins, &folder, set)?;
+        let stored = library.store_environment(&folder, &pins)?;
+        set.digest = Some(stored.digest.clone());
+        candidate.environments.push(stored);
+        Ok(())
+    }
+
+    async fn provide_npm(self, candidate: &mut Candidate, pin: Option<&Pin>) -> Result<()> {
+        if pin.map_or(candidate.plan.npm.requests.len(), |pin| pin.npm.len()) == 0 {
+            return Ok(());
+        }
+        tracing::info!("fetching its npm packages");
+        let (library, set) = (&self.0.catalog.library, &mut candidate.record.dependencies.npm);
+        let (registry, staging) = (npm::Registry::new(&self.0.home.user)?, library.stage_environment()?);
+        let node = self.0.locate(&ProgramName::of(Language::JavaScript));
+        let version = node.and_then(|node| Command::new(node.file).arg("--version").output().ok());
+        let version = version.map(|output| String::from_utf8_lossy(&output.stdout).trim().to_owned());
+        let mut pins = match pin {
+            Some(pin) => pin.npm.clone(),
+            None => {
+                npm::Resolver { registry: &registry, node: version.as_deref() }
+                    .resolve(&candidate.plan.npm, set)
+                    .await?
+            }
+        };
+        let folder = staging.path().join("npm");
+        durable::create_private_folder(&folder.join("node_modules"))?;
+        npm::install(&registry, &mut pins, &folder, set).await?;
+        let stored = library.store_environment(&folder, &pins)?;
+        set.digest = Some(stored.digest.clone());
+        candidate.environments.push(stored);
+        Ok(())
     }
 
     async fn provide_python(self, candidate: &mut Candidate, pins: Option<&[Wheel]>) -> Result<()> {
@@ -66,7 +127,7 @@ impl Installer<'_> {
         }
         candidate.python = Some(Tree::open(&python)?.package("")?).filter(|files| files.files().next().is_some());
         let record = &mut candidate.record;
-        record.scripts = self.script_statuses(&candidate.needs, &fetched.modules);
+        record.python.modules = fetched.modules;
         record.python.left_out.extend(fetched.left_out);
         (record.python.wheels, record.python.is_incomplete) = (fetched.wheels, fetched.is_incomplete);
         Ok(())

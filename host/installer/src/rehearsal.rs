@@ -32,13 +32,19 @@ impl Rehearsal {
         Installer(&self.broker).inspect(Installer(&self.broker).prepare(&fetched, "")?, true, None).await
     }
 
-    /// Installs the skill with all that it asks for, except the paths outside the workspace, which are real files.
+    /// Installs the skill with all that it asks for, except the paths outside the workspace, which are real files, and
+    /// native programs, which only the user grants.
     pub async fn install(&self, folder: &Path) -> Result<Record> {
         let mut candidate = self.inspect(folder).await?.candidate;
         let inside = |rules: &[PathRule]| rules.iter().filter(|rule| rule.is_in_workspace()).cloned().collect();
         let asked = &candidate.record.manifest.permissions;
-        let granted = Permissions { read: inside(&asked.read), write: inside(&asked.write), net: asked.net.clone() };
+        let granted = Permissions {
+            read: inside(&asked.read),
+            write: inside(&asked.write),
+            net: asked.net.clone(),
+            run: Vec::new(),
+        };
         Installer(&self.broker).provision(&mut candidate, None).await?;
-        Installer(&self.broker).store(candidate, &Acceptance::Shown(granted))
+        Installer(&self.broker).store(candidate, &Acceptance::Shown(granted), Default::default())
     }
 }

@@ -83,7 +83,7 @@ impl BundledConnectors {
 }
 
 /// The record of something bundled that has no tools and no grant.
-fn bundled_record(name: SkillName, description: String, digest: String) -> Record {
+pub(crate) fn bundled_record(name: SkillName, description: String, digest: String) -> Record {
     Record {
         name,
         description,
@@ -97,6 +97,7 @@ fn bundled_record(name: SkillName, description: String, digest: String) -> Recor
         connector: Default::default(),
         scripts: Default::default(),
         python: Default::default(),
+        dependencies: Default::default(),
         consent: Default::default(),
     }
 }

@@ -105,7 +105,7 @@ pub fn lock(path: &Path) -> Result<File, Error> {
 pub fn remove(path: &Path) -> Result<(), Error> {
     let removed = path
         .symlink_metadata()
-        .and_then(|found| if found.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) });
+        .and_then(|found| if found.is_dir() { skillcell_ambient::remove_tree(path) } else { fs::remove_file(path) });
     removed.or_else(|error| if error.kind() == ErrorKind::NotFound { Ok(()) } else { Err(Error::at(path)(error)) })
 }
 

@@ -72,6 +72,9 @@ pub enum Error {
     /// Python or a package could not be fetched or built.
     #[error("{0}")]
     Python(String),
+    /// A skill's npm packages could not be fetched, for this reason.
+    #[error("{0}")]
+    Npm(String),
     /// The user has no home folder.
     #[error("there is no home folder to keep state in; set HOME")]
     NoHome,

@@ -91,7 +91,7 @@ impl Home {
             false => real(&rule.locate(workspace.unwrap_or(Path::new("/")), &self.user)).to_string_lossy().parse(),
         };
         let resolve_all = |rules: &[PathRule]| rules.iter().map(resolve).collect::<Result<Vec<_>, _>>();
-        Ok(Permissions { read: resolve_all(&typed.read)?, write: resolve_all(&typed.write)?, net: typed.net.clone() })
+        Ok(Permissions { read: resolve_all(&typed.read)?, write: resolve_all(&typed.write)?, ..typed.clone() })
     }
 
     /// The runtimes that came with the program, if it is from a release archive.

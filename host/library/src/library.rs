@@ -19,7 +19,7 @@ use crate::{Consent, Error, Home, Origin, Record, durable};
 /// The installed skills.
 #[derive(Clone, Debug)]
 pub struct Library {
-    root: PathBuf,
+    pub(crate) root: PathBuf,
     records: Records,
 }
 
@@ -198,8 +198,9 @@ impl Library {
     /// Takes a lease on the files that `record` names. `None` if they are gone, as they are after an update.
     pub fn lease(&self, record: &Record) -> Result<Option<PackageLease>, Error> {
         let mut folders = Vec::new();
-        for digest in [&record.digest].into_iter().chain(&record.python.digest).filter(|_| !record.is_bundled()) {
-            let path = self.folder_of(digest);
+        let packages = [&record.digest].into_iter().chain(&record.python.digest).map(|digest| self.folder_of(digest));
+        let environments = record.dependencies.digests().map(|digest| self.environment_of(digest));
+        for path in packages.chain(environments).filter(|_| !record.is_bundled()) {
             let locked = File::open(&path).and_then(|folder| {
                 folder.lock_shared()?;
                 // A sweep may have held the lock until it had removed the folder.
@@ -239,16 +240,11 @@ impl Library {
         let unused = durable::names(&packages)?.into_iter().filter(|digest| {
             records.iter().all(|record| record.digest != *digest && record.python.digest.as_ref() != Some(digest))
         });
-        for path in unused.map(|digest| packages.join(digest)) {
-            let folder = File::open(&path).map_err(Error::at(&path))?;
-            if !matches!(folder.try_lock(), Err(TryLockError::WouldBlock)) {
-                durable::remove(&path)?;
-            }
-        }
-        Ok(())
+        unused.map(|digest| packages.join(digest)).try_for_each(|path| remove_unless_leased(&path))?;
+        self.sweep_environments(&records)
     }
 
-    fn lock(&self) -> Result<File, Error> {
+    pub(crate) fn lock(&self) -> Result<File, Error> {
         durable::lock(&self.root.join("library.lock"))
     }
 
@@ -259,6 +255,11 @@ impl Library {
     fn bundled_path(&self, name: &SkillName) -> PathBuf {
         self.root.join("bundled").join(format!("{name}.json"))
     }
+}
+
+pub(crate) fn remove_unless_leased(path: &Path) -> Result<(), Error> {
+    let folder = File::open(path).map_err(Error::at(path))?;
+    if matches!(folder.try_lock(), Err(TryLockError::WouldBlock)) { Ok(()) } else { durable::remove(path) }
 }
 
 /// No file is made executable: nothing in a package is meant to run outside the sandbox.

@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use skillcell_format::{Permissions, SkillName, text};
 
+use crate::dependencies::{PackageRequest, PinnedPackage};
 use crate::python::Wheel;
-use crate::{Error, Origin, Record, StoredFormat, durable, real};
+use crate::{Error, Library, Origin, Record, StoredFormat, durable, real};
 
 const FORMAT: StoredFormat = StoredFormat { migrations: &[] };
 
@@ -36,29 +37,46 @@ pub struct Pin {
     /// What it was granted. Elsewhere this is only a request.
     #[serde(default)]
     pub granted: Permissions,
-    /// Its Python packages.
+    /// The packages that the user added to it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub added_packages: Vec<PackageRequest>,
+    /// Its packages for the sandbox's Python.
     #[serde(default, rename = "wheel", skip_serializing_if = "Vec::is_empty")]
     pub wheels: Vec<Wheel>,
+    /// Its packages for the machine's Python.
+    #[serde(default, rename = "native_wheel", skip_serializing_if = "Vec::is_empty")]
+    pub native_wheels: Vec<PinnedPackage>,
+    /// Its npm packages.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub npm: Vec<PinnedPackage>,
 }
 
 impl Lockfile {
     /// Writes the lockfile of these skills. A source beside it gets a relative path, so both can move.
-    pub fn write(path: &Path, skills: &[Record]) -> Result<(), Error> {
+    pub fn write(path: &Path, skills: &[Record], library: &Library) -> Result<(), Error> {
         let base = folder_of(path);
-        let pin = |skill: &Record| Pin {
-            name: skill.name.clone(),
-            sha256: skill.digest.clone(),
-            folder: skill.folder.clone(),
-            source: match &skill.origin {
-                Origin::Path { path } => Origin::Path {
-                    path: path.strip_prefix(&base).map_or_else(|_| path.clone(), |inside| Path::new(".").join(inside)),
+        let pin = |skill: &Record| {
+            Ok(Pin {
+                name: skill.name.clone(),
+                sha256: skill.digest.clone(),
+                folder: skill.folder.clone(),
+                source: match &skill.origin {
+                    Origin::Path { path } => Origin::Path {
+                        path: path
+                            .strip_prefix(&base)
+                            .map_or_else(|_| path.clone(), |inside| Path::new(".").join(inside)),
+                    },
+                    origin => origin.clone(),
                 },
-                origin => origin.clone(),
-            },
-            granted: skill.consent.granted(),
-            wheels: skill.python.wheels.clone(),
+                granted: skill.consent.granted(),
+                added_packages: skill.consent.packages.clone(),
+                wheels: skill.python.wheels.clone(),
+                native_wheels: library.pins(&skill.dependencies.native_python)?,
+                npm: library.pins(&skill.dependencies.npm)?,
+            })
         };
-        let text = toml::to_string(&Self { version: FORMAT.version(), skills: skills.iter().map(pin).collect() });
+        let skills = skills.iter().map(pin).collect::<Result<_, Error>>()?;
+        let text = toml::to_string(&Self { version: FORMAT.version(), skills });
         let text = text.map_err(|error| Error::Stored { path: path.to_owned(), cause: error.to_string() })?;
         durable::replace(
             path,

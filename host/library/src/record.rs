@@ -1,12 +1,15 @@
 //! What the library knows of one skill.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 use skillcell_format::connector::Definition;
-use skillcell_format::{HostPattern, Manifest, Permissions, SkillName, ToolSpec, sha256};
+use skillcell_format::{HostPattern, Manifest, Permissions, ProgramName, SkillName, ToolSpec, sha256};
 use skillcell_policy::Target;
 use skillcell_scanner::Verdict;
 use url::Url;
 
+use crate::dependencies::{Dependencies, PackageRequest};
 use crate::python::Environment;
 use crate::{Origin, ScriptStatus, StoredFormat, Versioned};
 
@@ -38,6 +41,9 @@ pub struct Record {
     pub scripts: Vec<ScriptStatus>,
     /// What was set up for its Python scripts.
     pub python: Environment,
+    /// The native programs and the other packages that it needs.
+    #[serde(default)]
+    pub dependencies: Dependencies,
     /// What the user gave it.
     pub consent: Consent,
 }
@@ -47,6 +53,17 @@ impl Versioned for Record {
 }
 
 impl Record {
+    /// The record under which one of Skillcell's own tools runs. It has no files, and no grant of its own.
+    pub fn of_own_tool(name: SkillName) -> Self {
+        crate::bundled::bundled_record(name, String::new(), String::new())
+    }
+
+    /// The native programs that it declares or is known to need.
+    pub fn wanted_programs(&self) -> Vec<ProgramName> {
+        let declared = Permissions { run: self.manifest.permissions.run.clone(), ..Permissions::default() };
+        declared.with(&Permissions { run: self.dependencies.programs.clone(), ..Permissions::default() }).run
+    }
+
     /// Whether it is part of Skillcell.
     pub fn is_bundled(&self) -> bool {
         self.origin == Origin::Bundled
@@ -80,6 +97,12 @@ pub struct Consent {
     pub named_hosts: Vec<HostPattern>,
     /// The targets about which they want no more questions.
     pub always: Vec<Target>,
+    /// The packages that they added.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub packages: Vec<PackageRequest>,
+    /// The variables that they saved for its scripts.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub variables: BTreeMap<String, String>,
     /// How they set up a connector. Without this it has no tools.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub connection: Option<Connection>,
@@ -135,8 +158,11 @@ impl Consent {
 /// Rules to grant or revoke.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct GrantChange {
-    /// Paths and requests.
+    /// Paths, requests and native programs.
     pub permissions: Permissions,
     /// Targets that are no longer asked about.
     pub always: Vec<Target>,
+    /// The variables for its scripts. To revoke one takes only its name.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub variables: BTreeMap<String, String>,
 }

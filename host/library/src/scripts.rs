@@ -1,4 +1,4 @@
-//! Whether each of a skill's scripts will run in the sandbox.
+//! Whether each of a skill's scripts will run, and on which engine.
 
 use std::collections::BTreeSet;
 
@@ -13,43 +13,72 @@ pub struct ScriptStatus {
     pub path: String,
     /// Its runtime.
     pub language: Language,
-    /// The modules without which it cannot start.
+    /// The modules without which it cannot start in the sandbox.
     pub lacks: Vec<String>,
     /// The modules and programs that only parts of it use.
     pub parts_lack: Vec<String>,
+    /// If it is for a native interpreter, the modules without which it cannot start there either.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub native_lacks: Option<Vec<String>>,
 }
 
 /// The names that the runtimes have.
 #[derive(Debug)]
 pub struct Provided<'a> {
-    /// Modules: the standard ones, and the skill's packages.
+    /// The modules of the sandbox's Python: the standard ones, and the skill's packages.
     pub python: BTreeSet<&'a str>,
-    /// Built-in modules.
+    /// The same for its JavaScript.
     pub javascript: BTreeSet<&'a str>,
-    /// Commands.
+    /// The sandbox's commands.
     pub shell: BTreeSet<&'a str>,
+    /// The further modules that a native Python has.
+    pub native_python: BTreeSet<&'a str>,
+    /// The further modules that a native Node has.
+    pub native_javascript: BTreeSet<&'a str>,
+}
+
+impl Provided<'_> {
+    fn of(&self, language: Language) -> [&BTreeSet<&str>; 2] {
+        match language {
+            Language::Python => [&self.python, &self.native_python],
+            _ => [&self.javascript, &self.native_javascript],
+        }
+    }
+
+    /// Whether a native interpreter can do something for a script that the sandbox cannot.
+    pub fn prefers_native(&self, script: &Needs) -> bool {
+        let [sandbox, native] = self.of(script.language);
+        script.uses_system || script.imports.keys().any(|name| !sandbox.contains(&**name) && native.contains(&**name))
+    }
+
+    /// The modules that a script needs to start, or else those that only parts of it need, and that the sandbox lacks.
+    pub fn missing<'a>(&'a self, script: &'a Needs, at_start: bool) -> impl Iterator<Item = String> + 'a {
+        let [sandbox, _] = self.of(script.language);
+        let is_missing =
+            move |(name, is_required): &(&String, &bool)| **is_required == at_start && !sandbox.contains(name.as_str());
+        script.imports.iter().filter(is_missing).map(|(name, _)| name.clone())
+    }
+
+    /// The programs that a script starts, and that the sandbox does not have.
+    pub fn missing_programs<'a>(&'a self, script: &'a Needs) -> impl Iterator<Item = &'a String> {
+        script
+            .programs
+            .iter()
+            .filter(|name| Language::of_program(name) == Language::Shell && !self.shell.contains(name.as_str()))
+    }
 }
 
 /// The status of each script that is there to be run, and not only imported by another.
 pub fn statuses(scripts: &[Needs], provided: &Provided) -> Vec<ScriptStatus> {
     let status = |script: &Needs| {
-        let modules = if script.language == Language::Python { &provided.python } else { &provided.javascript };
-        let missing = |required: bool| {
-            script
-                .imports
-                .iter()
-                .filter(move |&(name, &is_required)| is_required == required && !modules.contains(&**name))
-                .map(|(name, _)| name.clone())
-        };
-        let programs = script
-            .programs
-            .iter()
-            .filter(|&name| Language::of_program(name) == Language::Shell && !provided.shell.contains(&**name));
+        let [_, native] = provided.of(script.language);
+        let native_lacks = || provided.missing(script, true).filter(|name| !native.contains(&**name)).collect();
         ScriptStatus {
             path: script.path.clone(),
             language: script.language,
-            lacks: missing(true).collect(),
-            parts_lack: missing(false).chain(programs.cloned()).collect(),
+            lacks: provided.missing(script, true).collect(),
+            parts_lack: provided.missing(script, false).chain(provided.missing_programs(script).cloned()).collect(),
+            native_lacks: provided.prefers_native(script).then(native_lacks),
         }
     };
     scripts.iter().filter(|script| script.is_entry).map(status).collect()

@@ -24,6 +24,11 @@ impl Library {
         {
             return Ok(Some("its Python packages or bytecode have changed".to_owned()));
         }
+        for (set, kind) in [(&record.dependencies.native_python, "native Python"), (&record.dependencies.npm, "npm")] {
+            if set.digest.as_ref().is_some_and(|digest| !self.is_environment_intact(digest)) {
+                return Ok(Some(format!("its {kind} packages have changed")));
+            }
+        }
         let skill = Skill::read(&package)?;
         let component_digest = skill.tool_file().and_then(|path| package.file(path)).map(sha256);
         let is_faithful = self.is_sealed(&record.name)

@@ -1,40 +1,82 @@
-//! The variables that a command gets, and where programs are looked for.
+//! The variables that a native program gets besides its parent's.
 
 use std::collections::BTreeMap;
 use std::env;
 use std::ffi::OsString;
-use std::os::unix::fs::PermissionsExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use crate::scratch::Scratch;
+use skillcell_engine::{NODE_MODULES, VENV};
+use skillcell_policy::Grant;
+use url::Url;
 
-const PASSED: [&str; 8] = ["LANG", "LANGUAGE", "LC_ALL", "LC_CTYPE", "LC_MESSAGES", "LOGNAME", "TZ", "USER"];
+use crate::programs::shown_search_path;
+use crate::view::system::{CERTIFICATES, GIT_CONFIG, PROGRAM_LINKS, USER_NAME};
 
-/// Nobody is there to type or to page.
-const FIXED: [(&str, &str); 3] = [("TERM", "dumb"), ("NO_COLOR", "1"), ("GIT_TERMINAL_PROMPT", "0")];
+/// The names under which programs look for the certificates that they trust.
+const CERTIFICATE_VARIABLES: [&str; 8] = [
+    "SSL_CERT_FILE",
+    "CURL_CA_BUNDLE",
+    "REQUESTS_CA_BUNDLE",
+    "NODE_EXTRA_CA_CERTS",
+    "GIT_SSL_CAINFO",
+    "PIP_CERT",
+    "CARGO_HTTP_CAINFO",
+    "AWS_CA_BUNDLE",
+];
 
-pub(crate) type Environment = BTreeMap<OsString, OsString>;
+const DEFAULTS: [(&str, &str); 14] = [
+    ("USER", USER_NAME),
+    ("LOGNAME", USER_NAME),
+    // Nobody is there to type or to page.
+    ("TERM", "dumb"),
+    ("NO_COLOR", "1"),
+    ("GIT_TERMINAL_PROMPT", "0"),
+    ("GIT_CONFIG_SYSTEM", GIT_CONFIG),
+    // The repository around the workspace is another mount.
+    ("GIT_DISCOVERY_ACROSS_FILESYSTEM", "1"),
+    // Otherwise `git status` writes the index, and is no longer only a read.
+    ("GIT_OPTIONAL_LOCKS", "0"),
+    ("NODE_USE_ENV_PROXY", "1"),
+    ("NO_UPDATE_NOTIFIER", "1"),
+    ("npm_config_update_notifier", "false"),
+    // pnpm cannot link across mounts, and would put its store into the workspace.
+    ("pnpm_config_store_dir", "/skillcell/home/.local/share/pnpm/store"),
+    // It skips the build scripts that nobody has approved, and nobody is there to approve one.
+    ("pnpm_config_strict_dep_builds", "false"),
+    // An audit is a POST of the project's packages, which an install does not need.
+    ("npm_config_audit", "false"),
+];
 
-pub(crate) fn scrubbed(pass_env: &[String], scratch: &Scratch) -> Environment {
-    let mut variables: Environment = FIXED.iter().map(|(name, value)| (name.into(), value.into())).collect();
-    let names = PASSED.into_iter().chain(pass_env.iter().map(String::as_str));
-    variables.extend(names.filter_map(|name| Some((name.into(), env::var_os(name)?))));
-    variables.insert("PATH".into(), env::join_paths(search_path()).unwrap_or_default());
-    variables.insert("HOME".into(), scratch.home().into());
-    variables.insert("TMPDIR".into(), scratch.temporary().into());
-    variables
+pub(crate) fn of(grant: &Grant, parents: Vec<(OsString, OsString)>) -> Vec<(OsString, OsString)> {
+    let certificates = CERTIFICATE_VARIABLES.map(|name| (name, CERTIFICATES));
+    let own = own_loopback(grant);
+    let defaults = DEFAULTS.into_iter().chain(certificates).chain([("NO_PROXY", &*own), ("no_proxy", &own)]);
+    let mut variables: BTreeMap<OsString, OsString> =
+        defaults.map(|(name, value)| (name.into(), value.into())).collect();
+    variables.extend(parents);
+    let path = variables.entry("PATH".into()).or_default();
+    *path = search_path(grant, path);
+    variables.into_iter().collect()
 }
 
-/// Each program of this name on the host's `PATH`, with no links.
-pub(crate) fn on_path(name: &str) -> impl Iterator<Item = PathBuf> {
-    let is_program =
-        |path: &PathBuf| path.metadata().is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0);
-    search_path().into_iter().filter_map(move |folder| folder.join(name).canonicalize().ok()).filter(is_program)
+/// A name of loopback means the compartment's own, unless the grant names it and so means the machine's.
+fn own_loopback(grant: &Grant) -> String {
+    let is_granted = |name: &str| {
+        let url = Url::parse(&format!("http://{}", name.replace("::1", "[::1]")));
+        url.is_ok_and(|url| grant.hosts().any(|host| !host.is_wildcard() && host.matches(&url)))
+    };
+    ["localhost", "127.0.0.1", "::1", "0.0.0.0"]
+        .into_iter()
+        .filter(|name| !is_granted(name))
+        .collect::<Vec<_>>()
+        .join(",")
 }
 
-/// A relative entry, and an empty `PATH`, would find programs among the files being worked on.
-fn search_path() -> Vec<PathBuf> {
-    let folders: Vec<_> =
-        env::split_paths(&env::var_os("PATH").unwrap_or_default()).filter(|folder| folder.is_absolute()).collect();
-    if folders.is_empty() { ["/usr/local/bin", "/usr/bin", "/bin"].map(PathBuf::from).into() } else { folders }
+/// The parent's `PATH`, with the compartment's programs where it has `/usr/bin`.
+fn search_path(grant: &Grant, parents: &OsString) -> OsString {
+    let mut folders: Vec<_> = env::split_paths(parents).filter(|folder| !folder.as_os_str().is_empty()).collect();
+    let place = folders.iter().position(|folder| folder == Path::new("/usr/bin")).unwrap_or(folders.len());
+    let own = [Path::new(VENV).join("bin"), Path::new(NODE_MODULES).join(".bin"), PathBuf::from(PROGRAM_LINKS)];
+    folders.splice(place..place, own.into_iter().chain(shown_search_path(grant.toolchains())));
+    env::join_paths(folders).unwrap_or_default()
 }

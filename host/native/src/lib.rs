@@ -1,27 +1,42 @@
-//! The one place that starts a native program for a model.
+//! The native engine: it runs the machine's programs in a compartment that is made from a call's grant.
 //!
-//! [`Command::run`] surveys the workspace, runs the program under a [`Confinement`], kills all that it started,
-//! sets aside what it made at gated paths, and reports how the workspace differs. Whether the program may run
-//! at all is the caller's decision.
+//! For each program, `view` plans a file system in which the granted paths are overlays, and `helper` builds it in new
+//! namespaces. While the program runs, `proxy` is its only way out and `monitor` holds it to its limits. Afterwards
+//! `changes` passes what it wrote through the hook. Whether a program may run at all is the caller's decision.
+
+mod error;
+mod programs;
+
+pub use error::Error;
+pub use programs::{Installed, locate};
+
+/// The first argument that has Skillcell's own program call [`serve_compartment`].
+pub const HELPER_ARGUMENT: &str = "__compartment";
 
 #[cfg(target_os = "linux")]
-mod bubblewrap;
-mod command;
-mod confinement;
-mod effects;
+mod changes;
+#[cfg(target_os = "linux")]
+mod compartment;
+#[cfg(target_os = "linux")]
 mod environment;
-mod error;
+#[cfg(target_os = "linux")]
 mod git;
-mod job;
-mod output;
-mod process;
-mod rules;
-mod runs_later;
-mod scratch;
-mod set_aside;
-mod survey;
+#[cfg(target_os = "linux")]
+mod helper;
+#[cfg(target_os = "linux")]
+mod launch;
+#[cfg(target_os = "linux")]
+mod monitor;
+#[cfg(target_os = "linux")]
+mod proxy;
+#[cfg(target_os = "linux")]
+mod trial;
+#[cfg(not(target_os = "linux"))]
+mod unsupported;
+#[cfg(target_os = "linux")]
+mod view;
 
-pub use command::{Command, End, Ran};
-pub use confinement::Confinement;
-pub use error::Error;
-pub use runs_later::{Held, HeldChange, RunsLaterGuard};
+#[cfg(not(target_os = "linux"))]
+pub use unsupported::{Compartment, serve_compartment, try_out};
+#[cfg(target_os = "linux")]
+pub use {compartment::Compartment, helper::serve_compartment, trial::try_out};

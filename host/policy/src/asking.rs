@@ -50,10 +50,6 @@ pub enum Reason {
     Planted(SkillName),
     /// It may have been done before a crash.
     Repeat,
-    /// A native program cannot be confined here, for this cause.
-    Unconfined(String),
-    /// A native program changes this file that other programs run, and a third party may be behind it.
-    CommandChanges(PathBuf),
     /// A native program wants the network.
     Network,
     /// The mode asks about effects of this kind.
@@ -79,11 +75,7 @@ impl fmt::Display for Reason {
                 write!(f, "the instructions of {skill} are loaded, and later tasks trust the memory")
             }
             Self::Repeat => f.write_str("an earlier call was cut off with its outcome unknown, and this may repeat it"),
-            Self::Unconfined(cause) => write!(f, "it would run unconfined, with all of your rights, since {cause}"),
-            Self::CommandChanges(path) => {
-                write!(f, "a native command changes {}, which may later run outside the sandbox", path.display())
-            }
-            Self::Network => f.write_str("with the network it could send the workspace to any host"),
+            Self::Network => f.write_str("with the network it could send the workspace to the hosts that you allow"),
             Self::Mode(mode) => write!(f, "the mode `{mode}` asks before this"),
         }
     }
@@ -108,10 +100,8 @@ impl Reason {
     pub fn scopes(&self, effect: &Effect) -> &'static [Scope] {
         use Scope::{Always, Once, Target, Tool};
         match (self, effect) {
-            (Self::Unconfined(_) | Self::Irreversible(_), _) | (_, Effect::Remember { .. } | Effect::Forget { .. }) => {
-                &[Once]
-            }
-            (Self::Repeat | Self::CommandChanges(_), _) | (_, Effect::Command { .. }) => &[Once, Target],
+            (Self::Irreversible(_), _) | (_, Effect::Remember { .. } | Effect::Forget { .. }) => &[Once],
+            (Self::Repeat, _) | (_, Effect::Command { .. }) => &[Once, Target],
             (Self::Mode(_), _) if !effect.is_external() => &[Once, Tool, Target, Always],
             _ => &[Once, Target, Always],
         }

@@ -53,8 +53,6 @@ impl CommandRule {
 pub struct CommandSituation<'a> {
     /// The task's mode, which is not `plan`.
     pub mode: Mode,
-    /// Why commands cannot be confined here, if they cannot.
-    pub unconfined: Option<&'a str>,
     /// The user's `allowed_commands`.
     pub listed: &'a [CommandRule],
     /// Whether they allowed this very command for the session.
@@ -66,13 +64,12 @@ pub struct CommandSituation<'a> {
 impl CommandSituation<'_> {
     /// The reason to ask before this command, if there is one.
     pub fn reason_to_ask(&self, argv: &[String], network: bool) -> Option<Reason> {
-        match self.unconfined {
-            Some(cause) => Some(Reason::Unconfined(cause.to_owned())),
-            None if self.is_allowed => None,
-            None if self.is_uncertain => Some(Reason::Repeat),
-            None if network => Some(Reason::Network),
-            None if self.mode == Mode::Full || self.listed.iter().any(|rule| rule.allows(argv)) => None,
-            None => Some(Reason::Mode(self.mode)),
+        match self {
+            Self { is_allowed: true, .. } => None,
+            Self { is_uncertain: true, .. } => Some(Reason::Repeat),
+            _ if network => Some(Reason::Network),
+            _ if self.mode == Mode::Full || self.listed.iter().any(|rule| rule.allows(argv)) => None,
+            _ => Some(Reason::Mode(self.mode)),
         }
     }
 }

@@ -12,7 +12,7 @@ use url::Url;
 #[serde(tag = "kind", rename_all = "snake_case")]
 #[allow(missing_docs, reason = "the fields are named for what they are")]
 pub enum Effect {
-    /// A file is created, or opened to be changed.
+    /// A file or a link is created, or a file is opened to be changed.
     Write { path: PathBuf },
     /// A folder is created.
     CreateFolder { path: PathBuf },
@@ -33,7 +33,7 @@ pub enum Effect {
         #[serde(default, skip_serializing_if = "std::ops::Not::not")]
         search: bool,
     },
-    /// A native program is started.
+    /// A native program is started. Its changes and its requests are effects of their own.
     Command { argv: Vec<String>, folder: PathBuf, network: bool },
     /// A note is kept for later tasks, in this workspace or everywhere.
     Remember { text: String, everywhere: bool },
@@ -61,7 +61,7 @@ impl Effect {
     pub fn is_external(&self) -> bool {
         match self {
             Self::Request { method, body_bytes, search, .. } => !search && !is_read_request(method, *body_bytes > 0),
-            other => matches!(other, Self::Command { .. }),
+            _ => false,
         }
     }
 }

@@ -12,6 +12,8 @@ pub enum FileChange<'a> {
     Create { path: &'a Path },
     /// The file gets the bytes of the host file `content`, and `mode`. A new file takes its name, unless `in_place`.
     Replace { path: &'a Path, content: &'a Path, mode: u32, in_place: bool },
+    /// A symbolic link to `target` is created.
+    Link { path: &'a Path, target: &'a Path },
     /// The file grows by `bytes`.
     Append { path: &'a Path, bytes: &'a [u8] },
     /// Part of the file is overwritten with `new`, or its size is set.
@@ -26,6 +28,7 @@ impl<'a> FileChange<'a> {
         match self {
             Self::Create { path }
             | Self::Replace { path, .. }
+            | Self::Link { path, .. }
             | Self::Append { path, .. }
             | Self::Patch { path, .. } => vec![path],
             Self::Entry(effect) => effect.paths(),
@@ -39,7 +42,7 @@ impl<'a> FileChange<'a> {
             Self::Entry(Effect::Move { from, .. }) => Some(NewBytes::File(from)),
             Self::Append { bytes, .. } => Some(NewBytes::Slice(bytes)),
             Self::Patch { new, .. } => Some(new),
-            Self::Create { .. } | Self::Entry(_) => None,
+            Self::Create { .. } | Self::Link { .. } | Self::Entry(_) => None,
         }
     }
 }

@@ -29,7 +29,7 @@ pub use effect::Effect;
 pub use file_change::{FileChange, NewBytes};
 pub use gate::{Gate, GateIndex, GatePattern, Gates};
 pub use grant::{Admitted, Grant, GrantInputs, HostAccess, Risk, RouteError, Routes, Sight};
-pub use limits::{Limit, Limits};
+pub use limits::{Limit, LimitSettings, Limits};
 pub use mandate::Mandate;
 pub use mode::Mode;
 pub use own_server::OwnServer;
@@ -39,5 +39,5 @@ pub use secret::{Binding, Secret, Secrets, is_fit_for_secrets, placeholder};
 pub use skillcell_format::connector::OVERRIDES;
 
 /// The package types in which grants and calls are expressed.
-pub use skillcell_format::{HostPattern, Language, NetRule, SecretName, Size, SkillName, Span, ToolSpec};
+pub use skillcell_format::{HostPattern, Language, NetRule, ProgramName, SecretName, Size, SkillName, Span, ToolSpec};
 pub use target::Target;

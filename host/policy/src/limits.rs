@@ -2,14 +2,13 @@
 
 use std::num::NonZeroU16;
 
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use skillcell_format::{LimitRequest, Size, Span};
 
 /// The limits of one call. Each has a default, and none can be switched off.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Limits {
-    /// All of the guest's memories and tables together.
+    /// All of the guest's memories and tables together. The call's native programs may use as much again.
     pub memory: Size,
     /// Wall time, less the time spent waiting for a person.
     pub timeout: Span,
@@ -23,6 +22,8 @@ pub struct Limits {
     pub files: u64,
     /// Files and folders open at once.
     pub handles: u64,
+    /// The processes and threads of native programs, at once.
+    pub processes: u64,
     /// The skill's store: `$HOME` and its key-value pairs.
     pub store: Size,
     /// Requests sent.
@@ -45,6 +46,7 @@ impl Default for Limits {
             written: Size::mib(256),
             files: 10_000,
             handles: 128,
+            processes: 1024,
             store: Size::mib(64),
             requests: 100,
             sent: Size::mib(32),
@@ -54,7 +56,62 @@ impl Default for Limits {
     }
 }
 
+/// The limits that the user has set, each of which takes the place of a default.
+#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct LimitSettings {
+    memory: Option<Size>,
+    timeout: Option<Span>,
+    output: Option<Size>,
+    logs: Option<Size>,
+    written: Option<Size>,
+    files: Option<u64>,
+    handles: Option<u64>,
+    processes: Option<u64>,
+    store: Option<Size>,
+    requests: Option<u64>,
+    sent: Option<Size>,
+    received: Option<Size>,
+    calls: Option<NonZeroU16>,
+}
+
+impl LimitSettings {
+    /// The limits that result from these settings and these defaults.
+    pub fn over(self, defaults: Limits) -> Limits {
+        Limits {
+            memory: self.memory.unwrap_or(defaults.memory),
+            timeout: self.timeout.unwrap_or(defaults.timeout),
+            output: self.output.unwrap_or(defaults.output),
+            logs: self.logs.unwrap_or(defaults.logs),
+            written: self.written.unwrap_or(defaults.written),
+            files: self.files.unwrap_or(defaults.files),
+            handles: self.handles.unwrap_or(defaults.handles),
+            processes: self.processes.unwrap_or(defaults.processes),
+            store: self.store.unwrap_or(defaults.store),
+            requests: self.requests.unwrap_or(defaults.requests),
+            sent: self.sent.unwrap_or(defaults.sent),
+            received: self.received.unwrap_or(defaults.received),
+            calls: self.calls.unwrap_or(defaults.calls),
+        }
+    }
+}
+
 impl Limits {
+    /// The defaults of a call that may start native programs. They fit an office suite, a browser or a package manager.
+    pub fn native() -> Self {
+        Self {
+            memory: Size::mib(4096),
+            timeout: Span::secs(600),
+            written: Size::mib(4096),
+            files: 500_000,
+            store: Size::mib(4096),
+            requests: 20_000,
+            sent: Size::mib(256),
+            received: Size::mib(4096),
+            ..Self::default()
+        }
+    }
+
     /// These limits with a package's own in their place. A package may go up to 1 GiB and ten minutes,
     /// or to the user's setting if that is higher; the error says which request is over.
     pub fn for_package(self, request: &LimitRequest) -> Result<Self, String> {
@@ -88,6 +145,8 @@ pub enum Limit {
     Files(u64),
     #[error("it held more than {0} files open")]
     Handles(u64),
+    #[error("it ran more than {0} processes and threads at once")]
+    Processes(u64),
     #[error("its store would grow past {0}")]
     Store(Size),
     #[error("it sent more than {0} requests")]
@@ -114,6 +173,7 @@ impl Limit {
             Self::Written(_) => "written",
             Self::Files(_) => "files",
             Self::Handles(_) => "handles",
+            Self::Processes(_) => "processes",
             Self::Store(_) => "store",
             Self::Requests(_) => "requests",
             Self::Sent(_) => "sent",

@@ -17,7 +17,7 @@ pub struct Mandate {
     /// The requests that it may send, besides those of its connectors.
     #[schemars(with = "Vec<String>")]
     pub hosts: Vec<NetRule>,
-    /// Whether it may start native commands. They never get the network.
+    /// Whether it may start native programs. A `host_command` never gets the network.
     pub commands: bool,
 }
 

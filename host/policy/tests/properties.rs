@@ -34,12 +34,17 @@ fn net_rules() -> impl Strategy<Value = Vec<NetRule>> {
 }
 
 fn permissions() -> impl Strategy<Value = Permissions> {
-    (paths(), paths(), net_rules()).prop_map(|(read, write, net)| Permissions { read, write, net })
+    (paths(), paths(), net_rules()).prop_map(|(read, write, net)| Permissions {
+        read,
+        write,
+        net,
+        ..Default::default()
+    })
 }
 
 fn rules() -> impl Strategy<Value = Rules> {
     let tool = (option::of(paths()), option::of(paths()), option::of(net_rules()))
-        .prop_map(|(read, write, net)| ToolPermissions { read, write, net });
+        .prop_map(|(read, write, net)| ToolPermissions { read, write, net, ..Default::default() });
     let added = prop_oneof![Just(Permissions::default()), permissions()];
     (permissions(), permissions(), added, tool, select(&[Mode::Plan, Mode::Ask, Mode::Auto, Mode::Full][..])).prop_map(
         |(declared, approved, added, tool, mode)| Rules { declared, approved, added, tool, mode, mandate: None },

@@ -1,9 +1,9 @@
 //! One call: a fresh instance, run until it returns, hits a limit or is cancelled.
 
-use std::path::PathBuf;
 use std::sync::Arc;
 
-use skillcell_policy::{Grant, Limit, ToolSpec};
+use skillcell_engine::{Call, Failure, Finished, Watch};
+use skillcell_policy::{Limit, ToolSpec};
 use wasmtime::component::ResourceTableError;
 use wasmtime::{Store, Trap};
 
@@ -11,46 +11,7 @@ use crate::contract::{Skill, checked_result, checked_tools};
 use crate::files::Files;
 use crate::instance::Instance;
 use crate::logs::Logs;
-use crate::watch::Watch;
-use crate::{Content, Failure, Hook, Program, Sandbox};
-
-/// The host folders behind the parts of the virtual root that are the skill's own.
-#[derive(Clone, Debug, Default)]
-pub struct Folders {
-    /// Its package, shown read-only at `/skills/<name>`.
-    pub package: Option<PathBuf>,
-    /// Its Python packages and bytecode, shown read-only at `/skillcell/python`.
-    pub python: Option<PathBuf>,
-    /// Its store, which holds `$HOME` and the key-value pairs. Made on first use.
-    pub store: Option<PathBuf>,
-    /// Where the call's `$TMPDIR` is made on first use, and removed from afterwards.
-    pub scratch: Option<PathBuf>,
-}
-
-/// What a call runs under.
-pub struct Call {
-    /// What it may do.
-    pub grant: Arc<Grant>,
-    /// Who sees its effects.
-    pub hook: Arc<dyn Hook>,
-    /// What is its own.
-    pub folders: Folders,
-}
-
-/// How a call ended.
-#[derive(Debug)]
-pub struct Finished {
-    /// What the tool returned.
-    pub result: Result<Vec<Content>, Failure>,
-    /// Its log messages, standard output and standard error.
-    pub logs: String,
-}
-
-impl From<Failure> for Finished {
-    fn from(failure: Failure) -> Self {
-        Self { result: Err(failure), logs: String::new() }
-    }
-}
+use crate::{Program, Sandbox};
 
 impl Sandbox {
     /// Calls a tool. The guest stops within a tick of `cancelled` finishing, or of this future being dropped.
@@ -88,9 +49,9 @@ impl Sandbox {
         invoke: impl AsyncFnOnce(&mut Store<Instance>, Skill) -> wasmtime::Result<T>,
         cancelled: impl Future<Output = ()>,
     ) -> (Result<T, Failure>, String) {
-        let watch = Arc::new(Watch::new(call.grant, call.hook, &self.sender));
+        let watch = Arc::new(Watch::new(call, &self.sender));
         let logs = Logs::new(watch.grant.limits().logs);
-        let files = Files::new(watch, &call.folders);
+        let files = Files::new(watch);
         let mut store = Instance::store(self, files.clone(), logs.clone(), logs.channels(), None);
         let guest = async {
             let skill = program.0.instantiate_async(&mut store).await?;

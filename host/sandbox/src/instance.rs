@@ -49,8 +49,12 @@ impl Instance {
         let standard = |number| StandardStream { channels: channels.clone(), number, ends_when_unread };
         wasi.stdin(standard(0)).stdout(standard(1)).stderr(standard(2)).max_random_size(1 << 20);
         wasi.args(program.as_ref().map_or(&[][..], |program| &program.arguments));
-        wasi.initial_cwd(&workspace).env("PWD", &workspace).env("HOME", files::HOME).env("TMPDIR", files::TEMP);
+        wasi.initial_cwd(&workspace)
+            .env("PWD", &workspace)
+            .env("HOME", skillcell_engine::HOME)
+            .env("TMPDIR", skillcell_engine::TEMP);
 
+        wasi.envs(&watch.variables);
         for (name, placeholder) in watch.grant.placeholders() {
             wasi.env(name.as_str(), placeholder);
         }

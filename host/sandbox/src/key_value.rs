@@ -5,11 +5,10 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use cap_std::fs::Dir;
+use skillcell_engine::{ENTRY_COST, Meter, Store, Watch};
 use wasmtime::Result;
 
 use crate::contract::skillcell::skill::key_value::{Error, Host};
-use crate::store::{ENTRY_COST, Store};
-use crate::watch::{Meter, Watch};
 
 pub(crate) struct KeyValue {
     pub(crate) store: Option<Arc<Store>>,

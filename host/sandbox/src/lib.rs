@@ -1,17 +1,15 @@
 //! Runs one call of a WASI component under one grant.
 //!
-//! Each capability is a module: `files`, `http`, `key_value`, `logs`, `memory`, `clock` and `jobs`. Each asks
-//! the call's [`Grant`](skillcell_policy::Grant), and passes its effects through the caller's [`Hook`].
+//! Each capability is a module: `files`, `http`, `key_value`, `logs`, `memory` and `jobs`. Each asks
+//! the call's [`Grant`](skillcell_policy::Grant), and passes its effects through the caller's [`Hook`](skillcell_engine::Hook).
 //! Access to the host that no grant bounds is spelled `ambient`.
 
 mod cache;
 mod call;
-mod clock;
 mod colours;
 mod compile;
 mod contract;
 mod files;
-mod hook;
 mod http;
 mod instance;
 mod jobs;
@@ -22,14 +20,10 @@ mod pool;
 mod sandbox;
 mod script;
 mod stopwatch;
-mod store;
-mod watch;
+mod ticker;
 
-pub use call::{Call, Finished, Folders};
-pub use clock::{Clock, Pause};
 pub use compile::{Compiler, serve_compile};
-pub use contract::{Content, Failure, checked_specs};
-pub use hook::{Hook, Pending};
+pub use contract::checked_specs;
 pub use sandbox::{Image, LoadError, Program, Runtimes, Sandbox};
 pub use script::{Channel, Console, Script};
 pub use stopwatch::{Lap, Stopwatch};

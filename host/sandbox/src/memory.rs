@@ -2,10 +2,9 @@
 
 use std::sync::Arc;
 
+use skillcell_engine::{Meter, Watch};
 use skillcell_policy::Limit;
 use wasmtime::{ResourceLimiter, Result};
-
-use crate::watch::{Meter, Watch};
 
 /// The most of each in one store.
 pub(crate) const INSTANCES: u32 = 256;

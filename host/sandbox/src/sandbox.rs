@@ -15,9 +15,9 @@ use wasmtime::component::{Component, InstancePre, Linker};
 use wasmtime::{Config, Engine};
 
 use crate::cache::{self, Cache};
-use crate::clock::Ticker;
 use crate::contract::{RuntimePre, SkillPre};
 use crate::instance::Instance;
+use crate::ticker::Ticker;
 use crate::{Compiler, Stopwatch, pool};
 
 /// Loads components and runs calls. One serves a whole process.

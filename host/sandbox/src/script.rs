@@ -5,22 +5,24 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use parking_lot::Mutex;
+use skillcell_engine::{Call, Failure, Meter, Watch};
 use skillcell_policy::Redacting;
 use tokio::sync::Notify;
 use wasmtime_wasi::p2::StreamError;
 
 use crate::colours::ColourFilter;
 use crate::contract::process::Invocation;
-use crate::files::{self, Files};
+use crate::files::Files;
 use crate::jobs::{self, BROKEN_PIPE, Channels, Jobs, NOT_FOUND, Null, Program, Sink, StandardInput};
-use crate::watch::{Meter, Watch};
-use crate::{Call, Failure, Runtimes, Sandbox};
+use crate::{Runtimes, Sandbox};
 
 /// A command line to run.
 #[derive(Clone)]
 pub struct Script {
     /// The program first.
     pub arguments: Vec<String>,
+    /// The working folder, if that is not the workspace.
+    pub folder: Option<String>,
     /// Variables besides those that every script gets.
     pub environment: Vec<(String, String)>,
     /// Where its streams go.
@@ -34,6 +36,11 @@ pub trait Console: Send + Sync {
 
     /// Whether it reads this process's standard input. Otherwise its input is empty.
     fn lends_input(&self) -> bool {
+        false
+    }
+
+    /// Whether it takes standard error as part of standard output, in the order of writing.
+    fn joins_outputs(&self) -> bool {
         false
     }
 
@@ -59,18 +66,24 @@ impl Sandbox {
         script: &Script,
         cancelled: impl Future<Output = ()>,
     ) -> Result<(), Failure> {
-        let watch = Arc::new(Watch::new(call.grant, call.hook, &self.sender));
+        let watch = Arc::new(Watch::new(call, &self.sender));
         let printers = [Channel::Output, Channel::Errors].map(|channel| Printer::new(&watch, &script.console, channel));
         let [output, errors] =
             printers.clone().map(|printer| jobs::Channel::new(Sink(move |bytes: &[u8]| printer.print(bytes))));
+        let errors = if script.console.joins_outputs() { output.clone() } else { errors };
         let lends_input = script.console.lends_input();
         let input = if lends_input { jobs::Channel::new(StandardInput::ambient()) } else { jobs::Channel::new(Null) };
 
-        let folder = watch.grant.workspace().to_string_lossy().into_owned();
-        let own = call.folders.package.as_ref().map(|_| ("SKILL_DIR", format!("/skills/{}", watch.grant.skill())));
+        let folder = script.folder.clone().unwrap_or_else(|| watch.grant.workspace().to_string_lossy().into_owned());
+        let own = watch
+            .folders
+            .package
+            .as_ref()
+            .map(|_| ("SKILL_DIR", skillcell_engine::skill_folder(&watch.grant).display().to_string()));
         let usual = [
-            ("HOME", files::HOME),
-            ("TMPDIR", files::TEMP),
+            ("HOME", skillcell_engine::HOME),
+            ("CLAUDE_PLUGIN_DATA", skillcell_engine::HOME),
+            ("TMPDIR", skillcell_engine::TEMP),
             ("PWD", &folder),
             ("PATH", "/usr/bin:/bin"),
             ("LANG", "C.UTF-8"),
@@ -84,7 +97,9 @@ impl Sandbox {
             .collect();
         // Not even the user's own words carry a secret in.
         let redact = |text: &String| watch.grant.secrets().redactor().text(text.clone());
-        environment.extend(script.environment.iter().map(|(name, value)| (name.clone(), redact(value))));
+        environment.extend(
+            watch.variables.iter().chain(&script.environment).map(|(name, value)| (name.clone(), redact(value))),
+        );
         environment.extend(watch.grant.placeholders().map(|(name, placeholder)| (name.to_string(), placeholder)));
         let invocation = Invocation {
             arguments: script.arguments.iter().map(|word| redact(word).into()).collect(),
@@ -92,7 +107,7 @@ impl Sandbox {
             folder,
         };
 
-        let files = Files::new(watch.clone(), &call.folders);
+        let files = Files::new(watch.clone());
         let jobs = Arc::new(Jobs::new(watch.clone()));
         let host =
             Program { sandbox: self.clone(), runtimes, jobs: jobs.clone(), lineage: Vec::new(), arguments: Vec::new() };

@@ -39,6 +39,5 @@ pub(crate) fn restore(broker: &Broker, store: &Store, session: &Session, catalog
     })?;
     let is_third_party = |name: &SkillName| !broker.catalog.skill(name).is_ok_and(|skill| skill.is_bundled());
     read.into_iter().filter(is_third_party).for_each(|name| session.had_loaded(name));
-    broker.recover_commands(session)?.iter().for_each(|denial| tracing::warn!("{denial}"));
     Ok(())
 }

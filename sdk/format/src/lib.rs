@@ -26,7 +26,7 @@ pub use error::Error;
 pub use host::{Authority, HostPattern};
 pub use language::Language;
 pub use manifest::{LimitRequest, Manifest, Permissions, SecretRequest, ToolPermissions, UrlPart};
-pub use name::{SecretName, SkillName};
+pub use name::{ProgramName, SecretName, SkillName};
 pub use net_rule::{METHODS, NetRule, wildcard_matches};
 pub use package::{Package, sha256};
 pub use path_rule::PathRule;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Authority, NetRule, PathRule, SecretName, Size, Span};
+use crate::{Authority, NetRule, PathRule, ProgramName, SecretName, Size, Span};
 
 /// The contents of `skillcell.toml`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -36,7 +36,7 @@ impl Manifest {
     }
 }
 
-/// Files and requests. Leave to write a path includes leave to read it.
+/// Files, requests and native programs. Leave to write a path includes leave to read it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Permissions {
@@ -46,6 +46,9 @@ pub struct Permissions {
     pub write: Vec<PathRule>,
     /// Requests to send.
     pub net: Vec<NetRule>,
+    /// Native programs to start.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub run: Vec<ProgramName>,
 }
 
 impl Permissions {
@@ -56,10 +59,11 @@ impl Permissions {
 
     /// Each rule after its kind, as in `write reports`.
     pub fn rules(&self) -> impl Iterator<Item = String> {
-        let Self { read, write, net } = self;
+        let Self { read, write, net, run } = self;
         let read = read.iter().map(|rule| format!("read {rule}"));
         let write = write.iter().map(|rule| format!("write {rule}"));
-        read.chain(write).chain(net.iter().map(|rule| format!("net {rule}")))
+        let net = net.iter().map(|rule| format!("net {rule}"));
+        read.chain(write).chain(net).chain(run.iter().map(|name| format!("run {name}")))
     }
 
     /// These rules, then those of `other` that are new.
@@ -78,6 +82,7 @@ impl Permissions {
             read: join(&self.read, &other.read),
             write: join(&self.write, &other.write),
             net: join(&self.net, &other.net),
+            run: join(&self.run, &other.run),
         }
     }
 
@@ -97,6 +102,7 @@ impl Permissions {
             read: drop(&self.read, &other.read),
             write: drop(&self.write, &other.write),
             net: drop(&self.net, &other.net),
+            run: drop(&self.run, &other.run),
         }
     }
 }
@@ -114,6 +120,9 @@ pub struct ToolPermissions {
     /// The only requests that the tool sends.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub net: Option<Vec<NetRule>>,
+    /// The only native programs that the tool starts.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub run: Option<Vec<ProgramName>>,
 }
 
 /// A secret that a skill asks for.

@@ -1,9 +1,9 @@
-//! Names of skills and secrets, in forms that are safe as file names and in commands.
+//! Names of skills, secrets and programs, in forms that are safe as file names and in commands.
 
 use std::fmt;
 use std::str::FromStr;
 
-use crate::{Error, serde_as_text};
+use crate::{Error, Language, serde_as_text};
 
 /// Lower-case letters and digits of any script, joined by single hyphens; at most 64 characters.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -76,3 +76,43 @@ impl fmt::Display for SecretName {
 }
 
 serde_as_text!(SecretName);
+
+/// A native program, by the name under which it is found on the `PATH`. Every Python is `python3`.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ProgramName(String);
+
+impl ProgramName {
+    /// The native interpreter of a language.
+    pub fn of(language: Language) -> Self {
+        Self(language.program().to_owned())
+    }
+
+    /// The name as text.
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+impl FromStr for ProgramName {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self, Error> {
+        let is_plain = name.len() <= 128
+            && name.starts_with(|c: char| c.is_ascii_alphanumeric())
+            && name.chars().all(|c| c.is_ascii_alphanumeric() || "._+-".contains(c));
+        match name {
+            _ if !is_plain => Err(Error::value(name, "one program's name, such as git, with no folder or argument")),
+            _ if Language::of_program(name) == Language::Python => Ok(Self::of(Language::Python)),
+            "nodejs" => Ok(Self::of(Language::JavaScript)),
+            _ => Ok(Self(name.to_owned())),
+        }
+    }
+}
+
+impl fmt::Display for ProgramName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&self.0)
+    }
+}
+
+serde_as_text!(ProgramName);

@@ -9,9 +9,10 @@ mod fit;
 use async_trait::async_trait;
 use serde::Deserialize;
 use serde_json::Value;
+use skillcell_engine::{Call, Content, Failure, Finished};
 use skillcell_format::{Language, ToolSpec};
 use skillcell_library::Record;
-use skillcell_sandbox::{Call, Channel, Content, Failure, Finished, checked_specs};
+use skillcell_sandbox::{Channel, checked_specs};
 
 use crate::runner::{Cancelled, Runner, Transcript};
 use crate::{Broker, Error, Result};
@@ -91,10 +92,10 @@ async fn ask(
     };
     let (mark, grant) = (format!("answer-{}:", skillcell_ambient::new_id()), call.grant.clone());
     let path = format!("/skills/{}/{}", skill.name, request[0]);
-    let (script, printed) = Transcript::of([&start[..], &[&mark, &path], &request[1..]].concat());
+    let (script, printed) = Transcript::of([&start[..], &[&mark, &path], &request[1..]].concat(), false);
     let ended = script.run(broker, skill, call, stop).await?.result.map(drop);
 
-    let [output, errors] = [Channel::Output, Channel::Errors].map(|channel| printed.text(Some(channel)));
+    let [output, errors] = [Channel::Output, Channel::Errors].map(|channel| printed.text(channel));
     let (before, rest) = output.rsplit_once(&mark).unwrap_or((&output, ""));
     let (line, after) = rest.split_once('\n').unwrap_or((rest, ""));
     // What was printed has been redacted, but JSON has more ways to spell a value.

@@ -2,14 +2,15 @@
 
 use std::path::{Path, PathBuf};
 
+use skillcell_engine::Pending;
 use skillcell_journal::AuditEvent;
 use skillcell_library::{Consent, GrantChange};
 use skillcell_policy::{Denial, Effect, Reason, Scope, Situation, Target, reason_to_ask, shell_word};
-use skillcell_sandbox::Pending;
 
 use super::Observer;
 use crate::approval::Refusal;
-use crate::{Error, Question, Result, diff};
+use crate::own_tool::AT_A_TERMINAL;
+use crate::{Error, Question, Result, diff, own_name};
 
 const LOSS_REMEDY: &str = "raise `call` under [undo] in the config";
 
@@ -23,7 +24,7 @@ impl Observer {
     }
 
     /// The file that an effect would destroy for good, unless the user has agreed to that.
-    fn unkept<'a>(&self, pending: &Pending<'a>) -> Option<&'a Path> {
+    pub(super) fn unkept<'a>(&self, pending: &Pending<'a>) -> Option<&'a Path> {
         let (Effect::Write { path } | Effect::Delete { path } | Effect::Move { to: path, .. }) = pending.effect else {
             return None;
         };
@@ -81,20 +82,31 @@ impl Observer {
     }
 
     async fn ask(&self, pending: &Pending<'_>, reason: &Reason) -> Result<(), Denial> {
+        let targets = match reason {
+            Reason::RunsLater(path) => vec![Target::Write(path.clone())],
+            _ => Target::of(pending.effect, self.connector_tool()),
+        };
+        let look = || {
+            let diff = diff::of(pending.effect, pending.draft);
+            (diff::fingerprint(pending.effect, pending.draft, diff.as_deref(), pending.body), diff)
+        };
+        self.ask_about(pending, reason, targets, &look).await
+    }
+
+    /// A lasting yes covers `targets`. `look` gives the question's fingerprint and its diff.
+    pub(super) async fn ask_about(
+        &self,
+        pending: &Pending<'_>,
+        reason: &Reason,
+        targets: Vec<Target>,
+        look: &(dyn Fn() -> (String, Option<String>) + Sync),
+    ) -> Result<(), Denial> {
         let (&Pending { effect, along, headers, body, .. }, name) = (pending, &self.skill.name);
         if matches!(reason, Reason::Irreversible(_)) && self.session.mode.is_none() {
             return Err(self.deny_loss(effect, reason));
         }
         self.seen.lock().was_asked = true;
-        let targets = match reason {
-            Reason::RunsLater(path) => vec![Target::Write(path.clone())],
-            _ => Target::of(effect, self.connector_tool()),
-        };
         let was_refused = self.seen.lock().was_refused;
-        let look = || {
-            let diff = diff::of(effect, pending.draft);
-            (diff::fingerprint(effect, pending.draft, diff.as_deref(), body), diff)
-        };
         let (fingerprint, diff) =
             self.session.approver.as_ref().filter(|_| !was_refused).map(|_| look()).unwrap_or_default();
         let answer = if was_refused {
@@ -145,6 +157,9 @@ impl Observer {
             format!("{command} --always {}", shell_word(&target.to_string()))
         });
         match (reason, effect) {
+            (Reason::PrivateData(_), Effect::Request { url, .. }) if self.skill.name == own_name() => {
+                format!("start the task with --allow-net {}", shell_word(&url.origin().ascii_serialization()))
+            }
             (Reason::PrivateData(_), Effect::Request { url, .. }) => {
                 format!(
                     "{grant}  # or, for the whole host, start with --allow-net {}",
@@ -153,6 +168,7 @@ impl Observer {
             }
             (Reason::Repeat, _) => "resume the session at a terminal".to_owned(),
             (Reason::Irreversible(_), _) => LOSS_REMEDY.to_owned(),
+            _ if self.skill.name == own_name() => AT_A_TERMINAL.to_owned(),
             _ => grant,
         }
     }

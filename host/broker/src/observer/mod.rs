@@ -1,6 +1,7 @@
 //! The broker's side of the effect hook: it asks where policy says so, and records what happens.
 
 mod asking;
+mod batch;
 mod placeholders;
 
 use std::collections::BTreeSet;
@@ -12,10 +13,10 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use parking_lot::Mutex;
 use skillcell_egress::Reply;
+use skillcell_engine::{Failure, Finished, Hook, Pending};
 use skillcell_journal::{AuditEvent, AuditLog, Ending, UndoRecorder, spare_name};
 use skillcell_library::{Library, Record};
 use skillcell_policy::{Denial, Effect, FileChange, Limit, NewBytes, Reason, Redactor, Target};
-use skillcell_sandbox::{Failure, Finished, Hook, Pending};
 
 use crate::permit::CallPermit;
 use crate::{CallReport, Error, Result, Session};
@@ -120,6 +121,16 @@ impl Hook for Observer {
             self.check_secrets_stay(path, NewBytes::File(draft), false)?;
         }
         self.approve(&pending).await
+    }
+
+    async fn before_all(&self, changes: &[Pending<'_>]) -> Result<(), Denial> {
+        for Pending { effect, draft, .. } in changes {
+            self.check_recorded(effect)?;
+            if let (Effect::Write { path }, Some(draft)) = (effect, draft) {
+                self.check_secrets_stay(path, NewBytes::File(draft), false)?;
+            }
+        }
+        self.approve_all(changes).await
     }
 
     fn will_ask(&self, pending: &Pending<'_>) -> bool {

@@ -1,30 +1,38 @@
 //! The flags with which the user grants something.
 
 use clap::Args;
-use skillcell_format::{NetRule, PathRule, Permissions};
+use skillcell_format::{NetRule, PathRule, Permissions, ProgramName};
 
-/// Paths that the user grants.
+/// Paths and native programs that the user grants.
 #[derive(Args)]
-pub struct AllowPaths {
+pub struct AllowLocal {
     /// A file or folder to read; a relative path is in the workspace (repeatable)
     #[arg(long, value_name = "PATH")]
     allow_read: Vec<PathRule>,
     /// A file or folder to read, change and delete (repeatable)
     #[arg(long, value_name = "PATH")]
     allow_write: Vec<PathRule>,
+    /// A native program to start, confined to the rest of the grant (repeatable)
+    #[arg(long, value_name = "PROGRAM")]
+    allow_run: Vec<ProgramName>,
 }
 
-impl AllowPaths {
+impl AllowLocal {
     pub fn permissions(&self) -> Permissions {
-        Permissions { read: self.allow_read.clone(), write: self.allow_write.clone(), net: Vec::new() }
+        Permissions {
+            read: self.allow_read.clone(),
+            write: self.allow_write.clone(),
+            net: Vec::new(),
+            run: self.allow_run.clone(),
+        }
     }
 }
 
-/// Paths and requests that the user grants.
+/// Paths, native programs and requests that the user grants.
 #[derive(Args)]
 pub struct Allow {
     #[command(flatten)]
-    paths: AllowPaths,
+    local: AllowLocal,
     /// Requests to send: '[METHODS ]scheme://host[:port][/path]' (repeatable)
     #[arg(long, value_name = "RULE")]
     allow_net: Vec<NetRule>,
@@ -32,6 +40,12 @@ pub struct Allow {
 
 impl Allow {
     pub fn permissions(&self) -> Permissions {
-        Permissions { net: self.allow_net.clone(), ..self.paths.permissions() }
+        Permissions { net: self.allow_net.clone(), ..self.local.permissions() }
     }
+}
+
+/// Reads the value of `--env`.
+pub fn variable(text: &str) -> Result<(String, String), &'static str> {
+    let (name, value) = text.split_once('=').filter(|(name, _)| !name.is_empty()).ok_or("write NAME=VALUE")?;
+    Ok((name.to_owned(), value.to_owned()))
 }

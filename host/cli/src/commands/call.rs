@@ -10,7 +10,7 @@ use skillcell_broker::{Broker, CallRequest, Content, SessionOptions};
 use skillcell_format::{SkillName, Span, text};
 use skillcell_journal::Outcome;
 
-use super::AllowPaths;
+use super::AllowLocal;
 use crate::approver::Person;
 use crate::{on_interrupt, terminal};
 
@@ -34,7 +34,7 @@ pub struct Call {
     #[arg(long, value_name = "TIME")]
     timeout: Option<Span>,
     #[command(flatten)]
-    allow: AllowPaths,
+    allow: AllowLocal,
     /// Let it delete or replace a file that cannot be kept for undo
     #[arg(long)]
     allow_irreversible: bool,

@@ -2,11 +2,13 @@
 
 use anyhow::Result;
 use clap::Args;
-use skillcell_broker::{Broker, Readiness};
+use skillcell_broker::{Broker, Prospect, Readiness};
 use skillcell_format::Language;
 use skillcell_installer::GrantEditor;
 use skillcell_library::durable;
 use skillcell_library::python::Pip;
+
+use crate::terminal::one_line;
 
 #[derive(Args)]
 #[command(
@@ -57,16 +59,24 @@ impl Doctor {
             Err(_) => say!("missing  git, to install from a repository"),
         }
         match broker.unconfined() {
-            None => say!("ok       native commands are confined by bubblewrap"),
-            Some(cause) => say!("missing  native commands are asked about every time, since {cause}"),
+            None => say!("ok       native programs can be confined"),
+            Some(cause) => {
+                is_wanting |= skills.iter().any(|skill| !skill.consent.granted().run.is_empty());
+                say!("missing  no native program runs, since none can be confined: {cause}");
+            }
         }
         for skill in &skills {
-            let (name, lacking) = (&skill.name, skill.scripts.iter().filter(|script| !script.lacks.is_empty()).count());
-            if skill.python.is_incomplete {
+            let (name, outlook, dependencies) = (&skill.name, broker.outlook(skill), &skill.dependencies);
+            if (skill.python.is_incomplete && dependencies.native_python.digest.is_none())
+                || dependencies.native_python.is_incomplete
+            {
                 is_wanting = true;
                 say!("missing  some of {name}'s Python packages: skillcell update {name}");
-            } else if lacking > 0 {
-                say!("note     {lacking} of {name}'s scripts cannot run in the sandbox: skillcell show {name}");
+            } else if dependencies.npm.is_incomplete {
+                is_wanting = true;
+                say!("missing  some of {name}'s npm packages: skillcell update {name}");
+            } else if outlook.prospect != Prospect::Works {
+                say!("note     {name} {}", one_line(&outlook.to_string(), usize::MAX));
             }
             for secret in GrantEditor(broker).unset_secrets(skill)? {
                 say!("note     {name} has no {secret}: skillcell secret set {secret} --skill {name}");

@@ -11,7 +11,8 @@ use skillcell_broker::{Broker, Channel, Console, ExecRequest, Failure, SessionOp
 use skillcell_format::Span;
 use skillcell_policy::Limit;
 
-use super::AllowPaths;
+use super::AllowLocal;
+use super::allow::variable;
 use crate::{on_interrupt, terminal};
 
 #[derive(Args)]
@@ -30,7 +31,7 @@ pub struct Exec {
     #[arg(long, value_name = "NAME=VALUE", value_parser = variable)]
     env: Vec<(String, String)>,
     #[command(flatten)]
-    allow: AllowPaths,
+    allow: AllowLocal,
     /// Let it delete or replace a file that cannot be kept for undo
     #[arg(long)]
     allow_irreversible: bool,
@@ -39,11 +40,6 @@ pub struct Exec {
     // `skillcell exec pdf` with any ending then allows no wider a grant.
     #[arg(value_names = ["SKILL", "SCRIPT"], required = true, num_args = 2.., trailing_var_arg = true)]
     command: Vec<String>,
-}
-
-fn variable(text: &str) -> Result<(String, String), &'static str> {
-    let (name, value) = text.split_once('=').filter(|(name, _)| !name.is_empty()).ok_or("write NAME=VALUE")?;
-    Ok((name.to_owned(), value.to_owned()))
 }
 
 impl Exec {

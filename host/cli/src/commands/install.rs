@@ -7,13 +7,15 @@ use skillcell_format::{Skill, SkillName};
 use skillcell_installer::{Installer, Rules};
 use skillcell_library::{Fetched, Publisher, Record, Source};
 
+use super::allow::variable;
 use super::review::{self, ReviewFlags};
 use super::{Allow, Failures};
 use crate::terminal::{self, one_line};
 
 #[derive(Args)]
 #[command(
-    after_help = "Any --allow flag replaces all that the skill asks for. Exits with 1 if the skill is blocked.\n\n\
+    after_help = "--allow-read, --allow-write and --allow-net replace all that the skill asks for, and --allow-run adds to it.\n\
+    Exits with 1 if the skill is blocked.\n\n\
     Examples:\n  skillcell install ./word-count\n  skillcell install anthropics/skills --skill pdf\n  \
     skillcell install 'https://example.com/skills.git#v2:skills/notes'\n  \
     skillcell install oci://registry.example.com/team/notes:1.0"
@@ -40,6 +42,9 @@ pub struct Install {
     review: ReviewFlags,
     #[command(flatten)]
     allow: Allow,
+    /// A variable for its scripts; for a key, use `skillcell secret` (repeatable)
+    #[arg(long, value_name = "NAME=VALUE", value_parser = variable)]
+    env: Vec<(String, String)>,
 }
 
 /// A skill in a source, by the name that it would be installed under.
@@ -50,10 +55,11 @@ struct Offer<'a> {
 }
 
 impl Install {
-    pub async fn run(self, broker: &Broker) -> Result<u8> {
+    pub async fn run(mut self, broker: &Broker) -> Result<u8> {
         let source = Source::parse(&self.source)?.with(self.reference.clone(), self.path.clone())?;
         let fetched = review::fetch(&source.signed_by(self.publisher.clone())?)?;
-        let typed = self.allow.permissions();
+        let mut typed = self.allow.permissions();
+        (self.review.programs, self.review.variables) = (std::mem::take(&mut typed.run), std::mem::take(&mut self.env));
         let rules = if typed.is_empty() { Rules::Asked } else { Rules::Typed(&typed) };
         let mut failures = Failures::default();
         let mut installed: Vec<(SkillName, &str, String)> = Vec::new();

@@ -21,6 +21,7 @@ impl List {
         let (skills, unreadable) = broker.catalog.skills()?;
         if self.json {
             let summary = |skill: &Record| {
+                let outlook = broker.outlook(skill);
                 json!({
                     "name": skill.name,
                     "description": skill.description,
@@ -28,6 +29,9 @@ impl List {
                     "verdict": skill.verdict,
                     "forced": skill.is_forced(),
                     "bundled": skill.is_bundled(),
+                    "works": outlook.prospect,
+                    "outlook": outlook.to_string(),
+                    "native_programs": skill.consent.granted().run,
                 })
             };
             terminal::write_json(&skills.iter().map(summary).collect::<Vec<_>>())?;
@@ -40,6 +44,9 @@ impl List {
                     _ => skill.verdict.to_string(),
                 };
                 say!("{:width$}  {state:7}  {}", skill.name, one_line(&skill.description, 80));
+                if !skill.is_bundled() || !skill.consent.granted().run.is_empty() {
+                    say!("{:width$}  {:7}  It {}.", "", "", one_line(&broker.outlook(skill).to_string(), usize::MAX));
+                }
             }
         }
         unreadable.iter().for_each(|error| note!("error: {error}"));

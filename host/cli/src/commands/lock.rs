@@ -44,7 +44,7 @@ impl Lock {
             "{} is there already, and is not a lockfile that can be read; move it away first",
             self.file.display()
         );
-        Lockfile::write(&self.file, &skills)?;
+        Lockfile::write(&self.file, &skills, &broker.catalog.library)?;
         say!("wrote {} with {} skill{}", self.file.display(), skills.len(), if skills.len() == 1 { "" } else { "s" });
         Ok(0)
     }
@@ -60,11 +60,17 @@ impl Sync {
     }
 
     async fn sync(&self, broker: &Broker, pin: &Pin, sources: &mut Sources) -> Result<()> {
-        let Pin { name, sha256, folder, source, granted, wheels } = pin;
+        let Pin { name, sha256, folder, source, granted, wheels, native_wheels, npm, .. } = pin;
+        let library = &broker.catalog.library;
         if let Ok(installed) = broker.catalog.skill(name)
             && installed.digest == *sha256
             && installed.python.wheels == *wheels
-            && broker.catalog.library.verify(&installed)?.is_none()
+            && library.verify(&installed)?.is_none()
+            && library.pins(&installed.dependencies.npm)? == *npm
+            // Packages for the machine's Python are fetched only once that is granted.
+            && (library.pins(&installed.dependencies.native_python)? == *native_wheels
+                || !(self.review.allow_native || installed.dependencies.native_python.digest.is_some()))
+            && (!self.review.allow_native || granted.without(&installed.consent.granted()).run.is_empty())
         {
             say!("{name} is as locked");
             let held = installed.consent.granted();

@@ -22,6 +22,7 @@ mod mcp_config;
 mod memory;
 mod new;
 mod pack;
+mod package;
 mod pair;
 mod publish;
 mod review;
@@ -48,7 +49,7 @@ use skillcell_format::SkillName;
 use skillcell_installer::Installer;
 use skillcell_journal::Direction;
 
-use self::allow::{Allow, AllowPaths};
+use self::allow::{Allow, AllowLocal};
 use self::batch::{Failures, named_or_all};
 use crate::{block_on, block_on_all_cores, logging, open_broker};
 
@@ -73,9 +74,12 @@ pub enum Command {
     },
     /// Let a skill do more
     #[command(after_help = "Example:\n  skillcell grant weather --allow-net 'GET https://api.weather.example/*'")]
-    Grant(grant::Rules),
+    Grant(grant::Grant),
     /// Take rules away from a skill
     Revoke(grant::Revoke),
+    /// Add a Python or npm package to an installed skill, or remove one
+    #[command(subcommand)]
+    Package(package::Package),
     /// Set, list and remove the secrets that skills use without seeing
     #[command(subcommand, after_help = "Example:\n  gh auth token | skillcell secret set GITHUB_TOKEN --skill triage")]
     Secret(secret::Secret),
@@ -160,7 +164,8 @@ impl Command {
                 say!("removed {skill}");
                 Ok(0)
             }
-            Self::Grant(command) => command.grant(&open_broker()?),
+            Self::Grant(command) => block_on(command.run(&open_broker()?)),
+            Self::Package(command) => block_on(command.run(&open_broker()?)),
             Self::Revoke(command) => command.run(&open_broker()?),
             Self::Secret(command) => command.run(&open_broker()?),
             Self::Connector(command) => block_on(command.run(&open_broker()?)),

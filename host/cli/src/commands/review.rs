@@ -2,9 +2,9 @@
 
 use anyhow::Result;
 use clap::Args;
-use skillcell_broker::Broker;
-use skillcell_format::Permissions;
-use skillcell_installer::{Candidate, Difference, Error, Inspected, Installer, Review, Reviewer, Rules};
+use skillcell_broker::{Broker, Outlook, Prospect};
+use skillcell_format::{Permissions, ProgramName};
+use skillcell_installer::{Candidate, Difference, Error, Inspected, Installer, NativeRequest, Review, Reviewer, Rules};
 use skillcell_library::{Fetched, Origin, Record, Source};
 use skillcell_scanner::{Finding, Verdict};
 
@@ -13,12 +13,21 @@ use crate::terminal::{self, one_line};
 
 #[derive(Args, Default)]
 pub struct ReviewFlags {
-    /// Accept warnings, runtimes, packages and the permissions shown, but no wildcard host or path outside the workspace
+    /// Accept warnings, runtimes, packages and the permissions shown, but no native program, wildcard host or path outside the workspace
     #[arg(long, short)]
     yes: bool,
+    /// Accept the native programs and the native packages that are shown; they stay confined to the skill's grant
+    #[arg(long)]
+    pub allow_native: bool,
     /// Install in spite of a block; this is recorded
     #[arg(long)]
     force: bool,
+    /// The native programs that the user typed.
+    #[arg(skip)]
+    pub programs: Vec<ProgramName>,
+    /// The variables that the user typed.
+    #[arg(skip)]
+    pub variables: Vec<(String, String)>,
 }
 
 pub fn fetch(source: &Source) -> Result<Fetched> {
@@ -46,7 +55,8 @@ impl ReviewFlags {
             note!("  The submodule {} is left out.", one_line(submodule, 200));
         }
 
-        let review = Review { rules, yes: self.yes, force: self.force, reviewer: &Terminal };
+        let &Self { yes, force, allow_native, ref programs, ref variables } = self;
+        let review = Review { rules, yes, force, allow_native, programs, variables, reviewer: &Terminal };
         let (record, is_update) = Installer(broker).install(candidate, review).await.inspect_err(|error| {
             if let Error::Blocked(_, findings) = error {
                 show_verdict(Verdict::Block, findings);
@@ -60,12 +70,17 @@ impl ReviewFlags {
         let granted = record.consent.granted();
         // What may be written may be read.
         let withheld = wanted.without(&Permissions { read: [&granted.read[..], &granted.write].concat(), ..granted });
+        let withheld = Permissions { run: Vec::new(), ..withheld };
         if !withheld.is_empty() {
             note!("{}", section("Not granted:", &describe::permissions(&withheld), ""));
             note!(
                 "  to allow more: skillcell grant {} --allow-read PATH, --allow-write PATH or --allow-net RULE",
                 record.name
             );
+        }
+        let outlook = broker.outlook(&record);
+        if outlook.prospect != Prospect::Works || !outlook.programs.is_empty() {
+            note!("As installed, it {}.", one_line(&outlook.to_string(), usize::MAX));
         }
         let forced = if record.is_forced() { ", forced past a block" } else { "" };
         let verb = if is_update { "updated" } else { "installed" };
@@ -89,15 +104,30 @@ impl Reviewer for Terminal {
         note!("{}", section(heading, &describe::permissions(rules), "do nothing outside its sandbox"));
     }
 
-    fn show_downloads(&self, needs_python: bool, packages: &[String]) {
+    fn show_downloads(&self, needs_python: bool, python: &[String], npm: &[String]) {
         if needs_python {
             note!(
                 "Python will be set up, once: pip fetches componentize-py, pinned by hash, which builds the runtime."
             );
         }
+        for (fetcher, packages) in [("pip will fetch these", python), ("Skillcell will fetch these npm", npm)] {
+            if !packages.is_empty() {
+                let packages = one_line(&packages.join(", "), usize::MAX);
+                note!("{fetcher} packages, which are sandboxed but not scanned: {packages}");
+            }
+        }
+    }
+
+    fn show_outlook(&self, outlook: &Outlook) {
+        note!("It {}.", one_line(&outlook.to_string(), usize::MAX));
+    }
+
+    fn show_native(&self, NativeRequest { programs, packages }: &NativeRequest) {
+        let programs: Vec<_> = programs.iter().map(ProgramName::as_str).collect();
+        note!("It needs these native programs, which would be confined to its grant: {}", programs.join(", "));
         if !packages.is_empty() {
             let packages = one_line(&packages.join(", "), usize::MAX);
-            note!("pip will fetch these packages, which are sandboxed but not scanned: {packages}");
+            note!("  uv would fetch these packages for python3, which are confined but not scanned: {packages}");
         }
     }
 

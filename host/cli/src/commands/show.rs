@@ -38,6 +38,9 @@ impl Show {
                 "tools": skill.tools,
                 "scripts": skill.scripts,
                 "wheels": skill.python.wheels,
+                "dependencies": skill.dependencies,
+                "outlook": broker.outlook(&skill).to_string(),
+                "variables": skill.consent.variables,
                 "asks": skill.manifest,
                 "granted": skill.consent.granted(),
                 "always": skill.consent.always,
@@ -53,6 +56,7 @@ impl Show {
         }
         say!("SHA-256: {}", skill.digest);
         say!("Verdict: {}{}", skill.verdict, if skill.is_forced() { " (forced in)" } else { "" });
+        say!("It {}.", one_line(&broker.outlook(&skill).to_string(), usize::MAX));
         say!("{}", section("It asks to:", &describe::manifest(&skill.manifest), "do nothing outside its sandbox"));
         say!("{}", grant(&skill));
         for name in GrantEditor(broker).unset_secrets(&skill)? {
@@ -71,7 +75,11 @@ pub fn grant(skill: &Record) -> String {
     let granted =
         section("It may:", &describe::permissions(&skill.consent.granted()), "do nothing outside its sandbox");
     let always: Vec<_> = skill.consent.always.iter().map(|target| format!("{target}, without asking")).collect();
-    if always.is_empty() { granted } else { format!("{granted}\n{}", section("As far as that allows:", &always, "")) }
+    let variables =
+        skill.consent.variables.iter().map(|(name, value)| one_line(&format!("{name}={value}"), 300)).collect();
+    let more = [("As far as that allows:", always), ("Its scripts get:", variables)];
+    let more = more.iter().filter(|(_, lines)| !lines.is_empty()).map(|(heading, lines)| section(heading, lines, ""));
+    [granted].into_iter().chain(more).collect::<Vec<_>>().join("\n")
 }
 
 fn tool_lines(tool: &ToolSpec, risk: Risk) -> Vec<String> {

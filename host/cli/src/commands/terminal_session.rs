@@ -156,10 +156,8 @@ impl TerminalSession {
         if task.check.is_some() && self.runner.session.mandate().is_some_and(|mandate| !mandate.commands) {
             bail!("the ticket's mandate allows no native command, so --check could only fail");
         }
-        if let Some(cause) =
-            task.check.as_ref().filter(|_| self.person.is_none()).and_then(|_| self.runner.setup.broker.unconfined())
-        {
-            bail!("--check cannot be confined, since {cause}, and there is no terminal to ask at");
+        if let Some(cause) = task.check.as_ref().and_then(|_| self.runner.setup.broker.unconfined()) {
+            bail!("--check cannot run, since it cannot be confined: {cause}");
         }
         // A skill that was installed now would be new to the mandate.
         if self.runner.session.mandate().is_none() {

@@ -87,13 +87,10 @@ impl Replay {
         for (path, why) in &replayed.refused {
             note!("left alone: {}: {}", one_line(&path.to_string_lossy(), usize::MAX), one_line(why, usize::MAX));
         }
-        if !replayed.lasting.is_empty() {
-            note!("left alone: the changes that native commands made, which are named above");
-        }
         if replayed.is_partial {
             note!("left alone: the session's earlier changes, which were over the bounds under [undo] in the config");
         }
-        Ok((replayed.is_partial || !replayed.refused.is_empty() || !replayed.lasting.is_empty()).into())
+        Ok((replayed.is_partial || !replayed.refused.is_empty()).into())
     }
 
     fn print_list(&self, calls: &[KeptCall]) -> Result<u8> {
@@ -101,36 +98,30 @@ impl Replay {
             terminal::write_json(&calls)?;
             return Ok(0);
         }
-        for KeptCall { call, session, skill, workspace, effects, lasting, .. } in calls {
+        for KeptCall { call, session, skill, workspace, effects, .. } in calls {
             let place = workspace.as_ref().filter(|_| self.all).map(|folder| format!(" in {}", folder.display()));
-            let warning = if lasting.is_empty() { "" } else { "(cannot be undone) " };
-            let effects: Vec<_> = effects.iter().chain(lasting).map(ToString::to_string).collect();
+            let effects: Vec<_> = effects.iter().map(ToString::to_string).collect();
             let (place, effects) =
                 (one_line(&place.unwrap_or_default(), usize::MAX), one_line(&effects.join("; "), 200));
-            say!("call {call}  session {session}  {skill}{place}: {warning}{effects}");
+            say!("call {call}  session {session}  {skill}{place}: {effects}");
         }
         Ok(0)
     }
 }
 
-/// The lines that say what a plan will do, naming at most `most` changes of each kind.
+/// The lines that say what a plan will do, naming at most `most` changes.
 fn describe(plan: &ReplayPlan, most: usize) -> Vec<String> {
-    let mut lines = Vec::new();
-    let mut section = |heading: String, effects: Vec<&Effect>| {
-        lines.extend((!effects.is_empty()).then_some(heading));
-        lines
-            .extend(effects.iter().take(most).map(|effect| format!("  {}", one_line(&effect.to_string(), usize::MAX))));
-        lines.extend((effects.len() > most).then(|| format!("  and {} more", effects.len() - most)));
-    };
+    let effects: Vec<&Effect> = plan.calls.iter().flat_map(|kept| &kept.effects).collect();
     let verb = if plan.direction == Direction::Undo { "take back" } else { "bring back" };
-    let session = plan.calls.first().map_or("", |kept| &kept.session);
-    section(
-        format!("This will {verb}, from session {session}:"),
-        plan.calls.iter().flat_map(|kept| &kept.effects).collect(),
-    );
-    section(
-        format!("These changes of session {session} stay, since a native command made them:"),
-        plan.calls.iter().flat_map(|kept| &kept.lasting).collect(),
-    );
-    lines
+    let heading = plan
+        .calls
+        .first()
+        .filter(|_| !effects.is_empty())
+        .map(|kept| format!("This will {verb}, from session {}:", kept.session));
+    let named = effects.iter().take(most).map(|effect| format!("  {}", one_line(&effect.to_string(), usize::MAX)));
+    heading
+        .into_iter()
+        .chain(named)
+        .chain((effects.len() > most).then(|| format!("  and {} more", effects.len() - most)))
+        .collect()
 }

@@ -46,7 +46,7 @@ impl Update {
         }
         let (fetched, candidate) = sources.prepare(broker, &source.origin, &record.folder, &record.name)?;
         if self.reference.is_none()
-            && !record.python.is_incomplete
+            && !self.would_fetch_more(broker, record, candidate.record())
             && candidate.record().digest == record.digest
             && broker.catalog.library.verify(record)?.is_none()
         {
@@ -54,6 +54,18 @@ impl Update {
             return Ok(());
         }
         self.review.install(broker, fetched, candidate, Rules::Asked).await
+    }
+
+    /// Whether installing the same files again would set up more than the skill has.
+    fn would_fetch_more(&self, broker: &Broker, installed: &Record, new: &Record) -> bool {
+        let [sets, new_sets] =
+            [installed, new].map(|skill| [&skill.dependencies.native_python, &skill.dependencies.npm]);
+        let (venv, granted) = (broker.catalog.library.environment_folder(sets[0]), installed.consent.granted().run);
+        let wanted = [installed.wanted_programs(), new.wanted_programs()].concat();
+        installed.python.is_incomplete
+            || sets.iter().zip(new_sets).any(|(set, new)| set.is_incomplete || set.wanted != new.wanted)
+            || venv.is_some_and(|venv| !venv.join("bin/python").exists())
+            || (self.review.allow_native && wanted.iter().any(|program| !granted.contains(program)))
     }
 }
 

@@ -131,9 +131,10 @@ impl fmt::Display for AuditEvent {
             }
             Self::Blocked { source, rules, .. } => write!(f, "from {source}: {}", rules.join(", ")),
             Self::Remove => Ok(()),
-            Self::Grant(GrantChange { permissions, always }) | Self::Revoke(GrantChange { permissions, always }) => {
-                let rules: Vec<_> =
-                    permissions.rules().chain(always.iter().map(|target| format!("always {target}"))).collect();
+            Self::Grant(change) | Self::Revoke(change) => {
+                let always = change.always.iter().map(|target| format!("always {target}"));
+                let variables = change.variables.keys().map(|name| format!("variable {name}"));
+                let rules: Vec<_> = change.permissions.rules().chain(always).chain(variables).collect();
                 f.write_str(&rules.join("; "))
             }
             Self::Secret { name, hosts } if hosts.is_empty() => write!(f, "{name} removed"),

@@ -223,7 +223,7 @@ impl OpenRecord {
         let folder = self.name.folder.clone();
         self.recover().map_err(Error::at(&folder))?;
         let journal = &self.writer.journal;
-        if journal.lasting.is_empty() && journal.steps.iter().all(|step| step.is_void()) {
+        if journal.steps.iter().all(|step| step.is_void()) {
             return self.name.remove();
         }
         let size = |name: &str| folder.join(name).symlink_metadata().map_or(0, |found| found.len());

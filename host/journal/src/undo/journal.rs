@@ -36,8 +36,6 @@ pub(super) enum Line {
     Failed,
     /// The steps are about to be undone.
     Undoing(Undoing),
-    /// All that the call did which cannot be undone, and of which the user has not been told yet.
-    Lasting(Vec<Effect>),
 }
 
 /// When and how a call was undone, which tells `redo` what to bring back.
@@ -56,7 +54,6 @@ pub(super) struct Journal {
     /// A change that began and has no outcome: it is under way, or its process was killed.
     pub(super) pending: Vec<(usize, Step)>,
     pub(super) undoing: Option<Undoing>,
-    pub(super) lasting: Vec<Effect>,
 }
 
 impl Journal {
@@ -66,7 +63,7 @@ impl Journal {
     }
 
     fn new(skill: SkillName, workspace: Option<PathBuf>) -> Self {
-        Self { skill, workspace, steps: Vec::new(), pending: Vec::new(), undoing: None, lasting: Vec::new() }
+        Self { skill, workspace, steps: Vec::new(), pending: Vec::new(), undoing: None }
     }
 
     fn apply(&mut self, line: Line) {
@@ -83,7 +80,6 @@ impl Journal {
             }
             Line::Failed => self.pending.clear(),
             Line::Undoing(undoing) => self.undoing = Some(undoing),
-            Line::Lasting(effects) => self.lasting = effects,
         }
     }
 

@@ -26,8 +26,6 @@ pub struct KeptCall {
     pub workspace: Option<PathBuf>,
     /// What it did to files, in order.
     pub effects: Vec<Effect>,
-    /// What it did to files as a native command, which cannot be undone.
-    pub lasting: Vec<Effect>,
     #[serde(skip)]
     name: RecordName,
     #[serde(skip)]
@@ -73,22 +71,12 @@ impl UndoHistory {
                 continue;
             };
             let effects = journal.effects(direction == Direction::Redo);
-            let Journal { skill, workspace, undoing, lasting, .. } = journal;
-            let lasting = if direction == Direction::Undo { lasting } else { Vec::new() };
+            let Journal { skill, workspace, undoing, .. } = journal;
             // An undo or a redo that was killed after its last step still has to be finished.
             let is_unfinished = undoing.is_some() && !name.is_closed();
-            if !effects.is_empty() || !lasting.is_empty() || is_unfinished {
+            if !effects.is_empty() || is_unfinished {
                 let (call, session) = (name.call.clone(), name.session.clone());
-                calls.push(KeptCall {
-                    call,
-                    session,
-                    skill: skill.to_string(),
-                    workspace,
-                    effects,
-                    lasting,
-                    name,
-                    undoing,
-                });
+                calls.push(KeptCall { call, session, skill: skill.to_string(), workspace, effects, name, undoing });
             }
         }
         drop(lock);
@@ -172,13 +160,9 @@ impl UndoHistory {
                 Direction::Redo => AuditEvent::Redo { restored, refused, forced: force },
             };
             self.audit.append(&record.writer.journal.skill, Some(&kept.session), Some(&kept.call), event)?;
-            if !kept.lasting.is_empty() {
-                record.writer.write(Line::Lasting(Vec::new())).map_err(&fail)?;
-            }
             self.lock_files().and_then(|_lock| record.close())?;
             all.restored.extend(replayed.restored);
             all.refused.extend(replayed.refused);
-            all.lasting.extend_from_slice(&kept.lasting);
         }
         Ok(all)
     }

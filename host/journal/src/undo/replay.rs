@@ -30,8 +30,6 @@ pub struct Replayed {
     pub restored: Vec<Effect>,
     /// The paths that were left alone, and why.
     pub refused: Vec<(PathBuf, String)>,
-    /// What native commands did to files, which stays.
-    pub lasting: Vec<Effect>,
     /// Whether the session made earlier changes that are no longer kept.
     pub is_partial: bool,
 }

@@ -45,7 +45,23 @@ impl Pip {
         self.python(folder, &[&["-m", "pip"], arguments, &always].concat())
     }
 
+    /// The user's settings for pip, each as its name and its value. A later one overrides an earlier one.
+    pub(super) fn settings(self, folder: &Path) -> Vec<(String, String)> {
+        let listed = self.output(folder, &["-m", "pip", "config", "list"]).unwrap_or_default();
+        let of_section = |section: &'static str| {
+            let lines = listed.lines().filter_map(move |line| line.strip_prefix(section)?.split_once('='));
+            lines.map(|(name, value)| {
+                (name.to_owned(), value.trim_matches(['\'', '"']).replace("\\n", " ").trim().to_owned())
+            })
+        };
+        ["global.", "install.", ":env:."].into_iter().flat_map(of_section).collect()
+    }
+
     pub(super) fn python(self, folder: &Path, arguments: &[&str]) -> Result<(), Error> {
+        self.output(folder, arguments).map(drop)
+    }
+
+    fn output(self, folder: &Path, arguments: &[&str]) -> Result<String, Error> {
         let mut command = Command::new(self.program());
         command.args(&self.0[1..]).args(arguments).current_dir(folder);
         let output = command
@@ -53,7 +69,7 @@ impl Pip {
             .output()
             .map_err(|error| Error::Python(format!("{}: {error}", self.program())))?;
         if output.status.success() {
-            return Ok(());
+            return Ok(String::from_utf8_lossy(&output.stdout).into_owned());
         }
         let errors = String::from_utf8_lossy(&output.stderr);
         let lines = || {

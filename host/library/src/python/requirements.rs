@@ -1,18 +1,11 @@
-//! The packages that a skill's Python needs, from what it declares and from what it imports.
+//! A requirement on a Python package, and the files that declare them.
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::sync::LazyLock;
 
 use regex::Regex;
 use serde::{Deserialize, Serialize};
-use skillcell_format::{Language, Package, text};
-use skillcell_scanner::Needs;
-
-use super::Recipe;
-
-/// More than this is a list of a whole environment.
-const MAX_REQUIREMENTS: usize = 100;
+use skillcell_format::text;
 
 /// A name, with any extras, versions and markers. It cannot hold a URL, a path or an option.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -53,6 +46,11 @@ impl TryFrom<String> for Requirement {
 }
 
 impl Requirement {
+    /// The package's name, as an index compares it.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
     /// Whether its marker, if it has one, holds in the sandbox.
     pub(super) fn applies(&self) -> bool {
         self.rest.split_once(';').is_none_or(|(_, marker)| super::marker::holds(marker, ""))
@@ -86,74 +84,15 @@ pub(super) fn normalised(name: &str) -> String {
     name.split(['-', '_', '.']).filter(|part| !part.is_empty()).collect::<Vec<_>>().join("-").to_ascii_lowercase()
 }
 
-/// The runtime's `imports.toml`: well-known packages by the names that they are imported under.
-#[derive(Default, Deserialize)]
-pub(super) struct Known {
-    /// These carry native code, and work without it.
-    pub(super) fallback: Vec<String>,
-    pure: BTreeMap<String, String>,
-    native: BTreeMap<String, String>,
-}
-
-impl Known {
-    pub(super) fn of(recipe: &Recipe) -> Self {
-        toml::from_str(recipe.file("imports.toml")).unwrap_or_default()
-    }
-}
-
-/// What a skill's Python needs.
-#[derive(Debug, Default)]
-pub struct Wanted {
-    /// What to resolve.
-    pub requirements: Vec<Requirement>,
-    /// What will not be, and why.
-    pub left_out: Vec<String>,
-}
-
-impl Wanted {
-    /// From PEP 723 blocks, `requirements.txt`, `pyproject.toml` and the imports of `scripts`.
-    pub fn of(package: &Package, scripts: &[Needs], recipe: &Recipe) -> Self {
-        let scripts: Vec<_> = scripts.iter().filter(|script| script.language == Language::Python).collect();
-        if scripts.is_empty() {
-            return Self::default();
-        }
-        let (known, mut wanted, mut left_out) = (Known::of(recipe), BTreeSet::new(), BTreeSet::new());
-        for (path, bytes) in package.files() {
-            let declared = match path.rsplit('/').next().unwrap_or(path) {
-                "requirements.txt" => Ok(listed(&text::decode_lossy(bytes))),
-                "pyproject.toml" => in_toml(&text::decode_lossy(bytes), &["project", "dependencies"]),
-                _ if scripts.iter().any(|script| script.path == path) => {
-                    in_toml(&inline_metadata(&text::decode_lossy(bytes)), &["dependencies"])
-                }
-                _ => continue,
-            };
-            let lines = declared
-                .map_or_else(|error| vec![Err(error)], |lines| lines.into_iter().map(Requirement::try_from).collect());
-            for line in lines {
-                match line {
-                    Ok(requirement) => wanted.insert(requirement),
-                    Err(why) => left_out.insert(format!("in {path}, {why}")),
-                };
-            }
-        }
-        let declared: BTreeSet<_> = wanted.iter().map(|requirement| requirement.name.clone()).collect();
-        let imported = scripts.iter().flat_map(|script| script.imports.keys()).filter_map(|name| known.pure.get(name));
-        wanted.extend(
-            imported
-                .filter_map(|name| Requirement::try_from(name.clone()).ok())
-                .filter(|requirement| !declared.contains(&requirement.name)),
-        );
-
-        let native: BTreeSet<_> = known.native.values().map(|name| normalised(name)).collect();
-        let (native, mut requirements): (Vec<_>, Vec<_>) =
-            wanted.into_iter().partition(|requirement| native.contains(&requirement.name));
-        left_out.extend(native.iter().map(|requirement| format!("{}: it needs native code", requirement.name)));
-        let excess = requirements.split_off(requirements.len().min(MAX_REQUIREMENTS));
-        left_out.extend(
-            (!excess.is_empty()).then(|| format!("{} more: only {MAX_REQUIREMENTS} are resolved", excess.len())),
-        );
-        Self { requirements, left_out: left_out.into_iter().collect() }
-    }
+/// What a file declares, if it is a `requirements.txt`, a `pyproject.toml` or a script. An error is a line that is not followed.
+pub(super) fn declared_in(path: &str, bytes: &[u8], is_script: bool) -> Vec<Result<Requirement, String>> {
+    let declared = match path.rsplit('/').next().unwrap_or(path) {
+        "requirements.txt" => Ok(listed(&text::decode_lossy(bytes))),
+        "pyproject.toml" => in_toml(&text::decode_lossy(bytes), &["project", "dependencies"]),
+        _ if is_script => in_toml(&inline_metadata(&text::decode_lossy(bytes)), &["dependencies"]),
+        _ => Ok(Vec::new()),
+    };
+    declared.map_or_else(|error| vec![Err(error)], |lines| lines.into_iter().map(Requirement::try_from).collect())
 }
 
 /// The lines of a `requirements.txt`, without comments and hashes.

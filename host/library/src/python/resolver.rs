@@ -9,7 +9,8 @@ use std::path::Path;
 
 use skillcell_format::{Package, Size, Tree, sha256, text};
 
-use super::requirements::{Known, normalised};
+use super::requirements::normalised;
+use super::wanted::Known;
 use super::{Pip, Requirement, Wheel};
 use crate::{Error, durable};
 

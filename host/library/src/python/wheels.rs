@@ -6,8 +6,8 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::requirements::Known;
 use super::resolver::{Lack, Outcomes, Resolver};
+use super::wanted::Known;
 use super::{Recipe, Requirement};
 use crate::{Error, durable};
 

@@ -1,31 +1,91 @@
-//! Tells whether git tracks a file, without running git on an index that a command may have written.
+//! Keeps git from taking the tracked files that a program cannot see for deleted, and committing that.
+//!
+//! The program gets a copy of the index in which those files are marked as not checked out. If it changes the copy, the
+//! marks are taken off again before the copy becomes the user's index.
 
-use std::fs;
+use std::collections::BTreeSet;
+use std::ffi::OsStr;
+use std::fs::{self, File};
+use std::io;
 use std::os::unix::ffi::OsStrExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-const LARGEST_INDEX: u64 = 256 << 20;
+use super::{HostGit, output};
+use crate::view::Layer;
 
-pub(crate) struct Index(Vec<u8>);
+pub(super) struct MaskedIndex {
+    /// The folder that holds the index.
+    git_folder: PathBuf,
+    pub top: PathBuf,
+    /// The marked files, by their paths in the work tree.
+    pub names: BTreeSet<PathBuf>,
+}
 
-impl Index {
-    /// Empty if it cannot be read.
-    pub fn of(work_tree: &Path) -> Self {
-        let path = work_tree.join(".git/index");
-        let is_readable = path.symlink_metadata().is_ok_and(|file| file.is_file() && file.len() <= LARGEST_INDEX);
-        Self(is_readable.then(|| fs::read(path).ok()).flatten().unwrap_or_default())
+impl MaskedIndex {
+    /// Marks the files for which `is_out_of_sight` holds, if the index has any.
+    pub fn new(
+        git: &HostGit,
+        layer: &mut Layer,
+        git_folder: &Path,
+        top: &Path,
+        is_out_of_sight: impl Fn(&Path) -> bool,
+    ) -> io::Result<Option<Self>> {
+        let mut own = Self { git_folder: git_folder.to_owned(), top: top.to_owned(), names: BTreeSet::new() };
+        // If the user's git cannot read the repository, nor can the program's.
+        let tracked = own.list(git, layer, &own.path()).unwrap_or_default();
+        own.names = tracked
+            .into_iter()
+            .filter(|(name, is_marked)| !is_marked && is_out_of_sight(&top.join(name)))
+            .map(|it| it.0)
+            .collect();
+        if own.names.is_empty() {
+            return Ok(None);
+        }
+        let (index, empty) = (own.path(), layer.empty_folder()?);
+        layer.stand_in(&index, |copy| {
+            fs::copy(&index, copy)?;
+            own.mark(git, &empty, copy, "--skip-worktree", own.names.iter())
+        })?;
+        Ok(Some(own))
     }
 
-    /// Whether it may have a file below `folder`. This is far quicker than asking about each of them.
-    pub fn may_have_below(&self, folder: &Path) -> bool {
-        let prefix = [folder.as_os_str().as_bytes(), b"/"].concat();
-        self.0.windows(prefix.len()).any(|run| run == prefix)
+    pub fn path(&self) -> PathBuf {
+        self.git_folder.join("index")
     }
 
-    /// Looks for the entry as versions 2 and 3 spell it: the low byte of the name's length, the name, and a NUL.
-    pub fn has(&self, name: &Path) -> bool {
-        let name = name.as_os_str().as_bytes();
-        let entry = [&name.len().to_le_bytes()[..1], name].concat();
-        self.0.split(|&byte| byte == 0).any(|run| run.ends_with(&entry))
+    /// Takes the marks off the program's version of the index, which is the host file `draft`.
+    pub fn unmask(&self, git: &HostGit, layer: &Layer, draft: &Path) -> io::Result<()> {
+        let (tracked, modified) = (self.list(git, layer, draft)?, draft.metadata()?.modified()?);
+        let marked = tracked.iter().filter(|(name, is_marked)| *is_marked && self.names.contains(name));
+        self.mark(git, &layer.empty_folder()?, draft, "--no-skip-worktree", marked.map(|(name, _)| name))?;
+        // Git trusts the recorded size and time of a file that is older than the index.
+        File::open(draft)?.set_modified(modified)
+    }
+
+    /// Each tracked file, and whether it is marked.
+    fn list(&self, git: &HostGit, layer: &Layer, index: &Path) -> io::Result<Vec<(PathBuf, bool)>> {
+        let listed = self.run(git, &layer.empty_folder()?, index, &["ls-files", "-z", "-t", "--sparse"], &[])?;
+        let entries = listed.split(|byte| *byte == 0).filter_map(|entry| entry.split_at_checked(2));
+        let merged = entries.filter(|(tag, _)| *tag != b"M ");
+        Ok(merged.map(|(tag, name)| (OsStr::from_bytes(name).into(), tag == b"S ")).collect())
+    }
+
+    fn mark<'a>(
+        &self,
+        git: &HostGit,
+        empty: &Path,
+        index: &Path,
+        option: &str,
+        names: impl Iterator<Item = &'a PathBuf>,
+    ) -> io::Result<()> {
+        let names: Vec<u8> = names.flat_map(|name| name.as_os_str().as_bytes().iter().chain(&[0])).copied().collect();
+        self.run(git, empty, index, &["update-index", "--no-split-index", option, "-z", "--stdin"], &names).map(drop)
+    }
+
+    /// With an empty work tree, git reads no file, and so runs none of the repository's filters.
+    fn run(&self, git: &HostGit, empty: &Path, index: &Path, arguments: &[&str], input: &[u8]) -> io::Result<Vec<u8>> {
+        let mut command = git.command(arguments);
+        command.env("GIT_DIR", &self.git_folder).env("GIT_WORK_TREE", empty).env("GIT_INDEX_FILE", index);
+        output(command.current_dir(empty), input)
     }
 }

@@ -1,120 +1,105 @@
 //! Reads git's settings with git itself, and picks those that hold no secret and run nothing.
 
-use std::env;
-use std::ffi::OsStr;
 use std::path::{Component, Path, PathBuf};
-use std::sync::atomic::AtomicBool;
-use std::time::Duration;
 
-use crate::process::{Bounds, Process};
-use crate::survey::{Kind, TreeEntry};
-use crate::{End, environment};
+use skillcell_policy::has_placeholder;
+use url::Url;
+
+use super::HostGit;
 
 const PLAIN: &str = "core.repositoryformatversion core.filemode core.bare core.logallrefupdates core.ignorecase \
     core.precomposeunicode core.symlinks core.autocrlf core.eol core.sparsecheckout core.sparsecheckoutcone \
     extensions.objectformat extensions.refstorage user.name user.email";
 
-const LONGEST_LIST: usize = 4 << 20;
-
-/// The host's git. It is only ever asked to list settings, which runs nothing that they name.
-pub(crate) struct Git<'a> {
-    program: Option<PathBuf>,
-    user_home: Option<&'a Path>,
-}
-
-impl<'a> Git<'a> {
-    /// Passes over any in the workspace, which a command could have put there.
-    pub fn find(workspace: &Path, user_home: Option<&'a Path>) -> Self {
-        Self { program: environment::on_path("git").find(|git| !git.starts_with(workspace)), user_home }
-    }
-
-    /// What the user's own git would go by in `folder`.
-    pub fn settings_in(&self, folder: &Path) -> Option<Settings> {
-        self.list(folder, &[])
-    }
-
-    /// What one regular file holds, and what it includes.
-    pub fn settings_of(&self, config: &Path) -> Option<Settings> {
-        config
-            .is_file()
-            .then(|| self.list(Path::new("/"), &["--includes".as_ref(), "--file".as_ref(), config.as_ref()]))?
-    }
-
-    /// Whether something new at a gated path is only what `git init` and `git clone` leave.
-    pub fn is_harmless(&self, entry: &TreeEntry) -> bool {
-        let path = &entry.path;
-        match entry.kind {
-            Kind::Folder => path.ends_with(".git/hooks"),
-            Kind::File if path.ends_with(".git/config") => {
-                let settings = self.list(Path::new("/"), &["--file".as_ref(), path.as_ref()]);
-                settings.is_some_and(|settings| settings.0.iter().all(Setting::is_plain))
-            }
-            Kind::File => {
-                path.parent().is_some_and(|folder| folder.ends_with(".git/hooks"))
-                    && path.extension().is_some_and(|extension| extension == "sample")
-            }
-            Kind::Link | Kind::Special => false,
-        }
-    }
-
-    fn list(&self, folder: &Path, options: &[&OsStr]) -> Option<Settings> {
-        let mut git = Process::command(self.program.as_ref()?);
-        git.args(["config", "--list", "--null", "--show-origin"]).args(options).current_dir(folder);
-        if let Some(home) = self.user_home {
-            git.env("HOME", home).envs(env::var_os("XDG_CONFIG_HOME").map(|folder| ("XDG_CONFIG_HOME", folder)));
-        }
-        let bounds = Bounds {
-            redactor: &Default::default(),
-            timeout: Duration::from_secs(5),
-            max_output: LONGEST_LIST,
-            stop: &AtomicBool::new(false),
-        };
-        let (end, list) = Process::start(git, false).ok()?.finish(bounds).ok()?;
-        let list = list.into_text();
-        let fields: Vec<_> = list.split_terminator('\0').collect();
-        let settings = fields.chunks_exact(2).map(|pair| {
-            let (key, value) = pair[1].split_once('\n').unwrap_or((pair[1], "true"));
-            Setting { origin: pair[0].trim_start_matches("file:").into(), key: key.into(), value: value.into() }
-        });
-        (end == End::Exited(0) && list.len() < LONGEST_LIST).then(|| Settings(settings.collect()))
-    }
-}
-
 #[derive(Default)]
 pub(crate) struct Settings(Vec<Setting>);
 
 impl Settings {
-    /// A config file with the user's name and email. Housekeeping is off: it goes on in the background, to be killed.
-    pub fn for_home(&self) -> String {
-        let identity = self.0.iter().filter(|setting| matches!(&*setting.key, "user.name" | "user.email"));
-        identity.map(Setting::to_config).chain(["[gc]\nauto = 0\n[maintenance]\nauto = false\n".into()]).collect()
+    /// What one regular file holds. If it is the user's own, what it includes is read too.
+    pub fn of_file(git: &HostGit, config: &Path, is_users: bool) -> Option<Self> {
+        config.symlink_metadata().ok().filter(|found| found.is_file() && found.len() <= super::LONGEST_TEXT)?;
+        let includes = if is_users { "--includes" } else { "--no-includes" };
+        Self::list(git, &[includes, "--file", config.to_str()?], Path::new("/"))
     }
 
-    /// The file of names that the user ignores in every repository.
+    /// What the user's own git would go by in `folder`.
+    pub fn in_folder(git: &HostGit, folder: &Path) -> Option<Self> {
+        Self::list(git, &[], folder)
+    }
+
+    fn list(git: &HostGit, options: &[&str], folder: &Path) -> Option<Self> {
+        let mut command = git.command(&[&["config", "--list", "--null", "--show-origin"], options].concat());
+        let list = String::from_utf8_lossy(&super::output(command.current_dir(folder), &[]).ok()?).into_owned();
+        let fields: Vec<_> = list.split_terminator('\0').collect();
+        let settings = fields.chunks_exact(2).filter_map(|pair| {
+            let (key, value) = pair[1].split_once('\n').unwrap_or((pair[1], "true"));
+            Some(Setting { origin: pair[0].strip_prefix("file:")?.into(), key: key.into(), value: value.into() })
+        });
+        Some(Self(settings.collect()))
+    }
+
+    /// A config file with the user's name and email.
+    pub fn identity(&self) -> String {
+        self.0.iter().filter(|it| matches!(&*it.key, "user.name" | "user.email")).map(Setting::to_config).collect()
+    }
+
+    /// The file of names that the user ignores in every repository. A repository's own settings do not choose it.
     pub fn ignore_file(&self, user_home: &Path) -> PathBuf {
-        match self.0.iter().rfind(|setting| setting.key == "core.excludesfile") {
+        let is_users = |setting: &&Setting| setting.origin.is_absolute() && !setting.origin.ends_with(".git/config");
+        match self.0.iter().filter(is_users).rfind(|setting| setting.key == "core.excludesfile") {
             Some(setting) => user_home.join(setting.value.trim_start_matches("~/")),
-            None => env::var_os("XDG_CONFIG_HOME").map_or(user_home.join(".config"), PathBuf::from).join("git/ignore"),
+            None => {
+                std::env::var_os("XDG_CONFIG_HOME").map_or(user_home.join(".config"), PathBuf::from).join("git/ignore")
+            }
         }
     }
 
-    /// A config file with only the plain settings.
-    pub fn plain(&self) -> String {
-        self.0.iter().filter(|setting| setting.is_plain()).map(Setting::to_config).collect()
+    pub fn is_plain(&self) -> bool {
+        self.0.iter().all(Setting::is_plain)
+    }
+
+    /// Only the plain settings. A remote's URL stays, less the user name and password in it.
+    pub fn plain(&self) -> Self {
+        let without_password = |setting: &Setting| match Url::parse(&setting.value) {
+            Ok(mut url) if !setting.is_plain() && url.scheme().starts_with("http") => {
+                url.set_username("").and_then(|()| url.set_password(None)).ok();
+                Setting { value: url.into(), ..setting.clone() }
+            }
+            _ => setting.clone(),
+        };
+        Self(self.0.iter().map(without_password).filter(Setting::is_plain).collect())
+    }
+
+    pub fn to_config(&self) -> String {
+        self.0.iter().map(Setting::to_config).collect()
+    }
+
+    /// Whether the two are the same but for which branch follows which.
+    pub fn differs_only_in_upstreams(&self, other: &Self) -> bool {
+        let rest = |settings: &Self| -> Vec<_> {
+            settings
+                .0
+                .iter()
+                .filter(|it| !(it.key.starts_with("branch.") && it.is_plain()))
+                .map(Setting::to_config)
+                .collect()
+        };
+        rest(self) == rest(other)
     }
 
     /// The other places that these settings take hooks and more settings from.
-    pub fn sources(&self, work_tree: &Path, user_home: Option<&Path>) -> Vec<PathBuf> {
+    pub fn sources(&self, work_tree: &Path, user_home: &Path) -> Vec<PathBuf> {
         let paths = self.0.iter().filter_map(|Setting { origin, key, value }| {
             let is_include = key == "include.path" || (key.starts_with("includeif.") && key.ends_with(".path"));
             let base = if is_include { origin.parent()? } else { (key == "core.hookspath").then_some(work_tree)? };
-            let path = value.strip_prefix("~/").zip(user_home).map_or(base.join(value), |(rest, home)| home.join(rest));
+            let path = value.strip_prefix("~/").map_or(base.join(value), |rest| user_home.join(rest));
             (path.is_absolute() && !value.is_empty()).then_some(path)
         });
         paths.flat_map(|path| [path.canonicalize().ok(), Some(without_dots(&path))]).flatten().collect()
     }
 }
 
+#[derive(Clone)]
 struct Setting {
     origin: PathBuf,
     key: String,
@@ -124,12 +109,20 @@ struct Setting {
 impl Setting {
     fn is_plain(&self) -> bool {
         // No password, query, remote helper or option fits in this.
-        let address = self.value.trim_start_matches("ssh://").trim_start_matches("git@");
+        let address = match self.value.split_once('@') {
+            // A secret's placeholder is no password.
+            Some((login, rest)) if login.starts_with("http") && has_placeholder(login.as_bytes()).unwrap_or(false) => {
+                &format!("{login}{rest}")
+            }
+            _ => self.value.trim_start_matches("ssh://").trim_start_matches("git@"),
+        };
         let is_simple = address.chars().all(|c| c.is_alphanumeric() || "-_./:*+~".contains(c))
             && !address.contains("::")
-            && !address.starts_with('-');
+            && (!address.starts_with('-') || address == "--no-tags");
         match (self.key.split('.').next(), self.key.rsplit('.').next()) {
-            (Some("remote"), Some("url" | "fetch")) | (Some("branch"), Some("remote" | "merge")) => is_simple,
+            (Some("remote"), Some("url" | "fetch" | "tagopt")) | (Some("branch"), Some("remote" | "merge")) => {
+                is_simple
+            }
             _ => PLAIN.split_ascii_whitespace().any(|key| key == self.key),
         }
     }
@@ -142,7 +135,7 @@ impl Setting {
 }
 
 /// As a config file spells a value.
-pub(crate) fn quoted(text: &str) -> String {
+fn quoted(text: &str) -> String {
     format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n"))
 }
 

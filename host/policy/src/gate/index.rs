@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use skillcell_format::wildcard_matches;
 
-use super::pattern::folded_names;
+use super::pattern::{fold, folded_names};
 use super::{Gate, GatePattern, Gates};
 
 /// Picks out the few names for which [`Gates::on`] is worth asking.
@@ -18,8 +18,7 @@ pub struct GateIndex {
 impl GateIndex {
     /// False if `path` is sure to be exactly as closed as its folder.
     pub fn catches(&self, path: &Path) -> bool {
-        let name = path.file_name().and_then(|name| folded_names(Path::new(name)).pop());
-        name.is_none_or(|name| {
+        path.file_name().map(|name| fold(&name.to_string_lossy())).is_none_or(|name| {
             self.names.contains(&name)
                 || self.wildcards.iter().any(|wildcard| wildcard_matches(wildcard.as_bytes(), name.as_bytes()))
         })

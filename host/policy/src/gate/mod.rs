@@ -93,6 +93,11 @@ impl Gates {
         self.lifted.push(pattern);
     }
 
+    /// Whether anything has been opened, which may then lie in a hidden folder.
+    pub fn has_lifts(&self) -> bool {
+        !self.lifted.is_empty()
+    }
+
     /// Refuses every request that `denied` covers, and, if there is an `allowed` list, all outside it.
     pub fn restrict_urls(&mut self, allowed: Option<Vec<NetRule>>, denied: Vec<NetRule>) {
         (self.allowed_urls, self.denied_urls) = (allowed, denied);

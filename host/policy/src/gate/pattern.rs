@@ -91,7 +91,7 @@ pub(super) fn folded_names(path: &Path) -> Vec<String> {
 
 /// One spelling for all that some file system takes as the same name: letter case (`ſ` is `s`), the code
 /// points that HFS+ skips, and the stream suffix and trailing dots and spaces that Windows drops.
-fn fold(name: &str) -> String {
+pub(super) fn fold(name: &str) -> String {
     let name = name.split(':').next().unwrap_or(name).trim_end_matches(['.', ' ']);
     if name.is_ascii() {
         return name.to_ascii_lowercase();

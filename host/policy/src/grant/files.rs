@@ -33,6 +33,21 @@ impl Grant {
         }
     }
 
+    /// The files and folders at and below which the call may read, as far as no gate closes them.
+    pub fn readable(&self) -> &[PathBuf] {
+        &self.paths.read
+    }
+
+    /// Those at and below which its rules let it write.
+    pub fn writable(&self) -> &[PathBuf] {
+        &self.paths.write
+    }
+
+    /// Whether a mandate bounds the call.
+    pub fn has_mandate(&self) -> bool {
+        self.mandated_paths.is_some()
+    }
+
     /// Picks out the entries of a folder in full sight that may be out of sight themselves.
     pub fn gate_index(&self) -> GateIndex {
         self.gates.gate_index_from(Gate::Hidden)
@@ -58,6 +73,11 @@ impl Grant {
     /// Allows creating, changing, moving or deleting `path`, or says why not.
     pub fn check_write(&self, path: &Path) -> Result<(), Denial> {
         self.check_write_gates(path)?;
+        self.check_write_rules(path)
+    }
+
+    /// The rules and the mode alone, for a caller that has dealt with the gates.
+    pub fn check_write_rules(&self, path: &Path) -> Result<(), Denial> {
         let attempt = || format!("write {}", path.display());
         match (covers(&self.paths.write, path), covers(&self.skill_paths.write, path)) {
             (true, _) if self.mode == Mode::Plan => Err(self.deny_by_mode(&attempt())),
@@ -82,6 +102,11 @@ impl Grant {
     /// The gates alone, for the name of a link through which a file is written.
     pub fn check_write_gates(&self, path: &Path) -> Result<(), Denial> {
         self.check_gates(path, Gate::ReadOnly, || format!("write {}", path.display()))
+    }
+
+    /// Whether a third party may be directing the call, so that a person is asked before it writes what later runs.
+    pub fn is_third_partys(&self) -> bool {
+        self.third_party
     }
 
     /// Whether a person is asked before this skill writes `path`.

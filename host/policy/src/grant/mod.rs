@@ -2,6 +2,7 @@
 
 mod files;
 mod host_access;
+mod programs;
 mod requests;
 mod routes;
 
@@ -13,7 +14,7 @@ pub use files::Sight;
 pub use host_access::HostAccess;
 pub use requests::RouteError;
 pub use routes::{Admitted, Routes};
-use skillcell_format::{NetRule, PathRule, Permissions, SecretName, SkillName, ToolPermissions};
+use skillcell_format::{NetRule, PathRule, Permissions, ProgramName, SecretName, SkillName, ToolPermissions};
 
 use crate::{Denial, Gates, Limits, Mandate, Mode, OwnServer, Secrets};
 
@@ -26,6 +27,8 @@ pub struct GrantInputs<'a> {
     pub third_party: bool,
     /// What the package asks for.
     pub declared: &'a Permissions,
+    /// The native programs that its files show it to need, which count as declared.
+    pub needed: &'a [ProgramName],
     /// What the user accepted of that.
     pub approved: &'a Permissions,
     /// Rules that the user typed, which thereby are both declared and approved.
@@ -47,6 +50,8 @@ pub struct GrantInputs<'a> {
     pub workspace: &'a Path,
     /// What `~` means.
     pub user_home: &'a Path,
+    /// The folders from which the user lets native programs be run, besides the system's.
+    pub toolchains: &'a [PathBuf],
     /// What stays closed regardless.
     pub gates: Arc<Gates>,
     /// Skillcell's own server, if it is running, which is closed too.
@@ -60,14 +65,17 @@ pub struct GrantInputs<'a> {
 impl<'a> GrantInputs<'a> {
     /// The inputs of a grant of nothing, to which a caller adds what it knows.
     pub fn nothing(skill: &'a SkillName, user_home: &'a Path, gates: Arc<Gates>, limits: Limits) -> Self {
-        static NONE: Permissions = Permissions { read: Vec::new(), write: Vec::new(), net: Vec::new() };
+        static NONE: Permissions =
+            Permissions { read: Vec::new(), write: Vec::new(), net: Vec::new(), run: Vec::new() };
         Self {
             skill,
             third_party: true,
             declared: &NONE,
+            needed: &[],
+            toolchains: &[],
             approved: &NONE,
             added: &NONE,
-            tool: &ToolPermissions { read: None, write: None, net: None },
+            tool: &ToolPermissions { read: None, write: None, net: None, run: None },
             routes: None,
             host_access: None,
             mode: Mode::Full,
@@ -93,6 +101,12 @@ pub struct Grant {
     /// Before the tool narrows them, to tell a denial's cause.
     skill_paths: Paths,
     paths: Paths,
+    /// The native programs, before the tool and a mandate narrow them and afterwards.
+    skill_programs: Vec<ProgramName>,
+    programs: Vec<ProgramName>,
+    /// Those that the package or the user asked for, and that were not only found to be needed.
+    chosen_programs: Vec<ProgramName>,
+    toolchains: Vec<PathBuf>,
     declared_net: Vec<NetRule>,
     approved_net: Vec<NetRule>,
     added_net: Vec<NetRule>,
@@ -138,12 +152,24 @@ impl Grant {
         let read = [narrow(&skill_paths.read, &tool.read), write.clone()].concat();
         let (mandated_paths, mandated_net) = match inputs.mandate {
             None => (None, None),
-            Some(mandate) if !mandate.has(inputs.skill) => (Some(Vec::new()), Some(Vec::new())),
+            Some(mandate) if !mandate.has(inputs.skill) && inputs.host_access.is_none() => {
+                (Some(Vec::new()), Some(Vec::new()))
+            }
             Some(mandate) => (Some(vec![workspace.to_owned()]), inputs.routes.is_none().then(|| mandate.hosts.clone())),
         };
         let [read, write] =
             [read, write].map(|roots| mandated_paths.as_ref().map_or(roots.clone(), |own| intersect(&roots, own)));
+        let is_declared = |name: &&ProgramName| declared.run.contains(name) || inputs.needed.contains(name);
+        let skill_programs: Vec<_> = approved.run.iter().filter(is_declared).chain(&added.run).cloned().collect();
+        let is_left = |name: &&ProgramName| {
+            tool.run.as_ref().is_none_or(|names| names.contains(name))
+                && inputs.mandate.is_none_or(|mandate| mandate.commands && mandate.has(inputs.skill))
+        };
         Self {
+            programs: skill_programs.iter().filter(is_left).cloned().collect(),
+            skill_programs,
+            chosen_programs: [&declared.run[..], &added.run].concat(),
+            toolchains: inputs.toolchains.to_vec(),
             skill: inputs.skill.clone(),
             // A stranger's words direct a ticket, and what it writes is pushed to where CI runs it.
             third_party: inputs.third_party || inputs.mandate.is_some(),
@@ -214,7 +240,7 @@ impl Grant {
     pub fn risk(&self) -> Risk {
         let can_change = self.mode != Mode::Plan;
         let only_reads = self.routes.as_ref().is_some_and(Routes::only_read);
-        if self.has_access(HostAccess::Commands) {
+        if can_change && self.starts_programs() {
             Risk::Exec
         } else if can_change && !only_reads && self.has_rule(|rule| !rule.is_read_only()) {
             Risk::External
@@ -245,8 +271,12 @@ impl Grant {
         granted.sort();
         granted.dedup();
         let granted = if granted.is_empty() { "nothing of this kind".to_owned() } else { granted.join(", ") };
-        let remedy = format!("skillcell grant {} {flag} {}", self.skill, crate::shell_word(rule));
-        self.deny(attempt, format!("granted: {granted}"), Some(remedy))
+        self.deny(attempt, format!("granted: {granted}"), self.remedy(flag, rule))
+    }
+
+    /// The command that adds a rule to the grant. Skillcell's own tools have a grant that the user cannot add to.
+    fn remedy(&self, flag: &str, rule: &str) -> Option<String> {
+        self.host_access.is_none().then(|| format!("skillcell grant {} {flag} {}", self.skill, crate::shell_word(rule)))
     }
 }
 

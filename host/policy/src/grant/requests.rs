@@ -98,11 +98,9 @@ impl Grant {
             literal.set_ip_host(address).ok();
         }
         let rule = format!("{address} is on this machine or a private network, and no rule names it");
-        let remedy = format!(
-            "skillcell grant {} --allow-net {}",
-            self.skill,
-            shell_word(&format!("{method} {}", origin(&literal)))
-        );
+        let named = format!("{method} {}", origin(&literal));
+        let for_task = || format!("start the task with --allow-net {}", shell_word(&named));
+        let remedy = self.remedy("--allow-net", &named).unwrap_or_else(for_task);
         Err(RouteError::Denied(self.deny(attempt(method, url), rule, Some(remedy))))
     }
 

@@ -6,17 +6,16 @@ use std::path::{Path, PathBuf};
 
 use cap_std::fs::DirEntry;
 use rustix::fs::{AtFlags, Mode, Timestamps};
+use skillcell_engine::{ENTRY_COST, Meter, Pending};
 use skillcell_policy::{Denial, Effect, FileChange};
 use wasmtime_wasi::p2::bindings::filesystem::types::ErrorCode;
 use wasmtime_wasi::p2::{FsError, FsResult};
 
+use super::handle::stop_if_full;
 use super::mode::ModeBounds;
 use super::resolve::{Intent, Place};
 use super::stage::{OnDisk, Staged};
 use super::{Files, Zone};
-use crate::Pending;
-use crate::store::ENTRY_COST;
-use crate::watch::Meter;
 
 impl Files {
     /// Allows a change to `place`, and returns those of its names that later run outside the sandbox.
@@ -27,8 +26,8 @@ impl Files {
     fn check_change(&self, place: &Place, decision: Result<(), Denial>) -> FsResult<Vec<PathBuf>> {
         let grant = &self.watch.grant;
         match place.zone {
-            Zone::Home | Zone::Temp => return Ok(Vec::new()),
-            Zone::Package | Zone::Python => {
+            Zone::Home | Zone::Temp | Zone::SessionTemp => return Ok(Vec::new()),
+            Zone::Package | Zone::Python | Zone::NodeModules => {
                 return Err(self.forbid("write", &place.path, "a skill's own folder is read-only; its store is $HOME"));
             }
             Zone::Host => {}
@@ -71,7 +70,7 @@ impl Files {
 
     /// Makes a change that has been allowed, once the hook has recorded how to take it back. The caller holds the lock.
     pub(super) fn make_change<T>(&self, change: FileChange, make: impl FnOnce() -> io::Result<T>) -> FsResult<T> {
-        let begun = self.watch.hook.begin_change(change).map_err(|error| self.watch.stop_if_full(error))?;
+        let begun = self.watch.hook.begin_change(change).map_err(|error| stop_if_full(&self.watch, error))?;
         begun.map_err(|denial| {
             let refused = self.refuse(denial, ErrorCode::Access);
             // The guest may have destroyed the old content already, counting on this.
@@ -84,7 +83,7 @@ impl Files {
         })?;
         let made = make();
         self.watch.hook.end_change(made.is_ok());
-        made.map_err(|error| self.watch.stop_if_full(error))
+        made.map_err(|error| stop_if_full(&self.watch, error))
     }
 
     pub(super) fn report_write(&self, path: &Path) {

@@ -27,7 +27,7 @@ impl Files {
             Access::ReadAndWrite => (OpenFlags::CREATE, DescriptorFlags::READ | DescriptorFlags::WRITE),
         };
         let path = path.strip_prefix('/').ok_or(ErrorCode::Invalid)?;
-        let _lock = self.lock_calls().await;
+        let _lock = self.watch.lock_changes().await;
         let Handle::File(file) = self.open(Path::new("/"), path, true, how, flags).await? else {
             return Err(ErrorCode::IsDirectory.into());
         };
@@ -68,6 +68,11 @@ impl Device for FileChannel {
         bytes.truncate(up_to(&bytes, most, delimiter));
         stream.advance(bytes.len());
         if bytes.is_empty() && most > 0 { Err(StreamError::Closed) } else { Ok(bytes.into()) }
+    }
+
+    fn unread(&self, bytes: Bytes) {
+        let offset = &mut self.0.lock().offset;
+        *offset = offset.map(|offset| offset.saturating_sub(bytes.len() as u64));
     }
 
     fn write(&self, bytes: Bytes) -> StreamResult<()> {

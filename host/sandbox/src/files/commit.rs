@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use cap_std::fs::{Metadata, MetadataExt};
 use skillcell_ambient::{Replacement, is_rewritten_in_place};
+use skillcell_engine::{Failure, Pending};
 use skillcell_policy::{Effect, FileChange};
 use wasmtime_wasi::p2::bindings::filesystem::types::ErrorCode;
 use wasmtime_wasi::p2::{FsError, FsResult};
@@ -14,7 +15,6 @@ use wasmtime_wasi::p2::{FsError, FsResult};
 use super::Files;
 use super::resolve::{Found, Intent, Place};
 use super::stage::{Draft, Staged};
-use crate::{Failure, Pending};
 
 impl Files {
     /// Commits all that a guest left staged, if it ran to its end.
@@ -69,22 +69,32 @@ impl Files {
 
     /// Commits what is staged at or below `root`, for an operation that needs it on the disk.
     pub(super) async fn commit(&self, root: &Path) -> FsResult<()> {
-        let (to_approve, others): (Vec<_>, Vec<_>) = {
+        let is_busy = {
             let stage = self.stage.lock();
-            let drafts = stage.below(root).into_iter().filter(|path| stage.draft(path).is_some());
-            drafts.partition(|path| stage.awaits_approval(path))
+            stage.below(root).iter().any(|path| stage.awaits_approval(path) && stage.is_being_written(path))
         };
-        if to_approve.iter().any(|path| self.stage.lock().is_being_written(path)) {
-            return Err(ErrorCode::Busy.into());
-        }
-        for path in others {
+        if is_busy { Err(ErrorCode::Busy.into()) } else { self.commit_what_is_ready(root).await }
+    }
+
+    /// The same, but a draft that needs approval and is still being written stays on the stage.
+    pub(super) async fn commit_what_is_ready(&self, root: &Path) -> FsResult<()> {
+        let unasked: Vec<_> = {
+            let stage = self.stage.lock();
+            stage
+                .below(root)
+                .into_iter()
+                .filter(|path| stage.draft(path).is_some_and(|it| !it.needs_approval))
+                .collect()
+        };
+        for path in unasked {
             self.commit_draft(&path).await.map_err(|error| self.not_saved(&path, &error))?;
         }
         if self.stage.lock().below(root).is_empty() {
             return Ok(());
         }
         self.commit_approved_drafts().await?;
-        let mut deletes: Vec<_> = self.stage.lock().changes.extract_if(.., |path, _| path.starts_with(root)).collect();
+        let is_due = |path: &PathBuf, staged: &mut Staged| path.starts_with(root) && staged.draft.is_none();
+        let mut deletes: Vec<_> = self.stage.lock().changes.extract_if(.., is_due).collect();
         // What is in a folder goes before the folder.
         deletes.reverse();
         let effects: Vec<_> = deletes.iter().map(|(path, _)| Effect::Delete { path: path.clone() }).collect();

@@ -5,13 +5,12 @@ use std::io;
 use std::path::Path;
 
 use cap_std::fs::{Metadata, MetadataExt};
+use skillcell_engine::{Failure, Meter};
 use wasmtime_wasi::p2::{FsError, FsResult};
 
 use super::resolve::{Found, Place};
 use super::stage::keys_below;
 use super::{Files, Zone};
-use crate::Failure;
-use crate::watch::Meter;
 
 /// What the host spends on remembering one read, besides its path.
 const BYTES_PER_READ: usize = 96;

@@ -7,15 +7,15 @@ use std::sync::Arc;
 
 use cap_std::fs::{Metadata, MetadataExt};
 use skillcell_ambient::USERS_UMASK;
+use skillcell_engine::Meter;
 use tempfile::NamedTempFile;
 use wasmtime_wasi::p2::bindings::filesystem::types::ErrorCode;
 use wasmtime_wasi::p2::{FsError, FsResult};
 
 use super::conflict::Version;
-use super::handle::OpenFile;
+use super::handle::{OpenFile, stop_if_full};
 use super::stage::{Draft, OnDisk, Staged};
 use super::{Files, Zone};
-use crate::watch::Meter;
 
 /// How a draft begins.
 pub(super) struct NewDraft<'a> {
@@ -53,13 +53,13 @@ impl Files {
     }
 
     fn private_copy_ambient(&self, original: Option<&File>) -> FsResult<NamedTempFile> {
-        let scratch = self.folders.scratch.as_ref().ok_or(ErrorCode::ReadOnly)?;
+        let scratch = self.watch.folders.scratch.as_ref().ok_or(ErrorCode::ReadOnly)?;
         fs::create_dir_all(scratch)?;
         let mut copy = NamedTempFile::with_prefix_in("draft-", scratch)?;
         if let Some(mut original) = original {
             self.watch.spend(Meter::Written, original.metadata()?.len()).map_err(FsError::trap)?;
             original.rewind()?;
-            io::copy(&mut original, copy.as_file_mut()).map_err(|error| self.watch.stop_if_full(error))?;
+            io::copy(&mut original, copy.as_file_mut()).map_err(|error| stop_if_full(&self.watch, error))?;
         }
         Ok(copy)
     }

@@ -9,14 +9,13 @@ use std::sync::Arc;
 use bytes::Bytes;
 use parking_lot::Mutex;
 use rustix::fs::OFlags;
+use skillcell_engine::{Meter, Store, Watch};
 use skillcell_policy::{Limit, NewBytes};
 use wasmtime_wasi::p2::bindings::filesystem::types::{DescriptorFlags, ErrorCode};
 use wasmtime_wasi::p2::{FsError, FsResult, InputStream, OutputStream, Pollable, StreamError, StreamResult};
 
 use super::Files;
 use crate::jobs::Channel;
-use crate::store::Store;
-use crate::watch::{Meter, Watch};
 
 /// The most that one read returns, whatever was asked for.
 const CHUNK: usize = 1 << 20;
@@ -66,13 +65,11 @@ pub(super) struct Backing {
     pub(super) is_the_users: bool,
 }
 
-impl Watch {
-    /// Passes an error on to the guest, unless it is that of a full disk, which ends the call.
-    pub(super) fn stop_if_full(&self, error: io::Error) -> FsError {
-        match error.kind() {
-            io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => FsError::trap(self.stop(Limit::Disk)),
-            _ => error.into(),
-        }
+/// Passes an error on to the guest, unless it is that of a full disk, which ends the call.
+pub(super) fn stop_if_full(watch: &Watch, error: io::Error) -> FsError {
+    match error.kind() {
+        io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => FsError::trap(watch.stop(Limit::Disk)),
+        _ => error.into(),
     }
 }
 
@@ -144,7 +141,7 @@ impl OpenFile {
         if self.is_the_users() {
             self.files.as_ref().ok_or(ErrorCode::BadDescriptor)?.switch_to_draft(self)?;
         }
-        change(&self.file()).map_err(|error| self.slot.0.stop_if_full(error))
+        change(&self.file()).map_err(|error| stop_if_full(&self.slot.0, error))
     }
 
     /// A hole counts in full: a backup or a copy will fill it.

@@ -18,6 +18,7 @@ mod in_place;
 mod list;
 mod metadata;
 mod mode;
+mod native;
 mod open;
 mod rename;
 mod resolve;
@@ -33,24 +34,13 @@ use cap_std::ambient_authority;
 use cap_std::fs::Dir;
 pub(crate) use mode::with_errno;
 use parking_lot::Mutex;
+use skillcell_engine::{Folders, HOME, NODE_MODULES, PYTHON, Store, TEMP, Watch, skill_folder};
 use skillcell_policy::{Denial, Grant, Sight};
-use tempfile::TempDir;
 pub(crate) use wasi::add_to_linker;
 use wasmtime_wasi::p2::FsError;
 use wasmtime_wasi::p2::bindings::filesystem::types::ErrorCode;
 
 use self::stage::Stage;
-use crate::Folders;
-use crate::store::Store;
-use crate::watch::Watch;
-
-/// The guest's `$HOME`.
-pub(crate) const HOME: &str = "/skillcell/home";
-/// The guest's `$TMPDIR`.
-pub(crate) const TEMP: &str = "/skillcell/tmp";
-
-/// A skill's Python packages and bytecode.
-const PYTHON: &str = "/skillcell/python";
 
 /// Whose files a part of the virtual root holds.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -59,12 +49,16 @@ enum Zone {
     Host,
     /// The skill's own folder: read-only.
     Package,
-    /// What was set up for it at install: read-only.
+    /// Its Python packages and bytecode: read-only.
     Python,
+    /// Its npm packages: read-only.
+    NodeModules,
     /// The skill's store: under its quota.
     Home,
     /// Private to the call.
     Temp,
+    /// Private to the session.
+    SessionTemp,
 }
 
 impl Zone {
@@ -72,21 +66,18 @@ impl Zone {
         match self {
             Self::Host => grant.sight(path),
             Self::Package => grant.sight_in_package(path),
-            Self::Python | Self::Home | Self::Temp => Sight::Full,
+            Self::Python | Self::NodeModules | Self::Home | Self::Temp | Self::SessionTemp => Sight::Full,
         }
     }
 }
 
-/// Clones serve the other instances of one call, and share its `$TMPDIR` and its stage.
+/// Clones serve the other instances of one call, and share its stage.
 #[derive(Clone)]
 pub(crate) struct Files {
     pub(crate) watch: Arc<Watch>,
     mounts: Vec<(PathBuf, Zone)>,
-    folders: Folders,
     pub(crate) store: Option<Arc<Store>>,
-    temp: Arc<Mutex<Option<TempDir>>>,
     stage: Arc<Mutex<Stage>>,
-    calls_lock: Arc<tokio::sync::Mutex<()>>,
     /// The paths whose times the hook has seen set. Setting them again is no new effect.
     touched: BTreeSet<PathBuf>,
     /// The bits that this instance's new files go without, besides those of the user's own mask.
@@ -94,48 +85,31 @@ pub(crate) struct Files {
 }
 
 impl Files {
-    pub(crate) fn new(watch: Arc<Watch>, folders: &Folders) -> Self {
+    pub(crate) fn new(watch: Arc<Watch>) -> Self {
+        let folders = &watch.folders;
         let store = folders.store.clone().map(|root| Arc::new(Store::new(root, watch.clone())));
         let mounts = [
-            folders.package.as_ref().map(|_| (Path::new("/skills").join(watch.grant.skill().as_str()), Zone::Package)),
+            folders.package.as_ref().map(|_| (skill_folder(&watch.grant), Zone::Package)),
             folders.python.as_ref().map(|_| (PYTHON.into(), Zone::Python)),
+            folders.node_modules.as_ref().map(|_| (NODE_MODULES.into(), Zone::NodeModules)),
             store.as_ref().map(|_| (HOME.into(), Zone::Home)),
             folders.scratch.as_ref().map(|_| (TEMP.into(), Zone::Temp)),
+            folders.private_temp(&watch.grant).map(|_| (skillcell_engine::SESSION_TEMP.into(), Zone::SessionTemp)),
         ];
         let mounts = mounts.into_iter().flatten().collect();
-        Self {
-            watch,
-            mounts,
-            folders: folders.clone(),
-            store,
-            temp: Arc::default(),
-            stage: Arc::default(),
-            calls_lock: Arc::default(),
-            touched: BTreeSet::new(),
-            umask: 0,
-        }
-    }
-
-    /// A change can wait for a person between its decision and its act. Holding this meanwhile keeps the call's other
-    /// programs from moving what was decided on.
-    pub(crate) fn lock_calls(&self) -> impl Future<Output = tokio::sync::OwnedMutexGuard<()>> + use<> {
-        self.calls_lock.clone().lock_owned()
+        Self { watch, mounts, store, stage: Arc::default(), touched: BTreeSet::new(), umask: 0 }
     }
 
     fn open_ambient(&self, zone: Zone) -> io::Result<Dir> {
         let open = |path: &Path| Dir::open_ambient_dir(path, ambient_authority());
-        match (zone, &self.folders, &self.store) {
+        match (zone, &self.watch.folders, &self.store) {
             (Zone::Host, ..) => open(Path::new("/")),
-            (Zone::Package, Folders { package: Some(package), .. }, _) => open(package),
-            (Zone::Python, Folders { python: Some(python), .. }, _) => open(python),
+            (Zone::Package, Folders { package: Some(folder), .. }, _)
+            | (Zone::Python, Folders { python: Some(folder), .. }, _)
+            | (Zone::NodeModules, Folders { node_modules: Some(folder), .. }, _) => open(folder),
             (Zone::Home, _, Some(store)) => store.folder("home"),
-            (Zone::Temp, Folders { scratch: Some(scratch), .. }, _) => match &mut *self.temp.lock() {
-                Some(temp) => open(temp.path()),
-                none => {
-                    Dir::create_ambient_dir_all(scratch, ambient_authority())?;
-                    open(none.insert(TempDir::with_prefix_in("call-", scratch)?).path())
-                }
-            },
+            (Zone::Temp, ..) => open(&self.watch.temp_folder()?),
+            (Zone::SessionTemp, Folders { session_temp: Some(temp), .. }, _) => open(&temp.open()?),
             _ => Err(io::ErrorKind::NotFound.into()),
         }
     }

@@ -55,7 +55,7 @@ impl Files {
         match (self.stage.lock().draft(&place.path), &place.found) {
             (Some(draft), _) => Ok(draft.mode),
             // The library's own modes keep other users out of it, and a copy of a skill's assets should not get those.
-            (None, Found::Entry(found)) if matches!(place.zone, Zone::Package | Zone::Python) => {
+            (None, Found::Entry(found)) if matches!(place.zone, Zone::Package | Zone::Python | Zone::NodeModules) => {
                 Ok(if found.is_dir() { 0o755 } else { 0o644 })
             }
             (None, Found::Entry(found)) => Ok(found.mode() & 0o7777),
@@ -162,7 +162,7 @@ impl modes::Host for Instance {
     }
 
     async fn set_mode(&mut self, target: Target, mode: u32) -> wasmtime::Result<Result<(), u16>> {
-        let _lock = self.files.lock_calls().await;
+        let _lock = self.files.watch.lock_changes().await;
         with_errno(match self.files.locate(target, Intent::Write) {
             Ok(place) => self.files.set_mode(place, mode & 0o7777).await,
             Err(error) => Err(error),

@@ -9,6 +9,7 @@ use cap_fs_ext::{FollowSymlinks, MetadataExt, OpenOptionsFollowExt, OpenOptionsS
 use cap_std::fs::{Metadata, OpenOptions, OpenOptionsExt};
 use parking_lot::Mutex;
 use rustix::fs::{Access, AtFlags};
+use skillcell_engine::Pending;
 use skillcell_policy::{Effect, FileChange};
 use wasmtime_wasi::p2::FsResult;
 use wasmtime_wasi::p2::bindings::filesystem::types::{DescriptorFlags, ErrorCode, OpenFlags};
@@ -20,7 +21,6 @@ use super::mode::ModeBounds;
 use super::resolve::{Found, Intent, Place};
 use super::stage::OnDisk;
 use super::{Files, Zone};
-use crate::Pending;
 
 /// How the guest wants a file opened.
 #[derive(Clone, Copy)]

@@ -5,6 +5,7 @@ use std::path::{Component, Path, PathBuf};
 
 use cap_fs_ext::DirExt;
 use cap_std::fs::Dir;
+use skillcell_engine::Meter;
 use skillcell_policy::{Effect, FileChange};
 use wasmtime_wasi::p2::bindings::filesystem::types::ErrorCode;
 use wasmtime_wasi::p2::{FsError, FsResult};
@@ -13,7 +14,6 @@ use super::mode::ModeBounds;
 use super::resolve::{Found, Intent, MAX_DEPTH, Place};
 use super::stage::{OnDisk, Staged};
 use super::{Files, Zone};
-use crate::watch::Meter;
 
 const AIMS_ELSEWHERE: &str = "a link that is moved can point elsewhere, and skills may not make links";
 

@@ -7,6 +7,7 @@ use std::path::{Component, Path, PathBuf};
 
 use cap_fs_ext::DirExt;
 use cap_std::fs::{Dir, Metadata};
+use skillcell_engine::{NODE_MODULES, PYTHON, SESSION_TEMP};
 use skillcell_policy::Sight;
 use wasmtime_wasi::p2::bindings::filesystem::types::ErrorCode;
 use wasmtime_wasi::p2::{FsError, FsResult};
@@ -97,9 +98,12 @@ impl Files {
             }
             let next = here.join(&name);
             if let Some(&(_, zone)) = self.mounts.iter().find(|(mount, _)| *mount == next) {
-                levels.push((zone, Some(self.open_ambient(zone)?)));
+                levels.push((zone, (zone != Zone::SessionTemp).then(|| self.open_ambient(zone)).transpose()?));
                 here = next;
                 continue;
+            }
+            if self.is_private_temp(&here) {
+                levels[1] = self.temp_level(&next)?;
             }
 
             let (zone, folder) = levels.last().map(|(zone, folder)| (*zone, folder)).expect("the root stays");
@@ -167,6 +171,9 @@ impl Files {
             }
         }
 
+        if self.is_private_temp(&here) {
+            levels[1] = (Zone::SessionTemp, Some(self.open_ambient(Zone::SessionTemp)?));
+        }
         let (zone, folder) = levels.pop().expect("the root stays");
         let found = match &folder {
             Some(folder) if zone.sight(&self.watch.grant, &here) == Sight::Full => Found::Entry(folder.dir_metadata()?),
@@ -175,13 +182,29 @@ impl Files {
         Ok(Place { path: here, zone, folder, name: ".".into(), found, aliases, must_be_folder })
     }
 
+    fn is_private_temp(&self, path: &Path) -> bool {
+        self.mounts.iter().any(|(mount, zone)| *zone == Zone::SessionTemp && mount == path)
+    }
+
+    /// The folder in which a name of `/tmp` is looked up. The machine's own has those that lead to the workspace or to
+    /// something granted, and the session's has all others.
+    fn temp_level(&self, next: &Path) -> io::Result<(Zone, Option<Dir>)> {
+        let grant = &self.watch.grant;
+        if grant.readable().iter().map(PathBuf::as_path).chain([grant.workspace()]).any(|root| root.starts_with(next)) {
+            return Ok((Zone::Host, Some(Dir::open_ambient_dir(SESSION_TEMP, cap_std::ambient_authority())?)));
+        }
+        Ok((Zone::SessionTemp, Some(self.open_ambient(Zone::SessionTemp)?)))
+    }
+
     /// The answer is the same whether or not anything is there.
     fn unseen(&self, path: &Path, intent: Intent) -> FsError {
-        // Python looks for packages and bytecode that a skill may not have, and for the source of `<string>`.
+        // The interpreters look for packages that a skill may not have, and Python for the source of `<string>`.
         let is_no_file =
             path.file_name().is_some_and(|name| name == "<string>" || name == "<stdin>" || name == "<unknown>");
         let (decision, code) = match intent {
-            Intent::Read if is_no_file || path.starts_with(super::PYTHON) => return ErrorCode::NoEntry.into(),
+            Intent::Read if is_no_file || path.starts_with(PYTHON) || path.starts_with(NODE_MODULES) => {
+                return ErrorCode::NoEntry.into();
+            }
             Intent::Read => (self.watch.grant.check_read(path), ErrorCode::NoEntry),
             Intent::Write | Intent::Commit => (self.watch.grant.check_write(path), ErrorCode::Access),
         };

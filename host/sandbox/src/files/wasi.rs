@@ -116,7 +116,7 @@ impl types::HostDescriptor for Instance {
         flags: DescriptorFlags,
     ) -> FsResult<Fd> {
         let base = self.folder(&fd)?;
-        let _lock = self.files.lock_calls().await;
+        let _lock = self.files.watch.lock_changes().await;
         let handle = match self.device(&fd, &path)? {
             Some(_) if how.contains(OpenFlags::DIRECTORY) => return Err(ErrorCode::NotDirectory.into()),
             Some(device) => Handle::of_channel(device, flags.contains(DescriptorFlags::WRITE)),
@@ -203,7 +203,7 @@ impl types::HostDescriptor for Instance {
 
     async fn set_times(&mut self, fd: Fd, access: NewTimestamp, modification: NewTimestamp) -> FsResult<()> {
         let times = timestamps(access, modification)?;
-        let _lock = self.files.lock_calls().await;
+        let _lock = self.files.watch.lock_changes().await;
         match self.handle(&fd)? {
             Handle::Device(_) => Ok(()),
             Handle::File(open) if open.writes() && !open.is_the_users() => {
@@ -229,7 +229,7 @@ impl types::HostDescriptor for Instance {
             return Ok(());
         }
         let base = self.folder(&fd)?;
-        let _lock = self.files.lock_calls().await;
+        let _lock = self.files.watch.lock_changes().await;
         self.files.set_times(&base, &path, follows(flags, &path), timestamps(access, modification)?).await
     }
 
@@ -265,25 +265,25 @@ impl types::HostDescriptor for Instance {
 
     async fn create_directory_at(&mut self, fd: Fd, path: String) -> FsResult<()> {
         let base = self.folder(&fd)?;
-        let _lock = self.files.lock_calls().await;
+        let _lock = self.files.watch.lock_changes().await;
         self.files.create_folder(&base, &path).await
     }
 
     async fn remove_directory_at(&mut self, fd: Fd, path: String) -> FsResult<()> {
         let base = self.folder(&fd)?;
-        let _lock = self.files.lock_calls().await;
+        let _lock = self.files.watch.lock_changes().await;
         self.files.delete(&base, &path, true).await
     }
 
     async fn unlink_file_at(&mut self, fd: Fd, path: String) -> FsResult<()> {
         let base = self.folder(&fd)?;
-        let _lock = self.files.lock_calls().await;
+        let _lock = self.files.watch.lock_changes().await;
         self.files.delete(&base, &path, false).await
     }
 
     async fn rename_at(&mut self, fd: Fd, from: String, new_fd: Fd, to: String) -> FsResult<()> {
         let (base, new_base) = (self.folder(&fd)?, self.folder(&new_fd)?);
-        let _lock = self.files.lock_calls().await;
+        let _lock = self.files.watch.lock_changes().await;
         self.files.rename((&base, &from), (&new_base, &to)).await
     }
 

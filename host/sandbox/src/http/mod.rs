@@ -7,12 +7,9 @@ use std::sync::Arc;
 pub(crate) use bounds::bound_request_parts;
 use http::{Request, Response};
 use http_body_util::BodyExt;
-use skillcell_egress::{Error as EgressError, Reply, RequestHook};
-use skillcell_policy::{Denial, Effect};
+use skillcell_egress::Error as EgressError;
+use skillcell_engine::Watch;
 use wasmtime_wasi_http::{Error, RequestOptions, WasiBody, WasiHttpCtx, WasiHttpHooks};
-
-use crate::Pending;
-use crate::watch::Watch;
 
 type Done = Box<dyn Future<Output = Result<(), Error>> + Send>;
 
@@ -48,23 +45,6 @@ impl WasiHttpHooks for Outgoing {
             Ok((response, Box::new(async { Ok(()) }) as Done))
         };
         Box::new(tracing::Instrument::in_current_span(sending))
-    }
-}
-
-#[async_trait::async_trait]
-impl RequestHook for Watch {
-    async fn before(
-        &self,
-        request: &Effect,
-        headers: &[(String, String)],
-        body: &[u8],
-    ) -> Result<Option<Reply>, Denial> {
-        self.hook.before(Pending { headers, body, ..self.pending(request) }).await?;
-        Ok(self.hook.reply(request, body))
-    }
-
-    fn after(&self, request: &Effect) {
-        self.hook.after(request);
     }
 }
 

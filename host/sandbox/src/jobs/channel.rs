@@ -18,6 +18,9 @@ pub(crate) trait Device: Any + Send + Sync {
         Err(StreamError::LastOperationFailed(ErrorCode::BadDescriptor.into()))
     }
 
+    /// Takes back the end of what was last read, for the next reader.
+    fn unread(&self, _bytes: Bytes) {}
+
     /// Takes all of `bytes`. It fails with `Closed` once nobody reads.
     fn write(&self, _bytes: Bytes) -> StreamResult<()> {
         Err(StreamError::LastOperationFailed(ErrorCode::BadDescriptor.into()))

@@ -96,6 +96,11 @@ impl Device for StandardInput {
         Ok(unread.split_to(length))
     }
 
+    fn unread(&self, bytes: Bytes) {
+        let mut unread = self.unread.lock();
+        *unread = [bytes, unread.clone()].concat().into();
+    }
+
     async fn ready(&self) {
         if self.unread.lock().is_empty() {
             std::io::stdin().p2_stream().ready().await;

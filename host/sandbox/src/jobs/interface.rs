@@ -152,6 +152,15 @@ impl jobs::Host for Instance {
 }
 
 impl process::Host for Instance {
+    async fn has_native(&mut self, name: String, is_needed: bool) -> Result<bool> {
+        let watch = &self.files.watch;
+        Ok(self.program.is_some() && watch.native.has(watch, &name, is_needed))
+    }
+
+    async fn answer_install(&mut self, arguments: Vec<String>) -> Result<Option<Result<String, String>>> {
+        Ok(self.files.watch.native.answer_install(&self.files.watch, &arguments))
+    }
+
     async fn run(
         &mut self,
         invocation: Invocation,

@@ -1,12 +1,13 @@
 //! The programs of one call, which run side by side, and the channels that join them.
 //!
-//! Each program is a fresh instance. All have one grant, one clock and one set of meters, and take turns on one
+//! Each program is a fresh instance, or a `native` one in a compartment of its own. All have one grant, one clock and one set of meters, and take turns on one
 //! task, so dropping that task ends them all.
 
 mod admission;
 mod channel;
 mod devices;
 mod interface;
+mod native;
 mod pipe;
 mod start;
 mod streams;

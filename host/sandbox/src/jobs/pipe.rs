@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use parking_lot::Mutex;
+use skillcell_engine::{Meter, Watch};
 use tokio::sync::Notify;
 use wasmtime_wasi::p2::{StreamError, StreamResult};
 
 use super::{Channel, Device, up_to};
-use crate::watch::{Meter, Watch};
 
 /// What a bounded pipe holds before its writer waits.
 const CAPACITY: usize = 256 << 10;
@@ -95,6 +95,15 @@ impl Device for Reader {
         }
         self.0.watch.refund(Meter::Memory, (held - state.bytes.len()) as u64);
         Ok(bytes)
+    }
+
+    fn unread(&self, bytes: Bytes) {
+        if self.0.watch.spend(Meter::Memory, bytes.len() as u64).is_ok() {
+            let mut state = self.0.state.lock();
+            let at = state.read;
+            state.bytes.splice(at..at, bytes);
+            self.0.changed.notify_waiters();
+        }
     }
 
     async fn ready(&self) {

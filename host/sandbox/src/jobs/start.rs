@@ -1,8 +1,9 @@
-//! Starts a program in a fresh instance.
+//! Starts a program in a fresh instance, or has the native engine start it.
 
 use std::fmt::Display;
 use std::sync::Arc;
 
+use skillcell_engine::CommandLine;
 use skillcell_policy::{Language, Size};
 use wasmtime_wasi::I32Exit;
 
@@ -53,11 +54,20 @@ impl Program {
     ) -> Result<u32, String> {
         let arguments: Vec<_> = invocation.arguments.iter().map(|word| String::from_utf8_lossy(word).into()).collect();
         let name: String = arguments.first().cloned().unwrap_or_default();
-        let runtime = {
+        let (watch, read) = (&files.watch, |path: &str| files.read_script(path));
+        let line = CommandLine {
+            arguments: &arguments,
+            folder: &invocation.folder,
+            is_first: self.lineage.is_empty(),
+            read: &read,
+        };
+        let runtime = if watch.native.takes(watch, &line) {
+            None
+        } else {
             // The first use may have to compile it, which is no work of the guest's.
             let _paused = files.watch.clock.pause();
             let image = (self.runtimes)(&name).map_err(|error| format!("{name}: {error}"))?;
-            self.sandbox.runtime(&image).await.map_err(|error| format!("{name}: {error}"))?
+            Some(self.sandbox.runtime(&image).await.map_err(|error| format!("{name}: {error}"))?)
         };
         let mut held = Memory::new(files.watch.clone());
         let variables = invocation.environment.iter().flat_map(|(name, value)| [name, value]);
@@ -70,8 +80,11 @@ impl Program {
             let child = Self { sandbox, runtimes, jobs, lineage, arguments };
             Box::pin(async move {
                 let (_held, own_files) = (held, files.clone());
+                let Some(runtime) = runtime else {
+                    return Ok(child.run_native(files, invocation, channels, signalled).await);
+                };
                 // A change to a file that is stopped halfway would lose its draft, so a signal waits for that.
-                let killed = async { signalled.await.ok().zip(Some(own_files.lock_calls().await)) };
+                let killed = async { signalled.await.ok().zip(Some(own_files.watch.lock_changes().await)) };
                 tokio::select! {
                     biased;
                     Some((signal, _lock)) = killed => Ok(Ok(128 | signal)),

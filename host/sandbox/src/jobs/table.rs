@@ -7,11 +7,10 @@ use std::time::{Duration, Instant};
 use futures::future::BoxFuture;
 use futures::stream::{FuturesUnordered, StreamExt};
 use parking_lot::Mutex;
+use skillcell_engine::{Failure, Meter, Watch};
 use tokio::sync::{Notify, oneshot};
 
 use super::admission::{Admission, Applicant, MAX_RUNNING, PATIENCE, Verdict};
-use crate::Failure;
-use crate::watch::{Meter, Watch};
 
 /// The first program's number. Scripts take 1 for the system's own first process.
 pub(super) const FIRST_NUMBER: u32 = 100;

@@ -21,8 +21,7 @@ pub(super) struct Undo {
 /// What a session did that no undo takes back.
 #[derive(Default, Serialize, JsonSchema)]
 pub(super) struct Lasting {
-    /// Each native command followed by its changes to files, each request that could change another system, and each
-    /// change to the notes.
+    /// Each request that could change another system, and each change to the notes.
     stays: Vec<Effect>,
     /// The work whose effects the session has no record of, such as a call that a crash cut off.
     unrecorded: Vec<String>,
@@ -68,9 +67,7 @@ pub(super) async fn undo(
 
 impl Api {
     fn lasting(&self, session: &str) -> Result<Lasting, Problem> {
-        let (mut lasting, mut checks, mut check) = (Lasting::default(), Vec::new(), None);
-        // The check runs after an answer, and one that is cut off leaves no event.
-        let mut may_have_run = None;
+        let mut lasting = Lasting::default();
         // The calls that started and have no known outcome, each with its tool and arguments.
         let mut unsettled: Vec<(String, String)> = Vec::new();
         self.store.each_entry(session, 0, |entry| match entry.event {
@@ -80,23 +77,12 @@ impl Api {
             }
             Event::ToolResult { id, outcome, effects, .. } if outcome != Outcome::Unknown => {
                 unsettled.retain(|(other, _)| *other != id);
-                let is_native = effects.iter().any(|effect| matches!(effect, Effect::Command { .. }));
-                lasting.stays.extend(effects.into_iter().filter(|effect| is_native || lasts(effect)));
+                lasting.stays.extend(effects.into_iter().filter(lasts));
             }
-            // A sub-agent's task has no check.
-            _ if entry.agent.is_some() => {}
-            Event::Start(start) => {
-                checks.extend(may_have_run.take());
-                check = start.check;
-            }
-            Event::Reply(reply) if reply.calls.is_empty() => may_have_run.clone_from(&check),
-            Event::Verified { checked, .. } => checks.extend(may_have_run.take().filter(|_| checked)),
             _ => {}
         })?;
-        checks.extend(may_have_run);
-        checks.dedup();
-        let calls = unsettled.into_iter().map(|(_, call)| format!("a call with no known outcome: {call}"));
-        lasting.unrecorded = calls.chain(checks.iter().map(|line| format!("the check `{line}`"))).collect();
+        lasting.unrecorded =
+            unsettled.into_iter().map(|(_, call)| format!("a call with no known outcome: {call}")).collect();
         Ok(lasting)
     }
 }

@@ -5,6 +5,9 @@ use std::path::{Path, PathBuf};
 
 use oxc_resolver::{FileMetadata, FileSystem, FileSystemOs, ResolveError, ResolveOptions, ResolverGeneric};
 
+/// Where the host shows the npm packages that were fetched for the skill. Every search for a package ends there.
+const SKILLS_PACKAGES: &str = "/node_modules";
+
 pub struct Lookup {
     pub specifier: String,
     /// The importer's folder.
@@ -41,7 +44,7 @@ impl Nearby {
     fn check<'a>(&self, path: &'a Path) -> io::Result<&'a Path> {
         let is_guess = |step: &&Path| step.ends_with("package.json") || step.ends_with("node_modules");
         let is_hidden = path.ancestors().filter(is_guess).last().and_then(Path::parent).is_some_and(is_closed);
-        if is_hidden { Err(io::ErrorKind::NotFound.into()) } else { Ok(path) }
+        if is_hidden && !path.starts_with(SKILLS_PACKAGES) { Err(io::ErrorKind::NotFound.into()) } else { Ok(path) }
     }
 }
 

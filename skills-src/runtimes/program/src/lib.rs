@@ -19,7 +19,7 @@ pub mod bindings {
 }
 
 pub use bindings::Invocation;
-pub use bindings::skillcell::skill::jobs;
+pub use bindings::skillcell::skill::{jobs, process};
 
 /// Makes a component of a function `fn(name: &str, arguments: Arguments) -> Result<u8, Failure>`, which runs the
 /// command of that name and returns its exit code.

@@ -53,7 +53,7 @@ impl Guest for Component {
             shell.run_builtin_or_program(&line)
         } else if let Lookup::Missing = shell.look_up(name) {
             // Python and Node raise this as an error of their own, and a command such as `xargs` prints it.
-            return Err(unavailable(shown(name)));
+            return Err(system::refusal(name));
         } else {
             Ok(shell.run_program(line, shell.environment()))
         };

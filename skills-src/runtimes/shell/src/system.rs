@@ -13,13 +13,24 @@ const BUILTIN_PROGRAMS: [&[u8]; 8] = [b"[", b"echo", b"false", b"kill", b"printf
 
 pub const SHELLS: [&[u8]; 4] = [b"bash", b"sh", b"zsh", b"dash"];
 
-/// Whether a program of this name can be started.
+/// Whether the sandbox has a program of this name.
 pub fn is_program(name: &[u8]) -> bool {
     static NAMES: LazyLock<FxHashSet<&[u8]>> = LazyLock::new(|| {
         let lines = include_str!("../provides.txt").lines();
         lines.filter(|line| !line.is_empty() && !line.starts_with('#')).map(str::as_bytes).collect()
     });
     NAMES.contains(name) && (builtins::find(name).is_none() || BUILTIN_PROGRAMS.contains(&name))
+}
+
+/// Whether a program of this name can be started, in the sandbox or as a native program that the user has granted.
+pub fn can_start(name: &[u8]) -> bool {
+    is_program(name) || program::process::has_native(&crate::shown(name), false)
+}
+
+/// The message for a program that cannot be started. The host tells the user what would allow it.
+pub fn refusal(name: &[u8]) -> String {
+    program::process::has_native(&crate::shown(crate::base_name(name)), true);
+    crate::unavailable(crate::shown(name))
 }
 
 pub fn is_interpreter(name: &[u8]) -> bool {

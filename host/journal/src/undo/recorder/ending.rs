@@ -58,13 +58,6 @@ impl UndoRecorder {
         record.writer.set_step(record.writer.journal.steps.len(), step)
     }
 
-    /// Notes changes that cannot be undone, so that `undo` can name them.
-    pub fn note_lasting(&mut self, effects: Vec<Effect>) -> Result<(), Error> {
-        let state = self.history.state.clone();
-        let noted = self.lock_files().and_then(|_lock| self.record()?.writer.write(Line::Lasting(effects)));
-        noted.map_err(Error::at(&state))
-    }
-
     /// Closes the record, and prunes older ones.
     pub fn finish(&mut self, ending: Ending) -> Result<Recorded, Error> {
         self.finish_patches(Path::new("/")).map_err(Error::at(&self.history.state))?;

@@ -11,7 +11,7 @@ use skillcell_policy::{Effect, FileChange};
 use super::{UndoRecorder, version_of};
 use crate::undo::journal::Line;
 use crate::undo::kept::{Kept, SMALL_BYTES};
-use crate::undo::mark::{FOLDER, IN_USE, mark};
+use crate::undo::mark::{FOLDER, IN_USE, mark, of_link};
 use crate::undo::step::{Step, StepKind};
 
 /// A change that is under way.
@@ -45,6 +45,10 @@ impl UndoRecorder {
             FileChange::Create { path } => {
                 let created = Step::new(Effect::Write { path: path.to_owned() }, StepKind::Exchange, Kept::Nothing);
                 vec![(next, Step { mark: Some(skillcell_format::sha256(b"")), ..created })]
+            }
+            FileChange::Link { path, target } => {
+                let created = Step::new(Effect::Write { path: path.to_owned() }, StepKind::Exchange, Kept::Nothing);
+                vec![(next, Step { mark: Some(of_link(target)), ..created })]
             }
             FileChange::Replace { path, content, mode, in_place } => {
                 vec![self.write_step(path, content, mode, !in_place)?]

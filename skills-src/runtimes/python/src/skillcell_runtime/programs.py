@@ -92,6 +92,8 @@ def start(arguments: list[str], environment: Mapping[str, str], folder: str, giv
     """Starts a child and returns its number. `given` maps each of its descriptors to one of the script's."""
     program, path = arguments[0], os.fsdecode(environment.get("PATH", "/usr/bin:/bin"))
     if not find(program, path, folder):
+        if os.path.dirname(program) in ("", *_PROGRAM_FOLDERS):
+            process.has_native(os.path.basename(program), True)
         reason = os.strerror(errno.ENOENT) if "/" in program else f"{program}: not available in the sandbox"
         raise FileNotFoundError(errno.ENOENT, reason, program)
     if os.path.dirname(program) in _PROGRAM_FOLDERS:

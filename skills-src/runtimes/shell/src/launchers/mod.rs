@@ -6,7 +6,7 @@ mod packages;
 mod timeout;
 
 use lexopt::{Arg, Parser};
-pub use packages::refusal_to_install;
+pub use packages::answer_install;
 use program::{Failure, bytes, os_string};
 
 use crate::run::Lookup;

@@ -1,13 +1,13 @@
 //! Package managers. They can run a script here, and never install anything.
 
 use lexopt::Arg;
-use program::{Failure, bytes};
+use program::{Failure, bytes, process};
 
 use super::{env, parser, rest};
 use crate::shell::Shell;
 use crate::{Bytes, NOT_FOUND, base_name, shown, system, unavailable};
 
-const INSTALLERS: [&[u8]; 8] = [b"pip", b"pip3", b"pipx", b"uv", b"npm", b"pnpm", b"yarn", b"bun"];
+const INSTALLERS: [&[u8]; 9] = [b"pip", b"pip3", b"pipx", b"uv", b"npm", b"pnpm", b"yarn", b"bun", b"playwright"];
 
 /// These options of `uv run` only choose packages and interpreters, which were settled when the skill was installed.
 const UV_VALUED: [&str; 12] = [
@@ -40,18 +40,11 @@ const UV_FLAGS: [&str; 13] = [
     "no-config",
 ];
 
-/// The message for a command line that would install packages.
-pub fn refusal_to_install(line: &[Bytes]) -> Option<String> {
-    let (name, arguments) = match line {
-        [python, flag, module, ..] if base_name(python).starts_with(b"python") && flag == b"-m" && module == b"pip" => {
-            (&module[..], &line[3..])
-        }
-        _ => (base_name(&line[0]), &line[1..]),
-    };
-    let verb = arguments.iter().find(|word| !word.starts_with(b"-") && !matches!(&word[..], b"pip" | b"tool"))?;
-    let installs = INSTALLERS.contains(&name) && matches!(&verb[..], b"install" | b"i" | b"ci" | b"add" | b"sync");
-    let advice = "a skill's dependencies are set up at `skillcell install`";
-    installs.then(|| format!("{}: installing is not available in the sandbox: {advice}", shown(name)))
+/// The host's answer to a command line that would install packages, if this is one.
+pub fn answer_install(line: &[Bytes]) -> Option<Result<String, String>> {
+    let name = base_name(&line[0]);
+    let may_install = INSTALLERS.contains(&name) || name.starts_with(b"python");
+    may_install.then(|| process::answer_install(&line.iter().map(|word| shown(word).into()).collect::<Vec<_>>()))?
 }
 
 pub fn uv(shell: &mut Shell, words: &[Bytes]) -> Result<u8, Failure> {
@@ -90,7 +83,9 @@ pub fn npx(shell: &mut Shell, words: &[Bytes]) -> Result<u8, Failure> {
         }
     };
     let name = line[0].split(|byte| *byte == b'@').next().unwrap_or_default().to_vec();
-    if !system::is_interpreter(&name) {
+    if !system::is_interpreter(&name) && !process::has_native(&shown(&name), false) {
+        // The real npx could fetch the package.
+        process::has_native("npx", true);
         shell.say(unavailable(shown(&line[0])));
         return Ok(NOT_FOUND);
     }

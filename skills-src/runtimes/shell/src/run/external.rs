@@ -16,7 +16,7 @@ const NOT_RUNNABLE: u8 = 126;
 
 /// Where a program's name leads.
 pub enum Lookup {
-    /// One of the sandbox's commands, by the path that it seems to have.
+    /// One of the sandbox's commands or a granted native program, by the path that it seems to have.
     Provided(Bytes),
     File(Bytes),
     Missing,
@@ -33,7 +33,7 @@ impl Shell {
 
     pub fn look_up(&self, name: &[u8]) -> Lookup {
         let at = |path: Bytes| match system::is_in_program_folder(&path) {
-            true => system::is_program(base_name(&path)).then_some(Lookup::Provided(path)),
+            true => system::can_start(base_name(&path)).then_some(Lookup::Provided(path)),
             false => Path::new(&os_string(&*path)).is_file().then_some(Lookup::File(path)),
         };
         if name.contains(&b'/') {
@@ -58,6 +58,14 @@ impl Shell {
     }
 
     pub(super) fn start_program(&mut self, line: Vec<Bytes>, environment: Vec<(Bytes, Bytes)>) -> Started {
+        match launchers::answer_install(&line) {
+            Some(Ok(note)) => return Started::Ended(self.print_lines([note.into_bytes()]).is_err().into()),
+            Some(Err(refusal)) => {
+                self.say(refusal);
+                return Started::Ended(1);
+            }
+            None => {}
+        }
         match self.resolve(line) {
             Ok(line) => self.spawn(line, environment, &self.descriptors),
             Err((status, message)) => {
@@ -67,19 +75,16 @@ impl Shell {
         }
     }
 
-    /// The line with the name of one of the sandbox's commands first, or else a status and a message.
+    /// The line with a program's bare name first, or else a status and a message.
     fn resolve(&self, mut line: Vec<Bytes>) -> Result<Vec<Bytes>, (u8, String)> {
         let name = shown(&line[0]).into_owned();
-        if let Some(refusal) = launchers::refusal_to_install(&line) {
-            return Err((1, refusal));
-        }
         match self.look_up(&line[0]) {
             Lookup::File(path) => {
                 let interpreter = interpreter_of(&path)?;
                 line[0] = path;
                 line.splice(..0, interpreter);
-                if let Some(refusal) = Some(&line[0]).filter(|name| !system::is_program(name)) {
-                    return Err((NOT_FOUND, unavailable(shown(refusal))));
+                if !system::can_start(&line[0]) {
+                    return Err((NOT_FOUND, system::refusal(&line[0])));
                 }
             }
             Lookup::Provided(path) => line[0] = base_name(&path).to_vec(),
@@ -88,7 +93,7 @@ impl Shell {
                 line[0] = base_name(&line[0]).to_vec();
             }
             Lookup::Missing if !name.contains('/') || system::is_in_program_folder(&line[0]) => {
-                return Err((NOT_FOUND, unavailable(name)));
+                return Err((NOT_FOUND, system::refusal(&line[0])));
             }
             Lookup::Missing if Path::new(&name).is_dir() => {
                 return Err((NOT_RUNNABLE, format!("bash: {name}: Is a directory")));

@@ -1,0 +1,55 @@
+//! The rule for consent to native programs. Only the user's own word grants one: never `--yes`, and never a lockfile.
+
+use skillcell_format::{Language, Permissions, ProgramName};
+use skillcell_library::{Consent, Record};
+
+use crate::{Candidate, Review, Rules};
+
+/// The native programs that an install shows the user.
+#[derive(Debug)]
+pub struct NativeRequest<'a> {
+    /// The programs that it is not granted yet.
+    pub programs: &'a [ProgramName],
+    /// The packages that would be fetched for the machine's Python, if that is among them.
+    pub packages: &'a [String],
+}
+
+impl Review<'_> {
+    /// The programs that the skill would have if the user accepted them all.
+    pub(crate) fn programs_on_offer(&self, record: &Record) -> Vec<ProgramName> {
+        let locked = self.pin().map(|pin| pin.granted.run.clone());
+        running(locked.unwrap_or_else(|| record.wanted_programs())).with(&running(self.programs.to_vec())).run
+    }
+
+    /// Shows the programs that are new, and returns a consent with those that the user accepts.
+    /// `previous` is the version that this one replaces, and what it asked for has been decided.
+    pub(crate) fn accept_programs(&self, Candidate { record, .. }: &Candidate, previous: Option<&Record>) -> Consent {
+        let previous = previous.filter(|_| !matches!(self.rules, Rules::Typed(_)));
+        let decided = previous.map(|old| match self.allow_native || self.pin().is_some() {
+            true => old.consent.granted().run,
+            false => [old.wanted_programs(), old.consent.granted().run].concat(),
+        });
+        let typed = running(self.programs.to_vec());
+        let new =
+            running(self.programs_on_offer(record)).without(&typed).without(&running(decided.unwrap_or_default()));
+        let has_python = new.run.contains(&ProgramName::of(Language::Python));
+        let packages = if has_python { &record.dependencies.native_python.wanted[..] } else { &[] };
+        let is_accepted = !new.is_empty() && {
+            self.reviewer.show_native(&NativeRequest { programs: &new.run, packages });
+            self.allow_native
+                || (!self.yes && self.reviewer.confirm(&format!("Let {} start them?", record.name)) == Some(true))
+        };
+        let (accepted, wanted) =
+            (if is_accepted { new } else { Permissions::default() }, running(record.wanted_programs()));
+        // A lockfile can hold a program that was typed on another machine.
+        Consent {
+            approved: accepted.shared_with(&wanted),
+            added: accepted.without(&wanted).with(&typed),
+            ..Consent::default()
+        }
+    }
+}
+
+pub(crate) fn running(run: Vec<ProgramName>) -> Permissions {
+    Permissions { run, ..Permissions::default() }
+}

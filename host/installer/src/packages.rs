@@ -1,0 +1,112 @@
+//! Changes the packages of a skill that is installed.
+
+use skillcell_format::{Language, ProgramName, SkillName};
+use skillcell_journal::AuditEvent;
+use skillcell_library::Record;
+use skillcell_library::dependencies::PackageRequest;
+
+use crate::plan::Plan;
+use crate::{Candidate, Error, Installer, Result};
+
+impl Installer<'_> {
+    /// Adds packages that the user names. If one cannot be had, nothing changes.
+    pub async fn add_packages(self, name: &SkillName, requests: &[PackageRequest]) -> Result<Record> {
+        let mut added = self.0.catalog.skill(name)?.consent.packages;
+        added.retain(|own| requests.iter().all(|request| request.name() != own.name()));
+        self.provision_again(name, &[&added, requests].concat(), requests).await
+    }
+
+    /// Removes packages that the user has added.
+    pub async fn remove_packages(self, name: &SkillName, requests: &[PackageRequest]) -> Result<Record> {
+        let mut added = self.0.catalog.skill(name)?.consent.packages;
+        if let Some(other) = requests.iter().find(|request| added.iter().all(|own| own.name() != request.name())) {
+            return Err(Error::Packages(format!(
+                "{other} was not added to {name}\n  to see its packages: skillcell show {name}"
+            )));
+        }
+        added.retain(|own| requests.iter().all(|request| request.name() != own.name()));
+        self.provision_again(name, &added, &[]).await
+    }
+
+    /// Fetches a skill's packages for the machine's Python, if the user has granted that only after the install.
+    pub async fn complete(self, skill: Record) -> Result<Record> {
+        let set = &skill.dependencies.native_python;
+        if set.wanted.is_empty()
+            || set.digest.is_some()
+            || !skill.consent.granted().run.contains(&ProgramName::of(Language::Python))
+        {
+            return Ok(skill);
+        }
+        self.provision_again(&skill.name, &skill.consent.packages, &[]).await
+    }
+
+    /// `added` become the user's packages, and each of `required` must be among what is then set up.
+    async fn provision_again(
+        self,
+        name: &SkillName,
+        added: &[PackageRequest],
+        required: &[PackageRequest],
+    ) -> Result<Record> {
+        let (library, (installed, _lease)) = (&self.0.catalog.library, self.0.catalog.verified_skill(name)?);
+        if installed.is_bundled() {
+            return Err(Error::Packages(format!(
+                "{name} is part of Skillcell, and has no packages; add them to a skill of your own"
+            )));
+        }
+        let (mut record, package) = (Record::clone(&installed), library.package(&installed)?);
+        let plan = Plan::new(&package, added, self.0.engine.interpreters, &mut record);
+        let scanned = self.less_accepted(skillcell_scanner::scan_with_tools(package, &record.tools))?;
+        let (python, environments, granted) = (None, Vec::new(), record.consent.granted());
+        let mut candidate = Candidate {
+            scanned,
+            record,
+            plan,
+            environments,
+            python,
+            is_provisioned: false,
+            declares_permissions: true,
+        };
+        self.provision(&mut candidate, None).await?;
+        self.provision_native(&mut candidate, &granted.run, None)?;
+        check_nothing_is_lost(&installed, &candidate.record, required)?;
+
+        let Candidate { scanned, record, python, .. } = &candidate;
+        self.0.audit.check_writable()?;
+        let record = library.install(scanned, python.as_ref(), record.clone(), |record, previous| {
+            record.consent = skillcell_library::Consent { packages: added.to_vec(), ..previous.consent.clone() };
+        })?;
+        let (source, digest, verdict, forced) =
+            (record.origin.to_string(), record.digest.clone(), record.verdict, record.is_forced());
+        let event = AuditEvent::Install {
+            source,
+            digest,
+            verdict,
+            forced,
+            accepted: Vec::new(),
+            granted: record.consent.granted(),
+        };
+        Ok(self.0.audit.record(name, event).map(|()| record)?)
+    }
+}
+
+/// A registry that cannot be reached must not cost a skill the packages that it has.
+fn check_nothing_is_lost(old: &Record, new: &Record, required: &[PackageRequest]) -> Result<()> {
+    let (python, npm) = (&new.dependencies.native_python, &new.dependencies.npm);
+    let mut causes = python
+        .left_out
+        .iter()
+        .chain(&npm.left_out)
+        .chain(new.python.left_out.iter().filter(|_| python.digest.is_none()));
+    let is_fatal = |why: &&String| {
+        let is_about = |request: &PackageRequest| {
+            why.strip_prefix(request.name().1)
+                .is_some_and(|rest| rest.starts_with([':', '@', '=', '<', '>', '[', '~', '!']))
+        };
+        let waits_for_grant = why.contains(": it needs ");
+        (why.starts_with("all packages") && (!required.is_empty() || !old.python.is_incomplete))
+            || (required.iter().any(is_about) && !waits_for_grant)
+    };
+    causes
+        .find(is_fatal)
+        .map_or(Ok(()), |why| Err(Error::Packages(format!("the packages of {} were not changed: {why}", new.name))))
+}

@@ -1,0 +1,215 @@
+//! Decides which of a program's changes its grant and the gates allow.
+
+use std::collections::{HashMap, HashSet};
+use std::path::{Component, Path, PathBuf};
+
+use skillcell_engine::{NODE_MODULES, VENV};
+use skillcell_policy::{Denial, Gate, GateIndex, Gates, Grant};
+
+use super::{Action, Change};
+use crate::Compartment;
+use crate::git::{Files, GitRules, GitVerdict};
+use crate::programs::SYSTEM_FOLDERS;
+use crate::view::View;
+
+const LEFT_OUT: &str =
+    "gate: names such as `.npmrc` and `CLAUDE.md` are closed there too, so those files were left out";
+
+/// A change that the grant allows.
+pub(super) struct Allowed {
+    pub change: Change,
+    /// Its path, or the folder of installed code that it is in, if that later runs outside the sandbox.
+    pub runs_later: Vec<PathBuf>,
+    /// The folder of git's data or of installed code that it is in.
+    pub part_of: Option<PathBuf>,
+}
+
+#[derive(Default)]
+pub(super) struct Judgement {
+    pub allowed: Vec<Allowed>,
+    pub denials: Vec<Denial>,
+    /// Whether a change was refused that the program counted on.
+    pub has_refusal: bool,
+    /// Whether a part of the changes would do harm without the rest. A file that the program moved to a refused path
+    /// would be lost, and a repository would not match its work tree.
+    pub is_indivisible: bool,
+    /// The git folders that the changes make.
+    pub new_repositories: HashSet<PathBuf>,
+}
+
+/// `changes` are sorted by path.
+pub(super) fn judge(compartment: &Compartment, grant: &Grant, view: &View, changes: Vec<Change>) -> Judgement {
+    let (after, own) = (After::new(&changes), compartment.new_repositories.lock().clone());
+    let mut git = GitRules::new(&view.repositories, grant, &after, &own, &compartment.user_home);
+    let mut gates = FolderGates {
+        gates: grant.gates(),
+        index: grant.gates().gate_index_from(Gate::RunsLater),
+        known: HashMap::new(),
+    };
+    let (mut judgement, mut left_out) = (Judgement::default(), HashSet::<PathBuf>::new());
+    let mut kept_folders = HashSet::<PathBuf>::new();
+    for change in changes {
+        let (path, is_delete) = (&*change.path, matches!(change.action, Action::Delete { .. }));
+        if path.parent().is_some_and(|folder| left_out.contains(folder)) {
+            left_out.insert(change.path);
+            continue;
+        }
+        let gate = gates.on(path);
+        let installed = path
+            .ancestors()
+            .filter(|it| it.starts_with(grant.workspace()) && gate.is_some() && Gates::is_installed_code(it))
+            .last();
+        let deny = |rule: &str| grant.deny(change.effect(), rule, None);
+        let (denial, is_needed) = match git.judge(&change, gate) {
+            // Git sets the time of an object that it would have written, had it not been there.
+            GitVerdict::Data { .. } | GitVerdict::Refused(_) if matches!(change.action, Action::Touch { .. }) => {
+                continue;
+            }
+            GitVerdict::Data { folder, is_new } => {
+                judgement.is_indivisible |= !is_new;
+                judgement.new_repositories.extend(is_new.then(|| folder.clone()));
+                judgement.allowed.push(Allowed { change, runs_later: Vec::new(), part_of: Some(folder) });
+                continue;
+            }
+            GitVerdict::WorkTree => {
+                judgement.allowed.push(Allowed { change, runs_later: Vec::new(), part_of: None });
+                continue;
+            }
+            GitVerdict::LeftOut(rule) => (deny(rule), false),
+            GitVerdict::Refused(rule) => {
+                judgement.is_indivisible = true;
+                (deny(rule), true)
+            }
+            GitVerdict::Other => match check(grant, &change, gate) {
+                // Packages ship their authors' `.npmrc` and `CLAUDE.md`, and work without them.
+                Err(denial)
+                    if installed.is_some() && grant.check_write_rules(path).is_ok() && gate >= Some(Gate::ReadOnly) =>
+                {
+                    let attempt = format!("change the gated files in {}", installed.unwrap_or(path).display());
+                    (Denial { attempt, rule: LEFT_OUT.to_owned(), remedy: None, ..denial }, false)
+                }
+                Err(denial) => (denial, !matches!(change.action, Action::Special)),
+                Ok(()) => {
+                    let is_link = matches!(change.action, Action::Link { .. });
+                    let is_gated = gate.is_some() || (is_link && grant.gates().concerns(path));
+                    let is_asked = is_gated && grant.is_third_partys();
+                    judgement.is_indivisible |= is_delete && installed.is_none();
+                    let runs_later = Vec::from_iter(is_asked.then(|| installed.unwrap_or(path).to_owned()));
+                    let part_of = installed.map(Path::to_owned);
+                    judgement.allowed.push(Allowed { change, runs_later, part_of });
+                    continue;
+                }
+            },
+        };
+        // A denial does not tell of a file that the program could not see.
+        let is_unseen =
+            is_delete && view.layers.iter().any(|layer| layer.hidden.contains(path) && !layer.has_stand_in(path));
+        let folder = path.parent().unwrap_or(path).display();
+        judgement.denials.push(match is_unseen {
+            true => {
+                grant.deny(format!("delete {folder}"), "gate: it holds something that is hidden from every skill", None)
+            }
+            false => denial,
+        });
+        judgement.has_refusal |= is_needed;
+        judgement.is_indivisible |= is_needed && path.iter().any(|name| name == ".git");
+        kept_folders.extend(path.ancestors().filter(|_| is_delete).map(Path::to_owned));
+        left_out.insert(change.path);
+    }
+    // What takes the place of a folder that has to stay cannot be made.
+    let is_kept = |allowed: &Allowed| kept_folders.contains(&allowed.change.path);
+    judgement.allowed.retain(|allowed| !is_kept(allowed));
+    judgement
+}
+
+/// `gate` is the gate on the change's path.
+fn check(grant: &Grant, change: &Change, gate: Option<Gate>) -> Result<(), Denial> {
+    let (path, deny) = (&*change.path, |rule: &str| Err(grant.deny(change.effect(), rule, None)));
+    match change.action {
+        _ if gate >= Some(Gate::ReadOnly) => grant.check_write(path)?,
+        Action::CreateFolder { .. } => grant.check_write_rules(path).or_else(|_| grant.check_create_folder(path))?,
+        _ => grant.check_write_rules(path)?,
+    }
+    let was = change.was.as_ref();
+    match &change.action {
+        Action::Special => deny("a pipe or a socket lasts only as long as its program"),
+        _ if was.is_some_and(|was| was.is_special) => {
+            deny("it is a pipe, socket or device, and skills get only regular files")
+        }
+        _ if path.to_str().is_none() => deny("its name is not UTF-8"),
+        Action::Delete { .. } if grant.workspace().starts_with(path) => deny("the workspace itself stays in place"),
+        Action::Write { .. } | Action::SetMode { .. } | Action::Touch { .. }
+            if was.is_some_and(|was| was.has_other_names) =>
+        {
+            deny("it has other hard links, which may be outside the grant; replace it with a copy")
+        }
+        Action::Link { target, .. } if !is_harmless_link(grant, path, target) => {
+            deny("a link may lead only to what the call may read and no gate covers, or to the system's programs")
+        }
+        _ => Ok(()),
+    }
+}
+
+/// The user's own tools follow links, and must not be led to a file that the skill could not have reached.
+fn is_harmless_link(grant: &Grant, path: &Path, target: &Path) -> bool {
+    // After a name, `..` leads to wherever that name is linked.
+    let mut rest = target.components().skip_while(|part| matches!(part, Component::ParentDir | Component::CurDir));
+    if rest.any(|part| part == Component::ParentDir) || grant.gates().leads_to_closed(path) {
+        return false;
+    }
+    let mut place = path.parent().unwrap_or(path).to_owned();
+    for part in target.components() {
+        if part == Component::ParentDir { _ = place.pop() } else { place.push(part) }
+    }
+    let is_allowed = |place: &Path| {
+        let is_program = SYSTEM_FOLDERS.iter().chain(&[VENV, NODE_MODULES]).any(|folder| place.starts_with(folder));
+        let is_ungated = || grant.gates().on(place).is_none_or(|(gate, _)| gate < Gate::ReadOnly);
+        (is_program || grant.readable().iter().any(|root| place.starts_with(root))) && is_ungated()
+    };
+    let leads_on = |real: PathBuf| real != place && !is_allowed(&real);
+    is_allowed(&place) && !place.canonicalize().is_ok_and(leads_on)
+}
+
+/// The gates are slow to ask, so most paths take their folder's answer.
+struct FolderGates<'a> {
+    gates: &'a Gates,
+    index: GateIndex,
+    known: HashMap<PathBuf, Option<Gate>>,
+}
+
+impl FolderGates<'_> {
+    fn on(&mut self, path: &Path) -> Option<Gate> {
+        let ask = |path: &Path| self.gates.on(path).map(|(gate, _)| gate);
+        let inherited =
+            path.parent().filter(|_| !self.index.catches(path)).and_then(|folder| self.known.get(folder).copied());
+        let gate = inherited.unwrap_or_else(|| ask(path));
+        self.known.insert(path.to_owned(), gate);
+        gate
+    }
+}
+
+/// The user's files as they would be after all of the changes. A path that is gone has `None`.
+struct After(HashMap<PathBuf, Option<PathBuf>>);
+
+impl After {
+    fn new(changes: &[Change]) -> Self {
+        let contents = changes.iter().filter_map(|Change { path, action, .. }| match action {
+            Action::Delete { .. } | Action::Special => Some((path.clone(), None)),
+            Action::Write { draft, .. } | Action::Link { draft, .. } | Action::CreateFolder { draft, .. } => {
+                Some((path.clone(), Some(draft.clone())))
+            }
+            Action::SetMode { .. } | Action::Touch { .. } => None,
+        });
+        Self(contents.collect())
+    }
+}
+
+impl Files for After {
+    fn find(&self, path: &Path) -> Option<PathBuf> {
+        match self.0.get(path) {
+            Some(changed) => changed.clone(),
+            None if path.parent().is_some_and(|folder| self.0.contains_key(folder)) => None,
+            None => path.symlink_metadata().ok().map(|_| path.to_owned()),
+        }
+    }
+}

@@ -1,0 +1,192 @@
+//! Brings a program's changes from its overlays to the user's files: they are read, judged, asked about and applied.
+
+mod apply;
+mod judge;
+mod read;
+
+use std::cmp::Reverse;
+use std::collections::HashSet;
+use std::io;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
+
+use judge::{Allowed, Judgement};
+pub(crate) use read::has_same_bytes;
+use skillcell_engine::{Exit, Pending, Watch};
+use skillcell_policy::{Denial, Effect};
+
+use crate::Compartment;
+use crate::compartment::blocking;
+use crate::view::View;
+
+const NONE_MADE: &str = "a change was refused, so none of its changes to your files was made";
+const OTHERS_MADE: &str = "a change was refused; its other changes were made";
+
+/// One thing that a program did to one of the user's paths.
+pub(crate) struct Change {
+    pub path: PathBuf,
+    pub action: Action,
+    /// What was really there when the change was read.
+    was: Option<Version>,
+}
+
+/// Each `draft` is the host path that holds what the program left.
+pub(crate) enum Action {
+    Delete {
+        is_folder: bool,
+    },
+    CreateFolder {
+        draft: PathBuf,
+        mode: u32,
+    },
+    Write {
+        draft: PathBuf,
+        mode: u32,
+        modified: SystemTime,
+    },
+    Link {
+        draft: PathBuf,
+        target: PathBuf,
+    },
+    SetMode {
+        mode: u32,
+        is_folder: bool,
+    },
+    Touch {
+        modified: SystemTime,
+    },
+    /// It left a pipe or a socket.
+    Special,
+}
+
+impl Change {
+    pub fn is_of_folder(&self) -> bool {
+        matches!(
+            self.action,
+            Action::CreateFolder { .. } | Action::Delete { is_folder: true } | Action::SetMode { is_folder: true, .. }
+        )
+    }
+
+    fn effect(&self) -> Effect {
+        let path = self.path.clone();
+        match self.action {
+            Action::Delete { .. } => Effect::Delete { path },
+            Action::CreateFolder { .. } => Effect::CreateFolder { path },
+            Action::Write { .. } | Action::Link { .. } | Action::Special => Effect::Write { path },
+            Action::SetMode { mode, .. } => Effect::SetMode { path, mode },
+            Action::Touch { .. } => Effect::Touch { path },
+        }
+    }
+
+    /// Whether something else has changed the path since `started`, so that this change would destroy that work.
+    fn is_stale(&self, started: SystemTime) -> bool {
+        self.was != Version::at(&self.path)
+            || self.was.as_ref().is_some_and(|was| was.changed.is_some_and(|at| at > started))
+    }
+}
+
+#[derive(PartialEq)]
+struct Version {
+    inode: u64,
+    /// When a file or a link last changed. No program can set this time.
+    changed: Option<SystemTime>,
+    is_special: bool,
+    has_other_names: bool,
+}
+
+impl Version {
+    fn at(path: &Path) -> Option<Self> {
+        let found = path.symlink_metadata().ok()?;
+        Some(Self {
+            inode: found.ino(),
+            changed: (!found.is_dir())
+                .then(|| UNIX_EPOCH + Duration::new(found.ctime() as u64, found.ctime_nsec() as u32)),
+            is_special: !(found.is_file() || found.is_dir() || found.is_symlink()),
+            has_other_names: found.is_file() && found.nlink() > 1,
+        })
+    }
+}
+
+/// Commits the changes of a program that began at `started`.
+pub(crate) async fn commit(
+    compartment: &Arc<Compartment>,
+    watch: &Arc<Watch>,
+    view: View,
+    started: SystemTime,
+) -> io::Result<Exit> {
+    // The program's time is up when it ends. The rest is the host's work, or a person's.
+    let _paused = watch.clock.pause();
+    let (own, grant) = (compartment.clone(), watch.grant.clone());
+    let (judgement, _view) = blocking(move || {
+        let mut changes = Vec::new();
+        for layer in view.layers.iter().filter(|layer| layer.is_writable) {
+            changes.extend(read::changes_in(layer, &view.repositories)?);
+        }
+        changes.sort_by(|a, b| (&a.path, !is_delete(a)).cmp(&(&b.path, !is_delete(b))));
+        io::Result::Ok((judge::judge(&own, &grant, &view, changes), view))
+    })
+    .await??;
+    let Judgement { mut allowed, denials, mut has_refusal, is_indivisible, new_repositories } = judgement;
+    denials.into_iter().for_each(|denial| watch.hook.denied(denial));
+    let refused = |note: &'static str, changed| Exit { code: 0, refusal: Some(note), changed };
+    if allowed.is_empty() || (has_refusal && is_indivisible) {
+        return Ok(if has_refusal { refused(NONE_MADE, Vec::new()) } else { Exit::default() });
+    }
+
+    let _changing = watch.lock_changes().await;
+    // What later runs is asked about by itself, since a no to that need not cost the program its other work.
+    let (later, others): (Vec<_>, Vec<_>) = allowed.iter().partition(|allowed| !allowed.runs_later.is_empty());
+    let ask =
+        async |changes: &[&Allowed]| ask(watch, changes).await.map_err(|denial| watch.hook.denied(denial)).is_ok();
+    let may_run_later = ask(&later).await;
+    if (!may_run_later && is_indivisible) || !ask(&others).await {
+        return Ok(refused(NONE_MADE, Vec::new()));
+    }
+    has_refusal |= !may_run_later;
+    allowed.retain(|allowed| may_run_later || allowed.runs_later.is_empty());
+
+    let _lock = watch.hook.lock_files()?;
+    if let Some(Allowed { change, .. }) = allowed.iter().find(|allowed| allowed.change.is_stale(started)) {
+        let rule = "something else changed it while the program ran; run the program again";
+        watch.hook.denied(watch.grant.deny(change.effect(), rule, None));
+        return Ok(refused(NONE_MADE, Vec::new()));
+    }
+    let changes = in_order(allowed.into_iter().map(|allowed| allowed.change).collect());
+    if watch.halted().is_some() || changes.iter().try_for_each(|change| apply::apply(watch, change)).is_err() {
+        return Ok(refused(NONE_MADE, Vec::new()));
+    }
+    compartment.new_repositories.lock().extend(new_repositories);
+    let changed: Vec<_> = changes.into_iter().map(|change| change.path).collect();
+    Ok(match has_refusal {
+        true => refused(if changed.is_empty() { NONE_MADE } else { OTHERS_MADE }, changed),
+        false => Exit { changed, ..Exit::default() },
+    })
+}
+
+fn is_delete(change: &Change) -> bool {
+    matches!(change.action, Action::Delete { .. })
+}
+
+async fn ask(watch: &Watch, changes: &[&Allowed]) -> Result<(), Denial> {
+    let effects: Vec<_> = changes.iter().map(|allowed| allowed.change.effect()).collect();
+    let pending = changes.iter().zip(&effects).map(|(Allowed { change, runs_later, part_of }, effect)| {
+        let draft = match &change.action {
+            Action::Write { draft, .. } | Action::Link { draft, .. } => Some(&**draft),
+            _ => None,
+        };
+        Pending { runs_later, part_of: part_of.as_deref(), draft, ..watch.pending(effect) }
+    });
+    if changes.is_empty() { Ok(()) } else { watch.hook.before_all(&pending.collect::<Vec<_>>()).await }
+}
+
+/// Nothing is deleted before all that is new is in place, unless it is in the way. `changes` are sorted by path.
+fn in_order(changes: Vec<Change>) -> Vec<Change> {
+    let (mut deletes, others): (Vec<_>, Vec<_>) = changes.into_iter().partition(is_delete);
+    deletes.sort_by_cached_key(|change| Reverse(change.path.clone()));
+    let made: HashSet<_> = others.iter().map(|change| change.path.clone()).collect();
+    let (in_the_way, last): (Vec<_>, Vec<_>) =
+        deletes.into_iter().partition(|change| change.path.ancestors().any(|path| made.contains(path)));
+    in_the_way.into_iter().chain(others).chain(last).collect()
+}

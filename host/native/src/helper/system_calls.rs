@@ -1,0 +1,120 @@
+//! The system calls for which the libraries in use have no safe form. All of the crate's `unsafe` is here.
+#![allow(unsafe_code, reason = "namespaces, mounts and filters have no safe interface")]
+
+use std::ffi::{CStr, CString};
+use std::io;
+use std::os::fd::{AsRawFd, BorrowedFd, FromRawFd, OwnedFd};
+use std::os::unix::process::CommandExt;
+use std::process::Command;
+
+use libc::{c_int, c_long, c_ulong};
+use rustix::process::Pid;
+
+fn checked(result: impl Into<c_long>) -> io::Result<c_long> {
+    Some(result.into()).filter(|result| *result >= 0).ok_or_else(io::Error::last_os_error)
+}
+
+/// Keeps the program from getting any file that the host itself inherited.
+pub(super) fn close_inherited_files() -> io::Result<()> {
+    // SAFETY: the call takes only numbers, and closes nothing before `exec`.
+    checked(unsafe { libc::syscall(libc::SYS_close_range, 3, libc::c_uint::MAX, libc::CLOSE_RANGE_CLOEXEC) }).map(drop)
+}
+
+pub(super) fn unshare(namespaces: c_int) -> io::Result<()> {
+    // SAFETY: the call takes only a number, and no caller unshares the table of open files.
+    checked(unsafe { libc::unshare(namespaces) }).map(drop)
+}
+
+pub(super) fn join(namespace: BorrowedFd, kind: c_int) -> io::Result<()> {
+    // SAFETY: the call takes only numbers.
+    checked(unsafe { libc::setns(namespace.as_raw_fd(), kind) }).map(drop)
+}
+
+/// Returns the child to the parent, and `None` to the child. The helper has one thread when it calls this.
+pub(super) fn fork() -> io::Result<Option<Pid>> {
+    // SAFETY: with one thread, no lock is held by a thread that the child would lack.
+    Ok(Pid::from_raw(checked(unsafe { libc::fork() })? as _))
+}
+
+/// Signals every other process of the namespace whose first process the caller is.
+pub(super) fn signal_all(signal: c_int) {
+    assert!(rustix::process::getpid().is_init(), "outside the namespace this would reach the user's own programs");
+    // SAFETY: the call takes only numbers.
+    unsafe { libc::kill(-1, signal) };
+}
+
+/// Starts the program in a session of its own. As a shell would, this also has `sh` run a script with no `#!` line.
+pub(super) fn in_own_session(command: &mut Command) -> &mut Command {
+    // SAFETY: between fork and exec this makes one system call, which takes no pointer and allocates nothing.
+    unsafe { command.pre_exec(|| Ok(rustix::process::setsid().map(drop)?)) }
+}
+
+pub(super) fn start_loopback(socket: BorrowedFd) -> io::Result<()> {
+    // SAFETY: all zeroes are a valid `ifreq`, and the kernel reads only that structure, which outlives the call.
+    unsafe {
+        let mut request: libc::ifreq = std::mem::zeroed();
+        request.ifr_name[..2].copy_from_slice(&[b'l' as _, b'o' as _]);
+        request.ifr_ifru.ifru_flags = (libc::IFF_UP | libc::IFF_RUNNING) as _;
+        checked(libc::ioctl(socket.as_raw_fd(), libc::SIOCSIFFLAGS as _, &request)).map(drop)
+    }
+}
+
+pub(super) fn mount(kind: &CStr, target: &str, flags: c_ulong, options: &str) -> io::Result<()> {
+    let (target, options) = (CString::new(target)?, CString::new(options)?);
+    // SAFETY: each pointer is to a terminated string that outlives the call.
+    checked(unsafe { libc::mount(kind.as_ptr(), target.as_ptr(), kind.as_ptr(), flags, options.as_ptr().cast()) })
+        .map(drop)
+}
+
+/// Mounts `source`, with all that is mounted in it, on `target`. `attributes` are `MOUNT_ATTR_*`.
+pub(super) fn bind(source: BorrowedFd, target: BorrowedFd, attributes: u64) -> io::Result<()> {
+    let whole = libc::AT_EMPTY_PATH | libc::AT_RECURSIVE;
+    let flags = libc::OPEN_TREE_CLONE | libc::OPEN_TREE_CLOEXEC | whole as u32;
+    // SAFETY: the string is static, and the call returns a new file that nothing else owns.
+    let copy = unsafe {
+        OwnedFd::from_raw_fd(checked(libc::syscall(libc::SYS_open_tree, source.as_raw_fd(), c"".as_ptr(), flags))? as _)
+    };
+    set_attributes(std::os::fd::AsFd::as_fd(&copy), whole, attributes)?;
+    let (flags, empty) = (libc::MOVE_MOUNT_F_EMPTY_PATH | libc::MOVE_MOUNT_T_EMPTY_PATH, c"".as_ptr());
+    // SAFETY: the strings are static.
+    checked(unsafe { libc::syscall(libc::SYS_move_mount, copy.as_raw_fd(), empty, target.as_raw_fd(), empty, flags) })
+        .map(drop)
+}
+
+/// Makes one mount read-only, and leaves those in it as they are.
+pub(super) fn seal(mount: BorrowedFd) -> io::Result<()> {
+    set_attributes(mount, libc::AT_EMPTY_PATH, libc::MOUNT_ATTR_RDONLY)
+}
+
+fn set_attributes(mount: BorrowedFd, flags: c_int, attributes: u64) -> io::Result<()> {
+    let change = libc::mount_attr { attr_set: attributes, attr_clr: 0, propagation: 0, userns_fd: 0 };
+    let (mount, size) = (mount.as_raw_fd(), size_of_val(&change));
+    // SAFETY: the string is static, and the structure has the size that is passed and outlives the call.
+    checked(unsafe { libc::syscall(libc::SYS_mount_setattr, mount, c"".as_ptr(), flags, &change, size) }).map(drop)
+}
+
+/// Makes the working folder the root, and drops the host's file system.
+pub(super) fn pivot_here() -> io::Result<()> {
+    rustix::process::pivot_root(".", ".")?;
+    // SAFETY: the string is static.
+    checked(unsafe { libc::umount2(c".".as_ptr(), libc::MNT_DETACH) }).map(drop)
+}
+
+/// Gives up every capability for good, and puts `filter` on all later system calls.
+pub(super) fn drop_privileges(filter: &mut [libc::sock_filter]) -> io::Result<()> {
+    const CAPABILITY_VERSION_3: u32 = 0x2008_0522;
+    const NONE: c_ulong = 0;
+    let program = libc::sock_fprog { len: filter.len() as _, filter: filter.as_mut_ptr() };
+    let (mut header, sets) = ([CAPABILITY_VERSION_3, 0], [0u32; 6]);
+    // SAFETY: `header` and `sets` have the layout of version 3, `program` points into `filter`, and all outlive the calls.
+    unsafe {
+        let mut capability: c_ulong = 0;
+        while libc::prctl(libc::PR_CAPBSET_READ, capability, NONE, NONE, NONE) >= 0 {
+            checked(libc::prctl(libc::PR_CAPBSET_DROP, capability, NONE, NONE, NONE))?;
+            capability += 1;
+        }
+        checked(libc::syscall(libc::SYS_capset, header.as_mut_ptr(), sets.as_ptr()))?;
+        checked(libc::prctl(libc::PR_SET_NO_NEW_PRIVS, 1 as c_ulong, NONE, NONE, NONE))?;
+        checked(libc::prctl(libc::PR_SET_SECCOMP, libc::SECCOMP_MODE_FILTER as c_ulong, &program)).map(drop)
+    }
+}

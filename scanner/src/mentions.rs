@@ -1,0 +1,180 @@
+//! What a skill's instructions tell an agent to install, import and run.
+
+use std::collections::BTreeSet;
+use std::sync::LazyLock;
+
+use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag, TagEnd};
+use regex::Regex;
+use skillcell_format::{Language, Package, text};
+
+use crate::analysis::is_test;
+use crate::{InstallLine, Needs, PROGRAMS, Registry};
+
+fn compile(pattern: &str) -> Regex {
+    Regex::new(pattern).expect("the pattern is valid")
+}
+
+static INSTALLS: LazyLock<Regex> = LazyLock::new(|| {
+    compile(
+        r"(?-u:\b)(?:pip3?|pipx|uv|npm|pnpm|yarn|bun) (?:(?:pip|tool|global|-g) )?(?:install|i|add) (?:\\\n|[^\n`;&|#()])*",
+    )
+});
+/// The packages that `uv run` and `uvx` are told to bring.
+static BROUGHT: LazyLock<Regex> = LazyLock::new(|| compile(r#"--with[ =]["']?([A-Za-z][A-Za-z0-9_.,=<>\[\]-]*)"#));
+/// What stands for a package in an example.
+static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| {
+    compile(
+        r"(?i-u)\A(?:@?(?:my|your|some|example|the|scope)[-_/]|(?:packages?|pkg|name|library|foo|bar|pip|uv|npm)(?:[-_]?name|[0-9]*)(?:[@=<>]|\z))",
+    )
+});
+/// Code that leaves a file behind.
+static WRITES: LazyLock<Regex> = LazyLock::new(|| {
+    compile(
+        r#"(?-u)\.(?:save\w*|to_(?:csv|excel|json|parquet|html)|write_?\w*|export\w*|screenshot|build)\(|open\([!-(*-~ ]*["'][wa]b?["']| (?:-o|--out\w*(?:-\w+)?|--convert-to|>>?)[ =]"?[\w$]|\b(?:mkdir|touch|cp|mv) |\bgit (?:add|commit|checkout|switch|worktree|merge|rebase|stash|clone|init|pull|fetch|branch|tag)\b|\b(?:p?npm|yarn) (?:install|add|create|init|run build)\b"#,
+    )
+});
+/// A description that promises files.
+static PRODUCES: LazyLock<Regex> = LazyLock::new(|| {
+    compile(
+        r"(?i-u)\b(?:creat|generat|edit|modif|convert|build|export|produc|writ|sav|render|mak|plot|draw)\w*\b[ -\-/-~]{0,80}\b(?:files?|documents?|reports?|images?|charts?|plots?|figures?|diagrams?|slides?|presentations?|spreadsheets?|workbooks?|videos?|gifs?|pdfs?|pngs?|csvs?|html|artifacts?|projects?|servers?)\b",
+    )
+});
+
+/// What `SKILL.md` asks for, with the documents beside it that it names.
+#[derive(Debug, Default)]
+pub struct Mentions {
+    /// The packages on install lines, as they are written, in the order of the text.
+    pub packages: Vec<(Registry, String)>,
+    /// The packages on the install lines of any file. Such a line can tell which package an import means.
+    pub named_anywhere: BTreeSet<(Registry, String)>,
+    /// The modules that its code blocks import.
+    pub imports: BTreeSet<(Language, String)>,
+    /// The commands that its code blocks start, and the well-known programs that its text names as code.
+    pub commands: BTreeSet<String>,
+    /// Whether following it leaves files behind.
+    pub produces_files: bool,
+}
+
+impl Mentions {
+    /// Reads a package's instructions.
+    pub fn of(package: &Package) -> Self {
+        let mut own = Self::default();
+        let instructions = package.files().find(|(path, _)| path.eq_ignore_ascii_case("SKILL.md"));
+        let instructions = instructions.map(|(_, bytes)| text::decode_lossy(bytes)).unwrap_or_default();
+        let lower = instructions.to_lowercase();
+        own.produces_files = PRODUCES.is_match(lower.split("\n---").next().unwrap_or_default());
+        own.read_document(&instructions);
+        for (path, bytes) in package.files().filter(|(path, _)| !is_test(path) && !path.contains("node_modules/")) {
+            let (name, is_script) = (path.to_lowercase(), Language::of_script(path, bytes).is_some());
+            if !is_script && !name.ends_with(".md") {
+                continue;
+            }
+            let content = text::decode_lossy(bytes);
+            if !is_script && !name.contains('/') && !matches!(&*name, "skill.md" | "readme.md") && lower.contains(&name)
+            {
+                own.read_document(&content);
+            }
+            own.named_anywhere.extend(installed_in(&content).map(|(registry, _, package)| (registry, package)));
+            // A script that installs a tool for the whole machine then counts on that tool.
+            let is_shell = Language::of_script(path, bytes) == Some(Language::Shell);
+            let commands = content.lines().filter(|line| is_shell && line.trim_start().starts_with(['n', 'p']));
+            own.packages.extend(
+                commands.flat_map(installed_in).filter(|it| it.1).map(|(registry, _, package)| (registry, package)),
+            );
+        }
+        own
+    }
+
+    /// Whether the instructions have the agent run more than the everyday commands.
+    pub(crate) fn run_code(&self) -> bool {
+        !self.packages.is_empty()
+            || self.imports.iter().any(|(language, _)| *language == Language::Python)
+            || self.commands.iter().any(|name| PROGRAMS.package_of(name).is_some())
+    }
+
+    fn read_document(&mut self, text: &str) {
+        let mut block: Option<(String, String)> = None;
+        for event in Parser::new(text) {
+            match (event, &mut block) {
+                (Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(tag))), _) => {
+                    block = Some((tag.to_lowercase(), String::new()))
+                }
+                (Event::Text(code), Some((_, all))) => all.push_str(&code),
+                (Event::End(TagEnd::CodeBlock), _) => {
+                    block.take().into_iter().for_each(|(tag, code)| self.read_block(&tag, &code))
+                }
+                (Event::Code(code), _) => {
+                    self.note_packages(&code);
+                    // One word alone may be anything, such as `make` or `convert`, unless it is no English word.
+                    let (first, has_arguments) =
+                        code.split_once(' ').map_or((&*code, false), |(first, _)| (first, true));
+                    let is_word = [
+                        "convert", "dot", "go", "identify", "make", "node", "cargo", "java", "ruby", "perl", "php",
+                        "yarn", "npm", "pnpm",
+                    ]
+                    .contains(&first);
+                    let is_known = PROGRAMS.package_of(first).is_some() && (has_arguments || !is_word);
+                    self.note_commands(&code, is_known.then(|| first.to_owned()));
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn read_block(&mut self, tag: &str, code: &str) {
+        let language = match tag.split([' ', ',', '{']).next().unwrap_or_default() {
+            "python" | "py" | "python3" => Language::Python,
+            "javascript" | "js" | "mjs" | "typescript" | "ts" => Language::JavaScript,
+            "bash" | "sh" | "shell" | "zsh" | "console" | "" => Language::Shell,
+            _ => return,
+        };
+        self.note_packages(code);
+        self.produces_files |= WRITES.is_match(code);
+        let needs = Needs::of_text(language, &code.replace("\n$ ", "\n"), |_| None);
+        self.imports.extend(needs.imports.into_keys().map(|module| (language, module)));
+        self.note_commands(code, needs.programs);
+    }
+
+    /// `npm install -g docx` asks for the package, and not for npm.
+    fn note_commands(&mut self, code: &str, commands: impl IntoIterator<Item = String>) {
+        let is_used = |name: &String| {
+            let mut uses = code.match_indices(&**name).map(|(at, _)| code[at..].lines().next().unwrap_or_default());
+            uses.any(|line| {
+                let words: Vec<_> = line.split_whitespace().collect();
+                // The sandbox's own npx starts its own JavaScript.
+                let program = words.iter().skip(1).find(|word| !word.starts_with('-')).filter(|_| name == "npx");
+                program.is_none_or(|program| Language::of_program(program) != Language::JavaScript)
+                    && InstallLine::parse(&words).is_none_or(|it| !it.is_global && it.packages.is_empty())
+            })
+        };
+        self.commands.extend(commands.into_iter().filter(is_used));
+    }
+
+    fn note_packages(&mut self, code: &str) {
+        self.packages.extend(installed_in(code).map(|(registry, _, package)| (registry, package)));
+    }
+}
+
+/// Each package that a line of `text` installs, and whether that is for the whole machine.
+fn installed_in(text: &str) -> impl Iterator<Item = (Registry, bool, String)> {
+    let installed = INSTALLS.find_iter(text).flat_map(|found| {
+        let is_redirection = |word: &str| word.trim_start_matches(['1', '2']).starts_with('>');
+        let words =
+            found.as_str().split_whitespace().filter(|word| *word != "\\").take_while(|word| !is_redirection(word));
+        let words: Vec<_> = words
+            .map(|word| word.trim_end_matches([',', '.']).trim_end_matches("\\n\"").trim_matches(['"', '\'']))
+            .collect();
+        let line = InstallLine::parse(&words);
+        line.into_iter()
+            .flat_map(|line| line.packages.into_iter().map(move |package| (line.registry, line.is_global, package)))
+    });
+    let brought = BROUGHT.captures_iter(text).filter(|_| text.contains("uv")).filter_map(|found| found.get(1));
+    let brought = brought.flat_map(|names| names.as_str().split(',')).map(|package| (Registry::Pypi, true, package));
+    let is_name = |package: &str| {
+        package.starts_with(|c: char| c.is_ascii_alphabetic() || c == '@') && !PLACEHOLDER.is_match(package)
+    };
+    installed
+        .chain(brought)
+        .filter(move |(.., package)| is_name(package))
+        .map(|(registry, is_global, package)| (registry, is_global, package.to_owned()))
+}
