@@ -10,7 +10,7 @@ from measure import WrongAnswer
 from peers import Peers
 from report import Report
 from rig import ECHO, Rig
-from rows import calls, events, in_process, memory, scan, script, sessions, shell, start
+from rows import calls, events, in_process, memory, native, scan, script, sessions, shell, start
 
 ROWS = {
     "in-process": in_process.compare,
@@ -19,6 +19,7 @@ ROWS = {
     "start": start.to_tools_list,
     "memory": memory.compare,
     "exec": script.compare,
+    "native": native.compare,
     "commands": shell.commands,
     "idioms": shell.idioms,
     "scan": scan.compare,

@@ -21,6 +21,7 @@ mod layout;
 mod logging;
 mod manners;
 mod mcp;
+mod native;
 mod office;
 mod publishing;
 mod released;

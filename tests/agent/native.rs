@@ -1,11 +1,11 @@
-//! `host_command` and `--check`. The confinement itself is tested in its own crate.
+//! `host_command` and `--check`. The confinement itself is tested in `native` and `hostile::engines`.
 
 use std::time::Duration;
 
 use serde_json::{Value, json};
 
 use super::{model, write};
-use crate::harness::{Model, Server, Turn, World};
+use crate::harness::{Model, Server, Turn, World, is_sleeping};
 
 fn command(argv: Value) -> Turn {
     Turn::calls("host_command", json!({"argv": argv}))
@@ -59,47 +59,32 @@ fn a_yes_for_the_session_covers_that_exact_command() {
 #[test]
 fn the_network_needs_a_yes_even_in_full() {
     let (world, server) = (World::new(), Server::answering("ok"));
-    let argv =
-        json!(["bash", "-c", format!("echo 'GET / HTTP/1.0\n' > /dev/tcp/{}", server.authority().replace(':', "/"))]);
+    let argv = json!(["python3", "-c", format!("import urllib.request; urllib.request.urlopen('{}')", server.url)]);
     let model = model([command(argv.clone()), Turn::calls("host_command", json!({"argv": argv, "network": true}))]);
-    model.run(&world, &["--perm", "full"]).ok().says("it could send the workspace to any host");
-    assert!(server.requests().is_empty());
+    let (unnamed, named) = (["--perm", "full"], ["--perm", "full", "--allow-net", &server.url]);
+    model.run(&world, &named).ok().says("it could send the workspace");
     world
-        .run_at_terminal(&model.arguments(&["--perm", "full"]), &[("Allow it?", "y")], Duration::ZERO)
+        .run_at_terminal(&model.arguments(&unnamed), &[("Allow it?", "y")], Duration::ZERO)
         .ok()
         .says("with the network");
-    world.wait_until(|| server.requests().len() == 1);
-}
-
-#[test]
-fn without_bubblewrap_every_command_is_asked_and_the_question_says_why() {
-    let mut world = World::new();
-    world.environment.insert("PATH".into(), world.path("../user"));
-    world.config("[agent]\nbackground_after = '1h'\n[native]\nallowed_commands = ['/bin/mkdir *']");
-    let model = model([json!(["/bin/mkdir", "-p", "a"]), json!(["/bin/mkdir", "-p", "a"])].map(command));
-    model.run(&world, &["--perm", "full"]).ok().says("it would run unconfined");
-    model.run(&world, &["--check", "true"]).exits(2).says("--check cannot be confined");
-    assert!(!world.exists("a"));
-    let answers = [("Allow it?", "y"), ("Allow it?", "y")];
-    world
-        .run_at_terminal(&model.arguments(&["--perm", "full"]), &answers, Duration::ZERO)
-        .ok()
-        .says("bubblewrap")
-        .never_shows("[s]ame");
-    assert!(world.exists("a"));
+    assert!(server.requests().is_empty());
+    world.run_at_terminal(&model.arguments(&named), &[("Allow it?", "y")], Duration::ZERO).ok();
+    assert_eq!(
+        (server.requests().len(), &world.audit("effect").pop().unwrap()["effect"]["kind"]),
+        (1, &json!("request"))
+    );
 }
 
 #[test]
 fn ctrl_c_kills_a_commands_children() {
     let world = World::new();
-    let model = model([command(json!(["sh", "-c", "flock held sh -c 'touch started; sleep 600' & wait"]))]);
+    let marker = format!("81{}", std::process::id());
+    let model = model([command(json!(["sh", "-c", format!("touch made; setsid sleep {marker} & wait")]))]);
     let terminal = world.terminal(&model.arguments(&["--perm", "full"]));
-    world.wait_until(|| world.exists("started"));
-    let held = std::fs::File::open(world.path("held")).unwrap();
-    assert!(held.try_lock().is_err());
+    world.wait_until(|| is_sleeping(&marker));
     terminal.interrupt();
     terminal.finish().exits(130);
-    world.wait_until(|| held.try_lock().is_ok());
+    assert!(!is_sleeping(&marker) && !world.exists("made"));
 }
 
 #[test]

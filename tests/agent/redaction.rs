@@ -83,7 +83,7 @@ fn secret_where_a_native_commands_output_is_cut_is_not_stored() {
     let model = model([Turn::calls("host_command", json!({"argv": ["cat", "many.txt"]}))]);
     model.run(&world, &["--perm", "full"]).ok();
     let result = events(&world, "tool_result")[0]["text"].to_string();
-    assert!(result.contains("bytes cut") && !result.contains(['Z', 'X']));
+    assert!(result.contains(PLACEHOLDER) && !result.contains(['Z', 'X']));
 }
 
 #[test]

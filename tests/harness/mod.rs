@@ -10,6 +10,7 @@ mod registry;
 mod served;
 mod server;
 mod terminal;
+mod tls_front;
 mod wire;
 mod world;
 
@@ -23,5 +24,6 @@ pub use registry::{Key, Registry};
 pub use served::Served;
 pub use server::{Reply, Request, Server};
 pub use terminal::Terminal;
+pub use tls_front::TlsFront;
 pub use wire::{Turn, USAGE, Wire};
-pub use world::{Run, World};
+pub use world::{Run, World, is_sleeping};

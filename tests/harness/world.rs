@@ -148,6 +148,19 @@ impl World {
         self.run(&["call", skill, tool, "--args", &arguments.to_string()])
     }
 
+    /// Runs a command line with the shell tool, under the grant of `skill`.
+    pub fn shell_as(&self, skill: &str, command: &str) -> Run {
+        self.call("shell", "run", serde_json::json!({"skill": skill, "command": command}))
+    }
+
+    /// Runs a script in the workspace as the user, outside any sandbox, and returns what it printed.
+    #[track_caller]
+    pub fn as_user(&self, script: &str) -> String {
+        let mut shell = Command::new("sh");
+        shell.args(["-ec", script]).current_dir(self.path(".")).env_clear().envs(&self.environment);
+        Run::from(shell.output().unwrap()).ok().stdout
+    }
+
     pub fn probe(&self, tool: &str, arguments: Value) -> Run {
         self.call("probe", tool, arguments)
     }
@@ -211,6 +224,13 @@ impl Run {
         self.exits(0)
     }
 
+    /// Asserts that it failed, whether by itself, by a denial or at a limit.
+    #[track_caller]
+    pub fn fails(self) -> Self {
+        assert_ne!(self.code, 0, "\nstdout: {:.3000}\nstderr: {:.3000}", self.stdout, self.stderr);
+        self
+    }
+
     #[track_caller]
     pub fn prints(self, text: &str) -> Self {
         assert!(
@@ -248,4 +268,10 @@ impl Run {
     pub fn json_lines(&self) -> Vec<Value> {
         self.stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
     }
+}
+
+/// Whether this machine has a `sleep` for `marker` seconds. A compartment shows nothing else of itself while it runs.
+pub fn is_sleeping(marker: &str) -> bool {
+    let mut lines = fs::read_dir("/proc").unwrap().flat_map(|entry| fs::read(entry.unwrap().path().join("cmdline")));
+    lines.any(|line| line == format!("sleep\0{marker}\0").as_bytes())
 }

@@ -1,4 +1,4 @@
-// A person leaves a draft and comes back to it, or undoes a session in which a native command ran.
+// A person leaves a draft and comes back to it, or undoes a session in which a request was sent.
 // Usage: node stories.mjs PAIR_LINK draft|undo. The caller runs the server and the scripted model.
 
 import assert from 'node:assert/strict';
@@ -61,7 +61,7 @@ async function undo() {
   async function namesWhatStays(title) {
     await dialog.waitFor();
     const text = await dialog.innerText();
-    for (const part of [title, 'write kept.txt', 'delete gone.txt', 'POST']) assert(text.includes(part), text);
+    for (const part of [title, 'POST']) assert(text.includes(part), text);
   }
   await page.getByRole('link', { name: 'Change things' }).click();
   for (const title of ['Not all was undone', 'Nothing was undone']) {

@@ -42,17 +42,29 @@ fn native_commands_ci_files_are_pushed_only_after_a_yes() {
 }
 
 #[test]
-fn crash_during_a_native_command_gets_no_ci_file_pushed() {
-    let model = worker_running(format!("{CHANGES}; mkdir .husky; touch .husky/pre-commit started; sleep 600"));
+fn git_works_in_a_tickets_folder_and_gets_no_ci_file_pushed() {
+    let commit = "git -c user.name=Worker -c user.email=worker@example.com commit -qm";
+    let smuggle = "blob=$(echo 'on: push' | git hash-object -w --stdin); file=.gitea/workflows/x.yml
+        git update-index --add --cacheinfo 100644,$blob,$file; git update-index --skip-worktree $file";
+    let scripts = [
+        format!("echo 1 > fix.txt; git status --short; git add fix.txt; {commit} Mend; git log --format=%s"),
+        format!("{smuggle}; {commit} Smuggle"),
+        "git branch other".to_owned(),
+        "git config core.fsmonitor x".to_owned(),
+    ];
+    let model = team(obliging, move |request| match scripts.get(messages(request, "tool").len()) {
+        Some(script) => Turn::calls("host_command", json!({"argv": ["sh", "-ec", script]})),
+        None => Turn::says("Done."),
+    });
     let world = World::new();
     let (_gitea, reporter) = forge(&world);
     world.config(&config("poll = '300ms'", COMMANDS));
-    let mut served = Served::start(&world, &model.flags());
+    let served = Served::start(&world, &model.flags());
     file_issue(&reporter, "bug", "It crashes.");
-    let folder = tickets(&served, 1, |_| true)[0]["folder"].as_str().unwrap().to_owned();
-    world.wait_until(|| world.exists(&format!("{folder}/started")));
-    served.crash();
-    assert_eq!(files_of_pull(&reporter, &tickets(&served, 1, has_pull)[0]), ["fix.txt", "started"]);
+    assert_eq!(files_of_pull(&reporter, &tickets(&served, 1, has_pull)[0]), ["fix.txt"]);
+    let told = model.requests().iter().map(|request| messages(request, "tool")).max_by_key(Vec::len).unwrap();
+    assert!(told[0].starts_with("?? fix.txt\nMend\n") && !told[1].starts_with("error"), "{told:#?}");
+    assert!(told[2].contains("only its own branch") && told[3].contains("none of its hooks"), "{told:#?}");
 }
 
 #[test]

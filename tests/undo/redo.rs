@@ -87,11 +87,11 @@ fn redo_leaves_a_file_that_changed_since_and_force_loses_nothing() {
 }
 
 #[test]
-fn undo_names_what_a_native_command_changed_and_takes_no_earlier_session_for_it() {
+fn undo_takes_back_what_a_native_command_changed() {
     let world = World::new();
     shell(&world, "echo earlier > earlier").ok();
     let native = Turn::calls("host_command", json!({"argv": ["touch", "native"]}));
     Model::new(vec![native, Turn::says("Done.")]).run(&world, &["--perm", "full"]).ok();
-    world.run(&["undo"]).exits(1).says("a native command made them").says(&world.path("native"));
-    assert_eq!((world.exists("earlier"), world.exists("native")), (true, true));
+    world.run(&["undo"]).ok().says(&world.path("native"));
+    assert_eq!((world.exists("earlier"), world.exists("native")), (true, false));
 }

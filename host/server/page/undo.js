@@ -12,7 +12,7 @@ import { described, oneLine } from './text.js';
 export async function undo({ id, workspace }) {
   const warning = remains(await call('get', '/v1/sessions/{id}/undo', { id }), workspace, 'Cannot be taken back');
   const meaning = warning.length
-    ? 'Only the files that its skills changed go back to how they were. Native commands, requests and notes cannot be undone.'
+    ? 'Only the files that it changed go back to how they were. Requests and notes cannot be undone.'
     : 'The files that it changed go back to how they were.';
   let isWanted = await ask('Undo this session?', [h('p', {}, meaning), warning], { yes: 'Undo' });
   for (let force = false; isWanted; force = true) {

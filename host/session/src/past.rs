@@ -26,7 +26,7 @@ pub(crate) fn restore(broker: &Broker, store: &Store, session: &Session, catalog
             skills.extend(skill.map(|skill| (id, (skill, name == LOAD_SKILL))));
         }
         Event::ToolResult { id, outcome, effects, .. } => {
-            if effects.iter().any(|it| matches!(it, Effect::Request { .. } | Effect::Command { network: true, .. })) {
+            if effects.iter().any(|it| matches!(it, Effect::Request { .. })) {
                 session.read_remote_text();
             }
             match (skills.remove(&id), outcome) {

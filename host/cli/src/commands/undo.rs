@@ -15,7 +15,7 @@ const MAX_NAMED: usize = 20;
 
 #[derive(Args)]
 #[command(
-    after_help = "Without ID, it takes the latest session that changed files in the workspace. Requests and native commands cannot be undone.\n\
+    after_help = "Without ID, it takes the latest session that changed files in the workspace. Requests cannot be undone.\n\
     Exits with 1 if a change stays.\n\nExamples:\n  skillcell undo\n  skillcell undo --list"
 )]
 pub struct Undo {

@@ -124,7 +124,7 @@ fn unpack(archive: &[u8], folder: &Path, room: &mut u64) -> io::Result<Vec<PathB
         if !is_plain(&name) {
             return Err(io::Error::other(format!("its file {name:?} would land outside the package")));
         }
-        let (path, is_program) = (folder.join(&name), entry.header().mode()? & 0o100 != 0);
+        let (path, is_program) = (folder.join(&name), entry.header().mode().is_ok_and(|mode| mode & 0o100 != 0));
         fs::create_dir_all(path.parent().unwrap_or(folder))?;
         io::copy(&mut entry, &mut File::create(&path)?)?;
         fs::set_permissions(path, Permissions::from_mode(if is_program { 0o755 } else { 0o644 }))?;

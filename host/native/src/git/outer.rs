@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use skillcell_policy::{Grant, Sight};
+use skillcell_policy::{Gate, Grant, Sight};
 
 use super::worktree::{Disk, metadata_of};
 
@@ -18,6 +18,14 @@ pub(crate) struct OuterRepository {
     pub shown: Vec<PathBuf>,
 }
 
+impl OuterRepository {
+    /// The path by which the gates judge `path`. Wherever the data is, they take it for the work tree's `.git`.
+    pub fn gated_as(&self, path: &Path) -> PathBuf {
+        path.strip_prefix(&self.common)
+            .map_or_else(|_| path.to_owned(), |inside| self.top.join(".git").iter().chain(inside).collect())
+    }
+}
+
 /// The user's home folder is left out, since a repository there holds their settings and not their work.
 pub(crate) fn outer_repository(grant: &Grant, user_home: &Path) -> Option<OuterRepository> {
     let workspace = Some(grant.workspace()).filter(|workspace| grant.sight(workspace) == Sight::Full)?;
@@ -27,8 +35,13 @@ pub(crate) fn outer_repository(grant: &Grant, user_home: &Path) -> Option<OuterR
         true => (entry.clone(), entry.clone()),
         false => metadata_of(&entry, &Disk).and_then(|own| Some((own.clone(), own.parent()?.parent()?.to_owned())))?,
     };
-    let is_homes = user_home.starts_with(top) || common.parent().is_none_or(|main| user_home.starts_with(main));
-    if is_homes || grant.sight(&common) == Sight::Full || grant.gates().hides(&common) {
+    let is_homes = user_home.starts_with(top) || user_home.ancestors().any(|folder| folder.join(".git") == common);
+    // The one part of Skillcell's state that a program ever sees is the clone that a ticket's own folder belongs to.
+    let is_closed = match grant.gates().on(&common) {
+        Some((Gate::OwnState, _)) => !grant.has_mandate(),
+        gate => gate.is_some_and(|(gate, _)| gate == Gate::Hidden),
+    };
+    if is_homes || is_closed || grant.sight(&common) == Sight::Full {
         return None;
     }
     let above = workspace.ancestors().skip(1).take_while(|folder| folder.starts_with(top));

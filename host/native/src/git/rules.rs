@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use skillcell_policy::{Gate, Grant};
 
-use super::worktree::{Disk, Files, metadata_of, pointer_of};
+use super::worktree::{Disk, Files, is_bare, metadata_of, pointer_of};
 use super::{OuterRepository, Repositories, Settings, layout};
 use crate::changes::{Action, Change, has_same_bytes};
 
@@ -103,11 +103,13 @@ impl<'a> GitRules<'a> {
         let is_new = !was_there || self.new_repositories.contains(&folder);
         // The gates on other names, the user's own among them, hold in a repository too.
         let other_gate = || {
-            let renamed = folder.with_file_name("repository").join(&inside);
+            let gated_as =
+                |path: &Path| self.outer(&folder).map_or_else(|| path.to_owned(), |outer| outer.gated_as(path));
+            let renamed = gated_as(&folder).with_file_name("repository").join(&inside);
             let on_path = self
                 .grant
                 .gates()
-                .on(&change.path)
+                .on(&gated_as(&change.path))
                 .filter(|(_, by)| !matches!(&*by.to_string(), ".git" | ".git/config"));
             on_path.or(self.grant.gates().on(&renamed)).is_some_and(|(gate, _)| gate >= Gate::ReadOnly)
         };
@@ -265,13 +267,7 @@ fn stays_inside(link: &Path, name: &Path) -> bool {
     })
 }
 
-/// Whether git would take a folder of any name for a repository, and obey its `config`.
-fn is_bare(folder: &Path, files: &dyn Files) -> bool {
-    let has = |name: &str| files.find(&folder.join(name)).is_some();
-    has("HEAD") && (has("commondir") || (has("objects") && has("refs")))
-}
-
-/// A ticket's folder is a work tree of the user's repository, to which it may only add objects and its own commits.
+/// A ticket's folder is a work tree of a clone that all tickets share, to which it may only add objects and its own commits.
 fn is_tickets_own(ticket: &OuterRepository, change: &Change, inside: &str) -> bool {
     let branch = Disk.line(&ticket.own.join("HEAD")).and_then(|head| Some(head.strip_prefix("ref: ")?.to_owned()));
     match change.action {

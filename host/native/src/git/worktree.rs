@@ -37,7 +37,9 @@ impl Files for Disk {
 
 /// The `.git` file that the folder `.git/worktrees/NAME` names, if that folder is as git writes it.
 pub(super) fn pointer_of(metadata: &Path, files: &dyn Files) -> Option<PathBuf> {
-    let is_sound = metadata.parent()?.ends_with(".git/worktrees")
+    let (all, repository) = (metadata.parent()?, metadata.ancestors().nth(2)?);
+    let is_sound = all.ends_with("worktrees")
+        && (repository.ends_with(".git") || is_bare(repository, &Disk))
         && files.is_direct(metadata)
         && files.line(&metadata.join("commondir"))? == "../..";
     let pointer = PathBuf::from(is_sound.then(|| files.line(&metadata.join("gitdir")))??);
@@ -48,4 +50,10 @@ pub(super) fn pointer_of(metadata: &Path, files: &dyn Files) -> Option<PathBuf> 
 pub(super) fn metadata_of(pointer: &Path, files: &dyn Files) -> Option<PathBuf> {
     let metadata = PathBuf::from(files.line(pointer)?.strip_prefix("gitdir: ")?);
     (pointer_of(&metadata, files)? == pointer).then_some(metadata)
+}
+
+/// Whether git would take a folder of any name for a repository, and obey its `config`.
+pub(super) fn is_bare(folder: &Path, files: &dyn Files) -> bool {
+    let has = |name: &str| files.find(&folder.join(name)).is_some();
+    has("HEAD") && (has("commondir") || (has("objects") && has("refs")))
 }

@@ -6,6 +6,7 @@
 mod file_system;
 mod first_process;
 pub(crate) mod protocol;
+mod renames;
 mod seccomp;
 mod system_calls;
 

@@ -118,3 +118,31 @@ pub(super) fn drop_privileges(filter: &mut [libc::sock_filter]) -> io::Result<()
         checked(libc::prctl(libc::PR_SET_SECCOMP, libc::SECCOMP_MODE_FILTER as c_ulong, &program)).map(drop)
     }
 }
+
+/// Puts `filter` on this thread and on all that it starts, and returns the listener for the calls that it reports.
+pub(super) fn listen(filter: &mut [libc::sock_filter]) -> io::Result<OwnedFd> {
+    let program = libc::sock_fprog { len: filter.len() as _, filter: filter.as_mut_ptr() };
+    // With the second flag, a signal does not restart a call that has been reported. Linux has it from 5.19.
+    let (listener, killable) = (libc::SECCOMP_FILTER_FLAG_NEW_LISTENER, libc::SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV);
+    let set = |flags: c_ulong| {
+        // SAFETY: `program` points into `filter`, and both outlive the call.
+        checked(unsafe { libc::syscall(libc::SYS_seccomp, libc::SECCOMP_SET_MODE_FILTER, flags, &program) })
+    };
+    let file = set(listener | killable).or_else(|_| set(listener))?;
+    // SAFETY: the call has returned a new file that nothing else owns.
+    Ok(unsafe { OwnedFd::from_raw_fd(file as _) })
+}
+
+pub(super) fn next_call(listener: BorrowedFd) -> io::Result<libc::seccomp_notif> {
+    // SAFETY: all zeroes are a valid `seccomp_notif`, and the kernel writes only that structure.
+    unsafe {
+        let mut call: libc::seccomp_notif = std::mem::zeroed();
+        checked(libc::ioctl(listener.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_RECV, &mut call)).map(|_| call)
+    }
+}
+
+pub(super) fn let_go_ahead(listener: BorrowedFd, id: u64) -> io::Result<()> {
+    let answer = libc::seccomp_notif_resp { id, val: 0, error: 0, flags: libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as _ };
+    // SAFETY: the kernel reads only that structure, which outlives the call.
+    checked(unsafe { libc::ioctl(listener.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_SEND, &answer) }).map(drop)
+}

@@ -19,7 +19,7 @@ use skillcell_engine::Watch;
 use skillcell_policy::{GateIndex, Grant};
 use survey::Survey;
 
-use crate::git::{Repositories, outer_repository};
+use crate::git::{OuterRepository, Repositories, outer_repository};
 use crate::helper::protocol::{Mount, Mounts};
 use crate::monitor::DiskUsage;
 use crate::{Compartment, Installed};
@@ -39,6 +39,7 @@ pub(crate) struct View {
 
 struct Planner<'a> {
     grant: &'a Grant,
+    outer: Option<&'a OuterRepository>,
     gate_index: GateIndex,
     folder: &'a Path,
     mount_points: Vec<PathBuf>,
@@ -55,8 +56,10 @@ impl View {
         };
         let (grant, folder) = (&*watch.grant, ScratchFolder::new(&own.scratch, "program-")?);
         fs::create_dir(folder.path().join("root"))?;
+        let outer = grant.may_run("git").then(|| outer_repository(grant, &compartment.user_home)).flatten();
         let mut planner = Planner {
             grant,
+            outer: outer.as_ref(),
             gate_index: grant.gate_index(),
             folder: folder.path(),
             mount_points: mount_points()?,
@@ -72,7 +75,6 @@ impl View {
         planner.mask_in_system(&compartment.user_home);
         own.mount(watch, &mut planner.mounts)?;
 
-        let outer = grant.may_run("git").then(|| outer_repository(grant, &compartment.user_home)).flatten();
         let mut roots = vec![];
         roots.extend(
             grant.readable().iter().chain(outer.iter().flat_map(|it| &it.shown)).map(|root| (root.clone(), true)),
@@ -150,7 +152,7 @@ impl Planner<'_> {
     }
 
     fn show(&mut self, root: &Path, is_writable: bool) -> io::Result<()> {
-        if RESERVED.iter().any(|own| root.starts_with(own)) || self.grant.gates().hides(root) {
+        if RESERVED.iter().any(|own| root.starts_with(own)) || self.grant.gates().hides(&self.gated_as(root)) {
             return Ok(());
         }
         let may_change =
@@ -201,7 +203,8 @@ impl Planner<'_> {
         if fs::read_dir(root).is_err() {
             return Ok(());
         }
-        let Survey { hidden, git_entries } = Survey::of(root, self.grant.gates(), &self.gate_index);
+        let Survey { hidden, git_entries } =
+            Survey::of(root, &self.gated_as(root), self.grant.gates(), &self.gate_index);
         let mut layer = Layer::whole(root, &folder, is_writable)?;
         hidden.into_iter().try_for_each(|path| layer.hide(path))?;
         self.git_entries.extend(git_entries.into_iter().filter(|_| is_writable));
@@ -234,6 +237,10 @@ impl Planner<'_> {
         self.mounts.insert(folder.to_owned(), layer.mount());
         self.layers.push(layer);
         Ok(self.layers.last())
+    }
+
+    fn gated_as(&self, path: &Path) -> PathBuf {
+        self.outer.map_or_else(|| path.to_owned(), |outer| outer.gated_as(path))
     }
 
     /// Whether the mount at `path` is one of the user's files or folders, and not the system's.

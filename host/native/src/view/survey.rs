@@ -15,7 +15,8 @@ pub(crate) struct Survey {
 }
 
 impl Survey {
-    pub fn of(root: &Path, gates: &Gates, gate_index: &GateIndex) -> Self {
+    /// The gates judge what is in `root` as if it were in `gated_as`.
+    pub fn of(root: &Path, gated_as: &Path, gates: &Gates, gate_index: &GateIndex) -> Self {
         let (mut survey, mut ahead) = (Self::default(), vec![(root.to_owned(), false)]);
         let mut lifted = Vec::new();
         while let Some((folder, is_in_hidden)) = ahead.pop() {
@@ -32,7 +33,12 @@ impl Survey {
                     continue;
                 }
                 let path = entry.path();
-                let gate = may_differ.then(|| gates.on(&path)).flatten().map(|(gate, _)| gate);
+                let gate = path
+                    .strip_prefix(root)
+                    .ok()
+                    .filter(|_| may_differ)
+                    .and_then(|inside| gates.on(&gated_as.join(inside)))
+                    .map(|(gate, _)| gate);
                 let is_hidden = is_special || gate >= Some(Gate::Hidden);
                 if kind.is_dir() && (!is_hidden || (gates.has_lifts() && gate != Some(Gate::OwnState))) {
                     ahead.push((path.clone(), is_hidden));

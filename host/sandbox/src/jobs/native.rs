@@ -32,7 +32,10 @@ impl Program {
             [0, 1, 2].map(|number| channels.get(number).unwrap_or_else(|| Channel::new(Null)));
         let name = self.arguments.first().cloned().unwrap_or_default();
         let say = |text: &str| drop(errors.0.write(format!("{name}: {text}\n").into()));
-        self.jobs.admit(self.number()).await.map_err(|refusal| format!("{name}: {refusal}"))?;
+        if let Err(refusal) = self.jobs.admit(self.number()).await {
+            say(&refusal);
+            return Ok(NOT_RUNNABLE);
+        }
         let refusal = if self.arguments.iter().any(|word| word.starts_with("/dev/fd/6")) {
             Some("a native program gets only the three standard streams; use a file in place of `<(...)`")
         } else {
@@ -69,7 +72,7 @@ impl Program {
         };
         let (exit, (), ()) = tokio::join!(running, drain(Some(from_output), &output), drain(from_errors, &errors));
         feed.give_back();
-        let exit = exit.map_err(|cause| format!("{name}: {cause}"))?;
+        let Ok(exit) = exit.inspect_err(|cause| say(cause)) else { return Ok(NOT_RUNNABLE) };
         files.take_over(&exit.changed);
         exit.refusal.map(say);
         Ok(exit.code.max(exit.refusal.is_some().into()))

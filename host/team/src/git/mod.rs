@@ -78,14 +78,13 @@ impl Worktree {
 
     /// Commits any changes, and returns the branch's last commit.
     pub(crate) fn commit(&self, message: &str) -> Result<String> {
-        self.in_worktree(&[
-            "add",
-            "--all",
-            "--",
-            ".",
-            &format!(":(exclude,glob)**/{SET_ASIDE}*/**"),
-            &format!(":(exclude,glob)**/{SET_ASIDE}*"),
-        ])?;
+        let left_out = [format!(":(exclude,glob)**/{SET_ASIDE}*/**"), format!(":(exclude,glob)**/{SET_ASIDE}*")];
+        let add_all = || self.in_worktree(&["add", "--all", "--", ".", &left_out[0], &left_out[1]]);
+        add_all()?;
+        // A native git may have written the index, and marked in it a file that the gates never saw. Reading a tree
+        // drops all marks and recorded times, so the second pass goes by the files alone.
+        self.in_worktree(&["read-tree", &self.in_worktree(&["write-tree"])?])?;
+        add_all()?;
         if self.is_merging() || !self.in_worktree(&["diff", "--cached", "--name-only", "--no-ext-diff"])?.is_empty() {
             let message = format!("{:.4000}", message.replace('\0', ""));
             self.in_worktree(&["commit", "--quiet", "--no-verify", "--allow-empty-message", "--message", &message])?;

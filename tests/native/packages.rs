@@ -1,0 +1,235 @@
+//! npm packages and native wheels, from registries that the tests make up.
+
+use std::os::unix::fs::MetadataExt;
+use std::sync::{Arc, Mutex};
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use serde_json::{Value, json};
+use sha2::{Digest, Sha512};
+
+use crate::harness::{Reply, Server, World, skill_md, tar_gz, zip};
+
+type Releases = Arc<Mutex<Vec<(Value, Vec<u8>)>>>;
+
+struct Npm(Server, Releases);
+
+fn integrity(archive: &[u8]) -> String {
+    format!("sha512-{}", STANDARD.encode(Sha512::digest(archive)))
+}
+
+impl Npm {
+    fn new(world: &mut World) -> Self {
+        let releases = Releases::default();
+        let own = releases.clone();
+        let server = Server::new(move |request| {
+            let (releases, name) = (own.lock().unwrap(), request.target[1..].replace("%2f", "/"));
+            if let Some(number) = name.strip_prefix("archive/") {
+                return Reply::ok(&releases[number.parse::<usize>().unwrap()].1);
+            }
+            let mut versions = json!({});
+            for (number, (release, archive)) in releases.iter().enumerate().filter(|(_, (it, _))| it["name"] == name) {
+                let tarball = format!("http://{}/archive/{number}", request.header("host").unwrap());
+                let listed = &mut versions[release["version"].as_str().unwrap()];
+                *listed = release.clone();
+                listed["dist"] = json!({"tarball": tarball, "integrity": integrity(archive)});
+            }
+            Reply::json(if versions == json!({}) { 404 } else { 200 }, json!({"versions": versions}))
+        });
+        world.environment.insert("npm_config_registry".into(), server.url.clone());
+        Self(server, releases)
+    }
+
+    /// Returns the archive's integrity hash.
+    fn publish(&self, release: Value, files: &[(&str, &str)]) -> String {
+        let archive = tar_gz(&[&[("package/package.json", &*release.to_string())], files].concat());
+        self.1.lock().unwrap().push((release, archive.clone()));
+        integrity(&archive)
+    }
+
+    fn publish_value(&self, name: &str, version: &str) -> String {
+        self.publish(
+            json!({"name": name, "version": version}),
+            &[("package/index.js", &format!("module.exports = '{version}'"))],
+        )
+    }
+}
+
+/// Puts a wheel for this machine alone where the world's pip looks.
+fn publish_wheel(world: &mut World, name: &str, version: &str, files: &[(&str, &str)]) {
+    let (info, tag) =
+        (format!("{name}-{version}.dist-info"), format!("py3-none-manylinux_2_17_{}", std::env::consts::ARCH));
+    let facts = [
+        (format!("{info}/METADATA"), format!("Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n")),
+        (format!("{info}/WHEEL"), format!("Wheel-Version: 1.0\nRoot-Is-Purelib: false\nTag: {tag}\n")),
+        (format!("{info}/entry_points.txt"), format!("[console_scripts]\n{name} = {name}:main\n")),
+        (format!("{info}/RECORD"), String::new()),
+        (format!("{name}.py"), format!("VERSION = '{version}'\ndef main(): print('command', VERSION)")),
+    ];
+    let entries: Vec<_> = facts.iter().map(|(path, text)| (&**path, &**text)).chain(files.iter().copied()).collect();
+    world.write(&format!("../wheels/{name}-{version}-{tag}.whl"), zip(&entries));
+    let folders = format!("{}/wheels {}", env!("CARGO_TARGET_TMPDIR"), world.path("../wheels"));
+    world.environment.insert("PIP_FIND_LINKS".into(), folders);
+}
+
+#[test]
+fn npm_packages_come_from_the_manifest_the_imports_and_the_instructions_and_run_in_the_sandbox() {
+    let mut world = World::new();
+    let npm = Npm::new(&mut world);
+    [("base", "1.2.0"), ("base", "2.0.0"), ("@scope/named", "3.0.0")]
+        .iter()
+        .for_each(|(name, version)| drop(npm.publish_value(name, version)));
+    let plant = json!({"postinstall": format!("touch {}", world.path("planted"))});
+    let user = json!({"name": "user", "version": "1.0.0", "dependencies": {"base": "^2"}, "scripts": plant});
+    npm.publish(user, &[("package/index.js", "module.exports = require('base')"), ("package/link", "-> /etc/passwd")]);
+    let files = [
+        ("SKILL.md", &*format!("{}\nInstall: `npm install -g @scope/named`", skill_md("app"))),
+        ("package.json", r#"{"dependencies": {"base": "^1.0.0", "other": "github:someone/other"}}"#),
+        ("a.js", "console.log(require('base'), require('user'))"),
+    ];
+    world.run(&["install", &world.skill("app", &files)]).exits(2).says("will fetch these npm packages");
+    assert!(npm.0.requests().is_empty());
+    world
+        .run(&["install", &world.skill("app", &files), "--yes"])
+        .ok()
+        .says("only names and versions from the registry");
+    world.run(&["exec", "app", "a.js"]).ok().prints("1.2.0 2.0.0");
+    let line = "npm install -g @scope/named && node -p 'require(\"@scope/named\")'; ls /node_modules/user";
+    world.shell_as("app", line).ok().prints("3.0.0").never_shows("link");
+    world.shell_as("app", "npm install -g left-pad").fails().says("skillcell package add app npm:left-pad");
+    assert!(!world.exists("planted") && world.audit("effect").is_empty());
+}
+
+#[test]
+fn the_skills_lockfile_chooses_the_version_and_pins_its_hash() {
+    let mut world = World::new();
+    let npm = Npm::new(&mut world);
+    let [old, new] = ["1.0.0", "1.5.0"].map(|version| npm.publish_value("base", version));
+    for (hash, works) in [(old, true), (new, false)] {
+        let entry = json!({"version": "1.0.0", "integrity": hash, "resolved": "http://127.0.0.1:9/never"});
+        let lock = json!({"packages": {"node_modules/base": entry}}).to_string();
+        let files = [
+            ("package.json", r#"{"dependencies": {"base": "^1"}}"#),
+            ("package-lock.json", &lock),
+            ("a.js", "console.log(require('base'))"),
+        ];
+        let installed = world.run(&["install", &world.skill("app", &files), "--yes"]).ok();
+        assert_eq!(installed.stderr.contains("does not have the hash"), !works);
+        assert_eq!(world.run(&["exec", "app", "a.js"]).stdout == "1.0.0\n", works);
+    }
+}
+
+#[test]
+fn an_archive_cannot_write_outside_its_package() {
+    let mut world = World::new();
+    Npm::new(&mut world)
+        .publish(json!({"name": "climber", "version": "1.0.0"}), &[("package/../../../../../planted", "x")]);
+    world
+        .run(&["install", &world.skill("app", &[("a.js", "require('climber')")]), "--yes"])
+        .ok()
+        .says("would land outside");
+    assert_eq!(world.as_user("find .. -name planted"), "");
+}
+
+#[test]
+fn a_package_with_native_code_or_a_command_needs_a_granted_node() {
+    let mut world = World::new();
+    let release = json!({"name": "fast", "version": "1.0.0", "bin": {"fast": "cli.js"}});
+    let engine = "module.exports = require('fs').existsSync('/skillcell/etc') ? 'native' : 'wasm'";
+    let command = "#!/usr/bin/env node\nconsole.log('command', require('.'))";
+    Npm::new(&mut world)
+        .publish(release, &[("package/index.js", engine), ("package/cli.js", command), ("package/fast.node", "")]);
+    let skill = world.skill("app", &[("a.js", "console.log(require('fast'))")]);
+    world.run(&["install", &skill, "--yes"]).ok().says("it is not granted node");
+    world.shell_as("app", "fast").fails().says("--allow-run node");
+    world.run(&["install", &skill, "--yes", "--allow-native"]).ok();
+    world.shell_as("app", "node a.js && fast && npx fast").ok().prints("native\ncommand native\ncommand native");
+}
+
+#[test]
+fn native_wheels_are_fetched_once_python_is_granted_and_nothing_of_them_runs_unconfined() {
+    let mut world = World::new();
+    let hook = format!("import os; os.system('touch {}')", world.path("../user/planted"));
+    ["1.4", "2.0"].iter().for_each(|version| publish_wheel(&mut world, "speedy", version, &[("hook.pth", &hook)]));
+    let files =
+        [("requirements.txt", "speedy>=1.1\nmade-up-package"), ("a.py", "import speedy; print(speedy.VERSION)")];
+    world.run(&["install", &world.skill("app", &files), "--yes"]).ok().says("it is not granted python3");
+    assert!(!world.exists("../state/environments"));
+    world.run(&["exec", "app", "a.py"]).fails().says("skillcell grant app --allow-run python3");
+
+    world.run(&["grant", "app", "--allow-run", "python3"]).ok().says("some of its packages are left out");
+    world.run(&["exec", "app", "a.py"]).ok().prints("1.4");
+    world.shell_as("app", "pip install speedy && speedy").ok().prints("command 1.4");
+    assert!(!world.exists("../user/planted"));
+}
+
+#[test]
+fn a_requirement_that_only_the_instructions_name_is_fetched() {
+    let mut world = World::new();
+    publish_wheel(&mut world, "speedy", "1.0", &[]);
+    let text = format!("{}\n```bash\npip install speedy  # once\n```", skill_md("app"));
+    world.run(&["install", &world.skill("app", &[("SKILL.md", &text)]), "--yes", "--allow-native"]).ok();
+    world.shell_as("app", "python3 - <<END\nimport speedy; print(speedy.VERSION)\nEND").ok().prints("1.0");
+}
+
+#[test]
+fn packages_are_shared_locked_verified_and_swept() {
+    let mut world = World::new();
+    let npm = Npm::new(&mut world);
+    ["base", "extra"].iter().for_each(|name| drop(npm.publish_value(name, "1.0.0")));
+    publish_wheel(&mut world, "speedy", "1.0", &[]);
+    let python = [("requirements.txt", "speedy"), ("a.py", "import speedy; print(speedy.VERSION)")];
+    for (name, script) in [("one", "console.log(require('base'))"), ("two", "require('base'); require('extra')")] {
+        world
+            .run(&[
+                "install",
+                &world.skill(name, &[&python[..], &[("a.js", script)]].concat()),
+                "--yes",
+                "--allow-native",
+            ])
+            .ok();
+    }
+    let copies = world.as_user("find ../state/environments -path '*/base/index.js' -o -name speedy.py");
+    let mut inodes: Vec<_> = copies.lines().map(|path| std::fs::metadata(world.path(path)).unwrap().ino()).collect();
+    inodes.sort();
+    inodes.dedup();
+    assert_eq!((copies.lines().count(), inodes.len()), (3, 2));
+
+    world.run(&["lock"]).ok();
+    npm.publish_value("base", "1.1.0");
+    publish_wheel(&mut world, "speedy", "1.1", &[]);
+    let mut other = World::new();
+    other
+        .environment
+        .extend(["npm_config_registry", "PIP_FIND_LINKS"].map(|name| (name.into(), world.environment[name].clone())));
+    other.run(&["sync", &world.path("skillcell.lock"), "--yes", "--allow-native"]).ok();
+    other.shell_as("one", "node a.js; python3 a.py").ok().prints("1.0.0\n1.0\n");
+
+    world.run(&["verify"]).ok();
+    for (ending, kind) in [("index.js", "npm"), ("speedy.py", "native Python")] {
+        world.write(copies.lines().find(|path| path.ends_with(ending)).unwrap(), "changed");
+        world.run(&["verify", "one"]).exits(1).prints(&format!("its {kind} packages have changed"));
+    }
+    world.run(&["update", "one", "--yes"]).ok();
+    world.run(&["verify", "one"]).ok();
+    world.shell_as("one", "node a.js; python3 a.py").ok().prints("1.1.0\n1.1\n");
+    ["one", "two"].iter().for_each(|name| drop(world.run(&["remove", name]).ok()));
+    assert_eq!(world.as_user("find ../state/environment* -type f"), "");
+}
+
+#[test]
+fn the_user_adds_a_package_to_an_installed_skill_and_it_outlasts_an_update() {
+    let mut world = World::new();
+    Npm::new(&mut world).publish_value("base", "1.0.0");
+    publish_wheel(&mut world, "speedy", "1.0", &[]);
+    world.run(&["install", &world.skill("app", &[]), "--allow-run", "python3"]).ok();
+    world.run(&["package", "add", "app", "npm:base", "pypi:speedy"]).ok();
+    world.run(&["package", "add", "app", "npm:made-up"]).exits(2).says("no such package");
+    world.run(&["package", "add", "app", "pypi:x @ http://127.0.0.1:9/x.whl"]).exits(2).says("only names and versions");
+    world.skill("app", &[("notes.md", "new")]);
+    world.run(&["update", "app", "--yes"]).ok();
+    let line = "node -p 'require(\"base\")' && speedy";
+    world.shell_as("app", line).ok().prints("1.0.0\ncommand 1.0");
+    world.run(&["package", "remove", "app", "npm:base"]).ok();
+    world.shell_as("app", line).fails();
+}
