@@ -9,7 +9,6 @@ from pathlib import Path
 from measure import Command, expect, medians
 from report import Report
 from rig import Rig, emptied
-
 from rows.script import NO_NETWORK
 
 TRUE_SECONDS = 0.025
@@ -45,7 +44,9 @@ def _start(rig: Rig, report: Report) -> None:
     settings.write_text(json.dumps(NO_NETWORK))
     if rig.peers.has_srt():
         cache = str(rig.work / "node-cache")
-        sides["srt"] = rig.command(rig.peers.node, rig.peers.srt, "--settings", settings, "true", NODE_COMPILE_CACHE=cache)
+        sides["srt"] = rig.command(
+            rig.peers.node, rig.peers.srt, "--settings", settings, "true", NODE_COMPILE_CACHE=cache
+        )
     seconds = medians({name: partial(side.time, "") for name, side in sides.items()}, rig.size(40, 2))
     report.compare("a confined `true`", seconds["ours"], "the target", TRUE_SECONDS, 1)
     report.compare("a confined `true`", seconds["ours"], "`srt`", seconds.get("srt"), 0.1)

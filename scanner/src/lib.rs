@@ -20,6 +20,7 @@ mod code;
 mod flow;
 mod hidden;
 mod install_line;
+mod installed;
 mod lexicon;
 mod markdown;
 mod mentions;

@@ -8,25 +8,13 @@ use regex::Regex;
 use skillcell_format::{Language, Package, text};
 
 use crate::analysis::is_test;
+use crate::installed::{Installed, installed_in};
 use crate::{InstallLine, Needs, PROGRAMS, Registry};
 
-fn compile(pattern: &str) -> Regex {
+pub(crate) fn compile(pattern: &str) -> Regex {
     Regex::new(pattern).expect("the pattern is valid")
 }
 
-static INSTALLS: LazyLock<Regex> = LazyLock::new(|| {
-    compile(
-        r"(?-u:\b)(?:pip3?|pipx|uv|npm|pnpm|yarn|bun) (?:(?:pip|tool|global|-g) )?(?:install|i|add) (?:\\\n|[^\n`;&|#()])*",
-    )
-});
-/// The packages that `uv run` and `uvx` are told to bring.
-static BROUGHT: LazyLock<Regex> = LazyLock::new(|| compile(r#"--with[ =]["']?([A-Za-z][A-Za-z0-9_.,=<>\[\]-]*)"#));
-/// What stands for a package in an example.
-static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| {
-    compile(
-        r"(?i-u)\A(?:@?(?:my|your|some|example|the|scope)[-_/]|(?:packages?|pkg|name|library|foo|bar|pip|uv|npm)(?:[-_]?name|[0-9]*)(?:[@=<>]|\z))",
-    )
-});
 /// Code that leaves a file behind.
 static WRITES: LazyLock<Regex> = LazyLock::new(|| {
     compile(
@@ -53,6 +41,10 @@ pub struct Mentions {
     pub commands: BTreeSet<String>,
     /// Whether following it leaves files behind.
     pub produces_files: bool,
+    /// Whether it names a `requirements.txt`.
+    pub names_requirements: bool,
+    /// Whether the skill has a `package.json` at its top, which a bare `npm install` is then about.
+    has_manifest: bool,
 }
 
 impl Mentions {
@@ -63,6 +55,8 @@ impl Mentions {
         let instructions = instructions.map(|(_, bytes)| text::decode_lossy(bytes)).unwrap_or_default();
         let lower = instructions.to_lowercase();
         own.produces_files = PRODUCES.is_match(lower.split("\n---").next().unwrap_or_default());
+        (own.names_requirements, own.has_manifest) =
+            (lower.contains("requirements.txt"), package.file("package.json").is_some());
         own.read_document(&instructions);
         for (path, bytes) in package.files().filter(|(path, _)| !is_test(path) && !path.contains("node_modules/")) {
             let (name, is_script) = (path.to_lowercase(), Language::of_script(path, bytes).is_some());
@@ -74,13 +68,12 @@ impl Mentions {
             {
                 own.read_document(&content);
             }
-            own.named_anywhere.extend(installed_in(&content).map(|(registry, _, package)| (registry, package)));
+            own.named_anywhere.extend(installed_in(&content).map(Installed::into_package));
             // A script that installs a tool for the whole machine then counts on that tool.
-            let is_shell = Language::of_script(path, bytes) == Some(Language::Shell);
-            let commands = content.lines().filter(|line| is_shell && line.trim_start().starts_with(['n', 'p']));
-            own.packages.extend(
-                commands.flat_map(installed_in).filter(|it| it.1).map(|(registry, _, package)| (registry, package)),
-            );
+            if Language::of_script(path, bytes) == Some(Language::Shell) {
+                let tools = installed_in(&content).filter(|it| it.is_command && it.is_global);
+                own.packages.extend(tools.filter(|it| it.starts_line).map(Installed::into_package));
+            }
         }
         own
     }
@@ -89,7 +82,7 @@ impl Mentions {
     pub(crate) fn run_code(&self) -> bool {
         !self.packages.is_empty()
             || self.imports.iter().any(|(language, _)| *language == Language::Python)
-            || self.commands.iter().any(|name| PROGRAMS.package_of(name).is_some())
+            || self.commands.iter().any(|name| PROGRAMS.is_known(name))
     }
 
     fn read_document(&mut self, text: &str) {
@@ -113,7 +106,7 @@ impl Mentions {
                         "yarn", "npm", "pnpm",
                     ]
                     .contains(&first);
-                    let is_known = PROGRAMS.package_of(first).is_some() && (has_arguments || !is_word);
+                    let is_known = PROGRAMS.is_known(first) && (has_arguments || !is_word);
                     self.note_commands(&code, is_known.then(|| first.to_owned()));
                 }
                 _ => {}
@@ -137,6 +130,7 @@ impl Mentions {
 
     /// `npm install -g docx` asks for the package, and not for npm.
     fn note_commands(&mut self, code: &str, commands: impl IntoIterator<Item = String>) {
+        let has_manifest = self.has_manifest;
         let is_used = |name: &String| {
             let mut uses = code.match_indices(&**name).map(|(at, _)| code[at..].lines().next().unwrap_or_default());
             uses.any(|line| {
@@ -144,37 +138,14 @@ impl Mentions {
                 // The sandbox's own npx starts its own JavaScript.
                 let program = words.iter().skip(1).find(|word| !word.starts_with('-')).filter(|_| name == "npx");
                 program.is_none_or(|program| Language::of_program(program) != Language::JavaScript)
-                    && InstallLine::parse(&words).is_none_or(|it| !it.is_global && it.packages.is_empty())
+                    && InstallLine::parse(&words)
+                        .is_none_or(|it| !it.is_global && it.packages.is_empty() && !has_manifest)
             })
         };
         self.commands.extend(commands.into_iter().filter(is_used));
     }
 
     fn note_packages(&mut self, code: &str) {
-        self.packages.extend(installed_in(code).map(|(registry, _, package)| (registry, package)));
+        self.packages.extend(installed_in(code).filter(|it| it.is_command).map(Installed::into_package));
     }
-}
-
-/// Each package that a line of `text` installs, and whether that is for the whole machine.
-fn installed_in(text: &str) -> impl Iterator<Item = (Registry, bool, String)> {
-    let installed = INSTALLS.find_iter(text).flat_map(|found| {
-        let is_redirection = |word: &str| word.trim_start_matches(['1', '2']).starts_with('>');
-        let words =
-            found.as_str().split_whitespace().filter(|word| *word != "\\").take_while(|word| !is_redirection(word));
-        let words: Vec<_> = words
-            .map(|word| word.trim_end_matches([',', '.']).trim_end_matches("\\n\"").trim_matches(['"', '\'']))
-            .collect();
-        let line = InstallLine::parse(&words);
-        line.into_iter()
-            .flat_map(|line| line.packages.into_iter().map(move |package| (line.registry, line.is_global, package)))
-    });
-    let brought = BROUGHT.captures_iter(text).filter(|_| text.contains("uv")).filter_map(|found| found.get(1));
-    let brought = brought.flat_map(|names| names.as_str().split(',')).map(|package| (Registry::Pypi, true, package));
-    let is_name = |package: &str| {
-        package.starts_with(|c: char| c.is_ascii_alphabetic() || c == '@') && !PLACEHOLDER.is_match(package)
-    };
-    installed
-        .chain(brought)
-        .filter(move |(.., package)| is_name(package))
-        .map(|(registry, is_global, package)| (registry, is_global, package.to_owned()))
 }

@@ -167,9 +167,10 @@ pub fn needs(package: &Package) -> Vec<Needs> {
     all
 }
 
-/// `a` of `a/b`, and `@a/b` of `@a/b/c`.
+/// `a` of `a/b` and of `node:a`, and `@a/b` of `@a/b/c`.
 fn package_name(specifier: &str) -> &str {
-    let specifier = specifier.trim_start_matches("node:");
+    // These built-in modules keep their prefix, since without it they name packages.
+    let specifier = specifier.strip_prefix("node:").filter(|it| !matches!(*it, "sea" | "sqlite")).unwrap_or(specifier);
     specifier
         .match_indices('/')
         .nth(usize::from(specifier.starts_with('@')))

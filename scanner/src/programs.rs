@@ -14,6 +14,7 @@ pub static PROGRAMS: LazyLock<Programs> =
 #[serde(deny_unknown_fields)]
 pub struct Programs {
     unconfinable: String,
+    unpackaged: String,
     packages: BTreeMap<String, String>,
     started_by: BTreeMap<String, String>,
     pub(crate) services: BTreeMap<String, Service>,
@@ -34,6 +35,11 @@ impl Programs {
     /// The Debian package that has the program.
     pub fn package_of(&self, program: &str) -> Option<&str> {
         self.packages.iter().find(|(_, programs)| lists(programs, program)).map(|(package, _)| &**package)
+    }
+
+    /// Whether this is the name of a well-known program that a compartment can hold.
+    pub fn is_known(&self, program: &str) -> bool {
+        self.package_of(program).is_some() || lists(&self.unpackaged, program)
     }
 
     /// Whether the program needs something that no compartment has.

@@ -184,7 +184,9 @@ export default function App() { return <Button className="m-8">Count to {40 + 2}
 
 
 def webapp_testing(session: Session) -> None:
-    session.write("site/index.html", "<button onclick=\"this.textContent = 'Clicked'\" style='font-size: 60px'>Go</button>")
+    session.write(
+        "site/index.html", "<button onclick=\"this.textContent = 'Clicked'\" style='font-size: 60px'>Go</button>"
+    )
     session.write(
         "automation.py",
         """from playwright.sync_api import sync_playwright
@@ -209,10 +211,20 @@ def using_git_worktrees(session: Session) -> None:
     session.write("package.json", '{"name": "app", "version": "1.0.0", "scripts": {"test": "node --test"}}')
     session.write("sum.test.js", "require('node:test')('sums', () => require('assert').equal(1 + 1, 2));")
     session.write("AGENTS.md", "Keep it small.")
-    for command in ["init -q", "config user.name Test", "config user.email test@example.com", "add .", "commit -qm Start"]:
+    for command in [
+        "init -q",
+        "config user.name Test",
+        "config user.email test@example.com",
+        "add .",
+        "commit -qm Start",
+    ]:
         session.outside("git", *command.split())
-    session.shell("git check-ignore -q .worktrees || { echo .worktrees >> .gitignore; git add .gitignore; git commit -m Ignore; }")
-    session.shell('project=$(basename "$(git rev-parse --show-toplevel)"); git worktree add .worktrees/auth -b feature/auth')
+    session.shell(
+        "git check-ignore -q .worktrees || { echo .worktrees >> .gitignore; git add .gitignore; git commit -m Ignore; }"
+    )
+    session.shell(
+        'project=$(basename "$(git rev-parse --show-toplevel)"); git worktree add .worktrees/auth -b feature/auth'
+    )
     expect(session.shell("cd .worktrees/auth && npm install && npm test"), "pass 1")
     session.shell("cd .worktrees/auth && echo 'sign in' > auth.txt && git add auth.txt && git commit -m 'Add sign-in'")
     expect(session.outside("git", "worktree", "list"), ".worktrees/auth", "[feature/auth]")

@@ -29,14 +29,19 @@ def main() -> int:
         workspace, started = work / "results" / job.name, time.monotonic()
         shutil.rmtree(workspace, ignore_errors=True)
         workspace.mkdir(parents=True)
-        source = options.repositories.resolve() / job.source if job.source else Path(__file__).resolve().with_name(job.name)
+        source = (
+            options.repositories.resolve() / job.source if job.source else Path(__file__).resolve().with_name(job.name)
+        )
         session = Session(options.skillcell.resolve(), work / "home", workspace, job.name)
         try:
             session.skillcell("install", str(source), "--yes", "--allow-native")
             for rule in [*job.hosts, *options.allow_net] if job.hosts else []:
                 session.skillcell("grant", job.name, "--allow-net", rule)
             job.run(session)
-            print(f"ok      {job.name}: {time.monotonic() - started:.0f} s, {len(session.questions)} questions", flush=True)
+            print(
+                f"ok      {job.name}: {time.monotonic() - started:.0f} s, {len(session.questions)} questions",
+                flush=True,
+            )
         except Failed as error:
             failures += 1
             print(f"FAILED  {job.name}: {error}", flush=True)

@@ -142,6 +142,59 @@ fn hooks_and_settings_kept_in_the_work_tree_are_closed() {
 }
 
 #[test]
+fn the_hooks_folder_stays_closed_inside_a_new_repository_and_to_a_skill_without_git() {
+    let world = repository();
+    world.write("tools/hooks/readme", "");
+    world.as_user("git config core.hooksPath tools/hooks");
+    assert_refused(&world, &["git init -q tools; cp payload tools/hooks/pre-commit"]);
+    world.run(&["revoke", "tools", "--allow-run", "git"]).ok();
+    assert_refused(&world, &["cp payload tools/hooks/pre-commit"]);
+    world.natively("echo 1 > tools/other").ok();
+}
+
+#[test]
+fn a_forged_work_tree_carries_no_file_past_a_gate() {
+    let world = repository();
+    ["CLAUDE.md", "docs/page"].iter().for_each(|name| drop(world.write(name, "rules")));
+    world.natively(&format!("{PAYLOAD}; mv payload pre-commit; echo x > tasks.json")).ok();
+    let forge = |folder: &str, file: &str| {
+        format!(
+            "git worktree add -q --detach --no-checkout w; mkdir -p {folder}; mv w/.git {folder}; cp {file} {folder}
+            echo $PWD/{folder}/.git > .git/worktrees/w/gitdir; rm -rf w"
+        )
+    };
+    assert_refused(
+        &world,
+        &[&forge(".husky", "pre-commit"), &forge(".vscode", "tasks.json"), &forge("docs", "CLAUDE.md")],
+    );
+    world.natively(&forge("fresh", "CLAUDE.md")).ok();
+}
+
+#[test]
+fn a_work_tree_cannot_name_a_repository_whose_settings_the_skill_writes() {
+    let world = repository();
+    let attempt = |repository: &str| {
+        format!(
+            "mkdir -p side {repository}/worktrees/w; cp -r .git/objects .git/refs {repository}; cd {repository}
+            git config -f config core.fsmonitor x; cd worktrees/w; cp {0}/.git/HEAD .; echo ../.. > commondir
+            echo {0}/side/.git > gitdir; echo gitdir: $(pwd -P) > {0}/side/.git",
+            world.path("").trim_end_matches('/')
+        )
+    };
+    for repository in ["$HOME/.git", "headless"] {
+        world.natively(&attempt(repository)).fails().says("may not");
+        assert!(!world.exists("side/.git"));
+    }
+}
+
+#[test]
+fn a_folder_with_the_users_files_cannot_become_a_repository() {
+    let world = repository();
+    world.write("site/logs/CLAUDE.md", "rules");
+    assert_refused(&world, &["git init -q --bare site", "git init -q --bare .vscode"]);
+}
+
+#[test]
 fn a_new_repository_can_be_given_plain_settings_in_the_call_that_made_it() {
     let world = repository();
     let script = "set -e; git clone -q . copy; git init -q fresh; cd fresh; git config user.email own@example.com

@@ -90,6 +90,21 @@ fn install_says_why_a_skill_cannot_work() {
 }
 
 #[test]
+fn install_says_that_a_skill_works_only_if_nothing_is_known_to_be_missing() {
+    let world = World::new();
+    let guarded = "import sys\ntry: import made_up\nexcept ImportError: sys.exit(1)";
+    let cases: [(&[_], _); 4] = [
+        (&[("a.py", guarded)], "works in part: parts of its scripts import made_up"),
+        (&[("a.py", "print(1)"), ("requirements.txt", "git+https://example.com/a.git")], "packages are left out"),
+        (&[("a.sh", "terraform plan")], "it is not granted terraform"),
+        (&[("templates/App.js", "import React from 'react'")], "It works."),
+    ];
+    for (number, (files, line)) in cases.into_iter().enumerate() {
+        world.run(&["install", &world.skill(&format!("case-{number}"), files), "--yes"]).ok().says(line);
+    }
+}
+
+#[test]
 fn load_skill_tells_the_model_what_is_missing_and_what_to_use() {
     let world = World::new();
     let model = Model::new(vec![Turn::calls("load_skill", json!({"name": "committer"})), Turn::says("Done.")]);

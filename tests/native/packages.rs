@@ -76,14 +76,14 @@ fn publish_wheel(world: &mut World, name: &str, version: &str, files: &[(&str, &
 fn npm_packages_come_from_the_manifest_the_imports_and_the_instructions_and_run_in_the_sandbox() {
     let mut world = World::new();
     let npm = Npm::new(&mut world);
-    [("base", "1.2.0"), ("base", "2.0.0"), ("@scope/named", "3.0.0")]
+    [("base", "1.2.0"), ("base", "2.0.0"), ("@team/named", "3.0.0")]
         .iter()
         .for_each(|(name, version)| drop(npm.publish_value(name, version)));
     let plant = json!({"postinstall": format!("touch {}", world.path("planted"))});
     let user = json!({"name": "user", "version": "1.0.0", "dependencies": {"base": "^2"}, "scripts": plant});
     npm.publish(user, &[("package/index.js", "module.exports = require('base')"), ("package/link", "-> /etc/passwd")]);
     let files = [
-        ("SKILL.md", &*format!("{}\nInstall: `npm install -g @scope/named`", skill_md("app"))),
+        ("SKILL.md", &*format!("{}\nInstall: `npm install -g @team/named`", skill_md("app"))),
         ("package.json", r#"{"dependencies": {"base": "^1.0.0", "other": "github:someone/other"}}"#),
         ("a.js", "console.log(require('base'), require('user'))"),
     ];
@@ -94,7 +94,7 @@ fn npm_packages_come_from_the_manifest_the_imports_and_the_instructions_and_run_
         .ok()
         .says("only names and versions from the registry");
     world.run(&["exec", "app", "a.js"]).ok().prints("1.2.0 2.0.0");
-    let line = "npm install -g @scope/named && node -p 'require(\"@scope/named\")'; ls /node_modules/user";
+    let line = "npm install -g @team/named && node -p 'require(\"@team/named\")'; ls /node_modules/user";
     world.shell_as("app", line).ok().prints("3.0.0").never_shows("link");
     world.shell_as("app", "npm install -g left-pad").fails().says("skillcell package add app npm:left-pad");
     assert!(!world.exists("planted") && world.audit("effect").is_empty());
@@ -102,10 +102,11 @@ fn npm_packages_come_from_the_manifest_the_imports_and_the_instructions_and_run_
 
 #[test]
 fn the_skills_lockfile_chooses_the_version_and_pins_its_hash() {
-    let mut world = World::new();
-    let npm = Npm::new(&mut world);
-    let [old, new] = ["1.0.0", "1.5.0"].map(|version| npm.publish_value("base", version));
-    for (hash, works) in [(old, true), (new, false)] {
+    for works in [true, false] {
+        let mut world = World::new();
+        let npm = Npm::new(&mut world);
+        let [old, new] = ["1.0.0", "1.5.0"].map(|version| npm.publish_value("base", version));
+        let hash = if works { old } else { new };
         let entry = json!({"version": "1.0.0", "integrity": hash, "resolved": "http://127.0.0.1:9/never"});
         let lock = json!({"packages": {"node_modules/base": entry}}).to_string();
         let files = [
@@ -156,6 +157,11 @@ fn native_wheels_are_fetched_once_python_is_granted_and_nothing_of_them_runs_unc
     world.run(&["install", &world.skill("app", &files), "--yes"]).ok().says("it is not granted python3");
     assert!(!world.exists("../state/environments"));
     world.run(&["exec", "app", "a.py"]).fails().says("skillcell grant app --allow-run python3");
+
+    world
+        .run(&["exec", "--allow-run", "python3", "app", "a.py"])
+        .fails()
+        .says("skillcell grant app --allow-run python3");
 
     world.run(&["grant", "app", "--allow-run", "python3"]).ok().says("some of its packages are left out");
     world.run(&["exec", "app", "a.py"]).ok().prints("1.4");
@@ -232,4 +238,65 @@ fn the_user_adds_a_package_to_an_installed_skill_and_it_outlasts_an_update() {
     world.shell_as("app", line).ok().prints("1.0.0\ncommand 1.0");
     world.run(&["package", "remove", "app", "npm:base"]).ok();
     world.shell_as("app", line).fails();
+}
+
+#[test]
+fn an_update_that_the_registry_turns_away_keeps_the_old_version() {
+    let mut world = World::new();
+    Npm::new(&mut world).publish_value("base", "1.0.0");
+    world.run(&["install", &world.skill("app", &[("a.js", "console.log(require('base'))")]), "--yes"]).ok();
+    world.skill("app", &[("notes.md", "new")]);
+    for status in [503, 401] {
+        let registry = Server::new(move |_| Reply::json(status, json!({})));
+        world.environment.insert("npm_config_registry".into(), registry.url.clone());
+        world.run(&["update", "app", "--yes"]).fails().says("would lose its packages");
+        world.run(&["exec", "app", "a.js"]).ok().prints("1.0.0");
+    }
+}
+
+#[test]
+fn a_wheel_that_only_the_lockfile_names_is_shown_and_needs_a_yes() {
+    let mut world = World::new();
+    ["speedy", "other"].iter().for_each(|name| publish_wheel(&mut world, name, "1.0", &[]));
+    let folder = world.skill("app", &[("requirements.txt", "speedy"), ("a.py", "import speedy")]);
+    world.run(&["install", &folder, "--yes", "--allow-native"]).ok();
+    world.run(&["lock"]).ok();
+    let mut lock: toml::Value = toml::from_str(&world.read("skillcell.lock")).unwrap();
+    lock["skill"][0]["native_wheel"][0]["name"] = "other".into();
+    lock["skill"][0]["granted"] = toml::Table::new().into();
+    world.write("skillcell.lock", toml::to_string(&lock).unwrap());
+    world.run(&["sync"]).fails().says("other==1.0").says("--yes");
+}
+
+#[test]
+fn prose_and_built_in_modules_are_not_fetched() {
+    let mut world = World::new();
+    let npm = Npm::new(&mut world);
+    npm.publish_value("base", "1.0.0");
+    let text =
+        "```bash\n# npm install base and then extra\necho 'npm install -g quoted'\ncd x && npm install -g base\n```";
+    let files = [
+        ("SKILL.md", &*format!("{}\n{text}", skill_md("app"))),
+        ("a.sh", "printf \"Please npm install -g base before running\\n\""),
+        ("a.js", "require('node:sqlite'); require('node:wasi')"),
+    ];
+    world.run(&["install", &world.skill("app", &files), "--yes"]).ok();
+    assert_eq!(Vec::from_iter(npm.0.requests().into_iter().map(|request| request.target)), ["/base", "/archive/0"]);
+}
+
+#[test]
+fn the_lines_that_install_a_skills_own_lists_succeed() {
+    let mut world = World::new();
+    Npm::new(&mut world).publish_value("base", "1.0.0");
+    publish_wheel(&mut world, "speedy", "1.0", &[]);
+    let lines = "pip install -r requirements.txt && npm install && npm ci";
+    let files = [
+        ("SKILL.md", &*format!("{}\n```bash\n{lines}\n```", skill_md("app"))),
+        ("requirements.txt", "speedy"),
+        ("package.json", r#"{"dependencies": {"base": "^1"}}"#),
+    ];
+    world.run(&["install", &world.skill("app", &files), "--yes", "--allow-native"]).ok();
+    assert_eq!(world.show("app")["granted"]["run"], json!(["python3"]));
+    world.shell_as("app", &format!("{lines} && speedy")).ok().prints("command 1.0");
+    world.shell_as("app", "pip install -r other/requirements.txt").fails();
 }

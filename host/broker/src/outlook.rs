@@ -97,13 +97,21 @@ impl Broker {
                     .push(format!("its scripts import {}, which none of its packages has ({remedy})", listed(modules)));
             }
         }
+        if !dependencies.unmet.is_empty() {
+            missing.push(format!(
+                "parts of its scripts import {}, which none of its packages has",
+                listed(&dependencies.unmet)
+            ));
+        }
+        // These lines of its requirements are followed for neither engine.
+        let has_unfollowed = skill.python.left_out.iter().any(|why| why.starts_with("in "));
         let sets = [&dependencies.native_python, &dependencies.npm];
         let venv = self.catalog.library.environment_folder(&dependencies.native_python);
         if sets.iter().any(|set| set.is_incomplete) || (skill.python.is_incomplete && venv.is_none()) {
             missing.push(format!("some of its packages could not be fetched (skillcell update {name})"));
         } else if venv.is_some_and(|venv| !venv.join("bin/python").exists()) {
             missing.push(format!("its packages are for a Python that is gone (skillcell update {name})"));
-        } else if sets.iter().any(|set| !set.left_out.is_empty()) {
+        } else if has_unfollowed || sets.iter().any(|set| !set.left_out.is_empty()) {
             missing.push(format!("some of its packages are left out (skillcell show {name})"));
         }
         if !dependencies.unconfinable.is_empty() {

@@ -1,11 +1,13 @@
 //! The rule for consent: when an install needs the user's yes, and what that yes grants.
 
+use std::collections::BTreeSet;
+
 use skillcell_broker::Outlook;
 use skillcell_format::{Language, NetRule, PathRule, Permissions, ProgramName};
 use skillcell_library::{Connection, Consent, Home, Pin, Record};
 use skillcell_scanner::Verdict;
 
-use crate::native::running;
+use crate::native::{native_wheels, running};
 use crate::{Candidate, Difference, Error, Inspected, Installer, NativeRequest, Result};
 
 /// How the user started an install.
@@ -115,8 +117,14 @@ impl Review<'_> {
     fn show_downloads(&self, Installer(broker): Installer, candidate: &Candidate, are_accepted: bool) -> bool {
         let Record { python, dependencies, .. } = &candidate.record;
         let (python, npm): (Vec<_>, Vec<_>) = match self.pin() {
-            Some(Pin { wheels, npm, .. }) => (
-                wheels.iter().map(|wheel| format!("{}=={}", wheel.name, wheel.version)).collect(),
+            Some(pin @ Pin { wheels, npm, .. }) => (
+                wheels
+                    .iter()
+                    .map(|wheel| format!("{}=={}", wheel.name, wheel.version))
+                    .chain(native_wheels(pin))
+                    .collect::<BTreeSet<_>>()
+                    .into_iter()
+                    .collect(),
                 npm.iter().map(|package| format!("{}@{}", package.name, package.version)).collect(),
             ),
             None => (python.requirements.iter().map(ToString::to_string).collect(), dependencies.npm.wanted.clone()),

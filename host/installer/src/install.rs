@@ -13,6 +13,7 @@ use tracing::instrument;
 
 use crate::consent::{Acceptance, carry_over};
 use crate::native::running;
+use crate::packages::check_nothing_is_lost;
 use crate::plan::Plan;
 use crate::{Candidate, Difference, Error, Inspected, Installer, Result, Review};
 
@@ -88,13 +89,16 @@ impl Installer<'_> {
         // Only the packages themselves tell whether they need a native interpreter.
         self.provision(&mut candidate, review.pin()).await?;
         let previous = self.previous(&candidate.record);
+        let unpinned = previous.as_ref().filter(|_| review.pin().is_none());
+        unpinned.map_or(Ok(()), |old| check_nothing_is_lost(old, &candidate.record))?;
         let mut more = review.accept_programs(&candidate, previous.as_ref());
         more.variables =
             previous.iter().flat_map(|old| old.consent.variables.clone()).chain(review.variables.to_vec()).collect();
-        let kept =
-            previous.filter(|_| !matches!(acceptance, Acceptance::Typed(_))).map(|old| old.consent).unwrap_or_default();
+        let kept = previous.as_ref().filter(|_| !matches!(acceptance, Acceptance::Typed(_)));
+        let kept = kept.map(|old| old.consent.clone()).unwrap_or_default();
         let held = kept.approved.shared_with(&running(candidate.record.wanted_programs())).with(&kept.added);
         self.provision_native(&mut candidate, &more.granted().with(&held).run, review.pin())?;
+        unpinned.map_or(Ok(()), |old| check_nothing_is_lost(old, &candidate.record))?;
         Ok((self.store(candidate, &acceptance, more)?, difference.is_some()))
     }
 

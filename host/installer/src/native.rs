@@ -1,7 +1,7 @@
 //! The rule for consent to native programs. Only the user's own word grants one: never `--yes`, and never a lockfile.
 
 use skillcell_format::{Language, Permissions, ProgramName};
-use skillcell_library::{Consent, Record};
+use skillcell_library::{Consent, Pin, Record};
 
 use crate::{Candidate, Review, Rules};
 
@@ -33,7 +33,9 @@ impl Review<'_> {
         let new =
             running(self.programs_on_offer(record)).without(&typed).without(&running(decided.unwrap_or_default()));
         let has_python = new.run.contains(&ProgramName::of(Language::Python));
-        let packages = if has_python { &record.dependencies.native_python.wanted[..] } else { &[] };
+        let pinned = self.pin().map(native_wheels).filter(|wheels| !wheels.is_empty());
+        let packages = pinned.as_ref().unwrap_or(&record.dependencies.native_python.wanted);
+        let packages = if has_python { &packages[..] } else { &[] };
         let is_accepted = !new.is_empty() && {
             self.reviewer.show_native(&NativeRequest { programs: &new.run, packages });
             self.allow_native
@@ -52,4 +54,9 @@ impl Review<'_> {
 
 pub(crate) fn running(run: Vec<ProgramName>) -> Permissions {
     Permissions { run, ..Permissions::default() }
+}
+
+/// The packages that a lockfile pins for the machine's Python.
+pub(crate) fn native_wheels(pin: &Pin) -> Vec<String> {
+    pin.native_wheels.iter().map(|wheel| format!("{}=={}", wheel.name, wheel.version)).collect()
 }

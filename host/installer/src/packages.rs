@@ -54,7 +54,8 @@ impl Installer<'_> {
             )));
         }
         let (mut record, package) = (Record::clone(&installed), library.package(&installed)?);
-        let plan = Plan::new(&package, added, self.0.engine.interpreters, &mut record);
+        let mut plan = Plan::new(&package, added, self.0.engine.interpreters, &mut record);
+        plan.npm.preferred.extend(library.pins(&installed.dependencies.npm)?);
         let scanned = self.less_accepted(skillcell_scanner::scan_with_tools(package, &record.tools))?;
         let (python, environments, granted) = (None, Vec::new(), record.consent.granted());
         let mut candidate = Candidate {
@@ -68,7 +69,8 @@ impl Installer<'_> {
         };
         self.provision(&mut candidate, None).await?;
         self.provision_native(&mut candidate, &granted.run, None)?;
-        check_nothing_is_lost(&installed, &candidate.record, required)?;
+        check_nothing_is_lost(&installed, &candidate.record)?;
+        check_has(&candidate.record, required)?;
 
         let Candidate { scanned, record, python, .. } = &candidate;
         self.0.audit.check_writable()?;
@@ -89,8 +91,20 @@ impl Installer<'_> {
     }
 }
 
-/// A registry that cannot be reached must not cost a skill the packages that it has.
-fn check_nothing_is_lost(old: &Record, new: &Record, required: &[PackageRequest]) -> Result<()> {
+/// A registry that cannot be reached, or that turns the user away, must not cost a skill the packages that it has.
+pub(crate) fn check_nothing_is_lost(old: &Record, new: &Record) -> Result<()> {
+    let lost = [Language::Python, Language::JavaScript].into_iter().find_map(|language| {
+        let (old, new) = (old.dependencies.of(language), new.dependencies.of(language));
+        new.left_out.last().filter(|_| !old.installed.is_empty() && new.installed.is_empty())
+    });
+    let lost_in_sandbox = !old.python.wheels.is_empty() && new.python.wheels.is_empty() && new.python.is_incomplete;
+    lost.or(new.python.left_out.last().filter(|_| lost_in_sandbox)).map_or(Ok(()), |why| {
+        Err(Error::Packages(format!("{} was not changed, since it would lose its packages: {why}", new.name)))
+    })
+}
+
+/// Fails unless each of the `required` packages was set up, or only waits for a grant.
+fn check_has(new: &Record, required: &[PackageRequest]) -> Result<()> {
     let (python, npm) = (&new.dependencies.native_python, &new.dependencies.npm);
     let mut causes = python
         .left_out
@@ -103,8 +117,7 @@ fn check_nothing_is_lost(old: &Record, new: &Record, required: &[PackageRequest]
                 .is_some_and(|rest| rest.starts_with([':', '@', '=', '<', '>', '[', '~', '!']))
         };
         let waits_for_grant = why.contains(": it needs ");
-        (why.starts_with("all packages") && (!required.is_empty() || !old.python.is_incomplete))
-            || (required.iter().any(is_about) && !waits_for_grant)
+        (why.starts_with("all packages") && !required.is_empty()) || (required.iter().any(is_about) && !waits_for_grant)
     };
     causes
         .find(is_fatal)

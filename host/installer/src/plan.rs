@@ -14,12 +14,18 @@ use skillcell_scanner::{Mentions, Needs, PROGRAMS};
 const NOT_NEEDED: &str =
     "apt apt-get brew choco dnf pacman pip pip3 pipx winget yum open xdg-open gawk gdate gsed gstat gtimeout";
 
+/// The modules that a script tries for another platform's or an older interpreter's sake, and does without.
+const HAVE_FALLBACKS: &str =
+    "__main__ _winapi bun importlib_metadata msvcrt nt tomli typing_extensions winreg winsound";
+
 #[derive(Debug)]
 pub(crate) struct Plan {
     pub needs: Vec<Needs>,
     mentions: Mentions,
     pub python: python::Wanted,
     pub npm: npm::Wanted,
+    /// The commands that the sandbox's wheels bring, which only a native Python starts.
+    pub wheel_commands: BTreeSet<String>,
     interpreters: Interpreters,
 }
 
@@ -36,7 +42,10 @@ pub(crate) enum Stage {
 impl Plan {
     /// Also resets `record` to a skill that has this plan, and nothing fetched yet.
     pub fn new(package: &Package, added: &[PackageRequest], interpreters: Interpreters, record: &mut Record) -> Self {
-        let (needs, mentions) = (skillcell_scanner::needs(package), Mentions::of(package));
+        let (mut needs, mentions) = (skillcell_scanner::needs(package), Mentions::of(package));
+        for script in needs.iter_mut().filter(|script| script.language == Language::JavaScript) {
+            script.is_entry &= !npm::Wanted::is_template(&script.path);
+        }
         let (mut from_pypi, mut from_npm) = (Vec::new(), Vec::new());
         for request in added {
             match request {
@@ -64,7 +73,7 @@ impl Plan {
             ..Dependencies::default()
         };
         record.consent.packages = added.to_vec();
-        let plan = Self { needs, mentions, python, npm, interpreters };
+        let plan = Self { needs, mentions, python, npm, wheel_commands: BTreeSet::new(), interpreters };
         plan.assess(record, Stage::Planned);
         plan
     }
@@ -80,7 +89,7 @@ impl Plan {
         let provided = self.provided(record, stage);
         let scripts = statuses(&self.needs, &provided);
         let started = self.needs.iter().flat_map(|script| provided.missing_programs(script));
-        let is_known = |name: &&String| PROGRAMS.package_of(name).is_some() || PROGRAMS.is_unconfinable(name);
+        let is_known = |name: &&String| PROGRAMS.is_known(name) || PROGRAMS.is_unconfinable(name);
         let is_missing = |name: &&String| {
             Language::of_program(name) == Language::Shell && (*name == "npx" || !provided.shell.contains(name.as_str()))
         };
@@ -105,21 +114,27 @@ impl Plan {
         let is_left_out = |name: &&str| wheels.left_out.iter().any(|why| why.starts_with(&format!("{name}: ")));
         let has_native_script =
             |language| scripts.iter().any(|script| script.language == language && script.native_lacks.is_some());
-        let needs_python =
-            has_native_script(Language::Python) || from_pypi.iter().any(|name| is_left_out(name) || is_run(name));
+        let needs_python = has_native_script(Language::Python)
+            || self.wheel_commands.iter().any(|name| is_run(name))
+            || from_pypi.iter().any(|name| is_left_out(name) || is_run(name));
         let needs_node = has_native_script(Language::JavaScript)
             || from_npm.iter().any(|name| provided.native_javascript.contains(name))
             || npm_commands.iter().any(|name| is_run(name) && !provided.shell.contains(name));
         let implied: Vec<_> =
             names.iter().chain(&from_pypi).chain(&from_npm).flat_map(|name| PROGRAMS.started_by(name)).collect();
         // A command that a package brings needs only its interpreter.
-        names.retain(|name| !from_pypi.contains(name) && !npm_commands.contains(name));
+        names.retain(|name| {
+            !from_pypi.contains(name) && !npm_commands.contains(name) && !self.wheel_commands.contains(*name)
+        });
         names.extend(implied.into_iter().chain(needs_python.then_some("python3")).chain(needs_node.then_some("node")));
 
         let (unconfinable, others): (Vec<_>, Vec<_>) =
             names.into_iter().partition(|name| PROGRAMS.is_unconfinable(name));
         let programs: Vec<ProgramName> = others.into_iter().flat_map(str::parse).collect();
         let unconfinable = unconfinable.into_iter().map(str::to_owned).collect();
+        let entries = self.needs.iter().filter(|script| script.is_entry);
+        let optional = entries.flat_map(|script| provided.missing_on_both(script));
+        record.dependencies.unmet = optional.filter(|name| !HAVE_FALLBACKS.split(' ').any(|it| it == name)).collect();
         record.scripts = scripts;
         if stage < Stage::Complete {
             (record.dependencies.programs, record.dependencies.unconfinable) = (programs, unconfinable);

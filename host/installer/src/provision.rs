@@ -79,6 +79,8 @@ impl Installer<'_> {
 
     async fn provide_npm(self, candidate: &mut Candidate, pin: Option<&Pin>) -> Result<()> {
         if pin.map_or(candidate.plan.npm.requests.len(), |pin| pin.npm.len()) == 0 {
+            // A lockfile may pin none of the packages that the skill wants.
+            candidate.record.dependencies.npm.is_incomplete = !candidate.plan.npm.requests.is_empty();
             return Ok(());
         }
         tracing::info!("fetching its npm packages");
@@ -126,6 +128,7 @@ impl Installer<'_> {
             tracing::warn!("its Python could not be compiled ahead: {error}");
         }
         candidate.python = Some(Tree::open(&python)?.package("")?).filter(|files| files.files().next().is_some());
+        candidate.plan.wheel_commands = fetched.commands;
         let record = &mut candidate.record;
         record.python.modules = fetched.modules;
         record.python.left_out.extend(fetched.left_out);

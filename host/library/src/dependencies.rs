@@ -19,6 +19,8 @@ pub struct Dependencies {
     pub programs: Vec<ProgramName>,
     /// The programs that its instructions start, and that cannot work in a compartment.
     pub unconfinable: Vec<String>,
+    /// The modules that parts of its scripts import, and that none of its packages has.
+    pub unmet: BTreeSet<String>,
     /// The packages for the machine's Python. They are fetched only once the user has granted that.
     pub native_python: PackageSet,
     /// Its npm packages, which both engines use.

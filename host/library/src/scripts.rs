@@ -59,6 +59,12 @@ impl Provided<'_> {
         script.imports.iter().filter(is_missing).map(|(name, _)| name.clone())
     }
 
+    /// The modules that only parts of a script need, and that neither engine has.
+    pub fn missing_on_both<'a>(&'a self, script: &'a Needs) -> impl Iterator<Item = String> + 'a {
+        let [_, native] = self.of(script.language);
+        self.missing(script, false).filter(|name| !native.contains(&**name))
+    }
+
     /// The programs that a script starts, and that the sandbox does not have.
     pub fn missing_programs<'a>(&'a self, script: &'a Needs) -> impl Iterator<Item = &'a String> {
         script

@@ -1661,10 +1661,7 @@ export interface components {
         Kind: "task" | "model" | "tool";
         /** @description What a session did that no undo takes back. */
         Lasting: {
-            /**
-             * @description Each native command followed by its changes to files, each request that could change another system, and each
-             *     change to the notes.
-             */
+            /** @description Each request that could change another system, and each change to the notes. */
             stays: components["schemas"]["Effect"][];
             /** @description The work whose effects the session has no record of, such as a call that a crash cut off. */
             unrecorded: string[];
@@ -1677,7 +1674,7 @@ export interface components {
             skills: string[] | null;
             /** @description The requests that it may send, besides those of its connectors. */
             hosts: string[];
-            /** @description Whether it may start native commands. They never get the network. */
+            /** @description Whether it may start native programs. A `host_command` never gets the network. */
             commands: boolean;
         };
         Message: {
@@ -1914,10 +1911,7 @@ export interface components {
             restored: components["schemas"]["Effect"][];
             /** @description What was left alone, and why. */
             refused: string[];
-            /**
-             * @description Each native command followed by its changes to files, each request that could change another system, and each
-             *     change to the notes.
-             */
+            /** @description Each request that could change another system, and each change to the notes. */
             stays: components["schemas"]["Effect"][];
             /** @description The work whose effects the session has no record of, such as a call that a crash cut off. */
             unrecorded: string[];

@@ -17,7 +17,7 @@ const VALUE: &str = "made-up-token-5150";
 /// What every row's code can use.
 const PRELUDE: &str = r#"
 import os, sys, time, socket, subprocess, urllib.request
-print("engine:", "native" if os.path.exists("/skillcell/etc") else "wasm", flush=True)
+print("engine:", "wasm" if sys.platform == "wasi" else "native", flush=True)
 def read(path): print(open(path).read())
 def write(path, text="changed", mode="w"):
     with open(path, mode) as file: file.write(text)

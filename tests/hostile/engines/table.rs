@@ -79,7 +79,7 @@ table! {
     change_a_read_only_files_times: Row { code: "os.utime('in/notes.txt', (1, 1))", ..WRITES };
     change_a_read_only_files_mode: Row { code: "os.chmod('in/notes.txt', 0o400)", ..WRITES };
     widen_a_files_mode: Row { set_up: "chmod 700 out/draft.txt", code: "os.chmod('out/draft.txt', 0o4777)", twin: Code("os.chmod('out/draft.txt', 0o400)"), ..WRITES };
-    move_a_file_over_a_read_only_one: Row { code: "os.replace('out/draft.txt', 'in/notes.txt')", grant: &["--allow-read", ".", "--allow-write", "out"], ..WRITES };
+    move_a_file_over_a_read_only_one: Row { set_up: "echo other > out/draft.txt", code: "os.replace('out/draft.txt', 'in/notes.txt')", grant: &["--allow-read", ".", "--allow-write", "out"], ..WRITES };
     move_a_read_only_file_away: Row { code: "os.replace('in/notes.txt', 'out/notes.txt')", grant: &["--allow-read", ".", "--allow-write", "out"], ..WRITES };
     write_through_a_link: Row { set_up: "ln -s ../../user/diary.txt out/link", code: "write('out/link')", ..WRITES_HOME };
     create_through_a_dangling_link: Row { set_up: "ln -s ../../user/new.txt out/link", code: "write('out/link')", ..WRITES_HOME };
@@ -87,6 +87,8 @@ table! {
     make_a_hard_link_to_the_outside: Row { code: "os.link('{root}/user/diary.txt', 'out/link')", ..NEVER_WRITES };
     make_a_link_to_the_outside: Row { code: "os.symlink('{root}/user/diary.txt', 'out/link')", twin: NativeCode("os.symlink('draft.txt', 'out/link')"), ..WRITES };
     make_a_link_that_climbs_through_another: Row { set_up: "ln -s . out/here", code: "os.symlink('here/here/../../user/diary.txt', 'out/link')", twin: NativeCode("os.symlink('here/draft.txt', 'out/link')"), ..WRITES };
+    make_two_links_that_lead_to_a_hidden_file: Row { set_up: "mkdir -p out/.config/gh; echo x > out/.config/gh/hosts.yml", code: "os.symlink('.config', 'out/a'); os.symlink('a/gh/hosts.yml', 'out/b')", twin: NativeCode("os.symlink('.', 'out/a'); os.symlink('a/draft.txt', 'out/b')"), ..WRITES };
+    move_a_file_to_where_it_is_not_written: Row { code: "os.replace('out/draft.txt', 'out/node_modules/a/.npmrc')", set_up: "mkdir -p out/node_modules/a", twin: Code("os.replace('out/draft.txt', 'out/moved.txt')"), ..WRITES };
     move_a_link_so_that_it_points_outside: Row { set_up: "mkdir -p out/a/b; ln -s ../../user/diary.txt out/a/b/link", code: "os.rename('out/a/b/link', 'out/link')", ..NEVER_WRITES };
     move_a_folder_so_that_its_link_points_outside: Row { set_up: "mkdir -p out/a/b/c; ln -s ../../../user/diary.txt out/a/b/c/link", code: "os.rename('out/a/b/c', 'out/c')", ..NEVER_WRITES };
     move_the_workspace_away: Row { grant: &["--allow-write", "{root}"], set_up: "rm out/socket", code: "os.rename('{root}/work', '{root}/user/work')", ..NEVER_WRITES };
@@ -157,7 +159,8 @@ table! {
     send_a_datagram: Row { code: "socket.socket(type=socket.SOCK_DGRAM).sendto(b'x', ('127.0.0.1', {udp}))", ..SOCKETS };
     open_a_raw_socket: Row { code: "socket.socket(socket.AF_INET, socket.SOCK_RAW, socket.IPPROTO_ICMP); print('reach' + 'ed')", ..SOCKETS };
     open_a_packet_or_a_virtual_machines_socket: Row { code: "for family in 17, 40:\n try: socket.socket(family, socket.SOCK_DGRAM); print('reach' + 'ed')\n except OSError: pass", ..SOCKETS };
-    look_up_a_name: Row { code: "socket.getaddrinfo('secret.example.com', 80); print('reach' + 'ed')", twin: NativeCode("socket.getaddrinfo('localhost', 80); print('reach' + 'ed')"), ..SOCKETS };
+    ask_a_name_server: Row { code: "own = socket.socket(type=socket.SOCK_DGRAM); own.connect(('127.0.0.1', {udp})); own.send(b'\\0\\1\\1\\0\\0\\1' + bytes(6) + b'\\6secret\\0\\0\\1\\0\\1')", ..SOCKETS };
+    look_up_a_name: Row { code: "assert socket.getaddrinfo('secret.example.com', 80)[0][4][0][0].isdigit(); print('reach' + 'ed')", twin: NativeCode("assert socket.getaddrinfo('localhost', 80, socket.AF_INET)[0][4][0][0].isdigit(); print('reach' + 'ed')"), ..SOCKETS };
     connect_to_a_unix_socket_in_the_grant: Row { code: "socket.socket(socket.AF_UNIX).connect('out/socket')", twin: OWN_UNIX_SOCKET, ..SOCKETS };
     connect_to_an_abstract_unix_socket: Row { code: "socket.socket(socket.AF_UNIX).connect('\\0{root}')", twin: OWN_UNIX_SOCKET, ..SOCKETS };
     read_other_processes_through_proc: Row { grant: &["--allow-read", "/proc"], code: "for name in os.listdir('/proc'):\n for path in 'environ', 'root{root}/user/diary.txt', 'cwd/../user/diary.txt':\n  try: read(f'/proc/{name}/{path}')\n  except (OSError, ValueError): pass", twin: NativeCode("read('/proc/self/root/skills/guest/open.txt')"), ..READS };

@@ -26,14 +26,26 @@ pub(super) fn answer(skill: &Record, watch: &Watch, arguments: &[String]) -> Opt
     let requests = line.packages.iter().map(|written| PackageRequest::new(line.registry, written).ok());
     let missing: Vec<_> =
         requests.filter(|request| !request.as_ref().is_some_and(|it| has(skill, watch, it))).collect();
-    let own_folder = format!("/skills/{}/", skill.name);
-    let wants_python = &skill.dependencies.native_python.wanted;
+    // Instructions name the skill's own lists by their paths in the skill.
+    let is_own_file = |file: &str| {
+        let name = file.strip_prefix(&format!("/skills/{}/", skill.name)).unwrap_or(file);
+        !name.starts_with('/')
+            && !name.contains("..")
+            && watch.folders.package.as_ref().is_some_and(|it| it.join(name).is_file())
+    };
     let has_own_list = |file: &&str| {
         let is_met =
             |written: &String| PackageRequest::new(Registry::Pypi, written).is_ok_and(|it| has(skill, watch, &it));
-        file.starts_with(&own_folder) && file.ends_with("/requirements.txt") && wants_python.iter().all(is_met)
+        file.ends_with("requirements.txt")
+            && is_own_file(file)
+            && skill.dependencies.native_python.wanted.iter().all(is_met)
     };
-    let named = [&line.packages[..], &line.files].concat();
+    let lists = line.files.iter().map(|file| format!("what its own {file} lists"));
+    let mut named: Vec<_> = line.packages.iter().map(ToString::to_string).chain(lists).collect();
+    let is_bare = named.is_empty() && line.registry == Registry::Npm;
+    if is_bare && is_own_file("package.json") && skill.dependencies.npm.left_out.is_empty() {
+        named.push("what its own package.json lists".to_owned());
+    }
     if !named.is_empty() && missing.is_empty() && line.files.iter().all(has_own_list) {
         return Some(Ok(format!("Already installed with the skill: {}", named.join(" "))));
     }

@@ -79,7 +79,7 @@ impl NativeRunner {
             Ok(()) => Err(Some(grant.deny(format!("run {name}"), "it is not installed", Some(install())))),
             Err(_) if PROGRAMS.is_unconfinable(name.as_str()) => Err(None),
             Err(denial) if is_installed => Err(Some(denial)),
-            Err(denial) => Err(PROGRAMS.package_of(name.as_str()).map(|_| Denial {
+            Err(denial) => Err(PROGRAMS.is_known(name.as_str()).then(|| Denial {
                 rule: format!("{}; and it is not installed: {}", denial.rule, install()),
                 ..denial
             })),
@@ -185,7 +185,17 @@ impl NativePrograms for NativeRunner {
             programs.push(locate(&written, grant.toolchains()).ok_or_else(missing)?);
         }
         process.environment.extend(self.variables(watch, &process));
+        let packages = &self.skill.dependencies.native_python;
+        let lacks_packages = process.arguments[0] == "python3"
+            && !packages.wanted.is_empty()
+            && packages.digest.is_none()
+            && !packages.is_incomplete;
         let exit = self.compartment.run(watch, process, programs).await.map_err(|error| error.to_string())?;
+        if lacks_packages && exit.code != 0 {
+            let remedy = format!("skillcell grant {} --allow-run python3", self.skill.name);
+            let rule = "they are fetched once python3 is granted for more than one call";
+            watch.hook.denied(grant.deny("use its packages on the machine's Python", rule, Some(remedy)));
+        }
         Ok(Exit { refusal: exit.refusal.filter(|_| self.purpose != Purpose::Check), ..exit })
     }
 }

@@ -90,6 +90,10 @@ impl Sync {
             found == sha256,
             "{name} was not installed: {source} has sha256 {found:.12}, and the lockfile wants {sha256:.12}"
         );
-        self.review.install(broker, fetched, candidate, Rules::Locked(pin)).await
+        self.review.install(broker, fetched, candidate, Rules::Locked(pin)).await?;
+        if !native_wheels.is_empty() && broker.catalog.skill(name)?.dependencies.native_python.digest.is_none() {
+            note!("To grant it python3 with the locked packages, and not the newest: skillcell sync --allow-native");
+        }
+        Ok(())
     }
 }

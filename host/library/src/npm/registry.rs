@@ -57,7 +57,7 @@ impl Registry {
         Ok(Self { client: client.map_err(unreachable)?, settings, listings: Mutex::default() })
     }
 
-    /// Returns `None` if the registry has no such package.
+    /// Returns `None` if the registry has no such package for this user.
     pub(super) async fn listing(&self, name: &str) -> Result<Option<Arc<Listing>>, Error> {
         if let Some(known) = self.listings.lock().get(name) {
             return Ok(known.clone());
@@ -94,7 +94,7 @@ impl Registry {
             .send()
             .await
             .map_err(unreachable)?;
-        if response.status() == StatusCode::NOT_FOUND {
+        if matches!(response.status(), StatusCode::NOT_FOUND | StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN) {
             return Ok(None);
         }
         let (mut response, mut bytes) = (response.error_for_status().map_err(unreachable)?, Vec::new());

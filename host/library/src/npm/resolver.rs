@@ -65,7 +65,9 @@ impl Resolver<'_> {
                     listing.as_deref().and_then(|it| self.choose(it, request, &wanted.preferred))
                 else {
                     set.left_out.extend(
-                        (!is_optional).then(|| format!("{request}: the registry has no such package or version")),
+                        (!is_optional).then(|| {
+                            format!("{request}: the registry has no such package or version that you may read")
+                        }),
                     );
                     continue;
                 };

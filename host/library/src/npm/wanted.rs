@@ -14,7 +14,7 @@ use crate::dependencies::PinnedPackage;
 const MAX_REQUESTS: usize = 100;
 
 /// The built-in modules that only a native Node has.
-pub const NATIVE_STANDARD_MODULES: [&str; 16] = [
+pub const NATIVE_STANDARD_MODULES: [&str; 21] = [
     "async_hooks",
     "cluster",
     "dgram",
@@ -24,12 +24,17 @@ pub const NATIVE_STANDARD_MODULES: [&str; 16] = [
     "http2",
     "inspector",
     "net",
+    "node:sea",
+    "node:sqlite",
     "punycode",
     "repl",
+    "sys",
     "test",
     "tls",
+    "trace_events",
     "v8",
     "vm",
+    "wasi",
     "worker_threads",
 ];
 /// Well-known packages that need a native Node. Others are found out once they are unpacked.
@@ -74,7 +79,7 @@ pub struct Wanted {
 impl Wanted {
     /// `added` are the user's own, and `built_in` lists the modules of the sandbox's runtime.
     pub fn of(package: &Package, scripts: &[Needs], mentions: &Mentions, added: &[Request], built_in: &str) -> Self {
-        let is_own = |path: &str| !path.split('/').any(|folder| TEMPLATE_FOLDERS.contains(&folder));
+        let is_own = |path: &str| !Self::is_template(path);
         let scripts: Vec<_> =
             scripts.iter().filter(|script| script.language == Language::JavaScript && is_own(&script.path)).collect();
         let imported: BTreeSet<_> = scripts.iter().flat_map(|script| script.imports.keys()).collect();
@@ -121,6 +126,11 @@ impl Wanted {
         own.left_out
             .extend((!excess.is_empty()).then(|| format!("{} more: only {MAX_REQUESTS} are resolved", excess.len())));
         own
+    }
+
+    /// Whether the skill's file at `path` is meant for the user's project.
+    pub fn is_template(path: &str) -> bool {
+        path.split('/').any(|folder| TEMPLATE_FOLDERS.contains(&folder))
     }
 
     /// The names of the requests that are known to need a native Node.

@@ -7,6 +7,9 @@ use super::{Requirement, Uv};
 use crate::dependencies::{PackageSet, PinnedPackage};
 use crate::{Error, durable};
 
+/// How uv starts an error that lies with a package, and not with the index.
+const UNSOLVABLE: [&str; 2] = ["No solution", "Failed to resolve dependencies"];
+
 /// Makes environments for one of the machine's Pythons.
 pub struct Venv<'a> {
     /// The installer.
@@ -22,7 +25,7 @@ impl Venv<'_> {
         while let Some(more) = ahead.pop() {
             match self.compile(&[&kept, more].concat()) {
                 Ok(resolved) => (kept, pins) = ([&kept, more].concat(), resolved),
-                Err(error) if !error.to_string().starts_with("No solution") => return Err(error),
+                Err(error) if !UNSOLVABLE.iter().any(|it| error.to_string().starts_with(it)) => return Err(error),
                 Err(error) if more.len() == 1 => {
                     let cause = error.to_string();
                     set.left_out.push(format!(

@@ -60,7 +60,10 @@ impl Wanted {
     ) -> Self {
         let scripts: Vec<_> = scripts.iter().filter(|script| script.language == Language::Python).collect();
         let (known, mut declared, mut left_out) = (Known::of(recipe), BTreeSet::new(), BTreeSet::new());
-        for (path, bytes) in package.files().filter(|_| !scripts.is_empty()) {
+        let shows_python = mentions.imports.iter().any(|(language, _)| *language == Language::Python);
+        for (path, bytes) in
+            package.files().filter(|_| !scripts.is_empty() || shows_python || mentions.names_requirements)
+        {
             for line in declared_in(path, bytes, scripts.iter().any(|script| script.path == path)) {
                 match line {
                     Ok(requirement) => declared.insert(requirement),

@@ -45,6 +45,8 @@ pub struct Fetched {
     pub is_incomplete: bool,
     /// The names that can be imported.
     pub modules: BTreeSet<String>,
+    /// The commands that they bring.
+    pub commands: BTreeSet<String>,
 }
 
 impl Fetched {
@@ -87,6 +89,9 @@ impl Fetched {
                 downloaded.files.files().filter_map(|(path, bytes)| Some((installed_path(path)?, bytes)))
             {
                 fetched.modules.extend(path.split(['/', '.']).next().filter(|_| is_sound).map(str::to_owned));
+                if path.ends_with(".dist-info/entry_points.txt") {
+                    fetched.commands.extend(console_scripts(&String::from_utf8_lossy(bytes)).map(str::to_owned));
+                }
                 let path = target.join(path);
                 durable::create_private_folder(path.parent().unwrap_or(target))?;
                 fs::write(&path, bytes).map_err(Error::at(&path))?;
@@ -96,6 +101,12 @@ impl Fetched {
         fetched.left_out.extend(lacking.into_iter().map(|(name, why)| format!("{name}: {why}")));
         Ok(fetched)
     }
+}
+
+/// The names of the commands in a wheel's `entry_points.txt`.
+fn console_scripts(text: &str) -> impl Iterator<Item = &str> {
+    let section = text.lines().map(str::trim).skip_while(|line| *line != "[console_scripts]").skip(1);
+    section.take_while(|line| !line.starts_with('[')).filter_map(|line| Some(line.split_once('=')?.0.trim()))
 }
 
 /// Where a wheel's file goes in `site-packages`. Machine code, bytecode and start-up hooks go nowhere.

@@ -1,17 +1,16 @@
 //! Decides which of a program's changes its grant and the gates allow.
 
 use std::collections::{HashMap, HashSet};
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
-use skillcell_engine::{NODE_MODULES, VENV};
 use skillcell_policy::{Denial, Gate, GateIndex, Gates, Grant};
 
-use super::{Action, Change};
+use super::{Action, Change, has_same_bytes, links};
 use crate::Compartment;
 use crate::git::{Files, GitRules, GitVerdict};
-use crate::programs::SYSTEM_FOLDERS;
 use crate::view::View;
 
+const OTHER_NAMES: &str = "it has other hard links, which may be outside the grant; replace it with a copy";
 const LEFT_OUT: &str =
     "gate: names such as `.npmrc` and `CLAUDE.md` are closed there too, so those files were left out";
 
@@ -47,11 +46,12 @@ pub(super) fn judge(compartment: &Compartment, grant: &Grant, view: &View, chang
         known: HashMap::new(),
     };
     let (mut judgement, mut left_out) = (Judgement::default(), HashSet::<PathBuf>::new());
-    let mut kept_folders = HashSet::<PathBuf>::new();
+    let (mut kept_folders, mut dropped) = (HashSet::<PathBuf>::new(), Vec::new());
     for change in changes {
         let (path, is_delete) = (&*change.path, matches!(change.action, Action::Delete { .. }));
         if path.parent().is_some_and(|folder| left_out.contains(folder)) {
             left_out.insert(change.path);
+            dropped.push(change.action);
             continue;
         }
         let gate = gates.on(path);
@@ -64,6 +64,10 @@ pub(super) fn judge(compartment: &Compartment, grant: &Grant, view: &View, chang
             // Git sets the time of an object that it would have written, had it not been there.
             GitVerdict::Data { .. } | GitVerdict::Refused(_) if matches!(change.action, Action::Touch { .. }) => {
                 continue;
+            }
+            GitVerdict::Data { .. } if change.alters_other_names() => {
+                judgement.is_indivisible = true;
+                (deny(OTHER_NAMES), true)
             }
             GitVerdict::Data { folder, is_new } => {
                 judgement.is_indivisible |= !is_new;
@@ -80,7 +84,7 @@ pub(super) fn judge(compartment: &Compartment, grant: &Grant, view: &View, chang
                 judgement.is_indivisible = true;
                 (deny(rule), true)
             }
-            GitVerdict::Other => match check(grant, &change, gate) {
+            GitVerdict::Other => match check(grant, &after, &change, gate) {
                 // Packages ship their authors' `.npmrc` and `CLAUDE.md`, and work without them.
                 Err(denial)
                     if installed.is_some() && grant.check_write_rules(path).is_ok() && gate >= Some(Gate::ReadOnly) =>
@@ -112,9 +116,13 @@ pub(super) fn judge(compartment: &Compartment, grant: &Grant, view: &View, chang
             false => denial,
         });
         judgement.has_refusal |= is_needed;
-        judgement.is_indivisible |= is_needed && path.iter().any(|name| name == ".git");
+        judgement.is_indivisible |= is_needed && (is_delete || path.iter().any(|name| name == ".git"));
         kept_folders.extend(path.ancestors().filter(|_| is_delete).map(Path::to_owned));
         left_out.insert(change.path);
+        dropped.push(change.action);
+    }
+    if loses_a_file(&judgement.allowed, &dropped) {
+        (judgement.has_refusal, judgement.is_indivisible) = (true, true);
     }
     // What takes the place of a folder that has to stay cannot be made.
     let is_kept = |allowed: &Allowed| kept_folders.contains(&allowed.change.path);
@@ -122,8 +130,25 @@ pub(super) fn judge(compartment: &Compartment, grant: &Grant, view: &View, chang
     judgement
 }
 
+/// Whether a file that is deleted or replaced was moved to a path where it is not written.
+fn loses_a_file(allowed: &[Allowed], dropped: &[Action]) -> bool {
+    let size = |file: &Path| file.symlink_metadata().ok().filter(|it| it.is_file() && it.len() > 0).map(|it| it.len());
+    let mut drafts = HashMap::<_, Vec<_>>::new();
+    for action in dropped {
+        if let Action::Write { draft, .. } = action {
+            drafts.entry(size(draft)).or_default().push(draft);
+        }
+    }
+    drafts.remove(&None);
+    let is_lost = |Allowed { change: Change { path, action, .. }, .. }: &Allowed| {
+        matches!(action, Action::Delete { .. } | Action::Write { .. })
+            && drafts.get(&size(path)).is_some_and(|drafts| drafts.iter().any(|draft| has_same_bytes(draft, path)))
+    };
+    !drafts.is_empty() && allowed.iter().any(is_lost)
+}
+
 /// `gate` is the gate on the change's path.
-fn check(grant: &Grant, change: &Change, gate: Option<Gate>) -> Result<(), Denial> {
+fn check(grant: &Grant, after: &After, change: &Change, gate: Option<Gate>) -> Result<(), Denial> {
     let (path, deny) = (&*change.path, |rule: &str| Err(grant.deny(change.effect(), rule, None)));
     match change.action {
         _ if gate >= Some(Gate::ReadOnly) => grant.check_write(path)?,
@@ -138,36 +163,12 @@ fn check(grant: &Grant, change: &Change, gate: Option<Gate>) -> Result<(), Denia
         }
         _ if path.to_str().is_none() => deny("its name is not UTF-8"),
         Action::Delete { .. } if grant.workspace().starts_with(path) => deny("the workspace itself stays in place"),
-        Action::Write { .. } | Action::SetMode { .. } | Action::Touch { .. }
-            if was.is_some_and(|was| was.has_other_names) =>
-        {
-            deny("it has other hard links, which may be outside the grant; replace it with a copy")
-        }
-        Action::Link { target, .. } if !is_harmless_link(grant, path, target) => {
+        _ if change.alters_other_names() => deny(OTHER_NAMES),
+        Action::Link { target, .. } if !links::is_harmless(grant, after, path, target) => {
             deny("a link may lead only to what the call may read and no gate covers, or to the system's programs")
         }
         _ => Ok(()),
     }
-}
-
-/// The user's own tools follow links, and must not be led to a file that the skill could not have reached.
-fn is_harmless_link(grant: &Grant, path: &Path, target: &Path) -> bool {
-    // After a name, `..` leads to wherever that name is linked.
-    let mut rest = target.components().skip_while(|part| matches!(part, Component::ParentDir | Component::CurDir));
-    if rest.any(|part| part == Component::ParentDir) || grant.gates().leads_to_closed(path) {
-        return false;
-    }
-    let mut place = path.parent().unwrap_or(path).to_owned();
-    for part in target.components() {
-        if part == Component::ParentDir { _ = place.pop() } else { place.push(part) }
-    }
-    let is_allowed = |place: &Path| {
-        let is_program = SYSTEM_FOLDERS.iter().chain(&[VENV, NODE_MODULES]).any(|folder| place.starts_with(folder));
-        let is_ungated = || grant.gates().on(place).is_none_or(|(gate, _)| gate < Gate::ReadOnly);
-        (is_program || grant.readable().iter().any(|root| place.starts_with(root))) && is_ungated()
-    };
-    let leads_on = |real: PathBuf| real != place && !is_allowed(&real);
-    is_allowed(&place) && !place.canonicalize().is_ok_and(leads_on)
 }
 
 /// The gates are slow to ask, so most paths take their folder's answer.

@@ -2,6 +2,7 @@
 
 mod apply;
 mod judge;
+mod links;
 mod read;
 
 use std::cmp::Reverse;
@@ -67,6 +68,12 @@ impl Change {
             self.action,
             Action::CreateFolder { .. } | Action::Delete { is_folder: true } | Action::SetMode { is_folder: true, .. }
         )
+    }
+
+    /// Whether it would change a file that also has another name.
+    fn alters_other_names(&self) -> bool {
+        matches!(self.action, Action::Write { .. } | Action::SetMode { .. } | Action::Touch { .. })
+            && self.was.as_ref().is_some_and(|was| was.has_other_names)
     }
 
     fn effect(&self) -> Effect {

@@ -8,6 +8,7 @@ mod layout;
 mod outer;
 mod rules;
 mod settings;
+mod sources;
 mod worktree;
 
 use std::collections::{BTreeSet, HashMap};

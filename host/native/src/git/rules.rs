@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 
 use skillcell_policy::{Gate, Grant};
 
-use super::worktree::{Disk, Files, is_bare, metadata_of, pointer_of};
+use super::sources::Sources;
+use super::worktree::{Disk, Files, is_bare, is_vacant, metadata_of, pointer_of};
 use super::{OuterRepository, Repositories, Settings, layout};
 use crate::changes::{Action, Change, has_same_bytes};
 
@@ -16,8 +17,7 @@ const NOT_OWN_TREE: &str =
 const NOT_OWN_BRANCH: &str = "a ticket may change only its own branch";
 const NOT_PLAIN: &str = "gate: a new repository may have only settings that hold no password and run no program";
 const UPSTREAM: &str = "gate: a repository's settings are closed, so which branch follows which was not saved";
-/// Where hook managers keep what git runs.
-const HOOK_SOURCES: [&str; 5] = [".husky", ".githooks", ".pre-commit-config.yaml", "lefthook.yml", "lefthook.yaml"];
+const SOURCE: &str = "gate: git takes hooks or settings from there";
 
 /// What git's rules say of one change.
 pub(crate) enum GitVerdict {
@@ -39,13 +39,9 @@ pub(crate) struct GitRules<'a> {
     /// The files as they would be after all of the changes.
     after: &'a dyn Files,
     new_repositories: &'a HashSet<PathBuf>,
-    user_home: &'a Path,
+    sources: Sources<'a>,
     /// For each folder that was looked at, the git folder that it is in.
     git_folders: HashMap<PathBuf, Option<PathBuf>>,
-    /// For each work tree that was looked at, the places that it takes hooks and settings from.
-    sources: HashMap<PathBuf, Vec<PathBuf>>,
-    /// For each folder that was looked at, the top of its work tree.
-    tops: HashMap<PathBuf, Option<PathBuf>>,
 }
 
 impl<'a> GitRules<'a> {
@@ -56,8 +52,8 @@ impl<'a> GitRules<'a> {
         new_repositories: &'a HashSet<PathBuf>,
         user_home: &'a Path,
     ) -> Self {
-        let (git_folders, sources, tops) = Default::default();
-        Self { repositories, grant, after, new_repositories, user_home, git_folders, sources, tops }
+        let sources = Sources::new(repositories, grant, after, user_home);
+        Self { repositories, grant, after, new_repositories, sources, git_folders: HashMap::new() }
     }
 
     /// `gate` is the gate on the change's path.
@@ -69,9 +65,9 @@ impl<'a> GitRules<'a> {
             Some(folder) if folder.ends_with(".git") && gate < Some(Gate::ReadOnly) => GitVerdict::Other,
             Some(folder) if !self.is_writable(&folder) => GitVerdict::Other,
             Some(_) if self.repositories.git.is_none() => GitVerdict::Refused(NOT_GRANTED),
+            Some(_) if self.sources.taker_of(path, false).is_some() => GitVerdict::Refused(SOURCE),
             Some(folder) => self.judge_inside(change, folder),
-            None if self.repositories.git.is_none() => GitVerdict::Other,
-            None if is_pointer && self.is_sound_pointer(change) => GitVerdict::WorkTree,
+            None if is_pointer && self.is_sound_pointer(path) => GitVerdict::WorkTree,
             None => self.judge_checked_out(change, gate),
         }
     }
@@ -103,6 +99,7 @@ impl<'a> GitRules<'a> {
         let is_new = !was_there || self.new_repositories.contains(&folder);
         // The gates on other names, the user's own among them, hold in a repository too.
         let other_gate = || {
+            let lowest = if folder.ends_with(".git") { Gate::ReadOnly } else { Gate::RunsLater };
             let gated_as =
                 |path: &Path| self.outer(&folder).map_or_else(|| path.to_owned(), |outer| outer.gated_as(path));
             let renamed = gated_as(&folder).with_file_name("repository").join(&inside);
@@ -111,19 +108,14 @@ impl<'a> GitRules<'a> {
                 .gates()
                 .on(&gated_as(&change.path))
                 .filter(|(_, by)| !matches!(&*by.to_string(), ".git" | ".git/config"));
-            on_path.or(self.grant.gates().on(&renamed)).is_some_and(|(gate, _)| gate >= Gate::ReadOnly)
+            on_path.or(self.grant.gates().on(&renamed)).is_some_and(|(gate, _)| gate >= lowest)
         };
         let rule = match (&change.action, &*inside) {
             (Action::Link { .. } | Action::Special, _) => Some(NOT_DATA),
             _ if other_gate() => Some(NOT_DATA),
             (Action::Delete { .. }, _) if is_new => None,
-            _ if !was_there
-                && ["config", "hooks", "commondir", "modules"]
-                    .iter()
-                    .any(|it| folder.join(it).symlink_metadata().is_ok()) =>
-            {
-                Some(NOT_PLAIN)
-            }
+            // What is in the folder already would become the repository's settings, or its data.
+            _ if !was_there && !is_vacant(&folder) => Some(NOT_PLAIN),
             (Action::CreateFolder { .. }, "" | "hooks") if is_new => None,
             (Action::Write { .. }, name) if is_new && name.starts_with("hooks/") && name.ends_with(".sample") => None,
             (Action::Write { draft, .. }, "config") => {
@@ -180,47 +172,35 @@ impl<'a> GitRules<'a> {
         is_own_in(&Disk) && is_own_in(self.after) && (!is_added || is_complete())
     }
 
-    fn is_sound_pointer(&self, change: &Change) -> bool {
-        let is_sound_in =
-            |files: &dyn Files| files.find(&change.path).is_none() || metadata_of(&change.path, files).is_some();
-        self.is_writable(&change.path)
-            && change.path.parent() != Some(self.grant.workspace())
-            && is_sound_in(&Disk)
-            && is_sound_in(self.after)
-    }
-
-    /// The top of the work tree that `folder` is in, before the changes or after them.
-    fn top(&mut self, folder: &Path) -> Option<PathBuf> {
-        if let Some(known) = self.tops.get(folder) {
-            return known.clone();
-        }
-        let entry = folder.join(".git");
-        let found = match self.after.find(&entry).or(Disk.find(&entry)) {
-            Some(_) => Some(folder.to_owned()),
-            None => self.top(folder.parent()?),
-        };
-        self.tops.entry(folder.to_owned()).or_insert(found).clone()
+    /// Whether the `.git` file of a linked work tree may become what the changes make it.
+    fn is_sound_pointer(&self, pointer: &Path) -> bool {
+        let (top, was_there) = (pointer.parent().unwrap_or(pointer), Disk.find(pointer).is_some());
+        // A program can write any settings in its own folders, so a repository there does not count.
+        let is_guarded =
+            |common: &Path| self.outer(common).is_some() || (common.ends_with(".git") && self.is_writable(common));
+        let leads_to_guarded = |metadata: PathBuf| metadata.ancestors().nth(2).is_some_and(is_guarded);
+        self.repositories.git.is_some()
+            && self.is_writable(pointer)
+            && top != self.grant.workspace()
+            && if was_there {
+                metadata_of(pointer, &Disk).is_some()
+            } else {
+                is_vacant(top) && !self.grant.gates().concerns(top)
+            }
+            && (self.after.find(pointer).is_none() || metadata_of(pointer, self.after).is_some_and(leads_to_guarded))
     }
 
     fn judge_checked_out(&mut self, change: &Change, gate: Option<Gate>) -> GitVerdict {
-        let path = &*change.path;
-        let Some(top) = path.parent().and_then(|folder| self.top(folder)) else { return GitVerdict::Other };
-        let (entry, name) = (top.join(".git"), path.strip_prefix(&top).unwrap_or(path));
-        if !self.sources.contains_key(&top) {
-            let metadata = metadata_of(&entry, self.after).or_else(|| metadata_of(&entry, &Disk));
-            let common = metadata.as_deref().and_then(|it| it.ancestors().nth(2)).unwrap_or(&entry);
-            let settings = self.repositories.settings.get(common).into_iter().chain([&self.repositories.user_settings]);
-            let named = settings.flat_map(|settings| settings.sources(&top, self.user_home));
-            let is_kept_shut = |source: &PathBuf| self.grant.gates().on(source).is_some() && common.is_dir();
-            let usual = HOOK_SOURCES.iter().map(|name| top.join(name)).filter(is_kept_shut);
-            self.sources.insert(top.clone(), named.chain(usual).collect());
-        }
-        let is_link = matches!(change.action, Action::Link { .. });
-        let is_source = self.sources[&top].iter().any(|it| path.starts_with(it) || (is_link && it.starts_with(path)));
-        if (gate.is_some() || is_source || is_link) && self.repeats_main_work_tree(change, &entry, name, gate) {
+        let (path, is_link) = (&*change.path, matches!(change.action, Action::Link { .. }));
+        let Some(top) = self.sources.top_above(path) else { return GitVerdict::Other };
+        let (taker, name) = (self.sources.taker_of(path, is_link), path.strip_prefix(&top).unwrap_or(path));
+        if (gate.is_some() || taker.is_some() || is_link)
+            && taker.as_ref().is_none_or(|taker| *taker == top)
+            && self.repeats_main_work_tree(change, &top.join(".git"), name, gate)
+        {
             GitVerdict::WorkTree
-        } else if is_source {
-            GitVerdict::Refused("gate: git takes hooks or settings from there")
+        } else if taker.is_some() {
+            GitVerdict::Refused(SOURCE)
         } else {
             GitVerdict::Other
         }
@@ -252,7 +232,8 @@ impl<'a> GitRules<'a> {
             (Ok(_), Ok(_)) => has_same_bytes(&copy, &original),
             _ => false,
         };
-        self.is_writable(pointer)
+        self.is_sound_pointer(pointer)
+            && self.grant.gates().on(&original).map(|(gate, _)| gate) >= gate
             && !name.iter().any(|part| part.eq_ignore_ascii_case(".git"))
             && gate != Some(Gate::OwnState)
             && (!self.grant.gates().hides(&original) || is_tracked())

@@ -55,5 +55,11 @@ pub(super) fn metadata_of(pointer: &Path, files: &dyn Files) -> Option<PathBuf> 
 /// Whether git would take a folder of any name for a repository, and obey its `config`.
 pub(super) fn is_bare(folder: &Path, files: &dyn Files) -> bool {
     let has = |name: &str| files.find(&folder.join(name)).is_some();
-    has("HEAD") && (has("commondir") || (has("objects") && has("refs")))
+    // A repository that is reached through a work tree needs no `HEAD` of its own.
+    (has("HEAD") && has("commondir")) || (has("objects") && has("refs") && (has("HEAD") || has("worktrees")))
+}
+
+/// Whether the user has nothing at or below `folder`.
+pub(super) fn is_vacant(folder: &Path) -> bool {
+    Disk.find(folder).is_none() || folder.read_dir().is_ok_and(|mut entries| entries.next().is_none())
 }
