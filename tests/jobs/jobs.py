@@ -44,7 +44,8 @@ def docx(session: Session) -> None:
         "make.js",
         """const { Document, Packer, Paragraph, HeadingLevel } = require('docx');
 const fs = require('fs');
-const children = [new Paragraph({ text: 'Terms', heading: HeadingLevel.HEADING_1 }), new Paragraph('Pay within 30 days.')];
+const heading = new Paragraph({ text: 'Terms', heading: HeadingLevel.HEADING_1 });
+const children = [heading, new Paragraph('Pay within 30 days.')];
 Packer.toBuffer(new Document({ sections: [{ children }] })).then(buffer => fs.writeFileSync('terms.docx', buffer));
 """,
     )
@@ -158,7 +159,8 @@ server.run()
 from scripts.connections import create_connection
 async def main():
     async with create_connection("stdio", command="python", args=["server.py"]) as connection:
-        print([tool["name"] for tool in await connection.list_tools()], await connection.call_tool("add", {"a": 40, "b": 2}))
+        names = [tool["name"] for tool in await connection.list_tools()]
+        print(names, await connection.call_tool("add", {"a": 40, "b": 2}))
 asyncio.run(main())
 """,
     )
