@@ -101,11 +101,13 @@ fn the_grant_holds_and_a_swallowed_denial_fails_the_case() {
         format!("[[case]]\nname = 'w'\ntool = 'quietly'\nargs.path = {path:?}\nexpect = {{ {expect} }}\n")
     };
     test(&world, &server, &[&write("x.txt", "")], &[]).exits(1).prints("the denials are [\"write x.txt\"]");
-    let outside = write(&world.path("real"), "denials = ['write *'], effects = []");
+    // The world is under `/tmp`, of which a case has a private one.
+    let real = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
+    let outside = write(real.path().join("real").to_str().unwrap(), "denials = ['write *'], effects = []");
     let ungranted = "[[case]]\nname = 'r'\ntool = 'report'\nargs.url = 'URL/other'\nfiles = { 'in.txt' = '' }\n\
         expect = { outcome = 'denied', effects = [] }";
     test(&world, &server, &[&(outside + ungranted)], &[]).ok().prints("not granted in a test");
-    assert!(!world.exists("real") && server.requests().is_empty());
+    assert!(!real.path().join("real").exists() && server.requests().is_empty());
 }
 
 #[test]

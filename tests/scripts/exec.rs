@@ -93,7 +93,7 @@ fn install_and_show_say_what_each_script_lacks() {
 #[test]
 fn permissions_are_proposed_from_hosts_variables_and_paths() {
     let world = World::new();
-    let script = "import os, sys, urllib.request as u\nkey = os.environ['OTHER_TOKEN']\nopen('/etc/os-release').read()\nopen(f'/tmp/acme/{sys.argv[1]}', 'w')\nopen('out.txt', 'w')\nu.urlopen('https://api.acme.test/v1')";
+    let script = "import os, sys, urllib.request as u\nkey = os.environ['OTHER_TOKEN']\nopen('/etc/os-release').read()\nopen(f'/var/acme/{sys.argv[1]}', 'w')\nopen('/tmp/private', 'w')\nopen('out.txt', 'w')\nu.urlopen('https://api.acme.test/v1')";
     world
         .run(&["install", &world.skill("tools", &[("a.py", script)]), "--yes"])
         .ok()
@@ -101,7 +101,7 @@ fn permissions_are_proposed_from_hosts_variables_and_paths() {
     let shown = world.show("tools");
     assert_eq!(
         shown["asks"]["permissions"],
-        json!({"read": [".", "/etc/os-release"], "write": [".", "/tmp/acme"], "net": ["GET https://api.acme.test"]})
+        json!({"read": [".", "/etc/os-release"], "write": [".", "/var/acme"], "net": ["GET https://api.acme.test"]})
     );
     assert_eq!(shown["granted"], json!({"read": ["."], "write": ["."], "net": ["GET https://api.acme.test"]}));
 }

@@ -78,7 +78,7 @@ pub enum Command {
     /// Take rules away from a skill
     Revoke(grant::Revoke),
     /// Add a Python or npm package to an installed skill, or remove one
-    #[command(subcommand)]
+    #[command(subcommand, after_help = "Example:\n  skillcell package add pdf pypi:scipy")]
     Package(package::Package),
     /// Set, list and remove the secrets that skills use without seeing
     #[command(subcommand, after_help = "Example:\n  gh auth token | skillcell secret set GITHUB_TOKEN --skill triage")]

@@ -16,6 +16,7 @@ pub enum Package {
     #[command(after_help = "Example:\n  skillcell package add pdf pypi:scipy 'npm:pdf-lib@^1.17'")]
     Add(Packages),
     /// Remove packages that you added
+    #[command(after_help = "Example:\n  skillcell package remove pdf pypi:scipy")]
     Remove(Packages),
 }
 

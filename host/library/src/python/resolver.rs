@@ -22,6 +22,9 @@ const PURE: &str = "--platform any";
 const MAX_UNPACKED: Size = Size::mib(512);
 const MAX_PACKAGES: usize = 300;
 const MAX_ROUNDS: usize = 20;
+/// No part of a package that is built on one of these works without it, so its other dependencies are not fetched.
+const FOUNDATIONS: [&str; 4] = ["numpy", "pandas", "scipy", "torch"];
+const NEEDS_NATIVE_CODE: &str = "it needs native code";
 
 /// A wheel that works without native code.
 pub(super) struct Downloaded {
@@ -63,7 +66,12 @@ impl<'a> Resolver<'a> {
             if wanted.len() > MAX_PACKAGES {
                 break;
             }
-            outcomes.extend(self.fetch(&news)?);
+            let (native, others): (Vec<_>, Vec<_>) = news.into_iter().partition(|(name, _)| self.known.is_native(name));
+            let lack = || Err(Lack::Unusable(NEEDS_NATIVE_CODE.to_owned()));
+            outcomes.extend(native.into_iter().map(|(name, _)| (name.clone(), lack())));
+            if !others.is_empty() {
+                outcomes.extend(self.fetch(&others)?);
+            }
             asked.extend(wanted);
         }
         Err(Error::Python(format!("they lead to more than {MAX_PACKAGES} packages, or their versions do not settle")))
@@ -134,7 +142,7 @@ impl<'a> Resolver<'a> {
 
     fn open(&mut self, file: &str, bytes: &[u8]) -> Result<Downloaded, Lack> {
         if !self.is_usable(file) {
-            return Err(Lack::Unusable("it needs native code".to_owned()));
+            return Err(Lack::Unusable(NEEDS_NATIVE_CODE.to_owned()));
         }
         let files = Tree::unpack(file, bytes, self.room).and_then(|tree| tree.package(""));
         let files = files.map_err(|error| Lack::Unusable(error.to_string()))?;
@@ -171,7 +179,9 @@ fn wanted(roots: &[Requirement], outcomes: &Outcomes) -> BTreeMap<String, String
             if let Some(Ok(wheel)) =
                 outcomes.get(&requirement.name).filter(|_| seen.insert((requirement.name.clone(), extra.to_owned())))
             {
-                ahead.extend(wheel.requires(extra).into_iter().flatten());
+                let needs: Vec<_> = wheel.requires(extra).into_iter().flatten().collect();
+                let foundation = wheel.requires("").into_iter().flatten().find(|it| FOUNDATIONS.contains(&&*it.name));
+                ahead.extend(foundation.map_or(needs, |foundation| vec![foundation]));
             }
         }
     }

@@ -30,6 +30,11 @@ impl Known {
         toml::from_str(recipe.file("imports.toml")).unwrap_or_default()
     }
 
+    /// Whether the package of this normalised name is known to need native code.
+    pub(super) fn is_native(&self, package: &str) -> bool {
+        self.native.values().any(|known| normalised(known) == package)
+    }
+
     fn package_of(&self, module: &str) -> Option<Requirement> {
         self.pure.get(module).or(self.native.get(module))?.clone().try_into().ok()
     }
@@ -92,7 +97,6 @@ impl Wanted {
         let is_described = |requirement: &Requirement| {
             known.pure.values().chain(known.native.values()).any(|it| normalised(it) == requirement.name)
         };
-        let native: BTreeSet<_> = known.native.values().map(|name| normalised(name)).collect();
         let mut expected = BTreeMap::new();
         let mut provide = |module: &String, all: &mut Vec<Requirement>| {
             let usual = known.package_of(module);
@@ -101,7 +105,7 @@ impl Wanted {
             };
             let named: Vec<_> = all.iter().chain(&listed).chain(&anywhere).filter(brings).cloned().collect();
             let chosen = if named.is_empty() { Vec::from_iter(usual) } else { named };
-            let is_native = known.native.contains_key(module) || chosen.iter().any(|it| native.contains(&it.name));
+            let is_native = known.native.contains_key(module) || chosen.iter().any(|it| known.is_native(&it.name));
             expected.extend((!chosen.is_empty()).then(|| (module.clone(), is_native)));
             add_new(all, chosen);
         };
@@ -122,7 +126,7 @@ impl Wanted {
             (!excess.is_empty()).then(|| format!("{} more: only {MAX_REQUIREMENTS} are resolved", excess.len())),
         );
         let (with_native, mut for_sandbox): (Vec<_>, Vec<_>) =
-            all.iter().cloned().partition(|it| native.contains(&it.name));
+            all.iter().cloned().partition(|it| known.is_native(&it.name));
         for_sandbox.sort();
         left_out.extend(with_native.iter().map(|requirement| format!("{}: it needs native code", requirement.name)));
         Self { all, for_sandbox, left_out: left_out.into_iter().collect(), expected }
