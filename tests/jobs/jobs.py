@@ -177,9 +177,11 @@ def web_artifacts_builder(session: Session) -> None:
 export default function App() { return <Button className="m-8">Count to {40 + 2}</Button> }
 """,
     )
-    # Outside any sandbox too, Parcel fails on the newest @lezer/lr, and on the icon that Vite's template now links to.
+    # Parcel fails on the newest @lezer/lr, and on the icon that Vite's template links to. By default it also ignores
+    # a package's `exports`, which Radix needs.
     session.write("counter/pnpm-workspace.yaml", 'overrides:\n  "@lezer/lr": 1.4.9\n')
     session.shell("cd counter && sed -i '/rel=\"icon\"/d' index.html")
+    session.shell("""cd counter && sed -i '1a "@parcel/resolver-default": {"packageExports": true},' package.json""")
     session.shell("cd counter && bash scripts/bundle-artifact.sh")
     browser = ["chromium", "--headless", "--no-sandbox", "--host-resolver-rules=MAP * ~NOTFOUND", "--dump-dom"]
     expect(session.outside(*browser, (session.workspace / "counter/bundle.html").as_uri()), ">Count to 42</button>")
