@@ -149,3 +149,10 @@ fn a_session_has_a_private_tmp_that_both_engines_and_files_share() {
     assert!(!std::path::Path::new(&name).exists());
     world.shell_as("tools", &format!("cat $CLAUDE_PLUGIN_DATA/note {name}")).fails().says("kept").says("No such file");
 }
+
+#[test]
+fn a_pool_of_processes_works_though_no_hard_link_can_be_made_to_a_file() {
+    let world = world_running(&["python3", "sh"]);
+    let pool = "import multiprocessing as m; print(m.Pool(2).map(abs, [-1, -2]))";
+    world.natively(&format!("python3 -c '{pool}'; echo 1 > a; ! ln a b")).ok().prints("[1, 2]").prints("not permitted");
+}

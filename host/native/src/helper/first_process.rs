@@ -11,7 +11,7 @@ use std::time::Duration;
 use rustix::process::{DumpableBehavior, Pid, Resource, Rlimit, Signal, WaitOptions};
 
 use super::protocol::{self, Plan, Report};
-use super::{doing, file_system, renames, seccomp, system_calls};
+use super::{doing, file_system, naming, seccomp, system_calls};
 
 /// How long a program has to end after a script has signalled it.
 const GRACE: Duration = Duration::from_secs(2);
@@ -34,11 +34,11 @@ pub(super) fn run(host: &UnixStream, plan: &Plan, streams: Vec<OwnedFd>, namespa
 
     let orders = host.try_clone()?;
     std::thread::Builder::new().spawn(move || obey(orders))?;
-    // The thread that serves renames is started first, so that its own are not reported to it.
+    // The thread that serves renames and links is started first, so that its own are not reported to it.
     let (sender, listeners) = std::sync::mpsc::channel();
-    std::thread::Builder::new().spawn(move || listeners.iter().for_each(|listener| renames::serve(&listener)))?;
+    std::thread::Builder::new().spawn(move || listeners.iter().for_each(|listener| naming::serve(&listener)))?;
     // A process can have only one listener, and some containers have taken that.
-    system_calls::listen(&mut seccomp::rename_filter()).map(|listener| sender.send(listener)).ok();
+    system_calls::listen(&mut seccomp::naming_filter()).map(|listener| sender.send(listener)).ok();
     let program = match start(plan, streams, &format!("http://{}", proxy.local_addr()?)) {
         Ok(program) => program,
         Err(error) => return protocol::send(host, &Report::NotStarted(error.to_string()), &[]),

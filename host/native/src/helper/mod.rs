@@ -5,8 +5,8 @@
 
 mod file_system;
 mod first_process;
+mod naming;
 pub(crate) mod protocol;
-mod renames;
 mod seccomp;
 mod system_calls;
 

@@ -47,7 +47,7 @@ const ABSENT: [c_long; 15] = [
 pub(super) const RENAMES_FROM_A_FOLDER: [c_long; 2] =
     [libc::SYS_renameat2, if cfg!(target_arch = "x86_64") { 264 } else { 38 }];
 /// The plain `link` and `rename`, which only x86-64 has.
-const LINK: Option<c_long> = if cfg!(target_arch = "x86_64") { Some(86) } else { None };
+pub(super) const LINK: Option<c_long> = if cfg!(target_arch = "x86_64") { Some(86) } else { None };
 const RENAME: Option<c_long> = if cfg!(target_arch = "x86_64") { Some(82) } else { None };
 
 type Instruction = libc::sock_filter;
@@ -67,8 +67,6 @@ pub(super) fn filter() -> Option<Vec<Instruction>> {
     };
 
     ABSENT.into_iter().for_each(|call| on_call(call, &[absent]));
-    // A hard link could not be kept as one. Programs copy where a file system has none, as `git clone` and pnpm do.
-    LINK.into_iter().chain([libc::SYS_linkat]).for_each(|call| on_call(call, &[refuse(libc::EPERM)]));
     // In a user namespace of its own, a program would have capabilities again.
     for call in [libc::SYS_clone, libc::SYS_unshare] {
         on_call(
@@ -89,12 +87,16 @@ pub(super) fn filter() -> Option<Vec<Instruction>> {
     Some(program)
 }
 
-/// A second filter, which reports each rename to a listener before it goes ahead.
-pub(super) fn rename_filter() -> Vec<Instruction> {
+/// A second filter, which reports each rename and each new hard link to a listener before it goes ahead.
+pub(super) fn naming_filter() -> Vec<Instruction> {
     let [report, allow] =
         [libc::SECCOMP_RET_USER_NOTIF, libc::SECCOMP_RET_ALLOW].map(|it| instruction(BPF_RET | BPF_K, 0, 0, it));
-    let calls =
-        RENAMES_FROM_A_FOLDER.into_iter().chain(RENAME).flat_map(|call| [when(BPF_JEQ, call as u32, 1), report]);
+    let calls = RENAMES_FROM_A_FOLDER
+        .into_iter()
+        .chain(RENAME)
+        .chain(LINK)
+        .chain([libc::SYS_linkat])
+        .flat_map(|call| [when(BPF_JEQ, call as u32, 1), report]);
     [load(NUMBER)].into_iter().chain(calls).chain([allow]).collect()
 }
 

@@ -141,8 +141,10 @@ pub(super) fn next_call(listener: BorrowedFd) -> io::Result<libc::seccomp_notif>
     }
 }
 
-pub(super) fn let_go_ahead(listener: BorrowedFd, id: u64) -> io::Result<()> {
-    let answer = libc::seccomp_notif_resp { id, val: 0, error: 0, flags: libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as _ };
+/// Lets a reported call go ahead, or fails it with `EPERM`.
+pub(super) fn answer_call(listener: BorrowedFd, id: u64, goes_ahead: bool) -> io::Result<()> {
+    let (error, flags) = if goes_ahead { (0, libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as _) } else { (-libc::EPERM, 0) };
+    let answer = libc::seccomp_notif_resp { id, val: 0, error, flags };
     // SAFETY: the kernel reads only that structure, which outlives the call.
     checked(unsafe { libc::ioctl(listener.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_SEND, &answer) }).map(drop)
 }

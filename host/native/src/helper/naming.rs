@@ -1,8 +1,10 @@
-//! Lets a program rename a folder of the user's, as `git mv` and `os.rename` do.
+//! Serves the calls that give a file another name. This thread has no more rights than the program, and is no defence.
 //!
 //! An overlay that is mounted without privilege renames only a folder that the program made itself. So each rename waits
-//! until the folder has been made again, with the same content, and then goes ahead. This thread has no more rights than
-//! the program, and decides nothing.
+//! until the folder has been made again, with the same content, and then goes ahead.
+//!
+//! A hard link could be kept only as a copy, so it fails, and programs such as `git clone` and pnpm copy by themselves.
+//! Only in `/dev/shm` does it go ahead, since the C library makes each named semaphore with one.
 
 use std::ffi::{CStr, OsStr};
 use std::fs::{self, File};
@@ -14,16 +16,20 @@ use std::path::{Path, PathBuf};
 
 use super::{seccomp, system_calls};
 
-/// Serves the renames that `listener` reports, for as long as the compartment lasts.
+/// Serves the calls that `listener` reports, for as long as the compartment lasts.
 pub(super) fn serve(listener: &OwnedFd) {
     loop {
         match system_calls::next_call(listener.as_fd()) {
+            Ok(call) if [Some(libc::SYS_linkat), seccomp::LINK].contains(&Some(call.data.nr.into())) => {
+                let is_semaphore = source_of(&call).is_some_and(|source| source.starts_with("/dev/shm"));
+                system_calls::answer_call(listener.as_fd(), call.id, is_semaphore).ok();
+            }
             Ok(call) => {
                 // If this fails, the program gets the error that it would have got anyway.
                 source_of(&call)
                     .filter(|it| it.symlink_metadata().is_ok_and(|found| found.is_dir()))
                     .map(|it| remake(&it));
-                system_calls::let_go_ahead(listener.as_fd(), call.id).ok();
+                system_calls::answer_call(listener.as_fd(), call.id, true).ok();
             }
             // The caller was killed, or a signal came.
             Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::Interrupted) => {}
@@ -32,11 +38,14 @@ pub(super) fn serve(listener: &OwnedFd) {
     }
 }
 
-/// The path that a call is about to rename.
+/// The path that a call is about to rename, or to link to.
 fn source_of(call: &libc::seccomp_notif) -> Option<PathBuf> {
     let (process, [first, second, ..]) = (Path::new("/proc").join(call.pid.to_string()), call.data.args);
+    let number = call.data.nr.into();
     let (base, address) = match first as libc::c_int {
-        _ if !seccomp::RENAMES_FROM_A_FOLDER.contains(&call.data.nr.into()) => (process.join("cwd"), first),
+        _ if number != libc::SYS_linkat && !seccomp::RENAMES_FROM_A_FOLDER.contains(&number) => {
+            (process.join("cwd"), first)
+        }
         libc::AT_FDCWD => (process.join("cwd"), second),
         folder => (process.join(format!("fd/{folder}")), second),
     };
