@@ -144,8 +144,7 @@ impl Plan {
     }
 
     fn provided<'a>(&'a self, record: &'a Record, stage: Stage) -> Provided<'a> {
-        let (Interpreters { python, javascript, shell, .. }, Dependencies { native_python, npm, .. }) =
-            (&self.interpreters, &record.dependencies);
+        let Dependencies { native_python, npm, .. } = &record.dependencies;
         let expected = |is_wanted: fn(bool) -> bool| {
             self.python.expected.iter().filter(move |it| is_wanted(*it.1)).map(|it| it.0).collect::<Vec<_>>()
         };
@@ -160,16 +159,12 @@ impl Plan {
             Stage::Planned => (self.npm.requests.iter().map(|it| &it.name).collect(), self.npm.native().collect()),
             _ => (npm.installed.iter().map(|(name, _)| name).collect(), npm.native_modules.iter().collect()),
         };
-        let portable = packages.into_iter().filter(|name| !with_native.contains(name)).collect();
-        let join = |built_in: &mut dyn Iterator<Item = &'a str>, more: Vec<&'a String>| {
-            built_in.chain(more.into_iter().map(String::as_str)).collect()
-        };
-        Provided {
-            python: join(&mut python.file("provides.txt").lines(), in_sandbox),
-            javascript: join(&mut javascript.provides.lines(), portable),
-            shell: shell.provides.lines().collect(),
-            native_python: join(&mut python::NATIVE_STANDARD_MODULES.into_iter(), natively),
-            native_javascript: join(&mut npm::NATIVE_STANDARD_MODULES.into_iter(), with_native),
-        }
+        let portable = packages.into_iter().filter(|name| !with_native.contains(name));
+        let mut provided = self.interpreters.provided();
+        provided.python.extend(in_sandbox.into_iter().map(String::as_str));
+        provided.javascript.extend(portable.map(String::as_str));
+        provided.native_python.extend(natively.into_iter().map(String::as_str));
+        provided.native_javascript.extend(with_native.into_iter().map(String::as_str));
+        provided
     }
 }

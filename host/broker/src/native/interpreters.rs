@@ -1,6 +1,5 @@
 //! Chooses between the sandbox's Python or JavaScript and the machine's. All that the sandbox can run stays there.
 
-use std::collections::BTreeSet;
 use std::path::Path;
 
 use skillcell_engine::{CommandLine, Watch, skill_folder};
@@ -9,6 +8,7 @@ use skillcell_library::dependencies::Needs;
 use skillcell_library::{Provided, npm, python};
 
 use super::NativeRunner;
+use crate::Interpreters;
 
 /// The standard modules that listen on a port or make an environment when they are run with `-m`.
 const NATIVE_MAIN_MODULES: [&str; 3] = ["http.server", "venv", "ensurepip"];
@@ -40,6 +40,19 @@ impl<'a> Code<'a> {
             }
         }
         Self::Unseen
+    }
+}
+
+impl Interpreters {
+    /// The modules and commands that each engine has for a skill with no packages.
+    pub fn provided(&self) -> Provided<'_> {
+        Provided {
+            python: self.python.file("provides.txt").lines().collect(),
+            javascript: self.javascript.provides.lines().collect(),
+            shell: self.shell.provides.lines().collect(),
+            native_python: python::NATIVE_STANDARD_MODULES.into(),
+            native_javascript: npm::NATIVE_STANDARD_MODULES.into(),
+        }
     }
 }
 
@@ -87,32 +100,14 @@ impl NativeRunner {
 
     /// Whether code would do better on a native interpreter, and whether it cannot start in the sandbox.
     fn judge(&self, needs: &Needs) -> (bool, bool) {
-        let (skill, runtimes) = (&self.skill, &self.interpreters);
-        let (native_python, packages) = (&skill.dependencies.native_python, &skill.dependencies.npm);
+        let (dependencies, mut provided) = (&self.skill.dependencies, self.interpreters.provided());
+        let (native_python, packages) = (&dependencies.native_python, &dependencies.npm);
         let portable =
             packages.installed.iter().map(|(name, _)| name).filter(|name| !packages.native_modules.contains(*name));
-        let provided = Provided {
-            python: runtimes
-                .python
-                .file("provides.txt")
-                .lines()
-                .chain(skill.python.modules.iter().map(String::as_str))
-                .collect(),
-            javascript: runtimes.javascript.provides.lines().chain(portable.map(String::as_str)).collect(),
-            shell: BTreeSet::new(),
-            native_python: native_python
-                .native_modules
-                .iter()
-                .map(String::as_str)
-                .chain(python::NATIVE_STANDARD_MODULES)
-                .collect(),
-            native_javascript: packages
-                .native_modules
-                .iter()
-                .map(String::as_str)
-                .chain(npm::NATIVE_STANDARD_MODULES)
-                .collect(),
-        };
+        provided.python.extend(self.skill.python.modules.iter().map(String::as_str));
+        provided.javascript.extend(portable.map(String::as_str));
+        provided.native_python.extend(native_python.native_modules.iter().map(String::as_str));
+        provided.native_javascript.extend(packages.native_modules.iter().map(String::as_str));
         // What neither is known to have may be the machine's or the project's, and the sandbox would fail for certain.
         let lacks = provided.missing(needs, true).next().is_some();
         (lacks || provided.prefers_native(needs), lacks && needs.language == Language::Python)

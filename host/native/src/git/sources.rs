@@ -62,14 +62,9 @@ impl<'a> Sources<'a> {
         let common = metadata.as_deref().and_then(|it| it.ancestors().nth(2)).unwrap_or(&entry);
         // For a call that is not granted git, no settings have been read yet.
         let reader = (!settings.contains_key(common)).then(|| HostGit::find(self.grant, self.user_home)).flatten();
-        let unread: Vec<_> = reader
-            .iter()
-            .flat_map(|git| {
-                [Settings::of_file(git, &common.join("config"), true), Settings::in_folder(git, self.grant.workspace())]
-            })
-            .flatten()
-            .collect();
-        let all = settings.get(common).into_iter().chain([user_settings]).chain(&unread);
+        let own = reader.as_ref().and_then(|reader| Settings::of_file(reader, &common.join("config"), true));
+        let users = reader.filter(|_| git.is_none()).and_then(|it| Settings::in_folder(&it, self.grant.workspace()));
+        let all = settings.get(common).into_iter().chain([user_settings]).chain(&own).chain(&users);
         let is_kept_shut = |place: &PathBuf| git.is_some() && self.grant.gates().on(place).is_some() && common.is_dir();
         let usual = HOOK_SOURCES.iter().map(|name| top.join(name)).filter(is_kept_shut);
         all.flat_map(|settings| settings.sources(top, self.user_home)).chain(usual).collect()
