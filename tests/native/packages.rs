@@ -300,3 +300,13 @@ fn the_lines_that_install_a_skills_own_lists_succeed() {
     world.shell_as("app", &format!("{lines} && speedy")).ok().prints("command 1.0");
     world.shell_as("app", "pip install -r other/requirements.txt").fails();
 }
+
+#[test]
+fn the_last_package_can_be_removed_though_another_is_left_out() {
+    let mut world = World::new();
+    Npm::new(&mut world).publish_value("base", "1.0.0");
+    world.run(&["install", &world.skill("app", &[("a.js", "require('made-up')")]), "--yes"]).ok();
+    world.run(&["package", "add", "app", "npm:base"]).ok();
+    world.run(&["package", "remove", "app", "npm:base"]).ok();
+    world.shell_as("app", "node -p 'require(\"base\")'").fails();
+}

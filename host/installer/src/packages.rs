@@ -95,7 +95,9 @@ impl Installer<'_> {
 pub(crate) fn check_nothing_is_lost(old: &Record, new: &Record) -> Result<()> {
     let lost = [Language::Python, Language::JavaScript].into_iter().find_map(|language| {
         let (old, new) = (old.dependencies.of(language), new.dependencies.of(language));
-        new.left_out.last().filter(|_| !old.installed.is_empty() && new.installed.is_empty())
+        // A package that is no longer wanted is no loss, and has no entry among those left out.
+        let is_loss = |why: &&String| old.installed.iter().any(|(name, _)| new.is_incomplete || why.starts_with(name));
+        new.left_out.iter().rfind(is_loss).filter(|_| new.installed.is_empty())
     });
     let lost_in_sandbox = !old.python.wheels.is_empty() && new.python.wheels.is_empty() && new.python.is_incomplete;
     lost.or(new.python.left_out.last().filter(|_| lost_in_sandbox)).map_or(Ok(()), |why| {
