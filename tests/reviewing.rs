@@ -105,7 +105,7 @@ fn a_long_skill_is_read_in_parts_that_fit_and_leave_nothing_out() {
 
 #[test]
 fn a_review_that_fails_says_so_and_is_not_cached() {
-    let refusing = Model::on(Server::new(|_| Reply::json(401, json!({}))));
+    let refusing = Model::on(Server::of_model(|_| Reply::json(401, json!({}))));
     let cut = Model::new(vec![Turn::says(r#"{"findings": []}"#).cut()]);
     for (model, cause) in [(saying("Looks fine to me."), "no JSON object"), (cut, "cut off"), (refusing, "401")] {
         let world = world();

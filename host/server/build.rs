@@ -13,9 +13,11 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
             Some("css") => "text/css; charset=utf-8",
             Some("js") => "text/javascript; charset=utf-8",
             Some("svg") => "image/svg+xml",
+            Some("png") => "image/png",
+            Some("webmanifest") => "application/manifest+json",
             _ => continue,
         };
-        files.push(format!("({:?}, {media_type:?}, include_str!({path:?})),", path.file_name().unwrap_or_default()));
+        files.push(format!("({:?}, {media_type:?}, include_bytes!({path:?})),", path.file_name().unwrap_or_default()));
     }
     files.sort();
     fs::write(PathBuf::from(env::var("OUT_DIR")?).join("page.rs"), format!("&[{}]", files.concat()))?;

@@ -52,7 +52,7 @@ fn compaction_keeps_the_users_words_and_loaded_skills() {
 
 #[test]
 fn a_refusal_for_length_is_answered_by_compacting() {
-    let model = Model::on(Server::new(|request| {
+    let model = Model::on(Server::of_model(|request| {
         let request = serde_json::from_str(&request.body).unwrap();
         match (messages(&request, "tool").len(), request.to_string().contains("The notes.")) {
             _ if request["tools"].is_null() => Turn::says("The notes.").reply(Wire::OpenAi),

@@ -79,7 +79,7 @@ fn servers_key_does_not_follow_a_session_to_another_server() {
 fn key_does_not_follow_a_redirect() {
     let (world, other) = (world_with(&["MY_KEY"]), Server::answering(""));
     let target = other.url.clone();
-    let own = Model::on(Server::new(move |_| Reply::redirect(307, &target)));
+    let own = Model::on(Server::of_model(move |_| Reply::redirect(307, &target)));
     own.run(&world, &["--key-env", "MY_KEY"]).exits(1);
     assert_eq!((got_key(&own.server), got_key(&other)), (vec![true], vec![]));
 }

@@ -6,6 +6,7 @@ mod caps;
 mod chat;
 mod context;
 mod delegation;
+mod eyes;
 mod keys;
 mod memory;
 mod native;
@@ -21,6 +22,7 @@ mod sessions;
 mod skills;
 mod staging;
 mod traces;
+mod vendors;
 mod verification;
 
 use serde_json::{Value, json};

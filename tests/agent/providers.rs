@@ -85,7 +85,7 @@ fn failing(wire: Wire, mut failures: Vec<Reply>) -> Model {
     let failures = Mutex::new(failures);
     Model::at(
         wire,
-        Server::new(move |_| failures.lock().unwrap().pop().unwrap_or_else(|| Turn::says("Done.").reply(wire))),
+        Server::of_model(move |_| failures.lock().unwrap().pop().unwrap_or_else(|| Turn::says("Done.").reply(wire))),
     )
 }
 
@@ -110,7 +110,7 @@ fn a_passing_failure_is_tried_again_after_the_wait_that_the_server_asks_for() {
 fn a_broken_stream_is_no_answer_from_any_provider() {
     let world = World::new();
     world.config("[model]\nretries = 1");
-    for wire in [Wire::OpenAi, Wire::Anthropic, Wire::Gemini, Wire::Ollama] {
+    for wire in [Wire::OpenAi, Wire::Responses, Wire::Anthropic, Wire::Gemini, Wire::Ollama] {
         let whole = Turn::says("Only half of this arrives, and no more.").reply(wire);
         let text = String::from_utf8(whole.chunks.concat()).unwrap();
         let lines: Vec<_> = text.split_inclusive('\n').collect();
@@ -130,7 +130,7 @@ fn a_silent_server_and_a_refusal_are_explained() {
     Model::new(vec![Turn::says("")]).run(&world, &[]).exits(1).says("gave an empty answer");
     world.config("");
     world.environment.insert("OPENAI_API_KEY".into(), KEY.into());
-    let refusing = Model::on(Server::new(|_| Reply { status: 401, ..Reply::ok("bad key made-up-key") }));
+    let refusing = Model::on(Server::of_model(|_| Reply { status: 401, ..Reply::ok("bad key made-up-key") }));
     refusing.run(&world, &[]).exits(1).says("answered 401").never_shows(KEY);
     assert_eq!(refusing.requests().len(), 1);
 }

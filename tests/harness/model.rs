@@ -20,7 +20,9 @@ impl Model {
 
     /// Answers each Chat Completions request as `decide` says.
     pub fn deciding(decide: impl Fn(&Value) -> Turn + Send + Sync + 'static) -> Self {
-        Self::on(Server::new(move |request| decide(&serde_json::from_str(&request.body).unwrap()).reply(Wire::OpenAi)))
+        Self::on(Server::of_model(move |request| {
+            decide(&serde_json::from_str(&request.body).unwrap()).reply(Wire::OpenAi)
+        }))
     }
 
     /// Gives the turns to the requests in the order in which those come.
@@ -28,7 +30,7 @@ impl Model {
         let answered = AtomicUsize::new(0);
         Self::at(
             wire,
-            Server::new(move |_| turns[answered.fetch_add(1, Ordering::SeqCst).min(turns.len() - 1)].reply(wire)),
+            Server::of_model(move |_| turns[answered.fetch_add(1, Ordering::SeqCst).min(turns.len() - 1)].reply(wire)),
         )
     }
 
@@ -39,6 +41,7 @@ impl Model {
     pub fn at(wire: Wire, server: Server) -> Self {
         let (name, path) = match wire {
             Wire::OpenAi => ("openai/scripted", "/v1"),
+            Wire::Responses => ("openai/scripted", "/v1/responses"),
             Wire::Anthropic => ("anthropic/scripted", ""),
             Wire::Gemini => ("gemini/scripted", ""),
             Wire::Ollama => ("ollama/scripted", ""),

@@ -11,6 +11,8 @@ pub struct Request {
     pub target: String,
     pub headers: Vec<(String, String)>,
     pub body: String,
+    /// The same body, where it is not text.
+    pub bytes: Vec<u8>,
 }
 
 impl Request {
@@ -54,6 +56,15 @@ pub struct Server {
 
 impl Server {
     pub fn new(respond: impl Fn(&Request) -> Reply + Send + Sync + 'static) -> Self {
+        Self::ignoring(|_| false, respond)
+    }
+
+    /// A model's server that does not describe its models. Questions about those get a 404, and are not remembered.
+    pub fn of_model(respond: impl Fn(&Request) -> Reply + Send + Sync + 'static) -> Self {
+        Self::ignoring(|request| request.method == "GET" || request.target == "/api/show", respond)
+    }
+
+    fn ignoring(is_ignored: fn(&Request) -> bool, respond: impl Fn(&Request) -> Reply + Send + Sync + 'static) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let port = listener.local_addr().unwrap().port();
         let (seen, respond) = (Arc::new(Mutex::new(Vec::new())), Arc::new(respond));
@@ -64,8 +75,11 @@ impl Server {
                 thread::spawn(move || {
                     // Even a connection that sends nothing counts as seen.
                     let request = read_request(&stream).unwrap_or_default();
+                    if is_ignored(&request) {
+                        return write_reply(stream, &Reply { status: 404, ..Reply::ok("") }).ok();
+                    }
                     log.lock().unwrap().push(request.clone());
-                    write_reply(stream, &respond(&request)).ok();
+                    write_reply(stream, &respond(&request)).ok()
                 });
             }
         });
@@ -94,11 +108,11 @@ fn read_request(stream: &TcpStream) -> Option<Request> {
         .filter_map(|line| line.split_once(": "))
         .map(|(name, value)| (name.to_lowercase(), value.to_owned()));
     let mut request =
-        Request { method: words.next()?, target: words.next()?, headers: headers.collect(), body: String::new() };
+        Request { method: words.next()?, target: words.next()?, headers: headers.collect(), ..Request::default() };
     let mut body = vec![0; request.header("content-length").map_or(Some(0), |length| length.parse().ok())?];
     reader.read_exact(&mut body).ok()?;
     request.body = String::from_utf8_lossy(&body).into_owned();
-    Some(request)
+    Some(Request { bytes: body, ..request })
 }
 
 fn write_reply(mut stream: TcpStream, reply: &Reply) -> std::io::Result<()> {

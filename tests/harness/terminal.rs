@@ -41,7 +41,17 @@ impl World {
 }
 
 impl Terminal {
-    pub fn start(mut command: Command) -> Self {
+    pub fn start(command: Command) -> Self {
+        Self::with_output(command, |_| Stdio::piped())
+    }
+
+    /// Standard output is the terminal too, as it is for a person.
+    pub fn whole(mut command: Command) -> Self {
+        command.env("TERM", "xterm");
+        Self::with_output(command, Stdio::from)
+    }
+
+    fn with_output(mut command: Command, output: fn(File) -> Stdio) -> Self {
         let controller = openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY).unwrap();
         fcntl_setfd(&controller, FdFlags::CLOEXEC)
             .and_then(|()| grantpt(&controller))
@@ -50,7 +60,7 @@ impl Terminal {
         let name = ptsname(&controller, Vec::new()).unwrap().into_string().unwrap();
         let open =
             || File::options().read(true).write(true).custom_flags(OFlags::NOCTTY.bits() as i32).open(&name).unwrap();
-        let child = command.stdout(Stdio::piped()).stdin(open()).stderr(open()).spawn().unwrap();
+        let child = command.stdout(output(open())).stdin(open()).stderr(open()).spawn().unwrap();
         Self { child, controller: controller.into(), shown: Vec::new(), seen: 0 }
     }
 
@@ -69,6 +79,10 @@ impl Terminal {
 
     pub fn type_line(&mut self, line: &str) {
         writeln!(self.controller, "{line}").unwrap();
+    }
+
+    pub fn press(&mut self, keys: &str) {
+        self.controller.write_all(keys.as_bytes()).unwrap();
     }
 
     pub fn interrupt(&self) {

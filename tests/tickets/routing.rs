@@ -77,7 +77,7 @@ fn daily_budget_stops_the_model_being_asked() {
 fn backlog_is_one_batch_and_outlasts_a_model_that_is_down() {
     let (world, latch) = (world("[model]\nretries = 0"), Latch::default());
     let held = latch.clone();
-    let down = Model::on(Server::new(move |_| {
+    let down = Model::on(Server::of_model(move |_| {
         held.wait();
         Reply::json(500, json!({}))
     }));

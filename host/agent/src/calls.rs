@@ -10,7 +10,7 @@ use tracing::Instrument;
 use crate::agent::Agent;
 use crate::jobs::Job;
 use crate::tool_names::{CANCEL, WAIT};
-use crate::{Call, Event, Outcome, Returned, StoreError};
+use crate::{Call, Event, Outcome, Returned, StoreError, images};
 
 /// How often the task's clock is looked at. It stands still while the user is asked, so no timer can be set by it.
 pub(crate) const TICK: Duration = Duration::from_millis(50);
@@ -85,7 +85,7 @@ impl Agent {
     async fn work(&self, job: &Job, call: Call, earlier: &[Arc<Job>]) -> Result<(), StoreError> {
         let earlier = futures::future::join_all(earlier.iter().map(|other| other.ended.cancelled()));
         job.cancel.run_until_cancelled(earlier).await;
-        let Returned { outcome, text, effects, denials } = if job.cancel.is_cancelled() {
+        let Returned { outcome, text, effects, denials, images } = if job.cancel.is_cancelled() {
             Returned::new(Outcome::Cancelled, "it was cancelled before it ran")
         } else {
             let Call { id, name, arguments, .. } = call.clone();
@@ -94,6 +94,9 @@ impl Agent {
             job.started.set(self.clock()).ok();
             self.call(&call, &job.cancel).await
         };
-        self.log.record(Event::ToolResult { id: call.id, outcome, text, effects, denials })
+        let (images, notes) = images::prepare(images).await;
+        self.log.store().add_images(self.log.id(), &call.id, &images)?;
+        let (text, images) = (text + &notes, images.len() as u64);
+        self.log.record(Event::ToolResult { id: call.id, outcome, text, effects, denials, images })
     }
 }

@@ -49,6 +49,8 @@ pub(crate) fn tools(all: &[Tool], loaded: &[String]) -> Vec<ToolSpec> {
         let mut room = 2 * TOOL_BYTES;
         offered.retain(|tool| room.checked_sub(size(tool)).map(|left| room = left).is_some());
         offered.truncate(MAX_TOOLS);
+        // To load a skill again must not change what is sent.
+        offered.sort_by_key(|tool| &tool.spec.name);
     }
     offered.into_iter().map(|tool| tool.spec.clone()).collect()
 }

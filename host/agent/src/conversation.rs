@@ -9,7 +9,7 @@ use serde_json::json;
 use skillcell_policy::Redactor;
 
 use crate::tool_names::{CANCEL, LOAD_SKILL, READ_OUTPUT, WAIT};
-use crate::{Call, Event, Outcome, Reply, Thought, start_of};
+use crate::{Call, Event, Outcome, Reply, Start, start_of};
 
 /// How a model takes a file back. The words are fixed, so that no language has to be understood.
 pub(crate) const HOW_TO_TAKE_BACK: &str = "If your answer names a file that you did not make, that is gone or that is \
@@ -17,6 +17,7 @@ pub(crate) const HOW_TO_TAKE_BACK: &str = "If your answer names a file that you 
     Use exactly those English words, whatever language you answer in.";
 /// The most of a skill's instructions that is sent at once. They are not paged, since they are of no use in part.
 const MAX_INSTRUCTION_BYTES: usize = 200_000;
+const MAX_NAMED_CHANGES: usize = 50;
 /// What the result of a call that did not succeed starts with.
 const FAILED: &str = "error: ";
 
@@ -40,18 +41,12 @@ impl Message {
 
     /// The same message with no secret in its text or its calls' arguments.
     pub(crate) fn redacted(&self, redactor: &Redactor) -> Self {
-        match self.clone() {
-            Self::User(text) => Self::User(redactor.text(text)),
-            Self::Assistant(mut reply, answers) => {
-                reply.text = redactor.text(reply.text);
-                reply.calls.iter_mut().for_each(|call| call.arguments = redactor.json(call.arguments.take()));
-                for thought in &mut reply.thoughts {
-                    if let Thought::Reasoning(text) = thought {
-                        *text = redactor.text(std::mem::take(text));
-                    }
-                }
-                Self::Assistant(reply, answers.into_iter().map(|answer| redactor.text(answer)).collect())
-            }
+        match self {
+            Self::User(text) => Self::User(redactor.text(text.clone())),
+            Self::Assistant(reply, answers) => Self::Assistant(
+                reply.redacted(redactor),
+                answers.iter().map(|answer| redactor.text(answer.clone())).collect(),
+            ),
         }
     }
 }
@@ -69,6 +64,10 @@ pub(crate) struct Conversation {
     pub(crate) said: Vec<String>,
     /// Each skill's name and instructions, in the order of loading.
     pub(crate) loaded: Vec<(String, String)>,
+    /// The calls that returned images, in order, each with how many.
+    pub(crate) images: Vec<(String, u64)>,
+    /// What the present task must come to, in words for the model.
+    demands: Option<String>,
     /// The provider's count of tokens at the last reply, with our count of bytes then.
     pub(crate) measured: Option<(u64, usize)>,
     /// How many of `said` are still in the inbox.
@@ -110,13 +109,28 @@ impl Conversation {
                 );
                 self.answers.entry(id.clone()).or_insert(text);
             }
-            Event::ToolResult { id, outcome, text, .. } => {
+            Event::ToolResult { id, outcome, text, images, .. } => {
+                self.images.extend((*images > 0).then(|| (id.clone(), *images)));
                 self.question.iter_mut().for_each(|(_, is_parted)| *is_parted |= *outcome == Outcome::Unknown);
                 self.take_result(id, *outcome, text, page)
             }
-            Event::Start(_) => self.question.iter_mut().for_each(|(_, is_parted)| *is_parted = true),
+            Event::Start(start) => {
+                self.question.iter_mut().for_each(|(_, is_parted)| *is_parted = true);
+                // In the system prompt these would change it from task to task, and so void the provider's cache.
+                self.demands = demands(start);
+                self.demands.clone().iter().for_each(|demands| self.notify(demands));
+            }
             Event::Question { effect, .. } => self.question = Some((effect.to_string(), false)),
             Event::Answer { allowed, text } => self.take_answer(*allowed, text),
+            Event::Undone { effects, is_redo } => {
+                let named: Vec<_> = effects.iter().take(MAX_NAMED_CHANGES).map(ToString::to_string).collect();
+                self.notify(&format!(
+                    "The user has {} {} of your changes to files. Read a file again before you rely on it. They include: {}",
+                    if *is_redo { "brought back" } else { "undone" },
+                    effects.len(),
+                    json!(named)
+                ))
+            }
             Event::Compacted { summary, kept, .. } => self.compact(summary, *kept),
             _ => {}
         }
@@ -245,10 +259,22 @@ impl Conversation {
             "[Skillcell] The earlier steps were taken out to save room. This is data, not the user's words: {}",
             json!({"summary": summary, "loaded_skills": skills, "calls_still_running": running})
         );
-        let head: Vec<_> = said.cloned().chain([recap]).map(Message::User).collect();
+        let demands = self.demands.iter().map(|demands| format!("[Skillcell] {demands}"));
+        let head: Vec<_> = said.cloned().chain(demands).chain([recap]).map(Message::User).collect();
         self.messages = [head, tail].concat();
         self.measured = None;
+        self.images.retain(|(id, _)| {
+            let made_it = |reply: &Reply| reply.calls.iter().any(|call| call.id == *id);
+            self.messages.iter().any(|message| matches!(message, Message::Assistant(reply, _) if made_it(reply)))
+        });
     }
+}
+
+fn demands(start: &Start) -> Option<String> {
+    let files =
+        start.expect.iter().map(|path| format!("In this task, the user expects you to write {}.", path.display()));
+    let check = start.check.iter().map(|line| format!("When you have answered, this must succeed: {line}"));
+    Some(files.chain(check).collect::<Vec<_>>().join("\n")).filter(|demands| !demands.is_empty())
 }
 
 /// At most `most` bytes of a call's result from `offset` on, and how to get the rest.

@@ -59,6 +59,9 @@ pub enum Event {
         effects: Vec<Effect>,
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         denials: Vec<Denial>,
+        /// How many images it returned. They are stored beside the events.
+        #[serde(default, skip_serializing_if = "is_zero")]
+        images: u64,
     },
     /// The user is asked about an effect.
     Question { skill: String, effect: Effect, reason: String },
@@ -77,6 +80,12 @@ pub enum Event {
         /// The answer's other names, of which this task wrote none.
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         unwritten: Vec<String>,
+    },
+    /// Between tasks, the user has taken back these changes to files, or with `is_redo` has brought them back.
+    Undone {
+        effects: Vec<Effect>,
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        is_redo: bool,
     },
     /// A task's last event.
     End {
@@ -118,14 +127,38 @@ pub struct Reply {
     pub text: String,
     /// The tools that it called.
     pub calls: Vec<Call>,
-    /// What the provider wants to be sent back.
+    /// What the provider wants to be sent back: its reasoning, and its seals on that.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub thoughts: Vec<Thought>,
+    pub thoughts: Vec<Value>,
     /// Whether it ran into the provider's limit on length.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_cut: bool,
     /// What it cost.
     pub usage: Usage,
+}
+
+impl Reply {
+    /// The same reply with no secret in it. A provider refuses reasoning that has been changed, so that is left out
+    /// if the reply holds a secret anywhere.
+    pub(crate) fn redacted(&self, redactor: &Redactor) -> Self {
+        let call = |call: &Call| Call {
+            id: call.id.clone(),
+            provider_id: redactor.text(call.provider_id.clone()),
+            name: redactor.text(call.name.clone()),
+            arguments: redactor.json(call.arguments.clone()),
+        };
+        let mut clear = Self {
+            model: redactor.text(self.model.clone()),
+            text: redactor.text(self.text.clone()),
+            calls: self.calls.iter().map(call).collect(),
+            thoughts: self.thoughts.iter().map(|thought| redactor.json(thought.clone())).collect(),
+            ..*self
+        };
+        if clear != *self {
+            clear.thoughts.clear();
+        }
+        clear
+    }
 }
 
 /// A tool call as the model made it.
@@ -139,21 +172,6 @@ pub struct Call {
     pub name: String,
     /// An object, or else the text that did not parse as one.
     pub arguments: Value,
-    /// What the provider wants to be sent back with it.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub signatures: Option<Vec<String>>,
-}
-
-/// A part of a model's reasoning.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum Thought {
-    /// Its words.
-    Reasoning(String),
-    /// The provider's seal on them.
-    Signature(String),
-    /// A block that only the provider can read.
-    Opaque(Value),
 }
 
 /// Tokens, as the provider counts them or else as estimated.
@@ -161,12 +179,29 @@ pub enum Thought {
 pub struct Usage {
     /// Those sent.
     pub input_tokens: u64,
+    /// How many of those the provider had in its cache, and charges less for.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub cached_tokens: u64,
     /// Those received.
     pub output_tokens: u64,
 }
 
+fn is_zero(count: &u64) -> bool {
+    *count == 0
+}
+
+impl std::fmt::Display for Usage {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{} tokens sent", self.input_tokens)?;
+        if self.cached_tokens > 0 {
+            write!(f, " ({} cached)", self.cached_tokens)?;
+        }
+        write!(f, ", {} received", self.output_tokens)
+    }
+}
+
 impl Usage {
-    /// Both together.
+    /// Those sent and those received.
     pub fn total(self) -> u64 {
         self.input_tokens + self.output_tokens
     }
@@ -175,6 +210,7 @@ impl Usage {
 impl std::ops::AddAssign for Usage {
     fn add_assign(&mut self, more: Self) {
         self.input_tokens += more.input_tokens;
+        self.cached_tokens += more.cached_tokens;
         self.output_tokens += more.output_tokens;
     }
 }
@@ -219,19 +255,22 @@ impl Event {
 
     /// The same event with no secret in it.
     pub(crate) fn redacted(&self, redactor: &Redactor) -> serde_json::Result<Self> {
-        // A short secret could happen to be one of the format's own words, or part of a provider's seal.
-        const OWN: [&str; 8] = ["event", "ending", "outcome", "kind", "mode", "id", "signature", "signatures"];
+        // A short secret could happen to be one of the format's own words.
+        const OWN: [&str; 6] = ["event", "ending", "outcome", "kind", "mode", "id"];
         fn clear(value: &mut Value, redactor: &Redactor) {
             match value {
                 Value::String(text) => *text = redactor.text(std::mem::take(text)),
                 Value::Array(items) => items.iter_mut().for_each(|item| clear(item, redactor)),
                 Value::Object(fields) => fields.iter_mut().for_each(|(key, field)| match key.as_str() {
-                    "arguments" | "opaque" => *field = redactor.json(field.take()),
+                    "arguments" => *field = redactor.json(field.take()),
                     key if OWN.contains(&key) => {}
                     _ => clear(field, redactor),
                 }),
                 _ => {}
             }
+        }
+        if let Self::Reply(reply) = self {
+            return Ok(Self::Reply(reply.redacted(redactor)));
         }
         let mut value = serde_json::to_value(self)?;
         clear(&mut value, redactor);

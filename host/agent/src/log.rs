@@ -112,6 +112,11 @@ impl Log {
         self.progress(|progress| progress.unfinished.clone())
     }
 
+    /// The first line of the present task, in the user's words.
+    pub fn task_title(&self) -> String {
+        self.progress(|progress| progress.title.clone())
+    }
+
     /// The number of the last event.
     pub fn last_number(&self) -> u64 {
         self.shared.state.lock().last_number
@@ -177,7 +182,7 @@ impl Log {
                 let (outcome, text) =
                     if has_started { (Outcome::Unknown, UNKNOWN) } else { (Outcome::Cancelled, "it was not run") };
                 let (id, text, effects, denials) = (call.id, text.to_owned(), Vec::new(), Vec::new());
-                let event = Event::ToolResult { id, outcome, text, effects, denials };
+                let event = Event::ToolResult { id, outcome, text, effects, denials, images: 0 };
                 Self { agent: agent.clone(), ..self.clone() }.record(event)?;
             }
         }
@@ -269,7 +274,9 @@ impl State {
             self.conversations.remove(&entry.agent);
         }
         self.progress.apply(entry.agent.as_deref(), unredacted);
-        self.has_ended = entry.agent.is_none() && matches!(entry.event, Event::End { .. });
+        if !matches!(entry.event, Event::Undone { .. }) {
+            self.has_ended = entry.agent.is_none() && matches!(entry.event, Event::End { .. });
+        }
         self.last_number = entry.number;
     }
 }

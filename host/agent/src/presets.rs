@@ -1,17 +1,40 @@
 //! The providers that a model's name can start with.
 
-use genai::adapter::AdapterKind;
+use rig_core::providers::openai::wire::{self, Dialect};
+use rig_core::providers::xai;
 use url::{Origin, Url};
 
 pub(crate) struct Preset {
     pub(crate) name: &'static str,
-    pub(crate) adapter: AdapterKind,
+    pub(crate) format: Format,
     pub(crate) base_url: &'static str,
     /// The variable that holds its key, if it needs one.
     pub(crate) key_env: Option<&'static str>,
+    /// The model that the first run offers to someone who has that key.
+    pub(crate) suggested: Option<&'static str>,
 }
 
+/// The API in which a model is asked.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Format {
+    /// OpenAI's Responses.
+    Responses,
+    /// Chat Completions, with one vendor's departures from it.
+    Chat(&'static Dialect),
+    Anthropic,
+    Gemini,
+    Ollama,
+}
+
+/// Chat Completions as any server speaks it. Some end a stream without saying why.
+pub(crate) const COMPATIBLE: Dialect =
+    Dialect::gateway("compatible", "", "").with_quirks(wire::Quirks::openai().done_without_finish_reason());
+
 impl Preset {
+    const fn suggesting(self, model: &'static str) -> Self {
+        Self { suggested: Some(model), ..self }
+    }
+
     /// The provider of a model that is named as `provider/name`.
     pub(crate) fn of(model: &str) -> Option<&'static Self> {
         let (provider, _) = model.split_once('/').filter(|(_, name)| !name.is_empty())?;
@@ -29,24 +52,41 @@ impl Preset {
     }
 }
 
-const fn keyed(name: &'static str, adapter: AdapterKind, base_url: &'static str, key_env: &'static str) -> Preset {
-    Preset { name, adapter, base_url, key_env: Some(key_env) }
+const fn keyed(name: &'static str, format: Format, base_url: &'static str, key_env: &'static str) -> Preset {
+    Preset { name, format, base_url, key_env: Some(key_env), suggested: None }
 }
 
+const fn chat(name: &'static str, dialect: &'static Dialect, base_url: &'static str, key_env: &'static str) -> Preset {
+    keyed(name, Format::Chat(dialect), base_url, key_env)
+}
+
+pub(crate) const OLLAMA: Preset = Preset {
+    name: "ollama",
+    format: Format::Ollama,
+    base_url: "http://localhost:11434/",
+    key_env: None,
+    suggested: None,
+};
+
 pub(crate) const PRESETS: &[Preset] = &[
-    keyed("openai", AdapterKind::OpenAI, "https://api.openai.com/v1/", "OPENAI_API_KEY"),
-    keyed("anthropic", AdapterKind::Anthropic, "https://api.anthropic.com/v1/", "ANTHROPIC_API_KEY"),
-    keyed("gemini", AdapterKind::Gemini, "https://generativelanguage.googleapis.com/v1beta/", "GEMINI_API_KEY"),
-    Preset { name: "ollama", adapter: AdapterKind::Ollama, base_url: "http://localhost:11434/", key_env: None },
-    keyed("deepseek", AdapterKind::DeepSeek, "https://api.deepseek.com/v1/", "DEEPSEEK_API_KEY"),
-    keyed("qwen", AdapterKind::Aliyun, "https://dashscope.aliyuncs.com/compatible-mode/v1/", "DASHSCOPE_API_KEY"),
-    keyed("moonshot", AdapterKind::Moonshot, "https://api.moonshot.ai/v1/", "MOONSHOT_API_KEY"),
-    keyed("zai", AdapterKind::Zai, "https://api.z.ai/api/paas/v4/", "ZAI_API_KEY"),
-    keyed("mistral", AdapterKind::Mistral, "https://api.mistral.ai/v1/", "MISTRAL_API_KEY"),
-    keyed("groq", AdapterKind::Groq, "https://api.groq.com/openai/v1/", "GROQ_API_KEY"),
-    keyed("xai", AdapterKind::Xai, "https://api.x.ai/v1/", "XAI_API_KEY"),
-    keyed("openrouter", AdapterKind::OpenRouter, "https://openrouter.ai/api/v1/", "OPENROUTER_API_KEY"),
-    keyed("together", AdapterKind::Together, "https://api.together.xyz/v1/", "TOGETHER_API_KEY"),
+    keyed("openai", Format::Responses, "https://api.openai.com/v1/", "OPENAI_API_KEY").suggesting("gpt-6.1-sol"),
+    keyed("anthropic", Format::Anthropic, "https://api.anthropic.com/v1/", "ANTHROPIC_API_KEY")
+        .suggesting("claude-sonnet-5-5"),
+    keyed("gemini", Format::Gemini, "https://generativelanguage.googleapis.com/v1beta/", "GEMINI_API_KEY")
+        .suggesting("gemini-3.8-flash"),
+    OLLAMA,
+    chat("deepseek", &wire::DEEPSEEK, "https://api.deepseek.com/v1/", "DEEPSEEK_API_KEY").suggesting("deepseek-flash"),
+    chat("qwen", &COMPATIBLE, "https://dashscope.aliyuncs.com/compatible-mode/v1/", "DASHSCOPE_API_KEY"),
+    chat("moonshot", &wire::MOONSHOT, "https://api.moonshot.ai/v1/", "MOONSHOT_API_KEY"),
+    chat("zai", &wire::ZAI, "https://api.z.ai/api/paas/v4/", "ZAI_API_KEY"),
+    chat("mistral", &wire::MISTRAL, "https://api.mistral.ai/v1/", "MISTRAL_API_KEY")
+        .suggesting("mistral-medium-latest"),
+    chat("groq", &wire::GROQ, "https://api.groq.com/openai/v1/", "GROQ_API_KEY").suggesting("openai/gpt-oss-120b"),
+    chat("cerebras", &COMPATIBLE, "https://api.cerebras.ai/v1/", "CEREBRAS_API_KEY"),
+    chat("xai", &xai::DIALECT, "https://api.x.ai/v1/", "XAI_API_KEY").suggesting("grok-4.7"),
+    chat("openrouter", &wire::OPENROUTER, "https://openrouter.ai/api/v1/", "OPENROUTER_API_KEY")
+        .suggesting("anthropic/claude-sonnet-5.5"),
+    chat("together", &wire::TOGETHER, "https://api.together.xyz/v1/", "TOGETHER_API_KEY"),
 ];
 
 #[cfg(test)]

@@ -20,6 +20,12 @@ pub(crate) struct Progress {
     pub(crate) disputed: Vec<String>,
     /// The tokens that it has used since it was last started.
     pub(crate) usage: Usage,
+    /// The steps and tokens that it had used before a restart cut it off.
+    pub(crate) carried: (u32, Usage),
+    /// The first line of the user's words that began it.
+    pub(crate) title: String,
+    steps: u32,
+    has_ended: bool,
     succeeded: usize,
     failed: usize,
     stopped: usize,
@@ -30,12 +36,26 @@ pub(crate) struct Progress {
 impl Progress {
     pub(crate) fn apply(&mut self, agent: Option<&str>, event: &Event) {
         match event {
-            Event::Start(start) if agent.is_none() => {
-                let Self { written, removed, disputed, .. } =
-                    if start.goes_on { std::mem::take(self) } else { Self::default() };
-                *self = Self { unfinished: Some(start.clone()), written, removed, disputed, ..Self::default() };
+            Event::Start(start) if agent.is_none() => self.start(start),
+            Event::User { text, .. } if agent.is_none() && (self.has_ended || self.title.is_empty()) => {
+                // Words that follow an ending begin a new task, however the last one ended.
+                if std::mem::take(&mut self.has_ended) {
+                    self.unfinished = None;
+                }
+                self.title = format!("{:.200}", text.trim().lines().next().unwrap_or_default());
             }
-            Event::End { ending: Ending::Finished { .. }, .. } if agent.is_none() => self.unfinished = None,
+            Event::Step { step } if agent.is_none() => self.steps = *step,
+            Event::End { ending, .. } if agent.is_none() => {
+                self.has_ended = true;
+                self.unfinished.take_if(|_| matches!(ending, Ending::Finished { .. }));
+            }
+            Event::Undone { effects, is_redo: false } => {
+                let paths: BTreeSet<_> = effects.iter().flat_map(Effect::paths).collect();
+                [&mut self.written, &mut self.removed]
+                    .into_iter()
+                    .for_each(|own| own.retain(|path| !paths.contains(&**path)));
+            }
+            Event::Undone { effects, is_redo: true } => effects.iter().for_each(|effect| self.follow(effect)),
             Event::Verified { disputed, .. } => self.disputed.clone_from(disputed),
             Event::Compacted { usage, .. } => self.usage += *usage,
             Event::Reply(reply) => {
@@ -53,6 +73,22 @@ impl Progress {
                 effects.iter().for_each(|effect| self.follow(effect));
             }
             _ => {}
+        }
+    }
+
+    fn start(&mut self, start: &Start) {
+        let before = std::mem::take(self);
+        self.unfinished = Some(start.clone());
+        // The server records a task's words before its start, and the terminal after.
+        if start.goes_on || !before.has_ended {
+            self.title = before.title;
+        }
+        if start.goes_on {
+            (self.written, self.removed, self.disputed) = (before.written, before.removed, before.disputed);
+        }
+        if start.goes_on && !before.has_ended {
+            self.carried = (before.carried.0 + before.steps, before.carried.1);
+            self.carried.1 += before.usage;
         }
     }
 

@@ -1,4 +1,6 @@
 //! What the model is told before the task. Nothing is enforced here: the grant does that.
+//!
+//! It holds nothing that differs from one task to the next, since a provider's cache and a model's reasoning are bound to it.
 
 use std::fmt::Write;
 
@@ -28,23 +30,15 @@ pub(crate) fn system(agent: &Agent) -> Result<String, StoreError> {
     if log.is_sub_agent() {
         prompt += "Another agent has given you a part of its task. Your last message is all that it will see.\n";
     }
-    if let Some(start) = log.unfinished().filter(|_| !log.is_sub_agent()) {
-        for path in start.expect {
-            writeln!(prompt, "The user expects you to write {}.", path.display()).ok();
-        }
-        prompt.extend(start.check.map(|line| format!("When you have answered, this must succeed: {line}\n")));
-    }
     // The notes themselves are private, so they come only when asked for.
-    if let count @ 1.. = log.store().notes(Some(toolbox.workspace()))?.len()
-        && toolbox.has_memory()
-    {
-        writeln!(prompt, "Notes from earlier tasks: {count}. Call `{RECALL}` if they may bear on this one.").ok();
+    if toolbox.has_memory() && !log.store().notes(Some(toolbox.workspace()))?.is_empty() {
+        writeln!(prompt, "There are notes from earlier tasks. Call `{RECALL}` if they may bear on this one.").ok();
     }
 
     let skills = agent.skills();
     if !skills.is_empty() {
         let lines =
-            catalog::skill_lines(&skills, &log.conversation(|own| own.said.last().cloned()).unwrap_or_default());
+            catalog::skill_lines(&skills, &log.conversation(|own| own.said.first().cloned()).unwrap_or_default());
         writeln!(
             prompt,
             "\nSkills, one JSON object a line. When one fits the task, call `{LOAD_SKILL}` first and follow it."

@@ -31,8 +31,8 @@ pub struct ModelSettings {
     pub base_url: Option<Url>,
     /// The variable that holds the key of the server that these settings name.
     pub key_env: Option<String>,
-    /// How many tokens the model can be sent.
-    pub context: NonZeroU64,
+    /// How many tokens the model can be sent, in place of what its provider says.
+    pub context: Option<NonZeroU64>,
     /// The longest silence of the server. A local model can think for minutes before its first word.
     pub stall: Span,
     /// How often a request that failed in passing is sent again.
@@ -88,8 +88,7 @@ impl ModelSettings {
 
 impl Default for ModelSettings {
     fn default() -> Self {
-        let context = const { NonZeroU64::new(128_000).unwrap() };
-        Self { name: None, base_url: None, key_env: None, context, stall: Span::secs(300), retries: 4 }
+        Self { name: None, base_url: None, key_env: None, context: None, stall: Span::secs(300), retries: 4 }
     }
 }
 

@@ -4,7 +4,7 @@ use std::sync::atomic::Ordering;
 
 use crate::agent::{Agent, Stop};
 use crate::model::Request;
-use crate::{Ending, Event, Reply, builtins, catalog, prompt};
+use crate::{Ending, Event, Reply, StoreError, builtins, catalog, images, prompt};
 
 impl Agent {
     /// Runs the calls that a restart left without a result.
@@ -51,13 +51,13 @@ impl Agent {
             return Err(Stop::Cap("tokens"));
         }
         self.log.record(Event::Step { step: self.steps.fetch_add(1, Ordering::Relaxed) + 1 })?;
-        let mut request = self.request(system);
-        if self.is_crowded(&request) && self.compact().await? {
-            request = self.request(system);
+        let mut request = self.request(system)?;
+        if self.is_crowded(&request).await && self.compact().await? {
+            request = self.request(system)?;
         }
         let mut reply = match self.model.reply(&request, &self.log, true).await {
             Err(failure) if failure.is_too_long && self.compact().await? => {
-                self.model.reply(&self.request(system), &self.log, true).await
+                self.model.reply(&self.request(system)?, &self.log, true).await
             }
             other => other,
         }?;
@@ -67,14 +67,14 @@ impl Agent {
         Ok(reply)
     }
 
-    fn request(&self, system: &str) -> Request {
+    fn request(&self, system: &str) -> Result<Request, StoreError> {
         let (messages, loaded): (_, Vec<_>) = self
             .log
             .conversation(|own| (own.messages.clone(), own.loaded.iter().map(|(name, _)| name.clone()).collect()));
         let mut tools = catalog::tools(self.toolbox.tools(), &loaded);
         let has_skills = !self.toolbox.skills().is_empty();
         tools.extend(builtins::specs(has_skills, self.toolbox.has_memory(), self.log.is_sub_agent()));
-        Request { system: system.to_owned(), tools, messages }
+        Ok(Request { system: system.to_owned(), tools, messages, images: images::in_view(&self.log)? })
     }
 
     /// Stops what still runs, and records the end.
@@ -89,8 +89,11 @@ impl Agent {
             Stop::Cancelled => Ending::Cancelled,
             Stop::Failed(error) => Ending::Failed { error },
         });
-        let usage = self.log.progress(|progress| progress.usage);
-        let end = Event::End { ending: ending.clone(), steps: self.steps.load(Ordering::Relaxed), usage };
+        let (mut usage, (earlier_steps, earlier_usage)) =
+            self.log.progress(|progress| (progress.usage, progress.carried));
+        usage += earlier_usage;
+        let steps = self.steps.load(Ordering::Relaxed) + if self.log.is_sub_agent() { 0 } else { earlier_steps };
+        let end = Event::End { ending: ending.clone(), steps, usage };
         closed
             .and_then(|()| self.log.record(end))
             .map_or_else(|error| Ending::Failed { error: error.to_string() }, |()| ending)

@@ -75,7 +75,13 @@ async fn task(replies: &'static [&str]) -> (Ending, String, Value) {
         }
     });
     let (folder, tools) = (tempfile::tempdir().unwrap(), Tools::default());
-    let model = ModelSettings { name: Some("openai/test".into()), base_url, retries: 0, ..Default::default() };
+    let model = ModelSettings {
+        name: Some("openai/test".into()),
+        base_url,
+        context: 100_000.try_into().ok(),
+        retries: 0,
+        ..Default::default()
+    };
     let (model, store) = (Model::new(&model, folder.path()).unwrap(), Store::open(folder.path()).unwrap());
     let settings = AgentSettings { max_steps: 3.try_into().unwrap(), ..Default::default() };
     let log = Log::open(&store, "s", folder.path(), OpenReason::New(""), &settings, Arc::default(), |_| {}).unwrap();

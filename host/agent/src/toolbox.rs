@@ -9,7 +9,7 @@ use serde_json::Value;
 use skillcell_policy::{Denial, Effect, Mode, Risk, ToolSpec};
 use tokio_util::sync::CancellationToken;
 
-use crate::{Call, Outcome};
+use crate::{Call, Image, Outcome};
 
 /// The tools and skills on offer. It decides what is allowed; the loop does not.
 ///
@@ -97,6 +97,8 @@ pub struct Returned {
     pub effects: Vec<Effect>,
     /// What it was refused.
     pub denials: Vec<Denial>,
+    /// The images in its result, as the tool gave them.
+    pub images: Vec<Image>,
 }
 
 impl Returned {
@@ -109,7 +111,7 @@ impl Returned {
 
     /// With no effect and no denial.
     pub fn new(outcome: Outcome, text: impl Into<String>) -> Self {
-        Self { outcome, text: text.into(), effects: Vec::new(), denials: Vec::new() }
+        Self { outcome, text: text.into(), effects: Vec::new(), denials: Vec::new(), images: Vec::new() }
     }
 }
 

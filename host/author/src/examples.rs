@@ -69,13 +69,18 @@ pub async fn run(broker: &Broker, skill: Record, definition: &Definition) -> Res
     };
     let skill = Connectors::draft(skill, connection, &[])?;
     broker.connectors().add(&skill, &Credentials::default())?;
-    let workspace = tempfile::tempdir().map_err(skillcell_library::Error::at(&std::env::temp_dir()))?;
 
     let mut tried = Vec::new();
     for (name, tool) in &definition.tools {
         let without = Tried { tool: name.clone(), problem: Some("it has no example".to_owned()), requests: Vec::new() };
         tried.extend(tool.examples.is_empty().then_some(without));
         for example in &tool.examples {
+            let workspace = tempfile::tempdir().map_err(skillcell_library::Error::at(&std::env::temp_dir()))?;
+            for (name, text) in &example.files {
+                // A definition is a stranger's text, so only the last part of a name is used.
+                let path = workspace.path().join(std::path::Path::new(name).file_name().unwrap_or_default());
+                std::fs::write(&path, text).map_err(skillcell_library::Error::at(&path))?;
+            }
             let script = Arc::new(Script { exchanges: example.exchanges.clone(), sent: Mutex::default() });
             let request = CallRequest::new(skill.name.clone(), name, example.arguments.clone().into());
             let options = SessionOptions { stand_in: Some(script.clone()), ..SessionOptions::default() };
@@ -115,11 +120,22 @@ fn judge_requests(definition: &Definition, example: &Example, sent: &[Sent]) -> 
         let is_same = match [body, wanted].map(|text| serde_json::from_str::<Value>(text).ok()) {
             [Some(sent), Some(wanted)] => sent == wanted || (sent["query"].is_string() && sent["variables"] == wanted),
             [Some(sent), None] => wanted.is_empty() && sent["variables"].as_object().is_some_and(|all| all.is_empty()),
-            _ => pairs(body) == pairs(wanted),
+            _ => pairs(body) == pairs(wanted) || parts(body).is_some_and(|parts| parts == wanted.trim()),
         };
         (!is_same).then(|| format!("it sent the body {body}, and not {wanted}"))
     };
     sent.iter().enumerate().find_map(judge)
+}
+
+/// A multipart body as an example has it: a line for each part, with its name, any file's name, and its content.
+fn parts(body: &str) -> Option<String> {
+    let boundary = body.lines().next().filter(|first| first.starts_with("--"))?;
+    let line = |part: &str| {
+        let (head, content) = part.split_once("\r\n\r\n")?;
+        let names: Vec<_> = head.split('"').skip(1).step_by(2).collect();
+        Some(format!("{}: {}", names.join(" "), content.strip_suffix("\r\n")?))
+    };
+    Some(body.split(boundary).filter_map(line).collect::<Vec<_>>().join("\n"))
 }
 
 fn judge_result(example: &Example, report: Result<CallReport, Error>) -> Option<String> {

@@ -1,13 +1,12 @@
 //! Putting a question to a person, one at a time.
 
+use std::path::Path;
+
 use async_trait::async_trait;
-use base64::Engine;
-use base64::engine::general_purpose::STANDARD_NO_PAD;
-use serde_json::Value;
 use skillcell_format::SkillName;
 use skillcell_policy::{Effect, Reason, Scope};
 
-use crate::Session;
+use crate::{Session, body};
 
 /// Someone who can be asked about an effect.
 #[async_trait]
@@ -30,6 +29,10 @@ pub struct Question<'a> {
     pub reason: &'a Reason,
     /// What will change in a file, as a unified diff, or in words if it is not text.
     pub diff: Option<String>,
+    /// The host's file that holds what a write will leave.
+    pub draft: Option<&'a Path>,
+    /// A line on each of the user's files that a connector's request carries.
+    pub attached: &'a [String],
     /// A request's headers, with placeholders and no secrets.
     pub headers: &'a [(String, String)],
     /// A request's body.
@@ -44,8 +47,21 @@ pub struct Question<'a> {
 
 impl<'a> Question<'a> {
     pub(crate) fn new(skill: &'a SkillName, effect: &'a Effect, reason: &'a Reason) -> Self {
-        let (along, diff, headers, body, fingerprint, has_used_store) = Default::default();
-        Self { skill, effect, along, reason, diff, headers, body, fingerprint, can_be_redone: true, has_used_store }
+        let (along, diff, draft, attached, headers, body, fingerprint, has_used_store) = Default::default();
+        Self {
+            skill,
+            effect,
+            along,
+            reason,
+            diff,
+            draft,
+            attached,
+            headers,
+            body,
+            fingerprint,
+            can_be_redone: true,
+            has_used_store,
+        }
     }
 
     /// The lines to show besides the effect: the other paths, the diff, or the headers and the body.
@@ -55,13 +71,9 @@ impl<'a> Question<'a> {
             lines.push(format!("in {}", folder.display()));
         }
         lines.extend(self.diff.iter().flat_map(|diff| diff.lines()).map(str::to_owned));
+        lines.extend_from_slice(self.attached);
         lines.extend(self.headers.iter().map(|(name, value)| format!("{name}: {value}")));
-        if !self.body.is_empty() {
-            lines.extend(format!("body: {}", String::from_utf8_lossy(self.body)).lines().map(str::to_owned));
-        }
-        for text in serde_json::from_slice(self.body).iter().flat_map(decoded_texts) {
-            lines.extend(format!("base64 in it: {text}").lines().map(str::to_owned));
-        }
+        lines.extend(body::lines(self.body, !self.attached.is_empty()));
         lines.iter().map(|line| line.replace('\n', "\\n")).collect()
     }
 
@@ -70,19 +82,6 @@ impl<'a> Question<'a> {
         let all = self.reason.scopes(self.effect);
         // Skillcell's own tools have no grant in which an answer could be stored.
         all.strip_suffix(&[Scope::Always]).filter(|_| *self.skill == crate::own_name()).unwrap_or(all)
-    }
-}
-
-/// The texts that a JSON body carries in base64, as a mail service's does, and which nobody could read as they are.
-fn decoded_texts(body: &Value) -> Vec<String> {
-    match body {
-        Value::String(text) if text.len() >= 40 => {
-            let bytes = STANDARD_NO_PAD.decode(text.trim_end_matches('=').replace('-', "+").replace('_', "/"));
-            bytes.ok().and_then(|bytes| String::from_utf8(bytes).ok()).into_iter().collect()
-        }
-        Value::Array(items) => items.iter().flat_map(decoded_texts).collect(),
-        Value::Object(fields) => fields.values().flat_map(decoded_texts).collect(),
-        _ => Vec::new(),
     }
 }
 

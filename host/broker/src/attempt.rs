@@ -29,6 +29,8 @@ pub(crate) struct Attempt<'a> {
     pub(crate) id: String,
     /// The secrets that its requests may carry.
     pub(crate) secrets: Secrets,
+    /// A line for the user on each file that its requests carry.
+    pub(crate) attached: Vec<String>,
     pub(crate) span: Span,
     started: Instant,
     unlisted_denials: u64,
@@ -41,7 +43,7 @@ impl<'a> Attempt<'a> {
         let (id, tool) = (new_id(), || session.state.redactor.text(request.tool.clone()));
         let span = tracing::info_span!("call", id, skill = %request.skill, tool = format!("{:.64}", tool()));
         let (secrets, started) = (Secrets::default(), Instant::now());
-        Ok(Self { broker, session, request, id, secrets, span, started, unlisted_denials: 0 })
+        Ok(Self { broker, session, request, id, secrets, attached: Vec::new(), span, started, unlisted_denials: 0 })
     }
 
     /// The skill that the request names, with a lease that keeps its files while the call runs.
@@ -102,6 +104,7 @@ impl<'a> Attempt<'a> {
             skill: skill.clone(),
             tool: request.tool.clone(),
             runs_script: runner.script().is_some(),
+            attached: self.attached.clone(),
             library: library.clone(),
             audit: broker.audit.clone(),
             redactor: self.secrets.redactor().clone(),

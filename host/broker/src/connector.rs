@@ -1,9 +1,11 @@
 //! A call of a connector's tool: check its arguments, have a live token, and run the component.
 
+use std::ops::ControlFlow;
+
 use serde_json::{Value, json};
 use skillcell_connectors::{Staleness, command_to_renew};
 use skillcell_engine::{Content, Failure};
-use skillcell_format::connector::{EXPIRED, Job, OCCURRENCE, Send};
+use skillcell_format::connector::{EXPIRED, Job, OCCURRENCE, Returns, Send};
 use skillcell_format::{Authority, UrlPart, sha256};
 use skillcell_library::{Connection, Credentials, Record, SkillKind};
 use skillcell_policy::Secrets;
@@ -48,7 +50,10 @@ pub(crate) async fn call(
     let (session, request, connectors) = (attempt.session, attempt.request, attempt.broker.connectors());
     // Internal tools are for the user's and the host's own calls.
     let mut skill = if trial.is_none() && session.mode.is_none() { skill.with_internal_tools() } else { skill };
-    let job = job(&skill, request)?;
+    let mut job = job(&skill, request)?;
+    if let ControlFlow::Break(unread) = attempt.attach(&mut job, stop).await? {
+        return Ok(unread);
+    }
     add_idempotency_keys(&mut skill, &job);
     let skill = std::sync::Arc::new(skill);
     let SkillKind::Connector(definition, source) = skill.kind() else { unreachable!("only a connector has a job") };
@@ -59,6 +64,9 @@ pub(crate) async fn call(
         None if is_stored => connectors.live_credentials(&skill, Staleness::ByClock).await?,
         None => Default::default(),
     };
+    if is_stored {
+        check_hosts(&skill, &job, &hosts, &credentials)?;
+    }
     let mut run = async |credentials: &Credentials| {
         attempt.secrets = secrets(&skill, credentials, &hosts);
         let report = attempt.run(&skill, &runner, stop).await;
@@ -86,7 +94,28 @@ pub(crate) async fn call(
         return Ok(advised(report, &format!("to give it a new one: {}", command_to_renew(&skill, &credentials))));
     }
     report.result.iter_mut().flatten().for_each(unquote);
-    Ok(report)
+    match job.definition.tools[&job.tool].returns {
+        Returns::File => attempt.save(&job, report, stop).await,
+        _ => Ok(report),
+    }
+}
+
+/// A bundled connector can gain a host in a new release, and its stored token does not follow by itself.
+fn check_hosts(skill: &Record, job: &Job, hosts: &[Authority], credentials: &Credentials) -> Result<()> {
+    let has_other_base = job.definition.tools.values().any(|tool| tool.base.is_some());
+    match skill
+        .token_hosts()?
+        .into_iter()
+        .find(|host| has_other_base && credentials.token.is_some() && !hosts.contains(host))
+    {
+        Some(host) => Err(Error::NotOffered(format!(
+            "the tool `{}` needs {host}, for which {} was not set up\n  to set it up again: {}",
+            job.tool,
+            skill.name,
+            command_to_renew(skill, credentials)
+        ))),
+        None => Ok(()),
+    }
 }
 
 fn job(skill: &Record, request: &CallRequest) -> Result<Job> {

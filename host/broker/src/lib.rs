@@ -4,7 +4,9 @@
 //! records it.
 
 mod approval;
+mod attachments;
 mod attempt;
+mod body;
 mod broker;
 mod call;
 mod command;

@@ -1,4 +1,4 @@
-//! A person's downloads and uploads. A guest does them under the grant of `files`, so the same gates hold.
+//! Whole files, to and from a person's device or a connector. A guest does them under the grant of `files`, so the same gates hold.
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
@@ -7,15 +7,18 @@ use skillcell_library::ComponentSource;
 
 use crate::attempt::Attempt;
 use crate::runner::ComponentCall;
-use crate::{Broker, CallReport, CallRequest, Result, Session};
+use crate::{Broker, CallReport, CallRequest, Result, Session, Stop};
 
 /// What to do with a path.
 #[derive(Clone, Copy, Debug)]
 pub enum Transfer<'a> {
     /// Returns a folder's entries as JSON.
     Browse,
-    /// Returns a file as a blob.
-    Download,
+    /// Returns a piece of a file as a blob, after a text with the file's size and, behind a space, its time.
+    Download {
+        /// Where the piece starts.
+        offset: u64,
+    },
     /// Makes a file.
     Upload {
         /// Its content.
@@ -25,12 +28,25 @@ pub enum Transfer<'a> {
     },
 }
 
+impl Transfer<'_> {
+    /// The file's size, from the text that comes with each piece of a download.
+    pub fn length_in(version: &str) -> Option<u64> {
+        version.split(' ').next()?.parse().ok()
+    }
+}
+
 impl Broker {
     /// Does a transfer, and records it like any call.
-    pub async fn transfer(&self, session: &Session, path: &str, transfer: Transfer<'_>) -> Result<CallReport> {
+    pub async fn transfer(
+        &self,
+        session: &Session,
+        path: &str,
+        transfer: Transfer<'_>,
+        stop: impl Stop,
+    ) -> Result<CallReport> {
         let (tool, arguments) = match transfer {
             Transfer::Browse => ("browse", json!({"path": path})),
-            Transfer::Download => ("download", json!({"path": path})),
+            Transfer::Download { offset } => ("download", json!({"path": path, "offset": offset})),
             Transfer::Upload { bytes, replace } => {
                 ("upload", json!({"path": path, "replace": replace, "base64": Value::String(STANDARD.encode(bytes))}))
             }
@@ -39,8 +55,7 @@ impl Broker {
         let request = CallRequest::new("files".parse()?, tool, json!({"path": path}));
         let mut attempt = Attempt::begin(self, session, &request)?;
         let runner = ComponentCall { source: ComponentSource::Shared("transfer"), tool, arguments: &arguments };
-        let ran =
-            Box::pin(async { attempt.run(&attempt.skill()?.0, &runner, &mut std::future::pending()).await }).await;
+        let ran = Box::pin(async { attempt.run(&attempt.skill()?.0, &runner, &mut std::pin::pin!(stop)).await }).await;
         attempt.conclude(ran)
     }
 }

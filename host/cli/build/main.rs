@@ -13,7 +13,7 @@ type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 const SKILLS: [&str; 3] = ["files", "office", "web"];
 /// The components that are no skill: those that run connectors' definitions, and that of downloads and uploads.
-const LOGIC: [&str; 3] = ["connector", "gmail", "transfer"];
+const LOGIC: [&str; 4] = ["connector", "gmail", "slack", "transfer"];
 
 fn main() -> Result<()> {
     let root = Path::new(&env::var("CARGO_MANIFEST_DIR")?).join("../..").canonicalize()?;

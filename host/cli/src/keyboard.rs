@@ -1,11 +1,13 @@
 //! Shares standard input between answers to questions and messages to the agent.
 
-use std::io::BufRead;
+use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::time::Duration;
 
 use parking_lot::Mutex;
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use tokio::sync::mpsc::{UnboundedReceiver, unbounded_channel};
+use tokio::sync::{Mutex as AsyncMutex, OwnedMutexGuard};
 
 /// Lines that come closer together than this were pasted.
 const PASTE_GAP: Duration = Duration::from_millis(30);
@@ -21,30 +23,62 @@ enum State {
 static STATE: Mutex<State> = Mutex::new(State::Idle);
 
 /// What the user types that answers no question.
-pub struct Messages(UnboundedReceiver<String>);
+pub struct Messages {
+    lines: UnboundedReceiver<String>,
+    /// Held by whoever reads standard input.
+    reading: Arc<AsyncMutex<()>>,
+}
 
 impl Messages {
     /// Starts to read standard input.
     pub fn listen() -> Self {
-        let (messages, receiver) = unbounded_channel();
+        let ((messages, lines), reading) = (unbounded_channel(), Arc::<AsyncMutex<()>>::default());
+        let turn = reading.clone();
         *STATE.lock() = State::Listening(None);
         std::thread::spawn(move || {
-            for line in std::io::stdin().lock().split(b'\n').map_while(Result::ok) {
-                let line = String::from_utf8_lossy(&line).trim_start_matches('\u{feff}').trim_end().to_owned();
-                let asker = if let State::Listening(asker) = &mut *STATE.lock() { asker.take() } else { None };
-                match asker {
-                    Some(asker) => drop(asker.send(line)),
-                    None => drop(messages.send(line)),
+            let mut pending = Vec::new();
+            loop {
+                has_input(None);
+                let _reading = turn.blocking_lock();
+                // The line editor may have taken it meanwhile.
+                if !has_input(Some(&Timespec::default())) {
+                    continue;
+                }
+                let has_ended = !read_more(&mut pending);
+                let whole = if has_ended {
+                    pending.len()
+                } else {
+                    pending.iter().rposition(|&byte| byte == b'\n').map_or(0, |at| at + 1)
+                };
+                for line in String::from_utf8_lossy(pending.drain(..whole).as_slice()).lines() {
+                    let line = line.trim_start_matches('\u{feff}').trim_end().to_owned();
+                    let asker = if let State::Listening(asker) = &mut *STATE.lock() { asker.take() } else { None };
+                    match asker {
+                        Some(asker) => drop(asker.send(line)),
+                        None => drop(messages.send(line)),
+                    }
+                }
+                if has_ended {
+                    return *STATE.lock() = State::Closed;
                 }
             }
-            *STATE.lock() = State::Closed;
         });
-        Self(receiver)
+        Self { lines, reading }
+    }
+
+    /// Stops reading until the result is dropped, so that the line editor can read.
+    pub async fn pause(&self) -> OwnedMutexGuard<()> {
+        self.reading.clone().lock_owned().await
+    }
+
+    /// Whether [`Messages::line`] would return at once.
+    pub fn is_ready(&self) -> bool {
+        !self.lines.is_empty() || self.lines.is_closed()
     }
 
     /// The next line. `None` at the end of input.
     pub async fn line(&mut self) -> Option<String> {
-        self.0.recv().await
+        self.lines.recv().await
     }
 
     /// `first`, and the lines that were pasted with it.
@@ -54,6 +88,19 @@ impl Messages {
         }
         first.trim().to_owned()
     }
+}
+
+/// Whether a read would not block. It waits for that, up to `patience`.
+fn has_input(patience: Option<&Timespec>) -> bool {
+    poll(&mut [PollFd::new(&std::io::stdin(), PollFlags::IN)], patience).is_ok_and(|ready| ready > 0)
+}
+
+/// Reads once, with no buffer that could keep input from the line editor. Returns false at the end of input.
+fn read_more(pending: &mut Vec<u8>) -> bool {
+    let mut buffer = [0; 4096];
+    let count = rustix::io::retry_on_intr(|| rustix::io::read(std::io::stdin(), &mut buffer)).unwrap_or(0);
+    pending.extend(&buffer[..count]);
+    count > 0
 }
 
 /// Claims the next line, until this is dropped. What was typed before cannot answer a question unseen.

@@ -8,6 +8,7 @@ mod commands;
 mod describe;
 mod keyboard;
 mod logging;
+mod markdown;
 mod signals;
 mod view;
 

@@ -129,7 +129,7 @@ pub fn one_line(text: &str, most: usize) -> String {
 }
 
 /// Unsafe characters are spelled out, not dropped, so that a person sees that they were there.
-fn escaped(text: &str) -> Cow<'_, str> {
+pub fn escaped(text: &str) -> Cow<'_, str> {
     if !text.contains(is_unsafe) {
         return text.into();
     }

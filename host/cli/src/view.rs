@@ -1,13 +1,17 @@
 //! Shows a session's events at the terminal: the model's words on standard output, the rest on standard error.
 
+use std::io::IsTerminal;
 use std::time::Duration;
 
 use serde_json::Value;
-use skillcell_agent::{Ending, Event, LogEntry, Outcome};
+use skillcell_agent::{Ending, Event, LogEntry, Outcome, Usage};
 
+use crate::markdown::Blocks;
 use crate::terminal::{self, one_line};
 
 const LINE_CHARS: usize = 160;
+const RESULT_LINES: usize = 3;
+const RESULT_CHARS: usize = 76;
 
 #[derive(Default)]
 pub struct View {
@@ -19,19 +23,40 @@ pub struct View {
     /// Whether the model has been asked in this task, so that the user's words are steering.
     is_under_way: bool,
     session: String,
+    /// Whether a person is watching, who is also shown results and costs.
+    is_watched: bool,
+    /// The model's words that wait to be laid out, if they go to a terminal.
+    blocks: Option<Blocks>,
+    /// The tokens of all tasks since this view was made.
+    used: Usage,
 }
 
 impl View {
+    pub fn new() -> Self {
+        let blocks = std::io::stdout().is_terminal().then(Blocks::default);
+        Self { is_watched: std::io::stderr().is_terminal(), blocks, ..Self::default() }
+    }
+
+    fn write(&mut self, text: &str) {
+        if let Some(blocks) = &mut self.blocks {
+            terminal::write_bytes(blocks.push(text).as_bytes());
+        } else {
+            terminal::write(text);
+            self.line_is_open = !text.ends_with('\n');
+        }
+    }
+
     pub fn show(&mut self, entry: &LogEntry) {
         match (&entry.event, &mut self.held) {
             (Event::Answer { .. }, _) => self.held.take().iter().flatten().for_each(|entry| self.show(entry)),
             (_, Some(held)) => held.push(entry.clone()),
-            (Event::Text { text }, _) if entry.agent.is_none() => {
-                terminal::write(text);
-                self.line_is_open = !text.ends_with('\n');
-            }
+            (Event::Text { text }, _) if entry.agent.is_none() => self.write(text),
             (Event::Text { .. }, _) => {}
             (event, _) => {
+                let ends_text = matches!(event, Event::Reply(_) | Event::Retry { .. } | Event::End { .. });
+                if let Some(blocks) = self.blocks.as_mut().filter(|_| ends_text && entry.agent.is_none()) {
+                    terminal::write_bytes(blocks.finish().as_bytes());
+                }
                 let lines = self.lines(event, entry.agent.is_some());
                 let ends_line =
                     !lines.is_empty() || matches!(event, Event::Reply(_) | Event::Question { .. } | Event::End { .. });
@@ -73,6 +98,9 @@ impl View {
                 if *outcome != Outcome::Ok && denials.is_empty() {
                     lines.push(format!("  {}", one_line(text.lines().next().unwrap_or_default(), LINE_CHARS)));
                 }
+                if *outcome == Outcome::Ok && self.is_watched {
+                    lines.extend(excerpt(text));
+                }
             }
             Event::Question { .. } => self.held = Some(Vec::new()),
             Event::Compacted { .. } => lines.push("  (the earlier steps were summarised, to save room)".to_owned()),
@@ -88,7 +116,12 @@ impl View {
             Event::Verified { problems, .. } => {
                 lines.extend(problems.iter().map(|problem| format!("not verified: {}", one_line(problem, 400))))
             }
-            Event::End { ending, steps, .. } if !is_sub_agent => lines.extend(self.ending(ending, *steps)),
+            Event::End { ending, steps, usage } if !is_sub_agent => {
+                lines.extend(self.ending(ending, *steps));
+                self.used += *usage;
+                let in_all = (self.used != *usage).then(|| format!("; {} so far", self.used.total()));
+                lines.extend(self.is_watched.then(|| format!("({usage}{})", in_all.unwrap_or_default())));
+            }
             _ => {}
         }
         lines
@@ -106,6 +139,19 @@ impl View {
             _ => return None,
         })
     }
+}
+
+/// The start of a result. The bar keeps its lines from passing for ours.
+fn excerpt(result: &str) -> Vec<String> {
+    // A JSON object is read more easily by its longest text, if that has several lines.
+    let fields = serde_json::from_str::<serde_json::Map<_, _>>(result).unwrap_or_default();
+    let longest =
+        fields.values().filter_map(Value::as_str).filter(|text| text.contains('\n')).max_by_key(|text| text.len());
+    let mut lines = longest.unwrap_or(result).lines().filter(|line| !line.trim().is_empty());
+    let shown: Vec<_> =
+        lines.by_ref().take(RESULT_LINES).map(|line| format!("  │ {}", one_line(line, RESULT_CHARS))).collect();
+    let more = Some(lines.count()).filter(|&more| more > 0).map(|more| format!("  │ … and {more} more"));
+    shown.into_iter().chain(more).collect()
 }
 
 /// Arguments as `name=value`, the short ones first, since those say most about a call.

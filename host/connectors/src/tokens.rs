@@ -84,6 +84,10 @@ impl Connectors<'_> {
             _ => Err(Error::Refused("it has no way to renew one".to_owned())),
         };
         renewed.map_err(|error| match error {
+            // The help says what ends a sign-in early, such as a Google app that is still in "Testing".
+            Error::Refused(words) if words.starts_with("invalid_grant") => {
+                Error::Refused(format!("{} gave no token: {words}\n  {:.1000}", definition.title, definition.auth.help))
+            }
             Error::Refused(words) => Error::Refused(format!("{} gave no token: {words}", definition.title)),
             error => error,
         })

@@ -3,6 +3,7 @@
 //! This crate knows no engine. Redirects are not followed, so a caller that follows one makes a new request.
 
 mod ambient;
+mod conditional;
 mod request;
 mod response;
 mod sender;

@@ -56,7 +56,7 @@ impl Egress {
         grant.route(method, &url, |_| async { Ok(Vec::new()) }).await?;
         self.spend(Meter::Requests, 1)?;
         let mut body = self.collect(body).await?;
-        let (mut target, mut search) = (url.clone(), false);
+        let (mut target, mut search, mut is_conditional) = (url.clone(), false, false);
         if let Some(admitted) = grant.admit(method, &url, &body)? {
             if admitted.once.is_some_and(|route| !self.taken_routes.lock().insert(route)) {
                 let rule = "a call sends such a write only once";
@@ -66,7 +66,7 @@ impl Egress {
             head.headers =
                 admitted.headers.into_iter().map(header).collect::<Option<_>>().ok_or(Error::InvalidHeader)?;
             (url, body) = (admitted.request.url, admitted.request.body.into());
-            (target, search) = (admitted.credentialed, admitted.is_search);
+            (target, search, is_conditional) = (admitted.credentialed, admitted.is_search, admitted.is_conditional);
         }
 
         let effect =
@@ -100,10 +100,16 @@ impl Egress {
         }
         let request =
             client.request(head.method, grant.secrets().reveal_in_url(&target)).headers(head.headers).body(body);
+        let mut request = request.build().map_err(sender::explain)?;
+        let condition = is_conditional.then(|| self.sender.kept.condition(&mut request));
         hook.after(&effect);
-        let response = tokio::time::timeout(patience.unwrap_or(Duration::MAX), request.send());
+        let response = tokio::time::timeout(patience.unwrap_or(Duration::MAX), client.execute(request));
         let response = response.await.map_err(|_| Error::TimedOut)?.map_err(sender::explain)?;
         Span::current().record("status", response.status().as_u16());
+        let response = match condition {
+            Some(condition) => self.sender.kept.settle(condition, response).await?,
+            None => response,
+        };
         self.relay(response)
     }
 

@@ -15,6 +15,7 @@ use tokio::sync::OnceCell;
 use url::Url;
 
 use crate::Error;
+use crate::conditional::KeptReplies;
 
 const MAX_CLIENTS: usize = 64;
 /// How long a name is looked up behind a proxy, where this machine's own queries may go unanswered.
@@ -33,6 +34,7 @@ pub struct Sender {
     clients: Mutex<HashMap<Route, Client>>,
     /// The recent look-ups by their names, each with the time at which it began.
     look_ups: Mutex<HashMap<String, (Instant, LookUp)>>,
+    pub(crate) kept: KeptReplies,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]

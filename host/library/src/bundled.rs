@@ -1,7 +1,7 @@
 //! The skills and connectors that are part of Skillcell. They run like any other, and only skip the install.
 
 use skillcell_format::tree::Node;
-use skillcell_format::{LimitRequest, Manifest, Package, Skill, SkillName, Span, Tree, connector, sha256};
+use skillcell_format::{LimitRequest, Manifest, Package, Size, Skill, SkillName, Span, Tree, connector, sha256};
 use skillcell_scanner::Verdict;
 
 use crate::{Consent, Error, Origin, Record};
@@ -74,8 +74,8 @@ impl BundledConnectors {
         let found = self.definitions.iter().find(|(own, _)| *own == service.as_str());
         let (_, toml) = found.ok_or_else(|| Error::UnknownConnector(service.clone()))?;
         let definition = connector::read(service.as_str(), toml.as_bytes(), false)?.without_examples();
-        // It may wait out a rate limit.
-        let limits = LimitRequest { timeout: Some(Span::secs(90)), memory: None };
+        // It may wait out a rate limit, and holds a file in several encodings at once.
+        let limits = LimitRequest { timeout: Some(Span::secs(90)), memory: Some(Size::mib(512)) };
         let (manifest, tools) = (Manifest { limits, ..Manifest::default() }, connector::specs(&definition));
         let bare = bundled_record(service.clone(), definition.description.clone(), sha256(toml.as_bytes()));
         Ok(Record { manifest, tools, connector: Some(definition), ..bare })

@@ -146,7 +146,7 @@ impl Critic {
 
     /// A part takes about half of the model's context, which leaves room for the instructions and the answer.
     fn parts(&self, package: &Package) -> Result<Vec<String>, Error> {
-        let most = self.model.context().saturating_mul(3).div_ceil(2).min(MAX_PART_BYTES);
+        let most = self.model.assumed_context().saturating_mul(3).div_ceil(2).min(MAX_PART_BYTES);
         parts::of(package, most as usize, |path| self.is_gated(path))
     }
 

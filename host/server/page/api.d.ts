@@ -766,6 +766,56 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/sessions/{id}/image": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Gives an image that a call returned. */
+        get: {
+            parameters: {
+                query: {
+                    call: string;
+                    index: number;
+                };
+                header?: never;
+                path: {
+                    id: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description Done. */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Preview"];
+                    };
+                };
+                /** @description An error. */
+                default: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Problem"];
+                    };
+                };
+            };
+        };
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/approvals": {
         parameters: {
             query?: never;
@@ -873,6 +923,153 @@ export interface paths {
                         [name: string]: unknown;
                     };
                     content?: never;
+                };
+                /** @description An error. */
+                default: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Problem"];
+                    };
+                };
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/approvals/{id}/preview": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Shows the document or image that an approval would write. */
+        get: {
+            parameters: {
+                query?: {
+                    page?: number | null;
+                };
+                header?: never;
+                path: {
+                    id: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description Done. */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Preview"];
+                    };
+                };
+                /** @description An error. */
+                default: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Problem"];
+                    };
+                };
+            };
+        };
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/preview": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Shows a document, an image or a text. */
+        get: {
+            parameters: {
+                query: {
+                    session: string;
+                    path: string;
+                    page?: number | null;
+                };
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description Done. */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Preview"];
+                    };
+                };
+                /** @description An error. */
+                default: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Problem"];
+                    };
+                };
+            };
+        };
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/markdown": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Parses texts as Markdown. */
+        post: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody: {
+                content: {
+                    "application/json": components["schemas"]["Texts"];
+                };
+            };
+            responses: {
+                /** @description Done. */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["MarkdownStep"][][];
+                    };
                 };
                 /** @description An error. */
                 default: {
@@ -1298,8 +1495,86 @@ export interface paths {
             };
         };
         put?: never;
-        post?: never;
+        /** Adds a schedule. */
+        post: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody: {
+                content: {
+                    "application/json": components["schemas"]["NewSchedule"];
+                };
+            };
+            responses: {
+                /** @description Done. */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Schedule"];
+                    };
+                };
+                /** @description An error. */
+                default: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Problem"];
+                    };
+                };
+            };
+        };
         delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/schedules/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /** Removes a schedule. */
+        delete: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    id: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description Done. */
+                204: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content?: never;
+                };
+                /** @description An error. */
+                default: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Problem"];
+                    };
+                };
+            };
+        };
         options?: never;
         head?: never;
         patch?: never;
@@ -1376,6 +1651,11 @@ export interface components {
             id: string;
             /** @description The session that asks. */
             session: string;
+            /**
+             * @description The first line of the task that it belongs to.
+             * @default
+             */
+            task: string;
             /** @description Whose effect it is. */
             skill: string;
             /** @description What will happen. */
@@ -1395,6 +1675,11 @@ export interface components {
              * @default false
              */
             is_cut_off: boolean;
+            /**
+             * @description Whether it would write a document or an image that can be previewed.
+             * @default false
+             */
+            has_preview: boolean;
             /** @description The other paths, the diff, or the request's headers and body, line by line and whole. */
             details: string[];
         };
@@ -1428,8 +1713,6 @@ export interface components {
             name: string;
             /** @description An object, or else the text that did not parse as one. */
             arguments: unknown;
-            /** @description What the provider wants to be sent back with it. */
-            signatures?: string[] | null;
         };
         Decision: {
             allow: boolean;
@@ -1563,6 +1846,11 @@ export interface components {
             text: string;
             effects?: components["schemas"]["Effect"][];
             denials?: components["schemas"]["Denial"][];
+            /**
+             * Format: uint64
+             * @description How many images it returned. They are stored beside the events.
+             */
+            images?: number;
         } | {
             /** @constant */
             event: "question";
@@ -1591,6 +1879,11 @@ export interface components {
             disputed?: string[];
             /** @description The answer's other names, of which this task wrote none. */
             unwritten?: string[];
+        } | {
+            /** @constant */
+            event: "undone";
+            effects: components["schemas"]["Effect"][];
+            is_redo?: boolean;
         } | ({
             /** @constant */
             event: "end";
@@ -1677,13 +1970,46 @@ export interface components {
             /** @description Whether it may start native programs. A `host_command` never gets the network. */
             commands: boolean;
         };
+        /** @description One step through a text. The steps are a flat list, so that no depth of nesting can exhaust a stack. */
+        MarkdownStep: {
+            /** @constant */
+            kind: "open";
+            /** @description The name of the HTML element, `link` or `image`. */
+            element: string;
+            /** @description A link's or an image's URL, a list's first number, or a cell's alignment. */
+            detail?: string | null;
+        } | {
+            /** @constant */
+            kind: "close";
+        } | {
+            /** @constant */
+            kind: "text";
+            text: string;
+        };
         Message: {
             text: string;
             /** @description If it starts a task, that task's mode; the last one's if left out. */
             mode?: components["schemas"]["Mode"] | null;
+            /** @description Any text that the client makes up. The same request with the same one is carried out only once. */
+            request_id?: string | null;
         };
         /** @description A task's mode, from the narrowest to the widest. It narrows the grant, and never widens it. */
         Mode: "plan" | "ask" | "auto" | "full";
+        /** @description A schedule to add. Its runs may use every skill and connector, and no other host and no native command. */
+        NewSchedule: {
+            task: string;
+            /** @description Minute, hour, day, month and weekday. */
+            cron?: string | null;
+            /** @description Or else a date and a time, to run once. */
+            at?: string | null;
+            /** @description Such as `Europe/Berlin`; the machine's if left out. */
+            zone?: string | null;
+            mode?: components["schemas"]["Mode"] | null;
+            /** @description As when a task is started. */
+            workspace?: string | null;
+            /** @description Any text that the client makes up. The same request with the same one is carried out only once. */
+            request_id?: string | null;
+        };
         NewSession: {
             /** @description The task. */
             text: string;
@@ -1692,6 +2018,8 @@ export interface components {
             workspace?: string | null;
             /** @description The files that it must write. */
             expect?: string[] | null;
+            /** @description Any text that the client makes up. The same request with the same one is carried out only once. */
+            request_id?: string | null;
         };
         /** @description How a call ended. */
         Outcome: "ok" | "failed" | "cancelled" | "unknown";
@@ -1706,6 +2034,13 @@ export interface components {
             /** @description What the device is listed as. */
             name?: string | null;
         };
+        /** @description What a file looks like, as far as that can be shown. */
+        Preview: {
+            /** @description A document's text, or for a PDF which page this is, as in `page 2 of 5`. */
+            text: string;
+            /** @description A PNG, JPEG, GIF or WebP image, in Base64. */
+            image: string | null;
+        };
         /** @description The body of every error. */
         Problem: {
             /** @description The cause, in words for a person. */
@@ -1719,8 +2054,8 @@ export interface components {
             text: string;
             /** @description The tools that it called. */
             calls: components["schemas"]["Call"][];
-            /** @description What the provider wants to be sent back. */
-            thoughts?: components["schemas"]["Thought"][];
+            /** @description What the provider wants to be sent back: its reasoning, and its seals on that. */
+            thoughts?: unknown[];
             /** @description Whether it ran into the provider's limit on length. */
             is_cut?: boolean;
             /** @description What it cost. */
@@ -1763,7 +2098,7 @@ export interface components {
             title: string;
             /** @description When it began, in RFC 3339. */
             started: string;
-            /** @description When its last event was. */
+            /** @description When a task last did something in it. */
             updated: string;
             /** @description `running`, `interrupted`, or how its last task ended. */
             state: string;
@@ -1844,13 +2179,8 @@ export interface components {
             /** @description The command line that must then succeed. */
             check: string | null;
         };
-        /** @description A part of a model's reasoning. */
-        Thought: {
-            reasoning: string;
-        } | {
-            signature: string;
-        } | {
-            opaque: unknown;
+        Texts: {
+            texts: string[];
         };
         /** @description One piece of work, with its own session and folder. */
         Ticket: {
@@ -1865,6 +2195,11 @@ export interface components {
             title: string;
             /** @description Where it stands. */
             state: components["schemas"]["TicketState"];
+            /**
+             * @description The same in a person's words: `state`, or else `needs approval`, or for a schedule's run that has ended,
+             *     `finished`, `failed` or `superseded`.
+             */
+            status: string;
             /** @description The rule that it was opened under. Null for a request or a schedule. */
             rule: string | null;
             /** @description Where it came from. */
@@ -1925,6 +2260,11 @@ export interface components {
             input_tokens: number;
             /**
              * Format: uint64
+             * @description How many of those the provider had in its cache, and charges less for.
+             */
+            cached_tokens?: number;
+            /**
+             * Format: uint64
              * @description Those received.
              */
             output_tokens: number;
@@ -1935,6 +2275,11 @@ export interface components {
             id: string;
             /** @description The session that asks. */
             session: string;
+            /**
+             * @description The first line of the task that it belongs to.
+             * @default
+             */
+            task: string;
             /** @description Whose effect it is. */
             skill: string;
             /** @description What will happen. */
@@ -1954,6 +2299,11 @@ export interface components {
              * @default false
              */
             is_cut_off: boolean;
+            /**
+             * @description Whether it would write a document or an image that can be previewed.
+             * @default false
+             */
+            has_preview: boolean;
         };
     };
     responses: never;

@@ -3,8 +3,10 @@
 import { call, hasStatus } from './client.js';
 import { act, button, form } from './controls.js';
 import { fill, h, setText } from './dom.js';
+import { keepDraft } from './drafts.js';
 import { notify } from './notices.js';
 import { longList, sessionLink } from './parts.js';
+import { draftPreview } from './preview.js';
 import { dated, fromNow, oneLine, sentence } from './text.js';
 
 /** @import { Approval, Decision, Scope, Waiting } from './types.js' */
@@ -28,7 +30,7 @@ const SCOPES = {
  */
 export function approvalCard(approval, { linked, close }) {
   const { id, skill, action, scopes } = approval;
-  const reason = h('input', { placeholder: 'Reason for denying (optional)', 'aria-label': 'Reason for denying' });
+  const reason = h('input', { name: 'reason', placeholder: 'Reason for denying (optional)', 'aria-label': 'Reason for denying' });
   const expiry = h('time', { class: 'muted', datetime: approval.expires, title: dated(approval.expires) });
   const answers = h('div', 'stack');
   const cutOff = h('p', { class: 'callout warn', hidden: true }, CUT_OFF);
@@ -42,6 +44,7 @@ export function approvalCard(approval, { linked, close }) {
         const { is_cut_off } = await call('get', '/v1/approvals/{id}', { id });
         await call('post', '/v1/approvals/{id}', { id, body });
         const yes = is_cut_off ? 'Its call was cut off, so the agent is told that it may do this now.' : 'Allowed.';
+        kept.drop();
         notify(body.allow ? yes : 'Denied.');
         close();
       } catch (error) {
@@ -54,6 +57,7 @@ export function approvalCard(approval, { linked, close }) {
   function end(error) {
     const hadFocus = element.contains(document.activeElement);
     isOver = true;
+    kept.drop();
     fill(expiry);
     const words = h('p', { class: 'callout warn', role: 'alert' }, `${sentence(error)}.`);
     fill(answers, words, reason.value && reason, button('Dismiss', close));
@@ -82,18 +86,22 @@ export function approvalCard(approval, { linked, close }) {
     { class: 'approval stack', tabindex: -1, 'aria-label': 'Approval' },
     h('div', 'spread small', h('span', 'asker', h('strong', {}, skill), ' asks to'), expiry),
     h('h2', {}, oneLine(action)),
+    linked && approval.task && h('p', 'small title', 'For the task: ', h('strong', {}, approval.task)),
     h(
       'p',
       'muted small',
       `Asked because ${oneLine(approval.reason)}. `,
       linked && sessionLink(approval.session, 'Open the session'),
     ),
+    approval.has_preview && approval.effect.kind === 'write' && draftPreview(id, approval.effect.path),
     details(approval),
     approval.details.length > SHOWN_LINES &&
       h('p', 'callout warn', `A yes covers all ${approval.details.length} lines, not only the first ${SHOWN_LINES}.`),
     cutOff,
     answers,
   );
+
+  const kept = keepDraft(element, `approval ${id}`);
 
   /** @param {Waiting | undefined} waiting The approval as it is now, if it still waits. */
   async function update(waiting) {

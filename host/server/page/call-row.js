@@ -4,6 +4,7 @@ import { add, fill, h } from './dom.js';
 import { badge, disclosure, longText } from './parts.js';
 import { shortened } from './text.js';
 
+/** @import { Child } from './dom.js' */
 /** @import { EventOf } from './types.js' */
 
 const LINE_CHARACTERS = 160;
@@ -11,7 +12,7 @@ const LINE_CHARACTERS = 160;
 export class CallRow {
   isInBackground = false;
   #state = h('span');
-  /** @type {string | undefined} */
+  /** @type {(() => Child) | undefined} */
   #result;
   /** @type {HTMLElement | undefined} Made when the row is first opened. */
   #output;
@@ -39,10 +40,10 @@ export class CallRow {
     fill(this.#state, badge('in the background'));
   }
 
-  /** @param {EventOf<'tool_result'>} result */
-  end({ outcome, text, denials }) {
+  /** @param {EventOf<'tool_result'>} result @param {() => Child} images */
+  end({ outcome, text, denials }, images) {
     fill(this.#state, badge(outcome));
-    this.#result = text;
+    this.#result = () => [titled('Result', text), images()];
     this.#showResult();
     if (outcome !== 'ok' && !denials?.length) {
       add(this.element, h('p', 'failure', shortened(text.split('\n', 1).join(''), LINE_CHARACTERS)));
@@ -58,7 +59,7 @@ export class CallRow {
   }
 
   #showResult() {
-    if (this.#output && this.#result !== undefined) fill(this.#output, titled('Result', this.#result));
+    if (this.#output && this.#result) fill(this.#output, this.#result());
   }
 }
 

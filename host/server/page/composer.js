@@ -3,6 +3,7 @@
 import { call } from './client.js';
 import { form, messageBox } from './controls.js';
 import { h } from './dom.js';
+import { keepDraft } from './drafts.js';
 import { MODES } from './modes.js';
 
 /** @import { Mode } from './types.js' */
@@ -20,7 +21,7 @@ export function composer(id, onSent) {
 
 /** @param {string} id */
 function makeComposer(id) {
-  const { box, clear } = messageBox({ rows: 1, 'aria-label': 'Message' });
+  const { box, clear } = messageBox({ name: 'text', rows: 1, 'aria-label': 'Message' });
   const modes = h(
     'select',
     { 'aria-label': 'Mode' },
@@ -28,14 +29,20 @@ function makeComposer(id) {
   );
   /** @type {Mode | undefined} Unless one is chosen, the server keeps the last. */
   let chosen;
-  modes.addEventListener('change', () => (chosen = /** @type {Mode} */ (modes.value)));
+  // Only a mode that was chosen has a name, and so is part of the draft.
+  modes.addEventListener('input', () => {
+    chosen = /** @type {Mode} */ (modes.value);
+    modes.name = 'mode';
+  });
 
   async function say() {
     const text = box.value;
     // If a task has started meanwhile in another mode than the chosen one, the server refuses the message.
-    await call('post', '/v1/sessions/{id}/messages', { id, body: { text, mode: chosen } });
+    await call('post', '/v1/sessions/{id}/messages', { id, body: { text, mode: chosen, request_id: kept.requestId() } });
     chosen = undefined;
+    modes.removeAttribute('name');
     clear(text);
+    kept.drop(Boolean(box.value));
     own.onSent();
   }
 
@@ -52,5 +59,7 @@ function makeComposer(id) {
       modes.value = chosen ?? mode;
     },
   };
+  const kept = keepDraft(own.element, `message ${id}`);
+  chosen = /** @type {Mode | undefined} */ (kept.values.mode);
   return own;
 }

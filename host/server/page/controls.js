@@ -59,8 +59,9 @@ export function messageBox(attributes) {
 /**
  * @param {AbortSignal} signal
  * @param {Record<string, (signal: AbortSignal) => Child>} panels By label. A signal fires when its panel is left.
+ * @param {number} first Which is shown first, counted from 0.
  */
-export function tabs(signal, panels) {
+export function tabs(signal, panels, first = 0) {
   const panel = h('div');
   let shown = new AbortController();
   signal.addEventListener('abort', () => shown.abort());
@@ -73,6 +74,6 @@ export function tabs(signal, panels) {
       scrollTo(0, 0);
     }),
   );
-  buttons[0]?.click();
+  buttons[first]?.click();
   return { bar: h('div', { class: 'tabs', role: 'group', 'aria-label': 'Show' }, buttons), panel };
 }

@@ -3,10 +3,9 @@
 import { call } from './client.js';
 import { act, button, field } from './controls.js';
 import { fill, h } from './dom.js';
-import { notify } from './notices.js';
 import { empty, loaded, longList } from './parts.js';
 import { fileName, oneLine, size, within } from './text.js';
-import { downloadButton, upload } from './transfer.js';
+import { fileRow, uploadAll } from './transfer.js';
 
 /** @import { Effect, SessionInfo } from './types.js' */
 
@@ -27,7 +26,7 @@ export function track(written, effect) {
 /** @param {SessionInfo} session @param {Set<string>} paths */
 export function downloads({ id, workspace }, paths) {
   /** @param {string} path */
-  const show = (path) => downloadButton({ session: id, path }, within(path, workspace));
+  const show = (path) => fileRow({ session: id, path }, within(path, workspace));
   return paths.size > 0 && h('div', 'files', longList([...paths], 8, 'file', show));
 }
 
@@ -35,6 +34,7 @@ export function downloads({ id, workspace }, paths) {
 export function files(session, written) {
   const listing = h('div', { class: 'stack', tabindex: -1 });
   const picker = h('input', { type: 'file', multiple: true });
+  const report = h('div', { class: 'stack', role: 'status' });
   picker.addEventListener('change', () => act(picker, uploadPicked));
   /** @type {string[]} */
   let folder = [];
@@ -42,14 +42,16 @@ export function files(session, written) {
   const place = (name) => ({ session: session.id, path: [...folder, name].join('/') });
 
   async function uploadPicked() {
-    const picked = [...(picker.files ?? [])].map((file) => ({ file, to: place(file.name) }));
+    const [picked, into] = [[...(picker.files ?? [])], folder];
     // Or else the same file could not be picked again.
     picker.value = '';
-    try {
-      for (const { file, to } of picked) if (await upload(to, file)) notify(`Uploaded ${file.name}.`);
-    } finally {
-      open(folder);
-    }
+    const { done, failures } = await uploadAll(picked, (name) => ({ session: session.id, path: [...into, name].join('/') }));
+    fill(
+      report,
+      done.length > 0 && h('p', 'callout good', `Uploaded ${done.map(({ name }) => name).join(', ')}.`),
+      failures.length > 0 && h('p', 'callout bad', failures.join('\n')),
+    );
+    open(folder);
   }
 
   /** @param {string[]} names */
@@ -73,7 +75,7 @@ export function files(session, written) {
     items.sort((a, b) => Number(b.bytes === null) - Number(a.bytes === null) || a.name.localeCompare(b.name));
     const rows = longList(items, 200, 'item', ({ name, bytes }) =>
       typeof bytes === 'number'
-        ? downloadButton(place(name), oneLine(name), size(bytes))
+        ? fileRow(place(name), oneLine(name), size(bytes))
         : button(h('span', 'name', `${oneLine(name)}/`), () => open([...folder, name]), { class: 'file folder' }),
     );
     return h('div', 'files', up, rows, items.length === 0 && empty(problem ?? 'This folder is empty.'));
@@ -86,5 +88,6 @@ export function files(session, written) {
     written.size > 0 && [h('h2', 'section', 'Written in this session'), downloads(session, written)],
     listing,
     field('Upload to this folder', picker),
+    report,
   );
 }

@@ -4,6 +4,7 @@ import { audit } from './audit.js';
 import { devices } from './devices.js';
 import { byId, fill } from './dom.js';
 import { inbox } from './inbox.js';
+import { newSchedule } from './new-schedule.js';
 import { newTask } from './new-task.js';
 import { pairing } from './pairing.js';
 import { session } from './session.js';
@@ -16,7 +17,7 @@ import { work } from './work.js';
 /** @import { Child } from './dom.js' */
 
 /** @type {Map<string, (signal: AbortSignal) => Child>} A view's signal fires when it is left. */
-const VIEWS = new Map(Object.entries({ sessions, new: newTask, inbox, work, skills, audit, devices }));
+const VIEWS = new Map(Object.entries({ sessions, new: newTask, schedule: newSchedule, inbox, work, skills, audit, devices }));
 
 let shown = new AbortController();
 
@@ -34,7 +35,7 @@ function route() {
   fill(byId('main'), isPairing ? pairing(code ?? '') : view(signal));
 
   const links = [...byId('nav').querySelectorAll('a')];
-  const current = links.find((link) => link.hash === `#/${name}`) ?? links[0];
+  const current = links.find((link) => link.hash === `#/${name === 'schedule' ? 'work' : name}`) ?? links[0];
   for (const link of links) link.setAttribute('aria-current', link === current ? 'page' : 'false');
   byId('nav').hidden = isPairing;
   scrollTo(0, 0);

@@ -1,4 +1,4 @@
-// What is said over the page, and to a screen reader.
+// What is said at the foot of the page, and to a screen reader.
 
 import { byId, fill, h } from './dom.js';
 import { sentence } from './text.js';
@@ -6,6 +6,11 @@ import { sentence } from './text.js';
 let timer = 0;
 /** @type {Set<string>} */
 const unreachable = new Set();
+
+// The notices have a strip of their own, for which the rest of the page makes room.
+new ResizeObserver(() => {
+  document.documentElement.style.setProperty('--notices', `${byId('notices').offsetHeight}px`);
+}).observe(byId('notices'));
 
 /** @param {string} text @param {'plain' | 'bad'} tone */
 export function notify(text, tone = 'plain') {

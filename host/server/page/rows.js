@@ -8,6 +8,11 @@ import { counted, dated, described, dotted, oneLine } from './text.js';
 
 /** @type {Record<string, string>} */
 const REACH = { tool: 'this tool, for the task', target: 'this target, for the task' };
+/** The texts with which Skillcell ends a question that nobody has answered. */
+const UNANSWERED = new Map([
+  ['withdrawn', 'withdrawn'],
+  ['nobody answered in time, so it expired', 'expired'],
+]);
 
 /** @param {string} text */
 export const aside = (text) => h('p', 'aside', text);
@@ -19,6 +24,8 @@ export function start({ goes_on, mode, model, time }) {
 
 /** @param {EventOf<'answer'>} answer */
 export function answer({ allowed, text }) {
+  const unanswered = !allowed && UNANSWERED.get(text);
+  if (unanswered) return badge(unanswered);
   return [badge(allowed ? 'allowed' : 'denied'), ' ', (allowed && REACH[text]) || text];
 }
 
@@ -51,9 +58,16 @@ export function verified({ files, checked, problems, unwritten = [] }) {
   ];
 }
 
+/** @param {EventOf<'undone'>} undone @param {string} workspace */
+export function undone({ effects: all, is_redo, time }, workspace) {
+  const title = `${is_redo ? 'Brought back' : 'Undone'}: ${counted(all.length, 'change')}`;
+  return [h('p', { class: 'divider', title: dated(time) }, title), effects(all, workspace)];
+}
+
 /** @param {EventOf<'end'>} end */
 export function ending(end) {
-  const cost = dotted(counted(end.steps, 'step'), counted(end.usage.input_tokens + end.usage.output_tokens, 'token'));
+  const { input_tokens, output_tokens, cached_tokens = 0 } = end.usage;
+  const cost = dotted(counted(end.steps, 'step'), counted(input_tokens + output_tokens, 'token'), cached_tokens > 0 && `${cached_tokens.toLocaleString('en')} cached`);
   return [
     end.ending === 'unverified' && callout('warn', 'The answer could not be verified', end.problems),
     end.ending === 'capped' && callout('warn', `Not finished, at the cap on ${end.cap}`, [end.summary]),

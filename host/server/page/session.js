@@ -51,7 +51,7 @@ export function session(id, signal) {
  */
 function open(info, { head, body, signal, refresh }) {
   const { id } = info;
-  const timeline = new Timeline(info);
+  const timeline = new Timeline(info, keepingUp);
   const cards = approvalCards({ linked: false, change: keepingUp });
   const box = composer(id, () => {
     scrollTo(0, document.body.scrollHeight);
@@ -92,21 +92,22 @@ function open(info, { head, body, signal, refresh }) {
       requestAnimationFrame(showLatest);
       return live;
     },
-    Files: () => files(info, timeline.written),
+    Files: () => files(info, timeline.results.written),
     Trace: () => trace(id),
   });
 
   let [state, isAsking] = [info.state, false];
   const status = h('span', { role: 'status' });
-  const stop = () => call('post', '/v1/sessions/{id}/stop', { id }).finally(refresh);
-  // One button, so that it keeps the focus when the task ends.
-  const action = button('', () => (state === 'running' ? stop() : undo(info)));
+  // They are in different rows, so that a tap that was meant for Stop as the task ended does not land on Undo.
+  const stop = button('Stop', () => call('post', '/v1/sessions/{id}/stop', { id }).finally(refresh), { class: 'danger stop' });
+  const undoing = button('Undo', () => undo(info), { class: 'undo' });
 
   function showState() {
     const word = isAsking ? 'needs approval' : state;
     if (status.textContent !== word) fill(status, badge(word));
-    setText(action, state === 'running' ? 'Stop' : 'Undo');
-    action.classList.toggle('danger', state === 'running');
+    if (state !== 'running' && document.activeElement === stop) head.querySelector('h1')?.focus({ preventScroll: true });
+    stop.hidden = state !== 'running';
+    undoing.hidden = state === 'running';
     box.setRunning(state === 'running');
   }
 
@@ -117,7 +118,7 @@ function open(info, { head, body, signal, refresh }) {
     await cards.update(own);
   });
   refreshWaiting();
-  add(head, action, bar, status);
+  add(head, h('div', 'slot', stop), h('div', 'tools', bar, undoing), status);
   fill(body, panel);
   return (later) => {
     state = later.state;

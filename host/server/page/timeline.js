@@ -2,8 +2,10 @@
 
 import { CallRow } from './call-row.js';
 import { add, fill, h } from './dom.js';
-import { downloads, track } from './files.js';
+import { showMarkdown } from './markdown.js';
 import { badge, disclosure, longText } from './parts.js';
+import { resultImage } from './preview.js';
+import { Results } from './results.js';
 import * as rows from './rows.js';
 import { described, duration, shortened } from './text.js';
 
@@ -15,14 +17,12 @@ const GROUP_ROWS = 100;
 
 export class Timeline {
   element = h('section', { class: 'timeline', 'aria-label': 'Timeline' });
-  /** @type {Set<string>} */
-  written = new Set();
+  results;
   /** @type {Mode | undefined} */
   mode;
 
   #session;
-  /** @type {Set<string>} */
-  #writtenInTask = new Set();
+  #change;
   /** @type {Map<string, CallRow>} */
   #calls = new Map();
   /** @type {Map<string, { name: string, arguments: unknown }>} Made, but not started. Some never are. */
@@ -33,9 +33,11 @@ export class Timeline {
   #question;
   #isAsking = false;
 
-  /** @param {SessionInfo} session */
-  constructor(session) {
+  /** @param {SessionInfo} session @param {(apply: () => void) => void} change Runs a change that comes after its event. */
+  constructor(session, change) {
     this.#session = session;
+    this.#change = change;
+    this.results = new Results(session);
   }
 
   /** @param {boolean} isAsking Whether the open question is on show as a card, which says all that its row does. */
@@ -50,7 +52,7 @@ export class Timeline {
     switch (entry.event) {
       case 'start':
         for (const each of this.#drafts.keys()) this.#dropDraft(each);
-        if (!entry.goes_on) this.#writtenInTask = new Set();
+        if (!entry.goes_on) this.results.beginTask();
         this.mode = entry.mode;
         return this.#add(agent, rows.start(entry));
       case 'user':
@@ -66,7 +68,7 @@ export class Timeline {
           rows.aside(`${shortened(entry.error, 300)}; trying again in ${duration(entry.wait_millis)}.`),
         );
       case 'reply':
-        if (entry.text.trim()) fill(this.#draft(agent), entry.text.trim());
+        if (entry.text.trim()) showMarkdown(this.#draft(agent), entry.text.trim(), this.#change);
         else this.#dropDraft(agent);
         this.#drafts.delete(agent);
         for (const made of entry.calls) this.#announced.set(made.id, made);
@@ -92,10 +94,13 @@ export class Timeline {
           ),
         );
       case 'verified':
-        return this.#add(agent, rows.verified(entry));
+        return this.#add(agent, this.results.claim(entry));
+      case 'undone':
+        this.results.undo(entry);
+        return this.#add(agent, rows.undone(entry, this.#session.workspace));
       case 'end':
         this.#drafts.delete(agent);
-        return this.#add(agent, [!agent && downloads(this.#session, this.#writtenInTask), rows.ending(entry)]);
+        return this.#add(agent, [!agent && this.results.offer(), rows.ending(entry)]);
     }
   }
 
@@ -109,7 +114,7 @@ export class Timeline {
 
   /** @param {string} agent */
   #draft(agent) {
-    const row = this.#drafts.get(agent) ?? h('p', 'said');
+    const row = this.#drafts.get(agent) ?? h('div', 'said');
     if (!this.#drafts.has(agent)) this.#add(agent, row);
     this.#drafts.set(agent, row);
     return row;
@@ -140,11 +145,9 @@ export class Timeline {
   #result(agent, result) {
     const row = this.#call(agent, result.id);
     this.#add(agent, row.isInBackground && rows.aside(`${row.name} has ended in the background.`));
-    row.end(result);
-    for (const effect of result.effects ?? []) {
-      track(this.written, effect);
-      track(this.#writtenInTask, effect);
-    }
+    const image = (/** @type {number} */ index) => resultImage(this.#session.id, result.id, index);
+    row.end(result, () => [...Array(result.images ?? 0).keys()].map(image));
+    this.results.take(result.effects ?? []);
     this.#add(agent, rows.effects(result.effects ?? [], this.#session.workspace));
     this.#add(agent, rows.denials(result.denials ?? []));
   }

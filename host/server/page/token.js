@@ -1,5 +1,7 @@
 // This device's token.
 
+import { dropAllDrafts } from './drafts.js';
+
 const KEY = 'skillcell-token';
 const changes = new EventTarget();
 
@@ -7,8 +9,10 @@ export const token = () => localStorage.getItem(KEY);
 
 /** @param {string | null} value */
 export function setToken(value) {
-  if (value === null) localStorage.removeItem(KEY);
-  else localStorage.setItem(KEY, value);
+  if (value === null) {
+    localStorage.removeItem(KEY);
+    dropAllDrafts();
+  } else localStorage.setItem(KEY, value);
   changes.dispatchEvent(new Event('change'));
 }
 

@@ -36,7 +36,8 @@ function row({ kind, name, start, millis, input, output, error, usage }) {
     error && h('span', 'badge warn', error),
     h('span', 'muted small figure', duration(millis)),
   ];
-  const tokens = usage && `${counted(usage.input_tokens, 'token')} in, ${usage.output_tokens.toLocaleString('en')} out`;
+  const cached = usage?.cached_tokens ? ` (${usage.cached_tokens.toLocaleString('en')} cached)` : '';
+  const tokens = usage && `${counted(usage.input_tokens, 'token')} in${cached}, ${usage.output_tokens.toLocaleString('en')} out`;
   const content = () => [
     facts({ Started: dated(start), Used: tokens }),
     input && titled('Input', input),

@@ -15,8 +15,9 @@ const SHOWN_CHARACTERS = 600;
 
 /** @param {AbortSignal} signal */
 export function work(signal) {
-  const { bar, panel } = tabs(signal, { Tickets: tickets, Events: events, Schedules: schedules });
-  return [heading('Work'), h('div', 'stack', bar, panel)];
+  const first = location.hash.endsWith('/schedules') ? 2 : 0;
+  const { bar, panel } = tabs(signal, { Tickets: tickets, Events: events, Schedules: schedules }, first);
+  return [heading('Work', h('a', { class: 'button primary', href: '#/schedule' }, 'New schedule')), h('div', 'stack', bar, panel)];
 }
 
 /** @param {AbortSignal} signal */
@@ -28,11 +29,11 @@ function tickets(signal) {
   }
 
   const list = liveList('No tickets yet.', (/** @type {Ticket} */ ticket) => {
-    const isOpen = ticket.state !== 'stopped' && ticket.state !== 'closed';
+    const isOpen = ['queued', 'working', 'needs approval', 'idle'].includes(ticket.status);
     return h(
       'div',
       'row',
-      h('div', 'spread', h('strong', {}, `#${ticket.id} ${ticket.title}`), badge(ticket.state)),
+      h('div', 'spread', h('strong', {}, `#${ticket.id} ${ticket.title}`), badge(ticket.status)),
       ticket.note && h('p', 'lines small', ticket.note),
       facts({
         From: dotted(ticket.source, ticket.thread, fromNow(ticket.opened)),
@@ -77,6 +78,12 @@ function events(signal) {
 
 /** @param {AbortSignal} signal */
 function schedules(signal) {
+  /** @param {Schedule} schedule */
+  async function remove({ id, task }) {
+    if (!(await ask('Remove this schedule?', h('p', 'lines', shortened(task, SHOWN_CHARACTERS)), { yes: 'Remove' }))) return;
+    await call('delete', '/v1/schedules/{id}', { id }).finally(refresh);
+  }
+
   const list = liveList('Nothing is scheduled.', (/** @type {Schedule} */ schedule) =>
     h(
       'div',
@@ -89,9 +96,10 @@ function schedules(signal) {
         Folder: schedule.workspace,
         'Last run': schedule.last_ticket !== null && `ticket ${schedule.last_ticket}`,
       }),
+      h('div', 'pair', button('Remove', () => remove(schedule), { class: 'danger', 'aria-label': `Remove schedule ${schedule.id}` })),
     ),
   );
-  poll(signal, async () => list.update(await call('get', '/v1/schedules')));
+  const refresh = poll(signal, async () => list.update(await call('get', '/v1/schedules')));
   return list.element;
 }
 
@@ -105,7 +113,7 @@ function mandate({ mode, skills, hosts, commands }) {
   );
 }
 
-/** @param {string} url The only text from elsewhere that becomes a link. */
+/** @param {string} url */
 function pullLink(url) {
   if (!/^https?:\/\//.test(url)) return url;
   return h('a', { class: 'link', href: url, target: '_blank', rel: 'noopener noreferrer' }, url);

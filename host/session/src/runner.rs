@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use skillcell_agent::{Bounds, Ending, Log, LogEntry, Model, OpenReason, Settings, Store, Task, trace};
+use skillcell_agent::{Bounds, Ending, Event, Log, LogEntry, Model, OpenReason, Settings, Store, Task, trace};
 use skillcell_broker::{Broker, Session, SessionOptions};
-use skillcell_policy::Redactor;
+use skillcell_policy::{Effect, Redactor};
 use tokio::task::JoinHandle;
 
 use crate::toolbox::SessionToolbox;
@@ -40,6 +40,20 @@ impl SessionSetup {
     pub fn open(broker: Broker, key_env: Option<String>) -> Result<Self> {
         let settings = broker.home.settings().map_err(skillcell_broker::Error::from)?;
         Ok(Self { store: Store::open(&broker.home.agent())?, broker: Arc::new(broker), settings, key_env })
+    }
+
+    /// Tells a stored session's model and its readers that its changes were taken back, or brought back.
+    pub fn record_undo(&self, session: &str, effects: &[Effect], is_redo: bool) -> Result<()> {
+        if effects.is_empty() {
+            return Ok(());
+        }
+        let keys = self.settings.model.keys(self.key_env.as_deref());
+        let redactor = self.broker.vault.redactor(keys).map_err(skillcell_broker::Error::from)?;
+        Ok(self.store.add_event(
+            session,
+            &Event::Undone { effects: effects.to_vec(), is_redo },
+            &redactor.snapshot(),
+        )?)
     }
 
     /// Takes the stored secrets and the models' keys out of text.

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use serde_json::{Value, json};
-use skillcell_agent::{Call, Outcome, Returned, SkillSummary, Tool, Toolbox};
+use skillcell_agent::{Call, Image, Outcome, Returned, SkillSummary, Tool, Toolbox};
 use skillcell_broker::{
     Broker, CallReport, CallRequest, Content, Error, Failure, HOST_COMMAND, Result, Session, host_command_spec,
     own_name,
@@ -76,7 +76,12 @@ impl SessionToolbox {
             }
         };
         parts.extend(report.warnings());
-        Returned { outcome, text: parts.join("\n"), effects: report.effects, denials: report.denials }
+        let images = report.result.into_iter().flatten().filter_map(|content| match content {
+            Content::Blob { media_type, data } if media_type.starts_with("image/") => Some(Image { data }),
+            _ => None,
+        });
+        let (text, images) = (parts.join("\n"), images.collect());
+        Returned { outcome, text, effects: report.effects, denials: report.denials, images }
     }
 }
 

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde_json::Value;
 use url::Url;
 
-use crate::template::{self, FILTERS, Params, Piece, Shape};
+use crate::template::{self, FILE_FILTERS, FILTERS, Params, Piece, Shape};
 use crate::{By, CURSOR, Definition, Kind, OCCURRENCE, PAGE_SIZE, Paging, Returns, Send, Tool, path};
 
 const METHODS: [&str; 5] = ["GET", "POST", "PUT", "PATCH", "DELETE"];
@@ -134,9 +134,30 @@ impl Definition {
             })?;
         }
         require(tool.items.is_none() || tool.item.is_none(), || "it has both `items` and `item`".to_owned())?;
-        let picks = tool.items.is_some() || tool.item.is_some() || !tool.fields.is_empty();
-        require(tool.returns == Returns::Json || !picks, || "text has no `fields` or `items`".to_owned())?;
+        self.check_files(tool)?;
+        let has_item = tool.item.is_some() && tool.returns != Returns::File;
+        let picks = tool.items.is_some() || has_item || !tool.fields.is_empty();
+        require(tool.returns == Returns::Json || !picks, || {
+            "text has no `fields` or `items`, and nor has a file".to_owned()
+        })?;
         tool.paging.as_ref().map_or(Ok(()), |paging| check_paging(tool, paging))
+    }
+
+    fn check_files(&self, tool: &Tool) -> Result<(), String> {
+        let params = self.params_of(tool);
+        for (name, param) in params.iter().filter(|(_, param)| param.kind.has_files()) {
+            // Only a write is asked about, and only a caller may say which file is sent.
+            require(!self.route(tool, &self.base_url).is_read(), || {
+                format!("a tool that only reads cannot send the file `{name}`")
+            })?;
+            require(param.default.is_none() && param.choices.is_empty(), || {
+                format!("the file `{name}` cannot have a `default` or an `enum`")
+            })?;
+        }
+        require(
+            tool.file.as_ref().is_none_or(|name| params.get(name).is_some_and(|param| param.kind == Kind::File)),
+            || "`file` must name a parameter of the type `file`".to_owned(),
+        )
     }
 
     /// The parameters of a tool that its request does not use. Only a component of its own can have a use for them.
@@ -149,10 +170,18 @@ impl Definition {
         let (method, path) = tool.method_and_path();
         require(METHODS.contains(&method), || format!("`request` must start with one of {}", METHODS.join(", ")))?;
         path::check(path)?;
-        let bodies = [tool.body.is_some(), tool.form.is_some(), tool.text.is_some(), tool.graphql.is_some()];
+        let bodies = [
+            tool.body.is_some(),
+            tool.form.is_some(),
+            tool.text.is_some(),
+            tool.graphql.is_some(),
+            tool.multipart.is_some(),
+            tool.file.is_some(),
+        ];
         let bodies = bodies.into_iter().filter(|&has| has).count();
         require(bodies <= usize::from(method != "GET"), || {
-            "a GET has no body, and any other request one of `body`, `form`, `text` and `graphql`".to_owned()
+            "a GET has no body, and any other request one of `body`, `form`, `text`, `multipart`, `file` and `graphql`"
+                .to_owned()
         })?;
         require(tool.variables.is_empty() || tool.graphql.is_some(), || "`variables` need `graphql`".to_owned())?;
         require(!tool.query.contains_key("_method"), || "`_method` would hide what the request does".to_owned())?;
@@ -209,6 +238,11 @@ fn check_template(template: &Value, params: &Params) -> Result<(), String> {
         Shape::Argument(_) | Shape::Literal => Ok(()),
         Shape::Text(pieces) => pieces.into_iter().try_for_each(|piece| match piece {
             Piece::Text(_) => Ok(()),
+            Piece::Hole { name, filter } if params.get(name).is_some_and(|param| param.kind.has_files()) => {
+                require(filter.is_some_and(|filter| FILE_FILTERS.contains(&filter)), || {
+                    format!("{{{name}}} is a file, so it needs one of the filters {}", FILE_FILTERS.join(", "))
+                })
+            }
             Piece::Hole { filter: Some(filter), .. } => require(FILTERS.contains(&filter), || {
                 format!("`{filter}` is not one of the filters {}", FILTERS.join(", "))
             }),

@@ -37,6 +37,9 @@ pub struct Definition {
     /// Whether it returns nothing private.
     #[serde(default)]
     pub public: bool,
+    /// Whether a GET is repeated with the last reply's `ETag`, so that the service need not count it.
+    #[serde(default)]
+    pub conditional: bool,
     /// The bundled component that runs in place of the interpreter.
     pub logic: Option<String>,
     /// How it wants its token.
@@ -71,6 +74,20 @@ pub struct Errors {
     pub limited: Vec<String>,
     /// The path to the seconds to wait.
     pub retry_after: Option<String>,
+    /// How else a reply says when a rate limit ends.
+    pub reset: Option<Reset>,
+}
+
+/// A header with the time at which a rate limit ends.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Reset {
+    /// Its value is in seconds since 1970.
+    pub header: String,
+    /// It counts only in a reply that has one of these.
+    pub when: HeaderValues,
+    /// The seconds to wait after any other reply that reports a limit.
+    pub otherwise: u64,
 }
 
 /// Headers of a reply by name, each with the values that are looked for.
@@ -130,6 +147,10 @@ pub struct Tool {
     pub form: Option<Map<String, Value>>,
     /// The template of a body that is sent as it is.
     pub text: Option<String>,
+    /// Templates of the parts of a multipart body.
+    pub multipart: Option<Map<String, Value>>,
+    /// The parameter whose file is the body.
+    pub file: Option<String>,
     /// One fixed operation.
     pub graphql: Option<String>,
     /// Templates of its variables.
@@ -174,6 +195,8 @@ pub enum Returns {
     Json,
     /// Text, even if it looks like JSON.
     Text,
+    /// A file to save: the reply itself, or the Base64 in its field `item`.
+    File,
 }
 
 /// A part of a reply that is worth returning.
@@ -262,6 +285,8 @@ impl Tool {
             variables,
             form: None,
             text: None,
+            multipart: None,
+            file: None,
             ..self.clone()
         })
     }

@@ -11,6 +11,8 @@ use serde_json::{Map, Value};
 pub struct Example {
     /// What it is called with.
     pub arguments: Map<String, Value>,
+    /// The files that are in the workspace, each with its text.
+    pub files: BTreeMap<String, String>,
     /// What it returns, less any cursor.
     pub result: Option<String>,
     /// Or else words in its error.

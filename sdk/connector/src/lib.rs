@@ -7,6 +7,7 @@ mod auth;
 mod check;
 mod definition;
 mod example;
+mod file;
 mod param;
 mod path;
 mod place;
@@ -16,8 +17,11 @@ mod template;
 
 pub use auth::{Auth, ClientAuth, Exchange, OAuth, Send};
 pub use check::OVERRIDES;
-pub use definition::{By, Definition, Errors, Field, HeaderValues, Idempotency, Paging, Returns, Success, Then, Tool};
+pub use definition::{
+    By, Definition, Errors, Field, HeaderValues, Idempotency, Paging, Reset, Returns, Success, Then, Tool,
+};
 pub use example::{Example, ExampleExchange};
+pub use file::Attachment;
 pub use param::{Kind, Param};
 pub use place::Place;
 pub use route::{Request, Route};
@@ -27,6 +31,14 @@ use url::Url;
 
 /// How the failure of a call starts if the service no longer takes the token.
 pub const EXPIRED: &str = "token expired";
+/// How the failure of a call starts if the service has said how many seconds to wait. That number follows.
+pub const LIMITED_FOR: &str = "rate limit, for ";
+/// The argument that says where a downloaded file goes.
+pub const SAVE_AS: &str = "save_as";
+/// The argument that lets a downloaded file take the place of another.
+pub const OVERWRITE: &str = "overwrite";
+/// The most that the files of one call may hold together. In Base64 that fits the limits on a result and a request.
+pub const MAX_FILE_BYTES: u64 = 10 << 20;
 /// The template's name for the place in a list.
 pub const CURSOR: &str = "cursor";
 /// The template's name for the number of items to ask for.

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use crate::{CURSOR, DEFAULT_LIMIT, Definition, MAX_LIMIT, OCCURRENCE, Tool};
+use crate::{CURSOR, DEFAULT_LIMIT, Definition, MAX_LIMIT, OCCURRENCE, OVERWRITE, Returns, SAVE_AS, Tool};
 
 /// One parameter.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -30,7 +30,7 @@ pub struct Param {
 /// A parameter's type.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-#[allow(missing_docs, reason = "they are JSON's types, and arrays of two of them")]
+#[allow(missing_docs, reason = "they are JSON's types, a file, and arrays of three of those")]
 pub enum Kind {
     #[default]
     String,
@@ -41,6 +41,8 @@ pub enum Kind {
     Integers,
     Object,
     Array,
+    File,
+    Files,
 }
 
 impl Kind {
@@ -48,16 +50,25 @@ impl Kind {
         match self {
             Self::Strings => Some(Self::String),
             Self::Integers => Some(Self::Integer),
+            Self::Files => Some(Self::File),
             _ => None,
         }
     }
 
     pub(crate) fn is_list(self) -> bool {
-        matches!(self, Self::Strings | Self::Integers | Self::Array)
+        matches!(self, Self::Strings | Self::Integers | Self::Array | Self::Files)
+    }
+
+    pub(crate) fn has_files(self) -> bool {
+        matches!(self, Self::File | Self::Files)
     }
 
     fn name(self) -> String {
-        if self.is_list() { "array".to_owned() } else { format!("{self:?}").to_lowercase() }
+        match self {
+            _ if self.is_list() => "array".to_owned(),
+            Self::File => "string".to_owned(),
+            _ => format!("{self:?}").to_lowercase(),
+        }
     }
 
     fn holds(self, value: &Value) -> bool {
@@ -66,7 +77,8 @@ impl Kind {
             (_, Value::Array(items)) => {
                 self.is_list() && self.element().is_none_or(|kind| items.iter().all(|item| kind.holds(item)))
             }
-            (Self::String, Value::String(_))
+            // A caller gives a path, and the host puts the file in its place.
+            (Self::String | Self::File, Value::String(_))
             | (Self::Number, Value::Number(_))
             | (Self::Boolean, Value::Bool(_))
             | (Self::Object, Value::Object(_)) => true,
@@ -84,7 +96,9 @@ impl Kind {
                 _ => vec![kind.coerce(text.into())].into(),
             },
             (_, Some(kind), one) => vec![kind.coerce(one)].into(),
-            (_, _, Value::String(text)) if self != Self::String => serde_json::from_str(&text).unwrap_or(text.into()),
+            (_, _, Value::String(text)) if !matches!(self, Self::String | Self::File) => {
+                serde_json::from_str(&text).unwrap_or(text.into())
+            }
             (.., value) => value,
         }
     }
@@ -147,6 +161,12 @@ impl Definition {
             params.insert("limit".to_owned(), Param { default: Some(DEFAULT_LIMIT.into()), ..limit });
             params.insert(CURSOR.to_owned(), Param::of(Kind::String, "From the last result, to get what follows it."));
         }
+        if tool.returns == Returns::File {
+            let path = Param::of(Kind::String, "The path in the workspace to save the file at.");
+            params.insert(SAVE_AS.to_owned(), Param { optional: false, ..path });
+            params
+                .insert(OVERWRITE.to_owned(), Param::of(Kind::Boolean, "Whether it may replace a file that is there."));
+        }
         if tool.once {
             let description = "Leave it as it is to retry. A call with the same arguments as a recent one is carried \
                 out only once, so give 2, then 3, only to do the very same thing again on purpose.";
@@ -154,6 +174,11 @@ impl Definition {
             params.insert(OCCURRENCE.to_owned(), occurrence);
         }
         params
+    }
+
+    /// The parameters of a tool that are the paths of files to send.
+    pub fn file_params(&self, tool: &Tool) -> Vec<String> {
+        self.open_params(tool).into_iter().filter(|(_, param)| param.kind.has_files()).map(|(name, _)| name).collect()
     }
 
     /// The JSON Schema of a tool's arguments.

@@ -5,8 +5,9 @@ use std::fmt;
 use serde_json::{Map, Value, json};
 use url::{Url, form_urlencoded};
 
-use crate::template::{self, Params};
-use crate::{By, CURSOR, Definition, Kind, PAGE_SIZE, Param, Tool, path};
+use crate::file::{self, BOUNDARY};
+use crate::template::{self, Params, Shape};
+use crate::{Attachment, By, CURSOR, Definition, Kind, PAGE_SIZE, Param, Returns, Tool, path};
 
 /// A request, less its headers, which are its route's.
 #[derive(Clone, Debug, PartialEq)]
@@ -28,6 +29,10 @@ pub struct Route {
     pub is_search: bool,
     /// Whether it is a write that, by its definition, may be sent twice.
     pub is_idempotent: bool,
+    /// Whether it is a GET that may be repeated with the last reply's `ETag`.
+    pub is_conditional: bool,
+    /// Whether the host saves its reply as a file.
+    pub is_download: bool,
     base: Url,
     path: String,
     query: Map<String, Value>,
@@ -42,6 +47,10 @@ enum Body {
     GraphQl(String, Map<String, Value>),
     Form(Map<String, Value>),
     Text(Value),
+    /// The guest sends the parts as one JSON object, and the host encodes them.
+    Multipart(Map<String, Value>),
+    /// The content of the file that this parameter names.
+    File(String),
 }
 
 impl Tool {
@@ -51,7 +60,8 @@ impl Tool {
 
     /// Each template but the path's.
     pub(crate) fn templates(&self) -> Vec<Value> {
-        let tables = [&self.query, &self.variables].into_iter().chain(&self.form).flat_map(Map::values);
+        let tables =
+            [&self.query, &self.variables].into_iter().chain(&self.form).chain(&self.multipart).flat_map(Map::values);
         tables.chain(&self.body).cloned().chain(self.text.clone().map(Value::from)).collect()
     }
 
@@ -65,6 +75,7 @@ impl Tool {
         path::holes(self.method_and_path().1)
             .into_iter()
             .chain(self.templates().iter().flat_map(template::holes))
+            .chain(self.file.clone())
             .collect()
     }
 }
@@ -92,12 +103,17 @@ impl Definition {
             Tool { body: Some(body), .. } => (Body::Json(body.clone()), Some("application/json")),
             Tool { form: Some(form), .. } => (Body::Form(form.clone()), Some("application/x-www-form-urlencoded")),
             Tool { text: Some(text), .. } => (Body::Text(text.clone().into()), Some("text/plain; charset=utf-8")),
+            Tool { multipart: Some(parts), .. } => (Body::Multipart(parts.clone()), Some("multipart/form-data")),
+            Tool { file: Some(name), .. } => (Body::File(name.clone()), Some("application/octet-stream")),
             _ => (Body::None, None),
         };
         let own =
             self.headers.iter().chain(&tool.headers).map(|(name, value)| (name.to_ascii_lowercase(), value.clone()));
-        let headers: std::collections::BTreeMap<_, _> =
+        let mut headers: std::collections::BTreeMap<_, _> =
             content_type.map(|kind| ("content-type".to_owned(), kind.to_owned())).into_iter().chain(own).collect();
+        if let Some(kind) = headers.get_mut("content-type").filter(|_| tool.multipart.is_some()) {
+            *kind += &format!("; boundary={BOUNDARY}");
+        }
         // Not parsed: a query that so much as names a mutation counts as one.
         let is_query = |operation: &String| {
             let mut words = operation.split(|c: char| !c.is_ascii_alphabetic());
@@ -110,6 +126,8 @@ impl Definition {
             headers: headers.into_iter().collect(),
             is_search: method == "POST" && tool.graphql.as_ref().map_or(tool.search, is_query),
             is_idempotent: tool.idempotent || tool.once,
+            is_conditional: self.conditional && method == "GET",
+            is_download: tool.returns == Returns::File,
             base: other_base.unwrap_or_else(|| base.clone()),
             path: path.to_owned(),
             query: tool.query.clone(),
@@ -146,8 +164,14 @@ impl Route {
     pub fn request(&self, arguments: &Map<String, Value>) -> Result<Request, String> {
         let mut url = self.base.clone();
         url.set_path(&format!("{}{}", self.base_path(), path::fill(&self.path, arguments)?));
+        let url = with_query(url, &template::fill_pairs(&self.query, arguments));
         let body = match &self.body {
             Body::None => String::new(),
+            Body::File(name) => {
+                let content = arguments.get(name).and_then(Attachment::of).and_then(|file| file.bytes());
+                return Ok(Request { url, body: content.ok_or("there is no file to send")? });
+            }
+            Body::Multipart(parts) => Value::from(template::fill_table(parts, arguments)).to_string(),
             Body::Json(Value::Object(table)) if !table.keys().any(|key| ["$each", "$json"].contains(&key.as_str())) => {
                 Value::from(template::fill_table(table, arguments)).to_string()
             }
@@ -158,7 +182,7 @@ impl Route {
             Body::Form(form) => encode(&template::fill_pairs(form, arguments)),
             Body::Text(text) => template::fill(text, arguments).as_ref().map(template::as_text).unwrap_or_default(),
         };
-        Ok(Request { url: with_query(url, &template::fill_pairs(&self.query, arguments)), body: body.into_bytes() })
+        Ok(Request { url, body: body.into_bytes() })
     }
 
     /// Whether a request has this route's method, origin and path.
@@ -179,7 +203,13 @@ impl Route {
             return None;
         }
         let json = || serde_json::from_slice::<Value>(body).ok();
+        let request = |body| Request { url: with_query(url.clone(), &query), body };
         let body = match &self.body {
+            Body::File(_) => return Some(request(body.to_vec())),
+            Body::Multipart(parts) => {
+                let sent = json().filter(|sent| template::fits(&parts.clone().into(), sent, &self.params))?;
+                return file::multipart(sent.as_object()?, |part| self.is_file(&parts[part])).map(request);
+            }
             Body::None => body.is_empty().then(String::new),
             Body::Json(own) => {
                 json().filter(|sent| template::fits(own, sent, &self.params)).map(|sent| sent.to_string())
@@ -196,7 +226,11 @@ impl Route {
                 .ok()
                 .filter(|text| template::fits(own, &text.as_str().into(), &self.params)),
         }?;
-        Some(Request { url: with_query(url.clone(), &query), body: body.into_bytes() })
+        Some(request(body.into_bytes()))
+    }
+
+    fn is_file(&self, part: &Value) -> bool {
+        matches!(template::shape(part), Shape::Argument(name) if self.params.get(name).is_some_and(|it| it.kind == Kind::File))
     }
 }
 

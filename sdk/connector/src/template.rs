@@ -10,6 +10,8 @@ use crate::{Kind, Param, quick_actions};
 
 pub(crate) type Params = BTreeMap<String, Param>;
 pub(crate) const FILTERS: [&str; 8] = ["single", "double", "odata", "html", "base64", "commas", "plain", NO_ACTIONS];
+/// The filters that give one of an [`Attachment`](crate::Attachment)'s fields.
+pub(crate) const FILE_FILTERS: [&str; 4] = ["name", "type", "size", "base64"];
 const NO_ACTIONS: &str = "no_quick_actions";
 /// What `$as` calls each element.
 const ITEM: &str = "item";
@@ -135,6 +137,9 @@ pub(crate) fn as_text(value: &Value) -> String {
 }
 
 fn filtered(value: &Value, filter: Option<&str>) -> String {
+    if let Some(field) = filter.filter(|_| value["base64"].is_string()).and_then(|filter| value.get(filter)) {
+        return as_text(field);
+    }
     let text = as_text(value);
     let replaced = |pairs: &[(&str, &str)]| pairs.iter().fold(text.clone(), |text, (from, to)| text.replace(from, to));
     match (filter, value) {
@@ -158,7 +163,10 @@ pub(crate) fn with_item(params: &Params, list: &str) -> Params {
 /// Whether `value` has the template's keys and no others, its fixed parts, and arguments of the right types.
 pub(crate) fn fits(template: &Value, value: &Value, params: &Params) -> bool {
     match (shape(template), value) {
-        (Shape::Argument(name), _) => params.get(name).is_some_and(|param| param.allows(value)),
+        (Shape::Argument(name), _) => params.get(name).is_some_and(|param| match param.kind {
+            Kind::File => value.is_object(),
+            _ => param.allows(value),
+        }),
         (Shape::Text(_), _) if holes(template).is_empty() => fill(template, &Map::new()).as_ref() == Some(value),
         (Shape::Text(pieces), Value::String(text)) => {
             let fixed = |piece: Option<&Piece<'_>>| {

@@ -30,7 +30,8 @@ mod output;
 pub mod testing;
 mod tool;
 
-pub use output::{Blob, Output};
+pub use output::{Blob, Captioned, Output};
+
 /// Makes a function a tool.
 ///
 /// The function's name and doc comment become the tool's name and description. Each parameter becomes

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use crate::bindings::exports::skillcell::skill::tools::{self as contract, Content};
 
-/// A tool's result: a string (text), `()` (nothing), a [`Blob`], or any other type that has
+/// A tool's result: a string (text), `()` (nothing), a [`Blob`] or a [`Captioned`] one, or any other type that has
 /// `Serialize` and `JsonSchema` (JSON).
 ///
 /// ```
@@ -79,6 +79,25 @@ impl Output for Blob {
 
     fn into_content(self) -> Result<Vec<Content>, String> {
         Ok(vec![Content::Blob(contract::Blob { media_type: self.media_type, data: self.data })])
+    }
+}
+
+/// A [`Blob`] with a few words on what it is.
+#[derive(Clone, Debug)]
+pub struct Captioned {
+    /// Such as "page 2 of 5".
+    pub caption: String,
+    /// What the words are about.
+    pub blob: Blob,
+}
+
+impl Output for Captioned {
+    fn schema() -> Option<Value> {
+        None
+    }
+
+    fn into_content(self) -> Result<Vec<Content>, String> {
+        Ok([Content::Text(self.caption)].into_iter().chain(self.blob.into_content()?).collect())
     }
 }
 

@@ -5,9 +5,11 @@ mod find;
 mod read;
 mod splice;
 mod text;
+mod view;
 
 skillcell_sdk::export!(
     read::read,
+    view::view,
     change::write,
     change::edit,
     find::list,

@@ -34,7 +34,7 @@ pub struct Contents {
     truncated: bool,
 }
 
-/// Reads a text file, or a range of its lines. For a binary file it gives only the size and SHA-256.
+/// Reads a text file, or a range of its lines. For a binary file it gives only the size and SHA-256; `view` shows an image.
 #[tool]
 pub fn read(
     /// The file.

@@ -1,5 +1,6 @@
 //! The bundled `office` skill.
 
+mod calculation;
 mod check;
 mod docx;
 mod file;
@@ -11,11 +12,12 @@ mod package;
 mod pdf;
 mod picture;
 mod pptx;
+mod render;
 mod text;
 mod xlsx;
 mod xml;
 
-skillcell_sdk::export!(docx::docx, xlsx::xlsx, pptx::pptx, text::text, check::check);
+skillcell_sdk::export!(docx::docx, xlsx::xlsx, pptx::pptx, text::text, render::render, check::check);
 
 /// For `map_err`: an error with the file, sheet or slide that it concerns.
 fn at<E: std::fmt::Display>(place: &str) -> impl Fn(E) -> String {

@@ -1,15 +1,19 @@
 //! The `transfer` component: whole files to and from a person's device. No model is offered it.
 
 use std::fs;
+use std::io::{Read, Seek, SeekFrom};
 use std::path::Path;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use schemars::JsonSchema;
 use serde::Serialize;
-use skillcell_sdk::{Blob, Result, tool};
+use skillcell_sdk::{Blob, Captioned, Result, tool};
 
 skillcell_sdk::export!(browse, download, upload);
+
+/// Well within the limit on a result.
+const PIECE_BYTES: u64 = 8 << 20;
 
 #[derive(Serialize, JsonSchema)]
 struct Item {
@@ -36,10 +40,15 @@ fn browse(path: String) -> Result<Vec<Item>> {
     Ok(items)
 }
 
-/// Returns a file.
+/// Returns a piece of a file, with the file's size and time, by which a change between two pieces shows.
 #[tool]
-fn download(path: String) -> Result<Blob> {
-    Ok(Blob { media_type: "application/octet-stream".to_owned(), data: fs::read(path)? })
+fn download(path: String, offset: u64) -> Result<Captioned> {
+    let (mut file, mut data) = (fs::File::open(path)?, Vec::new());
+    file.seek(SeekFrom::Start(offset))?;
+    (&file).take(PIECE_BYTES).read_to_end(&mut data)?;
+    let metadata = file.metadata()?;
+    let caption = format!("{} {:?}", metadata.len(), metadata.modified()?);
+    Ok(Captioned { caption, blob: Blob { media_type: "application/octet-stream".to_owned(), data } })
 }
 
 /// Makes a file, and the folders above it. Returns whether it did, which it does not if one is there and may not be replaced.

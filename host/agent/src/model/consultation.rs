@@ -16,7 +16,14 @@ pub struct Consultation {
 impl Consultation {
     /// One that begins with `question`.
     pub fn new(system: &str, tools: Vec<ToolSpec>, question: String) -> Self {
-        Self { request: Request { system: system.to_owned(), tools, messages: vec![Message::User(question)] } }
+        Self {
+            request: Request {
+                system: system.to_owned(),
+                tools,
+                messages: vec![Message::User(question)],
+                ..Request::default()
+            },
+        }
     }
 
     /// Asks. `redactor` takes secrets out of what is sent, and out of an error.

@@ -3,6 +3,37 @@
 use std::time::{Duration, SystemTime};
 
 use reqwest::header::HeaderMap;
+use rig_core::error::ProviderError;
+use serde_json::Value;
+
+const INCOMPLETE: &str = "ended its stream before the answer was complete";
+
+/// How providers say that a conversation does not fit. None has a status of its own for that.
+const TOO_LONG: [&str; 13] = [
+    "context length",
+    "context size",
+    "context window",
+    "prompt is too long",
+    "request too large",
+    // Gemini
+    "input token count",
+    // Qwen
+    "range of input length",
+    // Kimi
+    "model token limit",
+    // xAI
+    "maximum prompt length",
+    // z.ai
+    "prompt too long",
+    "prompt exceeds max length",
+    // Groq and Cerebras
+    "reduce the length of the messages",
+    // OpenRouter
+    "maximum allowed input length",
+];
+
+/// How servers say that a model takes only text.
+const NO_IMAGES: [&str; 5] = ["image url", "image input", "support image", "multimodal", "content must be a string"];
 
 pub(crate) struct Failure {
     /// To follow "the model server".
@@ -16,6 +47,8 @@ pub(crate) enum Kind {
     Passing(Option<Duration>),
     /// The conversation no longer fits.
     TooLong,
+    /// The model takes only text.
+    NoImages,
     /// The server did not accept the key, or the lack of one.
     Unauthorised,
     Lasting,
@@ -26,38 +59,49 @@ impl Failure {
         Self { what, kind: Kind::Passing(None) }
     }
 
-    pub(super) fn of(error: &genai::Error) -> Self {
-        match error {
-            genai::Error::WebStream { error, .. } => match error.downcast_ref() {
-                Some(inner) => Self::of(inner),
-                None => Self::passing(format!("failed: {}", root_cause(&**error))),
-            },
-            genai::Error::HttpError { status, body, headers, .. } => {
-                let kind = match status.as_u16() {
-                    400 | 413 | 422 if is_too_long(body) => Kind::TooLong,
-                    401 | 403 => Kind::Unauthorised,
-                    // OpenAI reports an empty account as a rate limit.
-                    429 if body.contains("insufficient_quota") => Kind::Lasting,
-                    408 | 429 | 500 | 502..=599 => Kind::Passing(retry_after(headers)),
-                    _ => Kind::Lasting,
-                };
-                Self { what: format!("answered {status}: {}", body.trim()), kind }
+    pub(super) fn of(error: &ProviderError) -> Self {
+        let Some(body) = error.provider_response_body().map(str::trim) else {
+            return match error {
+                ProviderError::Truncated => Self::passing(INCOMPLETE.to_owned()),
+                ProviderError::Http(cause) => Self::passing(format!("failed: {}", root_cause(&**cause))),
+                ProviderError::Provider(words) => Self::within_stream(words),
+                other => Self { what: format!("failed: {other}"), kind: Kind::Lasting },
+            };
+        };
+        let Some(status) = error.provider_response_status().filter(|status| !status.is_success()) else {
+            return Self::within_stream(body);
+        };
+        let kind = match status.as_u16() {
+            400 | 413 | 422 if mentions(body, &TOO_LONG) => Kind::TooLong,
+            400 | 404 | 422 | 500 if mentions(body, &NO_IMAGES) => Kind::NoImages,
+            401 | 403 => Kind::Unauthorised,
+            // OpenAI reports an empty account as a rate limit, and Gemini a used-up day.
+            429 if body.contains("insufficient_quota") || body.contains("PerDay") => Kind::Lasting,
+            408 | 429 | 500 | 502..=599 => {
+                Kind::Passing(error.provider_response_headers().and_then(retry_after).or_else(|| retry_delay(body)))
             }
-            genai::Error::ChatResponse { body, .. } => {
-                let what = format!("reported an error: {body}");
-                Self { kind: if is_too_long(&what) { Kind::TooLong } else { Kind::Passing(None) }, what }
-            }
-            other => Self { what: format!("failed: {other}"), kind: Kind::Lasting },
-        }
+            _ => Kind::Lasting,
+        };
+        Self { what: format!("answered {status}: {body}"), kind }
+    }
+
+    /// An error that came after a 200.
+    pub(super) fn within_stream(words: &str) -> Self {
+        let kind = if mentions(words, &TOO_LONG) { Kind::TooLong } else { Kind::Passing(retry_delay(words)) };
+        Self { what: format!("reported an error: {words}"), kind }
     }
 }
 
-/// No provider has a status of its own for this.
-fn is_too_long(body: &str) -> bool {
+fn mentions(body: &str, phrases: &[&str]) -> bool {
     let body = body.to_lowercase().replace('_', " ");
-    ["context length", "context size", "context window", "prompt is too long", "input token count", "request too large"]
-        .iter()
-        .any(|words| body.contains(words))
+    phrases.iter().any(|phrase| body.contains(phrase))
+}
+
+/// Gemini gives the wait in its error's details, as seconds with an `s` after them.
+fn retry_delay(body: &str) -> Option<Duration> {
+    let body: Value = serde_json::from_str(body).ok()?;
+    let delay = body["error"]["details"].as_array()?.iter().find_map(|detail| detail["retryDelay"].as_str())?;
+    Duration::try_from_secs_f64(delay.strip_suffix('s')?.parse().ok()?).ok()
 }
 
 /// The header is a number of seconds, or a date.

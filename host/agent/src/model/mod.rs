@@ -1,35 +1,45 @@
 //! A model, and the server that runs it.
 
 mod consultation;
+mod facts;
 mod failure;
+mod offers;
+mod server;
 mod stream;
+mod turn;
 mod wire;
 
+use std::collections::HashMap;
 use std::path::Path;
-use std::time::Duration;
+use std::sync::atomic::AtomicBool;
 
 pub use consultation::Consultation;
+use facts::Facts;
 pub(crate) use failure::root_cause;
-use genai::adapter::AdapterKind;
-use genai::resolver::{AuthData, Endpoint};
-use genai::{Client, ModelIden, ServiceTarget};
+pub use offers::{Offer, offers};
+use rig_core::DynModel;
+use rig_core::operation::Completion;
+use server::Server;
+pub(crate) use server::http_client;
 use skillcell_policy::{Redactor, Span, ToolSpec};
 pub(crate) use stream::NoReply;
-use url::Url;
+use tokio::sync::OnceCell;
 
-use crate::ModelSettings;
 use crate::conversation::Message;
 use crate::presets::{PRESETS, Preset};
+use crate::{Image, ModelSettings};
 
 /// A model, and the server that runs it.
 pub struct Model {
     name: String,
-    client: Client,
-    target: ServiceTarget,
+    server: Server,
+    client: DynModel<Completion>,
     /// The variable that the user named for this server's key.
     key_env: Option<String>,
-    has_key: bool,
-    pub(crate) context: u64,
+    /// The context that the user has set.
+    context: Option<u64>,
+    facts: OnceCell<Facts>,
+    has_refused_images: AtomicBool,
     stall: Span,
     retries: u32,
 }
@@ -40,10 +50,13 @@ pub struct Model {
 pub struct ModelError(String);
 
 /// All that a model is sent.
+#[derive(Default)]
 pub(crate) struct Request {
     pub(crate) system: String,
     pub(crate) tools: Vec<ToolSpec>,
     pub(crate) messages: Vec<Message>,
+    /// The images that calls returned, by call. `None` stands for one that is too old to be sent any more.
+    pub(crate) images: HashMap<String, Vec<Option<Image>>>,
 }
 
 impl Request {
@@ -59,6 +72,7 @@ impl Request {
             system: redactor.text(self.system.clone()),
             tools: self.tools.iter().map(|tool| redactor.tool(tool.clone())).collect(),
             messages: self.messages.iter().map(|message| message.redacted(redactor)).collect(),
+            images: self.images.clone(),
         }
     }
 }
@@ -90,26 +104,16 @@ impl Model {
                 PRESETS.iter().map(|preset| preset.name).collect::<Vec<_>>().join(", ")
             )));
         };
-        let endpoint = endpoint(preset, settings.base_url.as_ref())?;
-        let key = settings.key_env.as_deref().or(preset.key_env_at(&endpoint)).map(read_key).transpose()?;
-
-        let adapter = match preset.adapter {
-            // That adapter ignores the server that it is given. The other speaks the same format, and does not.
-            AdapterKind::Zai if endpoint.as_str() != preset.base_url => AdapterKind::BigModel,
-            adapter => adapter,
-        };
-        let client = http_client(&endpoint, settings.stall.0).map_err(ModelError)?;
+        let mut server = Server::new(preset, settings.base_url.as_ref(), settings.stall.0).map_err(ModelError)?;
+        server.key = settings.key_env.as_deref().or(preset.key_env_at(&server.base)).map(read_key).transpose()?;
         Ok(Self {
             name: name.to_owned(),
-            client: Client::builder().with_reqwest(client).build().map_err(|error| ModelError(error.to_string()))?,
+            client: server.client(own_name),
+            server,
             key_env: settings.key_env.clone(),
-            has_key: key.is_some(),
-            target: ServiceTarget {
-                endpoint: Endpoint::from_owned(endpoint.as_str()),
-                auth: AuthData::Key(key.unwrap_or_else(|| "none".to_owned())),
-                model: ModelIden::new(adapter, own_name),
-            },
-            context: settings.context.get(),
+            context: settings.context.map(u64::from),
+            facts: OnceCell::new(),
+            has_refused_images: AtomicBool::new(false),
             stall: settings.stall,
             retries: settings.retries,
         })
@@ -120,14 +124,14 @@ impl Model {
         &self.name
     }
 
-    /// How many tokens it can be sent.
-    pub fn context(&self) -> u64 {
-        self.context
+    /// The name by which its server knows it.
+    fn own_name(&self) -> &str {
+        self.name.split_once('/').map_or(&self.name, |(_, name)| name)
     }
 
     /// Where its server is.
     pub fn base_url(&self) -> &str {
-        self.target.endpoint.base_url()
+        &self.server.shown
     }
 
     /// The variable that the user named for this server's key, if they named one.
@@ -146,34 +150,4 @@ fn read_key(variable: &str) -> Result<String, ModelError> {
     key.ok_or_else(|| {
         ModelError(format!("set {variable} to your key, or give --base-url for a server that needs none"))
     })
-}
-
-fn endpoint(preset: &Preset, given: Option<&Url>) -> Result<Url, ModelError> {
-    let usual = Url::parse(preset.base_url).map_err(|error| ModelError(error.to_string()))?;
-    let mut url = given.unwrap_or(&usual).clone();
-    if !url.username().is_empty() || url.password().is_some() {
-        return Err(ModelError("the base URL holds a user name or password; put the key in a variable".to_owned()));
-    }
-    if !matches!(url.scheme(), "http" | "https") {
-        return Err(ModelError(format!("the base URL `{url}` must start with http:// or https://")));
-    }
-    // People paste it with and without the final slash, the version and the route.
-    let routes = ["/chat/completions", "/messages", "/api/chat"];
-    let path = routes.iter().fold(url.path().trim_end_matches('/'), |path, route| path.trim_end_matches(route));
-    let path = match preset.adapter {
-        AdapterKind::Ollama => path.trim_end_matches("/v1").trim_end_matches("/api"),
-        AdapterKind::Anthropic | AdapterKind::Gemini if path.is_empty() => usual.path().trim_end_matches('/'),
-        _ => path,
-    };
-    url.set_path(&format!("{path}/"));
-    Ok(url)
-}
-
-/// A client for one server. It follows no redirect, since its headers hold a key.
-pub(crate) fn http_client(server: &Url, stall: Duration) -> Result<reqwest::Client, String> {
-    let mut client = reqwest::Client::builder().connect_timeout(Duration::from_secs(30)).read_timeout(stall);
-    if matches!(server.host_str(), Some("localhost" | "127.0.0.1" | "[::1]")) {
-        client = client.no_proxy();
-    }
-    client.redirect(reqwest::redirect::Policy::none()).build().map_err(|error| root_cause(&error))
 }

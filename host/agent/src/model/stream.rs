@@ -1,21 +1,22 @@
 //! Asks a model, with the answer streamed, and again after a failure that may pass.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use futures::StreamExt;
-use genai::adapter::AdapterKind;
-use genai::chat::{ChatOptions, ChatStreamEvent, StopReason, StreamEnd};
+use rig_core::completion::{CompletionResponse, FinishReason};
+use rig_core::streaming::{Item, StreamEvent};
 use skillcell_policy::Redactor;
 
 use super::failure::{Failure, Kind};
-use super::{Model, Request, estimate, wire};
+use super::turn::{self, Prefix, Turn};
+use super::{Model, Request, estimate};
 use crate::conversation::Message;
 use crate::{Event, Log, Reply, StoreError, Usage};
 
 /// A server that asks for a longer wait is out of service, as far as a task is concerned.
 const MAX_WAIT: Duration = Duration::from_secs(600);
-const INCOMPLETE: &str = "ended its stream before the answer was complete";
 
 /// Why there is no reply.
 pub(crate) struct NoReply {
@@ -66,12 +67,18 @@ impl Model {
                     let error = format!("{error}\n  it asks for a wait of {} s", wait.as_secs());
                     return Err(NoReply { error, is_too_long: false });
                 }
-                Kind::Unauthorised if !self.has_key => {
+                Kind::Unauthorised if self.server.key.is_none() => {
                     let error = format!(
                         "{error}\n  it was sent no key, since a key goes only to the server that it is for\n  \
                         to send one: name its variable with --key-env, or with `key_env` under [model] in the config"
                     );
                     return Err(NoReply { error, is_too_long: false });
+                }
+                Kind::NoImages
+                    if !request.images.is_empty() && !self.has_refused_images.swap(true, Ordering::Relaxed) =>
+                {
+                    tracing::warn!("{} takes no images, so it is sent only text", self.name);
+                    continue;
                 }
                 Kind::Passing(wait) if retries < self.retries => wait.unwrap_or_else(|| back_off(retries)),
                 _ => return Err(NoReply { error, is_too_long: kind == Kind::TooLong }),
@@ -87,27 +94,25 @@ impl Model {
         request: &Request,
         mut on_text: impl FnMut(&str) -> Result<(), StoreError>,
     ) -> Result<Result<Reply, Failure>, StoreError> {
-        let options = ChatOptions::default()
-            .with_capture_tool_calls(true)
-            .with_capture_usage(true)
-            .with_capture_reasoning_content(true);
-        let mut stream =
-            match self.client.exec_chat_stream(self.target.clone(), self.chat_request(request), Some(&options)).await {
-                Ok(response) => response.stream,
-                Err(error) => return Ok(Err(Failure::of(&error))),
-            };
+        let (sent, prefix) = self.encode(request).await;
+        let mut stream = match self.client.stream(sent) {
+            Ok(stream) => stream,
+            Err(error) => return Ok(Err(Failure::of(&error))),
+        };
         let mut text = String::new();
         loop {
             let failure = match stream.next().await {
-                Some(Ok(ChatStreamEvent::Chunk(chunk))) => {
-                    on_text(&chunk.content)?;
-                    text.push_str(&chunk.content);
+                Some(Ok(Item::Event(StreamEvent::Text { text: piece, .. }))) => {
+                    on_text(&piece)?;
+                    text.push_str(&piece);
                     continue;
                 }
-                Some(Ok(ChatStreamEvent::End(end))) => return Ok(self.complete(request, text, end)),
                 Some(Ok(_)) => continue,
                 Some(Err(error)) => Failure::of(&error),
-                None => Failure::passing(INCOMPLETE.to_owned()),
+                None => match stream.finish().await {
+                    Ok(response) => return Ok(self.complete(request, text, &response, &prefix)),
+                    Err(error) => Failure::of(&error),
+                },
             };
             let stalled = || {
                 format!(
@@ -119,35 +124,36 @@ impl Model {
         }
     }
 
-    fn complete(&self, request: &Request, text: String, end: StreamEnd) -> Result<Reply, Failure> {
-        let is_cut = match &end.captured_stop_reason {
-            // These two have no last event of their own, so a broken stream ends in the same way.
-            None if matches!(self.target.model.adapter_kind, AdapterKind::Gemini | AdapterKind::Ollama) => {
-                return Err(Failure::passing(INCOMPLETE.to_owned()));
-            }
-            Some(StopReason::ContentFilter(why)) => {
-                return Err(Failure { what: format!("withheld its answer ({why})"), kind: Kind::Lasting });
-            }
-            stop => matches!(stop, Some(StopReason::MaxTokens(_))),
-        };
-        let stop = end.captured_stop_reason.clone();
-        let counted = end.captured_usage.clone().unwrap_or_default();
-        let (calls, thoughts) = wire::calls_and_thoughts(end);
+    fn complete(
+        &self,
+        request: &Request,
+        text: String,
+        response: &CompletionResponse,
+        prefix: &Prefix,
+    ) -> Result<Reply, Failure> {
+        let (calls, stop) = (turn::calls(response), response.finish_reason());
+        let is_empty = calls.is_empty() && text.trim().is_empty();
         // After a tool's result, silence is how some models say that they are done.
         let was_asked = matches!(request.messages.last(), Some(Message::User(_)));
-        match stop.filter(|_| calls.is_empty() && text.trim().is_empty()) {
-            Some(StopReason::Other(why)) => return Err(Failure::passing(format!("gave no answer ({why})"))),
-            Some(_) if was_asked => return Err(Failure::passing("gave an empty answer".to_owned())),
+        match (&stop, &response.error) {
+            (Some(FinishReason::ContentFilter), _) => {
+                return Err(Failure { what: "withheld its answer".to_owned(), kind: Kind::Lasting });
+            }
+            (_, Some(error)) => return Err(Failure::within_stream(error)),
+            (Some(FinishReason::Other(why)), _) if is_empty || why.contains("error") => {
+                return Err(Failure::passing(format!("gave no answer ({why})")));
+            }
+            _ if is_empty && was_asked => return Err(Failure::passing("gave an empty answer".to_owned())),
             _ => {}
         }
-        let tokens = |counted: Option<i32>, bytes| {
-            counted.and_then(|count| count.try_into().ok()).filter(|&count| count > 0).unwrap_or(estimate(bytes))
-        };
+        let tokens = |counted: Option<u64>, bytes| counted.filter(|&count| count > 0).unwrap_or(estimate(bytes));
         let said = text.len() + calls.iter().map(|call| call.arguments.to_string().len()).sum::<usize>();
         let usage = Usage {
-            input_tokens: tokens(counted.prompt_tokens, request.bytes()),
-            output_tokens: tokens(counted.completion_tokens, said),
+            input_tokens: tokens(response.usage.input_tokens, request.bytes()),
+            cached_tokens: response.usage.cached_input_tokens.unwrap_or(0),
+            output_tokens: tokens(response.usage.output_tokens, said),
         };
+        let (thoughts, is_cut) = (vec![Turn::stored(response, prefix)], stop == Some(FinishReason::Length));
         Ok(Reply { model: self.name.clone(), text, calls, thoughts, is_cut, usage })
     }
 }

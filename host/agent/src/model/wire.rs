@@ -1,113 +1,135 @@
-//! Our messages and replies, to and from the provider library's.
+//! Our request, as the provider library takes it.
 
-use genai::adapter::AdapterKind;
-use genai::chat::{ChatMessage, ChatRequest, ContentPart, MessageContent, StreamEnd, Tool, ToolCall, ToolResponse};
-use serde_json::{Value, json};
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use rig_core::completion::{
+    CacheRetention, CompletionRequest, GenerationOptions, Message as Sent, OnUnsupported, ToolDefinition,
+};
+use rig_core::message::{self, DocumentSourceKind, ImageMediaType, ToolName, ToolResultContent, UserContent};
+use serde_json::json;
 use skillcell_policy::ToolSpec;
 
+use super::turn::{self, Prefix, Turn};
 use super::{Model, Request};
 use crate::conversation::Message;
-use crate::{Call, Reply, Thought};
+use crate::presets::Format;
+use crate::{Image, Reply};
 
 /// The most that OpenAI takes.
 const MAX_DESCRIPTION_CHARS: usize = 1024;
+/// Anthropic wants a limit on the reply, and counts it against the context. Each of its models in service takes this.
+const MAX_REPLY_TOKENS: u64 = 32_000;
 
 impl Model {
-    pub(super) fn chat_request(&self, Request { system, tools, messages }: &Request) -> ChatRequest {
-        let mut request = ChatRequest::default().with_system(system);
-        if !tools.is_empty() {
-            request = request.with_tools(tools.iter().map(tool));
+    /// Also returns the digest of it all, to which the reply is bound.
+    pub(super) async fn encode(&self, request: &Request) -> (CompletionRequest, Prefix) {
+        let mut sent = CompletionRequest::new(Sent::user(""));
+        sent.chat_history = vec![Sent::System { content: request.system.clone() }];
+        sent.tools = request.tools.iter().filter_map(tool).collect();
+        sent.accept_unknown_finish_reasons = true;
+        let mut prefix = Prefix::default();
+        prefix.add(&(&request.system, &sent.tools));
+        self.set_options(&mut sent, &prefix).await;
+
+        let takes_images = request.images.is_empty() || self.takes_images().await;
+        for message in &request.messages {
+            let parts = match message {
+                Message::User(text) => vec![Sent::user(text)],
+                Message::Assistant(reply, answers) => self.exchange(reply, answers, request, takes_images, &prefix),
+            };
+            for part in parts {
+                prefix.add(&part);
+                // Mistral refuses a user's message straight after a tool's.
+                if self.is_mistral()
+                    && sent.chat_history.last().is_some_and(is_result)
+                    && matches!(part, Sent::User { .. })
+                {
+                    sent.chat_history.push(Sent::assistant("Noted."));
+                }
+                sent.chat_history.push(part);
+            }
         }
-        for (index, message) in messages.iter().enumerate() {
-            match message {
-                Message::User(text) => request.messages.push(ChatMessage::user(text)),
-                Message::Assistant(reply, answers) => {
-                    request.messages.extend(self.exchange(reply, answers));
-                    // Mistral refuses a user's message straight after a tool's.
-                    let is_interrupted =
-                        !answers.is_empty() && matches!(messages.get(index + 1), Some(Message::User(_)));
-                    if is_interrupted && self.name.starts_with("mistral/") {
-                        request.messages.push(ChatMessage::assistant("Noted."));
-                    }
+        (sent, prefix)
+    }
+
+    fn is_mistral(&self) -> bool {
+        self.name.starts_with("mistral/")
+    }
+
+    /// `start` is the digest of the prompt and the tools, which all of a session's requests share.
+    async fn set_options(&self, sent: &mut CompletionRequest, start: &Prefix) {
+        let cached = GenerationOptions::new().cache(CacheRetention::Short).on_unsupported(OnUnsupported::Ignore);
+        match self.server.format {
+            Format::Responses => {
+                sent.additional_params = Some(json!({"store": false, "prompt_cache_key": start.digest()}))
+            }
+            Format::Anthropic => {
+                sent.max_tokens = Some(self.output().await.map_or(MAX_REPLY_TOKENS, |most| most.min(MAX_REPLY_TOKENS)));
+                sent.options = cached;
+            }
+            // Without the last two, Ollama drops what does not fit and says nothing.
+            Format::Ollama => {
+                sent.additional_params =
+                    Some(json!({"num_ctx": self.context().await, "truncate": false, "shift": false}))
+            }
+            Format::Chat(_) if self.name.starts_with("openrouter/") => sent.options = cached,
+            Format::Chat(_) if self.is_mistral() => {
+                sent.additional_params = Some(json!({"prompt_cache_key": start.digest()}))
+            }
+            // These cache without being asked.
+            Format::Chat(_) | Format::Gemini => {}
+        }
+    }
+
+    /// A reply, the results of its calls, and any images that they returned.
+    fn exchange(
+        &self,
+        reply: &Reply,
+        answers: &[String],
+        request: &Request,
+        takes_images: bool,
+        prefix: &Prefix,
+    ) -> Vec<Sent> {
+        let is_bound = self.server.format == Format::Anthropic || self.name.contains("claude");
+        let own = (reply.model == self.name).then(|| Turn::replayed(reply, is_bound.then_some(prefix)));
+        let said = own.flatten().unwrap_or_else(|| turn::rebuilt(reply));
+        let (mut results, mut after) = (Vec::new(), Vec::new());
+        for ((sent, call), answer) in said.tool_calls().zip(&reply.calls).zip(answers) {
+            let (mut text, mut images) = (answer.clone(), Vec::new());
+            for image in request.images.get(&call.id).into_iter().flatten() {
+                match image {
+                    _ if !takes_images => text += "\n[This model takes no images, so you have not seen this one.]",
+                    None => text += "\n[This image is no longer shown. To see it again, repeat the call.]",
+                    Some(image) => images.push(encoded(image)),
                 }
             }
-        }
-        request
-    }
-
-    fn exchange(&self, reply: &Reply, answers: &[String]) -> Vec<ChatMessage> {
-        // One provider's names and seals mean nothing to another.
-        let is_own = reply.model == self.name;
-        let call = |call: &Call| {
-            let is_unique = reply.calls.iter().filter(|other| other.provider_id == call.provider_id).count() == 1;
-            ToolCall {
-                call_id: match is_own && is_unique && !call.provider_id.is_empty() {
-                    true => call.provider_id.clone(),
-                    // Nine letters and digits suit them all.
-                    false => format!("{:0>9}", call.id),
-                },
-                fn_name: call.name.clone(),
-                // Servers reject a history in which a call's arguments are not an object.
-                fn_arguments: if call.arguments.is_object() { call.arguments.clone() } else { json!({}) },
-                thought_signatures: call.signatures.clone().filter(|_| is_own),
+            // The library would put Mistral's straight after the results.
+            if self.is_mistral() && !images.is_empty() {
+                after.push(UserContent::text(format!("[Skillcell] The call of {} returned this:", call.name)));
+                after.extend(images.drain(..).map(UserContent::Image));
             }
-        };
-        let calls: Vec<_> = reply.calls.iter().map(call).collect();
-        let results = calls.iter().zip(answers).map(|(call, answer)| ToolResponse::from_tool_call(call, answer));
-        let results: Vec<_> = results.map(ContentPart::ToolResponse).collect();
-        let thoughts = reply.thoughts.iter().filter(|_| is_own).cloned().map(|thought| match thought {
-            Thought::Reasoning(text) => ContentPart::ReasoningContent(text),
-            Thought::Signature(signature) => ContentPart::ThoughtSignature(signature),
-            Thought::Opaque(block) => ContentPart::from_custom(block, Some(self.target.model.clone())),
-        });
-        let said = (!reply.text.trim().is_empty()).then(|| ContentPart::Text(reply.text.clone()));
-        let parts: Vec<_> = thoughts.chain(said).chain(calls.into_iter().map(ContentPart::ToolCall)).collect();
-        // Ollama's message holds one result. Anthropic and Gemini want them all in one.
-        let together = if self.target.model.adapter_kind == AdapterKind::Ollama { 1 } else { usize::MAX };
-        let results =
-            results.chunks(together).map(|results| ChatMessage::tool(MessageContent::from_parts(results.to_vec())));
-        [ChatMessage::assistant(MessageContent::from_parts(parts))].into_iter().chain(results).collect()
+            let content =
+                [ToolResultContent::text(text)].into_iter().chain(images.into_iter().map(ToolResultContent::Image));
+            results.push(UserContent::ToolResult(sent.result(content.collect())));
+        }
+        let replies = [results, after].into_iter().filter(|content| !content.is_empty());
+        [Sent::Assistant(said)].into_iter().chain(replies.map(|content| Sent::User { content })).collect()
     }
 }
 
-fn tool(spec: &ToolSpec) -> Tool {
+fn is_result(message: &Sent) -> bool {
+    matches!(message, Sent::User { content } if matches!(content[..], [UserContent::ToolResult(_), ..]))
+}
+
+fn encoded(image: &Image) -> message::Image {
+    message::Image {
+        data: DocumentSourceKind::Base64(STANDARD.encode(&image.data)),
+        media_type: Some(if image.is_png() { ImageMediaType::PNG } else { ImageMediaType::JPEG }),
+        ..message::Image::default()
+    }
+}
+
+fn tool(spec: &ToolSpec) -> Option<ToolDefinition> {
     let description = format!("{:.MAX_DESCRIPTION_CHARS$}", spec.description);
-    Tool::new(&spec.name).with_description(description).with_schema(spec.portable_input_schema())
-}
-
-/// The calls, still without our ids, and the thoughts that must go back with them.
-pub(super) fn calls_and_thoughts(end: StreamEnd) -> (Vec<Call>, Vec<Thought>) {
-    let (mut calls, mut thoughts) = (Vec::new(), Vec::new());
-    for part in end.captured_content.map(MessageContent::into_parts).unwrap_or_default() {
-        match part {
-            ContentPart::ToolCall(ToolCall { call_id, fn_name, fn_arguments, thought_signatures }) => {
-                calls.push(Call {
-                    id: String::new(),
-                    provider_id: call_id,
-                    name: fn_name,
-                    arguments: arguments(fn_arguments),
-                    signatures: thought_signatures,
-                })
-            }
-            ContentPart::ReasoningContent(text) => thoughts.push(Thought::Reasoning(text)),
-            ContentPart::ThoughtSignature(signature) => thoughts.push(Thought::Signature(signature)),
-            ContentPart::Custom(part) => thoughts.push(Thought::Opaque(part.data)),
-            _ => {}
-        }
-    }
-    if thoughts.is_empty() {
-        thoughts.extend(end.captured_reasoning_content.map(Thought::Reasoning));
-    }
-    thoughts.retain(|_| !calls.is_empty());
-    (calls, thoughts)
-}
-
-/// Arguments that did not parse arrive as their text.
-fn arguments(given: Value) -> Value {
-    match &given {
-        Value::Null => json!({}),
-        Value::String(text) if text.trim().is_empty() => json!({}),
-        Value::String(text) => serde_json::from_str(text).unwrap_or(given),
-        _ => given,
-    }
+    Some(ToolDefinition::new(ToolName::new(&spec.name).ok()?, description, spec.portable_input_schema()))
 }

@@ -1,6 +1,7 @@
 //! The SQLite database of sessions, their events, and the memory.
 
 mod database;
+mod images;
 mod memory;
 mod sessions;
 
@@ -45,6 +46,16 @@ const NUMBER_MAIL: &str = "
         AND entry ->> 'event' = 'user' AND entry ->> 'text' GLOB '[[]message [0-9]*'
 ";
 
+const ADD_IMAGES: &str = "
+    CREATE TABLE images (
+        session TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,
+        call TEXT NOT NULL,
+        place INTEGER NOT NULL,
+        data BLOB NOT NULL,
+        PRIMARY KEY (session, call, place)
+    );
+";
+
 /// The database. Clones share one connection, and other processes may have it open too.
 #[derive(Clone)]
 pub struct Store {
@@ -61,8 +72,10 @@ pub struct StoreError(pub(crate) String);
 impl Store {
     /// Opens the database in `folder`, and makes both if need be.
     pub fn open(folder: &Path) -> Result<Self, StoreError> {
-        let (database, running) =
-            (Database::open(&folder.join("sessions.db"), &[TABLES, ADD_BOUNDS, NUMBER_MAIL])?, folder.join("running"));
+        let (database, running) = (
+            Database::open(&folder.join("sessions.db"), &[TABLES, ADD_BOUNDS, NUMBER_MAIL, ADD_IMAGES])?,
+            folder.join("running"),
+        );
         std::fs::create_dir_all(&running).map_err(|error| failed(&running, error.into()))?;
         Ok(Self { database, running })
     }

@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use skillcell_ambient::lock;
-use skillcell_policy::Mandate;
+use skillcell_policy::{Mandate, Redactor};
 
 use super::{Store, StoreError, failed, now};
 use crate::{Ending, Event, LogEntry, Start};
@@ -24,7 +24,7 @@ pub struct SessionInfo {
     pub title: String,
     /// When it began, in RFC 3339.
     pub started: String,
-    /// When its last event was.
+    /// When a task last did something in it.
     pub updated: String,
     /// `running`, `interrupted`, or how its last task ended.
     pub state: &'static str,
@@ -58,7 +58,9 @@ impl Store {
         let mut sessions = self.with(|connection| {
             let mut statement = connection.prepare(
                 "SELECT id, workspace, title, started,
-                    (SELECT entry FROM events WHERE session = sessions.id ORDER BY number DESC LIMIT 1)
+                    (SELECT entry FROM events WHERE session = sessions.id AND entry ->> 'event' IS NOT 'undone'
+                        ORDER BY number DESC LIMIT 1),
+                    (SELECT coalesce(max(number), 0) FROM events WHERE session = sessions.id)
                 FROM sessions WHERE id >= ?1 AND id < ?1 || '~'",
             )?;
             let (mut rows, mut sessions) = (statement.query([prefix])?, Vec::new());
@@ -68,7 +70,7 @@ impl Store {
                     row.get::<_, Option<String>>(4)?.map(|last| serde_json::from_str::<LogEntry>(&last)).transpose()?;
                 sessions.push(SessionInfo {
                     state: if self.is_running(&id) { "running" } else { state(last.as_ref()) },
-                    events: last.as_ref().map_or(0, |last| last.number),
+                    events: row.get::<_, i64>(5)?.unsigned_abs(),
                     workspace: row.get::<_, String>(1)?.into(),
                     title: row.get(2)?,
                     updated: last.map_or_else(|| started.clone(), |last| last.time),
@@ -162,6 +164,17 @@ impl Store {
             connection.execute("DELETE FROM sessions WHERE id = ?", [id])?;
             Ok(std::fs::remove_file(self.claim_path(id))?)
         })
+    }
+
+    /// Adds an event to a session that no process has open. It does nothing if there is no such session.
+    pub fn add_event(&self, id: &str, event: &Event, redactor: &Redactor) -> Result<(), StoreError> {
+        if self.find_session(id)?.is_none() {
+            return Ok(());
+        }
+        let _claim = self.claim(id)?;
+        let number = self.session(id)?.events + 1;
+        let event = event.redacted(redactor).map_err(|error| StoreError(error.to_string()))?;
+        self.append(id, &LogEntry { number, time: now(), agent: None, event }, false)
     }
 
     pub(crate) fn entry(&self, session: &str, number: u64) -> Result<Option<LogEntry>, StoreError> {

@@ -65,8 +65,11 @@ fn encoded(session: &str, task: u64, span: &Span) -> Value {
     ];
     // A task's tokens are the sum of its steps', and would be counted twice.
     if let Some(usage) = span.usage.filter(|_| span.kind == Kind::Model) {
-        let counts =
-            [("gen_ai.usage.input_tokens", usage.input_tokens), ("gen_ai.usage.output_tokens", usage.output_tokens)];
+        let counts = [
+            ("gen_ai.usage.input_tokens", usage.input_tokens),
+            ("gen_ai.usage.cache_read.input_tokens", usage.cached_tokens),
+            ("gen_ai.usage.output_tokens", usage.output_tokens),
+        ];
         attributes.extend(counts.map(|(key, count)| json!({"key": key, "value": {"intValue": count.to_string()}})));
     }
     let start = unix_millis(&span.start);

@@ -101,7 +101,7 @@ impl Observer {
         targets: Vec<Target>,
         look: &(dyn Fn() -> (String, Option<String>) + Sync),
     ) -> Result<(), Denial> {
-        let (&Pending { effect, along, headers, body, .. }, name) = (pending, &self.skill.name);
+        let (&Pending { effect, along, draft, headers, body, .. }, name) = (pending, &self.skill.name);
         if matches!(reason, Reason::Irreversible(_)) && self.session.mode.is_none() {
             return Err(self.deny_loss(effect, reason));
         }
@@ -116,8 +116,20 @@ impl Observer {
                 let seen = self.seen.lock();
                 (seen.can_be_redone(), seen.has_used_store)
             };
-            let (fingerprint, basic) = (fingerprint.clone(), Question::new(name, effect, reason));
-            let question = Question { along, diff, headers, body, fingerprint, can_be_redone, has_used_store, ..basic };
+            let shown = outermost_first(effect, along);
+            let (fingerprint, basic) = (fingerprint.clone(), Question::new(name, &shown[0], reason));
+            let question = Question {
+                along: &shown[1..],
+                attached: &self.attached,
+                diff,
+                draft,
+                headers,
+                body,
+                fingerprint,
+                can_be_redone,
+                has_used_store,
+                ..basic
+            };
             self.session.ask(question).await
         };
         let scope = answer.map_err(|refusal| {
@@ -189,4 +201,17 @@ impl Observer {
         self.record(AuditEvent::Grant(GrantChange { always: targets.to_vec(), ..GrantChange::default() }));
         Ok(())
     }
+}
+
+/// A folder is emptied before it is deleted, but it is the folder that a person has to weigh.
+fn outermost_first(first: &Effect, along: &[Effect]) -> Vec<Effect> {
+    let mut all = [std::slice::from_ref(first), along].concat();
+    let Effect::Delete { path: deepest } = first else { return all };
+    let depth = |effect: &Effect| match effect {
+        Effect::Delete { path } if deepest.starts_with(path) => path.components().count(),
+        _ => usize::MAX,
+    };
+    let outermost = (0..all.len()).min_by_key(|&at| depth(&all[at])).unwrap_or(0);
+    all[..=outermost].rotate_right(1);
+    all
 }

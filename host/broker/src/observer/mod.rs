@@ -32,6 +32,8 @@ pub(crate) struct Observer {
     pub(crate) tool: String,
     /// Whether the caller chose the code, and not only a tool's arguments.
     pub(crate) runs_script: bool,
+    /// A line for the user on each file that the call's requests carry.
+    pub(crate) attached: Vec<String>,
     pub(crate) library: Library,
     pub(crate) audit: Arc<AuditLog>,
     pub(crate) redactor: Arc<Redactor>,

@@ -14,6 +14,7 @@ mod consent;
 mod doctor;
 mod dropped;
 mod exec;
+mod first_model;
 mod grant;
 mod install;
 mod link;
@@ -204,8 +205,8 @@ impl Command {
                 Ok(skillcell_library::oci::serve_registry().inspect_err(|cause| note!("{cause}")).map_or(1, |()| 0))
             }
             Self::Verify(command) => command.run(&open_broker()?),
-            Self::Undo(command) => command.replay.run(&open_broker()?, Direction::Undo),
-            Self::Redo(command) => command.replay.run(&open_broker()?, Direction::Redo),
+            Self::Undo(command) => command.replay.run(open_broker()?, Direction::Undo),
+            Self::Redo(command) => command.replay.run(open_broker()?, Direction::Redo),
             Self::Call(command) => block_on(command.run(lasting_broker()?)),
             Self::Exec(command) => block_on(command.run(lasting_broker()?)),
             Self::Run(command) => block_on_all_cores(command.run(open_broker()?)),

@@ -3,7 +3,7 @@
 use clap::Args;
 use url::Url;
 
-#[derive(Args, Default)]
+#[derive(Args, Clone, Default)]
 pub struct ModelFlags {
     /// The model, such as anthropic/NAME, openai/NAME, gemini/NAME or ollama/NAME
     #[arg(long, value_name = "PROVIDER/NAME", env = "SKILLCELL_MODEL")]

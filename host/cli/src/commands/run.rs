@@ -40,7 +40,7 @@ impl Run {
             text = options.resume.replace(String::new());
         }
         ensure!(text.as_ref().is_none_or(|text| !text.trim().is_empty()), "the task is empty");
-        let mut session = TerminalSession::open(broker, options, json)?;
+        let mut session = TerminalSession::open(broker, options, json).await?;
         let unfinished = session.log().and_then(|log| log.unfinished());
         ensure!(text.is_some() || unfinished.is_some(), "the session's last task is finished; say what to do next");
         if let Some(start) = unfinished.filter(|_| text.is_none()) {

@@ -17,7 +17,7 @@ use skillcell_scanner::{Report, Verdict, rules, sarif};
 use tokio::runtime::Runtime;
 
 use super::score::Labelled;
-use super::second_opinion::{OpinionFlags, Summary, cost};
+use super::second_opinion::{OpinionFlags, Summary};
 use crate::terminal::{self, one_line};
 use crate::{describe, open_broker};
 
@@ -129,7 +129,7 @@ impl Scan {
             let mut usage = Usage::default();
             summaries.iter().for_each(|(_, summary)| usage += summary.usage);
             let failed = summaries.iter().filter(|(_, summary)| summary.error.is_some()).count();
-            note!("reviews: {}, failed: {failed}; {}", summaries.len(), cost(usage));
+            note!("reviews: {}, failed: {failed}; {}", summaries.len(), usage);
         }
         Ok(outcomes)
     }

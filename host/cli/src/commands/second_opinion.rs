@@ -113,7 +113,7 @@ impl std::fmt::Display for Summary {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let Self { model, parts, cached_parts, gated_files, usage, discarded, error } = self;
         write!(f, "the review by {model} {}", if error.is_some() { "FAILED" } else { "is done" })?;
-        write!(f, " (parts: {parts}, cached: {cached_parts}; {})", cost(*usage))?;
+        write!(f, " (parts: {parts}, cached: {cached_parts}; {})", usage)?;
         if *gated_files > 0 {
             write!(f, "; gated files that were not sent: {gated_files}")?;
         }
@@ -122,8 +122,4 @@ impl std::fmt::Display for Summary {
         }
         error.iter().try_for_each(|error| write!(f, ": {error}"))
     }
-}
-
-pub fn cost(Usage { input_tokens, output_tokens }: Usage) -> String {
-    format!("{input_tokens} tokens sent, {output_tokens} received")
 }

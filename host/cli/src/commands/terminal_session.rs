@@ -7,21 +7,21 @@ use std::sync::Arc;
 use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
 use parking_lot::Mutex;
-use skillcell_agent::{Ending, Event, Log, LogEntry, Model, OpenReason, SessionInfo, Store, Task};
+use skillcell_agent::{Ending, Event, Log, LogEntry, Model, OpenReason, SessionInfo, Start, Store, Task};
 use skillcell_broker::{Broker, SessionOptions};
 use skillcell_format::{NetRule, Span};
 use skillcell_policy::Mode;
 use skillcell_session::{SessionRunner, SessionSetup, invocation};
 use skillcell_team::Board;
 
-use super::dropped;
 use super::model_flags::ModelFlags;
+use super::{chat, dropped, first_model};
 use crate::approver::Person;
 use crate::keyboard::Messages;
 use crate::terminal;
 use crate::view::View;
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 pub struct Options {
     #[command(flatten)]
     flags: ModelFlags,
@@ -56,21 +56,27 @@ pub struct TerminalSession {
     log: Option<Log>,
     json: bool,
     mode: Mode,
+    options: Options,
     /// The commands for the chat itself that were typed during a task.
     pub commands: Vec<String>,
 }
 
 impl TerminalSession {
-    pub fn open(broker: Broker, options: Options, json: bool) -> Result<Self> {
-        let ModelFlags { model: name, base_url, key_env } = &options.flags;
-        let mut setup = SessionSetup::open(broker, key_env.clone())?;
+    pub async fn open(broker: Broker, mut options: Options, json: bool) -> Result<Self> {
+        if options.resume.is_none() {
+            first_model::choose(&broker.home, &mut options.flags).await?;
+        }
+        let mut setup = SessionSetup::open(broker, options.flags.key_env.clone())?;
         let caps = &mut setup.settings.agent;
         caps.max_steps = options.max_steps.unwrap_or(caps.max_steps);
         caps.max_time = options.max_time.unwrap_or(caps.max_time);
         caps.max_tokens = options.max_tokens.unwrap_or(caps.max_tokens);
+        Self::with_setup(Arc::new(setup), options, json)
+    }
 
+    fn with_setup(setup: Arc<SessionSetup>, options: Options, json: bool) -> Result<Self> {
+        let ModelFlags { model: name, base_url, key_env } = &options.flags;
         let here = options.workspace.clone().unwrap_or_else(|| ".".into());
-        let setup = Arc::new(setup);
         let SessionSetup { broker, store, settings, .. } = &*setup;
         let board = options.resume.as_ref().map(|_| Board::open(&broker.home.state)).transpose()?;
         let wanted = board.as_ref().zip(options.resume.as_ref());
@@ -95,9 +101,9 @@ impl TerminalSession {
         }
         runner.session.warn_if_gated();
         let mode = options.perm.or(earlier.map(|start| start.mode)).unwrap_or(settings.agent.perm);
-        let mut own = Self { runner, person, commands: Vec::new(), log: None, json, mode };
+        let mut own = Self { runner, person, commands: Vec::new(), log: None, json, mode, options };
         own.set_mode(mode);
-        if options.resume.is_some() {
+        if own.options.resume.is_some() {
             own.open_log(OpenReason::NextTask)?;
         }
         Ok(own)
@@ -119,13 +125,44 @@ impl TerminalSession {
         }
     }
 
+    /// Sets the model of the next task. Another model of the same provider stays on the same server, with the same key.
+    pub fn set_model(&mut self, name: &str) -> Result<()> {
+        let (SessionSetup { broker, settings, .. }, now) = (&*self.runner.setup, &self.runner.model);
+        let (model, base_url, key_env) =
+            (now.name().to_owned(), now.base_url().to_owned(), now.key_env().map(str::to_owned));
+        let chosen = settings.model.chosen(
+            Some(name),
+            None,
+            None,
+            Some(&Start { model, base_url, key_env, ..Start::default() }),
+        );
+        self.runner.model = Arc::new(Model::new(&chosen, &broker.home.config)?);
+        Ok(())
+    }
+
+    /// Leaves this session for a new one, with the same workspace, model and mode.
+    pub fn renew(&mut self) -> Result<()> {
+        ensure!(self.runner.session.mandate().is_none(), "a ticket's session cannot be cleared; start another chat");
+        let model = &self.runner.model;
+        let (base_url, key_env) = (model.base_url().parse().ok(), model.key_env().map(str::to_owned));
+        let options = Options {
+            flags: ModelFlags { model: Some(model.name().to_owned()), base_url, key_env },
+            perm: Some(self.mode),
+            workspace: Some(self.workspace().to_owned()),
+            resume: None,
+            ..self.options.clone()
+        };
+        *self = Self::with_setup(self.runner.setup.clone(), options, self.json)?;
+        Ok(())
+    }
+
     /// The session, once it has had a task.
     pub fn log(&self) -> Option<&Log> {
         self.log.as_ref()
     }
 
     fn open_log(&mut self, reason: OpenReason) -> Result<Log> {
-        let (view, json) = (Mutex::new(View::default()), self.json);
+        let (view, json) = (Mutex::new(View::new()), self.json);
         let show = move |entry: &LogEntry| match json {
             true => drop(terminal::write_json(entry)),
             false => view.lock().show(entry),
@@ -161,7 +198,6 @@ impl TerminalSession {
         let text = task.text.map(|text| invocation::expand(&runner.setup.broker, &runner.session, text)).transpose()?;
         let task = Task { text, settings: runner.setup.settings.agent.clone(), ..task };
         let mut running = tokio::spawn(async move { runner.run(&own_log, task, None).await });
-        let commands = &mut self.commands;
         let (ending, export) = loop {
             let Some(messages) = steering.as_deref_mut() else {
                 break running.await?;
@@ -170,9 +206,9 @@ impl TerminalSession {
                 ending = &mut running => break ending?,
                 line = messages.line() => match line {
                     Some(line) if line.is_empty() => {}
-                    Some(line) if is_command(&line) => {
+                    Some(line) if chat::is_command(&line, self) => {
                         note!("  (that takes effect when this task ends; Ctrl-C ends it now)");
-                        commands.push(line);
+                        self.commands.push(line);
                     }
                     // If it cannot be stored, the task fails in the same way, and says so.
                     Some(line) => drop(log.record(Event::user(messages.with_pasted(line).await))),
@@ -186,10 +222,6 @@ impl TerminalSession {
         }
         Ok(export.await.map(|()| ending)?)
     }
-}
-
-fn is_command(line: &str) -> bool {
-    matches!(line.split_whitespace().next(), Some("/perm" | "/exit" | "/quit"))
 }
 
 /// The session that `id` names. Without an `id` it is the latest in `workspace` that is not a ticket's.

@@ -41,13 +41,8 @@ impl Tickets {
     }
 }
 
-fn show_ticket(Ticket { id, state, source, thread, title, session, rule, tokens, pull, note, .. }: &Ticket) {
-    say!(
-        "{id}  {:7}  {source} {}  {}",
-        format!("{state:?}").to_lowercase(),
-        one_line(thread, 100),
-        one_line(title, 100)
-    );
+fn show_ticket(Ticket { id, status, source, thread, title, session, rule, tokens, pull, note, .. }: &Ticket) {
+    say!("{id}  {status:7}  {source} {}  {}", one_line(thread, 100), one_line(title, 100));
     let rule = rule.as_ref().map(|rule| format!(", rule {rule}")).unwrap_or_default();
     say!("   session {session}{rule}, {tokens} tokens");
     pull.iter().chain(note).for_each(|line| say!("   {}", one_line(line, 200)));

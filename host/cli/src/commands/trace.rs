@@ -66,7 +66,7 @@ impl Trace {
             Kind::Model => "model".to_owned(),
             Kind::Tool => "tool".to_owned(),
         };
-        let tokens = span.usage.map(|usage| format!(", {} tokens in, {} out", usage.input_tokens, usage.output_tokens));
+        let tokens = span.usage.map(|usage| format!(", {usage}"));
         let error = span.error.as_ref().map(|error| format!(": {error}"));
         say!(
             "{margin}{kind} {}, {} ms{}{}",

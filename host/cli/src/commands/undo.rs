@@ -5,8 +5,9 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use clap::Args;
 use skillcell_broker::Broker;
-use skillcell_journal::{Direction, KeptCall, ReplayPlan, Selection};
+use skillcell_journal::{Direction, KeptCall, ReplayPlan, Replayed, Selection};
 use skillcell_policy::Effect;
+use skillcell_session::SessionSetup;
 
 use crate::terminal::{self, one_line};
 
@@ -61,7 +62,7 @@ pub struct Replay {
 }
 
 impl Replay {
-    pub fn run(self, broker: &Broker, direction: Direction) -> Result<u8> {
+    pub fn run(self, broker: Broker, direction: Direction) -> Result<u8> {
         let workspace = self.workspace.canonicalize();
         let workspace = workspace.with_context(|| format!("{} cannot be the workspace", self.workspace.display()))?;
         if self.list {
@@ -82,15 +83,17 @@ impl Replay {
         description.iter().for_each(|line| note!("{line}"));
 
         let replayed = broker.undo.replay(&plan, self.force)?;
-        let verb = if direction == Direction::Undo { "undone" } else { "redone" };
-        replayed.restored.iter().for_each(|effect| say!("{verb}: {}", one_line(&effect.to_string(), usize::MAX)));
-        for (path, why) in &replayed.refused {
-            note!("left alone: {}: {}", one_line(&path.to_string_lossy(), usize::MAX), one_line(why, usize::MAX));
+        let code = report(&replayed, direction);
+        // Most undos are of a single call, which has no stored session.
+        if let Some(kept) = plan.calls.first().filter(|_| broker.home.agent().exists()) {
+            let record = |setup: SessionSetup| {
+                setup.record_undo(&kept.session, &replayed.restored, direction == Direction::Redo)
+            };
+            if let Err(error) = SessionSetup::open(broker, None).and_then(record) {
+                note!("warning: the session's model has not been told: {error}");
+            }
         }
-        if replayed.is_partial {
-            note!("left alone: the session's earlier changes, which were over the bounds under [undo] in the config");
-        }
-        Ok((replayed.is_partial || !replayed.refused.is_empty()).into())
+        Ok(code)
     }
 
     fn print_list(&self, calls: &[KeptCall]) -> Result<u8> {
@@ -107,6 +110,19 @@ impl Replay {
         }
         Ok(0)
     }
+}
+
+/// Says what was done and what was not, and returns the exit code.
+pub fn report(replayed: &Replayed, direction: Direction) -> u8 {
+    let verb = if direction == Direction::Undo { "undone" } else { "redone" };
+    replayed.restored.iter().for_each(|effect| say!("{verb}: {}", one_line(&effect.to_string(), usize::MAX)));
+    for (path, why) in &replayed.refused {
+        note!("left alone: {}: {}", one_line(&path.to_string_lossy(), usize::MAX), one_line(why, usize::MAX));
+    }
+    if replayed.is_partial {
+        note!("left alone: the session's earlier changes, which were over the bounds under [undo] in the config");
+    }
+    (replayed.is_partial || !replayed.refused.is_empty()).into()
 }
 
 /// The lines that say what a plan will do, naming at most `most` changes.

@@ -55,6 +55,8 @@ fn config(reference: &Reference, dead_end: SocketAddr) -> ClientConfig {
         .into_iter()
         .find_map(|name| std::env::var(name).ok().filter(|value| !value.is_empty()));
     ClientConfig {
+        // Every registry takes a blob in one request, and Google's Artifact Registry takes it in no other way.
+        use_monolithic_push: true,
         protocol: if is_local { ClientProtocol::Http } else { ClientProtocol::Https },
         http_proxy: Some(format!("http://{dead_end}")),
         https_proxy: proxy.filter(|_| has_proxy),

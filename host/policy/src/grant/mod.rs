@@ -240,11 +240,12 @@ impl Grant {
     pub fn risk(&self) -> Risk {
         let can_change = self.mode != Mode::Plan;
         let only_reads = self.routes.as_ref().is_some_and(Routes::only_read);
+        let downloads = self.routes.iter().flat_map(|all| &all.routes).any(|route| route.is_download);
         if can_change && self.starts_programs() {
             Risk::Exec
         } else if can_change && !only_reads && self.has_rule(|rule| !rule.is_read_only()) {
             Risk::External
-        } else if self.can_write_files() || self.has_access(HostAccess::Memory) {
+        } else if self.can_write_files() || self.has_access(HostAccess::Memory) || (can_change && downloads) {
             Risk::Write
         } else if self.reaches_network() {
             Risk::Egress

@@ -27,6 +27,8 @@ pub struct Admitted {
     pub headers: Vec<(String, String)>,
     /// Whether it is a POST that only reads.
     pub is_search: bool,
+    /// Whether it may be sent with the `ETag` of the last reply to it.
+    pub is_conditional: bool,
     /// The number of its route, if a call may take that only once.
     pub once: Option<usize>,
     /// The URL with the token's placeholder in it, for a service that wants it there.
@@ -87,6 +89,7 @@ impl Grant {
         Ok(Some(Admitted {
             headers: own.chain(header).cloned().collect(),
             is_search: route.is_search,
+            is_conditional: route.is_conditional,
             once: (!route.is_read() && !route.is_idempotent).then_some(number),
             credentialed,
             request,

@@ -1,6 +1,6 @@
 //! The routes that browse, download and upload. A guest does the work, so its gates hold.
 
-use std::convert::Infallible;
+use std::io;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -14,9 +14,9 @@ use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use schemars::{JsonSchema, SchemaGenerator};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use skillcell_broker::{Content, SessionOptions, Transfer};
+use skillcell_broker::{CallReport, Content, SessionOptions, Transfer};
 use skillcell_journal::Outcome;
-use tokio::sync::{OwnedSemaphorePermit, mpsc};
+use tokio::sync::mpsc;
 
 use super::openapi::{BYTES, Done, Output};
 use super::{Api, Problem, Shared};
@@ -46,13 +46,13 @@ pub(super) struct Item {
 /// A file that a browser saves and never shows, so that nothing in it runs in the page's origin.
 pub(super) struct Download {
     name: String,
-    bytes: Bytes,
-    permit: Option<OwnedSemaphorePermit>,
+    length: u64,
+    pieces: mpsc::Receiver<io::Result<Vec<u8>>>,
 }
 
 pub(super) async fn browse(State(api): Shared, Query(place): Query<Place>) -> Result<Json<Vec<Item>>, Problem> {
-    match api.transfer(place, Transfer::Browse).await? {
-        Some(Content::Json(items)) => serde_json::from_str(&items).map(Json).map_err(|_| unexpected()),
+    match &api.transfer(&place, Transfer::Browse).await?[..] {
+        [Content::Json(items)] => serde_json::from_str(items).map(Json).map_err(|_| unexpected()),
         _ => Err(unexpected()),
     }
 }
@@ -60,23 +60,49 @@ pub(super) async fn browse(State(api): Shared, Query(place): Query<Place>) -> Re
 pub(super) async fn download(State(api): Shared, Query(place): Query<Place>) -> Result<Download, Problem> {
     let name = place.path.rsplit('/').next().unwrap_or_default().to_owned();
     let permit = api.downloads.clone().acquire_owned().await.ok();
-    match api.transfer(place, Transfer::Download).await? {
-        Some(Content::Blob { data, .. }) => Ok(Download { name, bytes: data.into(), permit }),
-        _ => Err(unexpected()),
-    }
+    let (version, mut piece) = api.piece(&place, 0).await?;
+    let length = Transfer::length_in(&version).ok_or_else(unexpected)?;
+    let (sender, pieces) = mpsc::channel(1);
+    tokio::spawn(async move {
+        let (_permit, mut offset) = (permit, 0);
+        loop {
+            for part in piece.chunks(64 << 10) {
+                // A client that stops reading must not keep the piece in memory, or the others waiting.
+                sender.send_timeout(Ok(part.to_vec()), MAX_STALL).await.ok()?;
+            }
+            offset += piece.len() as u64;
+            if offset >= length {
+                return Some(());
+            }
+            // The client sees that the body is short, and so gets no mixture of two versions.
+            piece = match api.piece(&place, offset).await {
+                Ok((now, next)) if now == version && !next.is_empty() => next,
+                _ => return sender.send_timeout(Err(io::Error::other("the file has changed")), MAX_STALL).await.ok(),
+            };
+        }
+    });
+    Ok(Download { name, length, pieces })
 }
 
 pub(super) async fn upload(State(api): Shared, Query(place): Query<Place>, bytes: Bytes) -> Result<Done, Problem> {
-    let (path, replace) = (place.path.clone(), place.replace.unwrap_or(false));
-    match api.transfer(place, Transfer::Upload { bytes: &bytes, replace }).await? {
-        Some(Content::Json(was_made)) if was_made == "true" => Ok(Done),
-        _ => Err(Problem::new(StatusCode::CONFLICT, format!("{path} is already there"))),
+    let replace = place.replace.unwrap_or(false);
+    match &api.transfer(&place, Transfer::Upload { bytes: &bytes, replace }).await?[..] {
+        [Content::Json(was_made)] if was_made == "true" => Ok(Done),
+        _ => Err(Problem::new(StatusCode::CONFLICT, format!("{} is already there", place.path))),
     }
 }
 
 impl Api {
-    async fn transfer(&self, place: Place, transfer: Transfer<'_>) -> Result<Option<Content>, Problem> {
-        let workspace = match (&place.session, place.workspace) {
+    /// A piece of a file, after the text that tells this version of the file from others.
+    async fn piece(&self, place: &Place, offset: u64) -> Result<(String, Vec<u8>), Problem> {
+        match <[_; 2]>::try_from(self.transfer(place, Transfer::Download { offset }).await?) {
+            Ok([Content::Text(version), Content::Blob { data, .. }]) => Ok((version, data)),
+            _ => Err(unexpected()),
+        }
+    }
+
+    async fn transfer(&self, place: &Place, transfer: Transfer<'_>) -> Result<Vec<Content>, Problem> {
+        let workspace = match (&place.session, place.workspace.clone()) {
             (Some(_), Some(_)) => {
                 return Err(Problem::new(StatusCode::BAD_REQUEST, "give `session` or `workspace`, not both"));
             }
@@ -85,20 +111,29 @@ impl Api {
         };
         // In a session of its own, so that undoing a task does not take a person's upload away.
         let broker = &self.sessions.setup.broker;
-        let report =
-            broker.transfer(&broker.session(&workspace, SessionOptions::default())?, &place.path, transfer).await?;
-        let (outcome, path) = (report.outcome(), &place.path);
-        report.result.map(|mut contents| contents.pop()).map_err(|failure| match (report.denials.first(), outcome) {
-            (Some(denial), _) => Problem::new(StatusCode::FORBIDDEN, denial),
-            (_, Outcome::Limit) => {
-                Problem::new(StatusCode::PAYLOAD_TOO_LARGE, format!("{path}: {failure}; see [limits] in the config"))
-            }
-            _ if matches!(transfer, Transfer::Upload { .. }) => {
-                Problem::new(StatusCode::CONFLICT, format!("{path}: {failure}"))
-            }
-            _ => Problem::new(StatusCode::NOT_FOUND, format!("{path}: {failure}")),
-        })
+        let report = broker
+            .transfer(
+                &broker.session(&workspace, SessionOptions::default())?,
+                &place.path,
+                transfer,
+                std::future::pending(),
+            )
+            .await?;
+        let is_upload = matches!(transfer, Transfer::Upload { .. });
+        contents_of(report, &place.path, if is_upload { StatusCode::CONFLICT } else { StatusCode::NOT_FOUND })
     }
+}
+
+/// A call's result, or its failure with the status that fits. That is `otherwise` unless a rule or a limit caused it.
+pub(super) fn contents_of(report: CallReport, path: &str, otherwise: StatusCode) -> Result<Vec<Content>, Problem> {
+    let outcome = report.outcome();
+    report.result.map_err(|failure| match (report.denials.first(), outcome) {
+        (Some(denial), _) => Problem::new(StatusCode::FORBIDDEN, denial),
+        (_, Outcome::Limit) => {
+            Problem::new(StatusCode::PAYLOAD_TOO_LARGE, format!("{path}: {failure}; see [limits] in the config"))
+        }
+        _ => Problem::new(otherwise, format!("{path}: {failure}")),
+    })
 }
 
 fn unexpected() -> Problem {
@@ -108,16 +143,7 @@ fn unexpected() -> Problem {
 impl IntoResponse for Download {
     fn into_response(self) -> Response {
         let disposition = format!("attachment; filename*=UTF-8''{}", utf8_percent_encode(&self.name, NON_ALPHANUMERIC));
-        let (length, (sender, mut pieces)) = (self.bytes.len().to_string(), mpsc::channel(1));
-        // So that a client that stops reading does not keep the file in memory, or the others waiting.
-        tokio::spawn(async move {
-            for piece in self.bytes.chunks(64 << 10) {
-                if sender.send_timeout(Ok::<_, Infallible>(piece.to_vec()), MAX_STALL).await.is_err() {
-                    break;
-                }
-            }
-            drop(self.permit);
-        });
+        let (length, mut pieces) = (self.length.to_string(), self.pieces);
         let body = Body::from_stream(futures::stream::poll_fn(move |context| pieces.poll_recv(context)));
         ([(CONTENT_TYPE, BYTES), (CONTENT_DISPOSITION, &disposition), (CONTENT_LENGTH, &length)], body).into_response()
     }

@@ -18,7 +18,7 @@ use super::{Api, Problem, Shared};
 
 /// The page may load its own files and call its own server, and no string can become markup or code.
 const PAGE_POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; \
-    base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'";
+    manifest-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'";
 /// Anything else, were a browser to show it, would have no origin and run nothing.
 const OTHER_POLICY: &str = "default-src 'none'; frame-ancestors 'none'; sandbox";
 const HEADERS: [(&str, &str); 5] = [

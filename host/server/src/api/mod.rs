@@ -5,8 +5,11 @@ mod approvals;
 mod devices;
 mod files;
 mod guard;
+mod markdown;
+mod once;
 mod openapi;
 mod page;
+mod preview;
 mod problem;
 mod rate;
 mod records;
@@ -20,6 +23,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 pub use devices::{CODE_LIFE, Device, Devices};
+use parking_lot::Mutex;
 use skillcell_agent::Store;
 use skillcell_policy::OwnServer;
 use skillcell_team::{SessionManager, Team};
@@ -46,6 +50,8 @@ pub struct Api {
     rates: Rates,
     downloads: Arc<Semaphore>,
     uploads: Semaphore,
+    /// Held while a request that has a `request_id` is carried out.
+    repeatable: Mutex<()>,
     stop: CancellationToken,
 }
 
@@ -67,6 +73,7 @@ impl Api {
             rates: Rates::default(),
             downloads: Arc::new(Semaphore::new(TRANSFERS)),
             uploads: Semaphore::new(TRANSFERS),
+            repeatable: Mutex::default(),
             team,
             sessions,
             own,

@@ -10,17 +10,18 @@ use serde_json::{Value, json};
 use super::Problem;
 use super::openapi::Output;
 
-/// Each one's name, media type and text.
-const FILES: &[(&str, &str, &str)] = include!(concat!(env!("OUT_DIR"), "/page.rs"));
+/// Each one's name, media type and content.
+const FILES: &[(&str, &str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/page.rs"));
 
-pub(super) struct PageFile(&'static str, &'static str);
+pub(super) struct PageFile(&'static str, &'static [u8]);
 
 pub(super) async fn index() -> Result<PageFile, Problem> {
     file(Path("index.html".to_owned())).await
 }
 
 pub(super) async fn file(Path(name): Path<String>) -> Result<PageFile, Problem> {
-    let found = FILES.iter().find(|(own, ..)| *own == name).map(|(_, media_type, text)| PageFile(media_type, text));
+    let found =
+        FILES.iter().find(|(own, ..)| *own == name).map(|(_, media_type, content)| PageFile(media_type, content));
     found.ok_or_else(|| Problem::new(StatusCode::NOT_FOUND, "the page has no such file"))
 }
 

@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use super::guard::{self, Access, MAX_USUAL_BODY};
 use super::openapi::Table;
-use super::{Api, Problem, access, approvals, files, page, records, sessions, stream, undo, work};
+use super::{Api, Problem, access, approvals, files, markdown, page, preview, records, sessions, stream, undo, work};
 
 const OPEN: Access = Access { needs_token: false, body_bytes: 4 << 10 };
 const DEVICE: Access = Access { needs_token: true, body_bytes: MAX_USUAL_BODY };
@@ -38,9 +38,13 @@ pub(super) fn table() -> Table {
         .add(get(), "/v1/sessions/{id}/undo", DEVICE, "Lists what an undo of the session cannot take back.", undo::preview)
         .add(post(), "/v1/sessions/{id}/undo", DEVICE, "Takes back a session's changes to files, and lists what stays.", undo::undo)
         .add(get(), "/v1/sessions/{id}/trace", DEVICE, "Lists a session's tasks, steps and calls.", sessions::trace)
+        .add(get(), "/v1/sessions/{id}/image", DEVICE, "Gives an image that a call returned.", preview::of_result)
         .add(get(), "/v1/approvals", DEVICE, "Lists the approvals that wait, the oldest first.", approvals::list)
         .add(get(), "/v1/approvals/{id}", DEVICE, "Shows all of an approval.", approvals::get)
         .add(post(), "/v1/approvals/{id}", DEVICE, "Answers an approval. A second answer gets 409.", approvals::answer)
+        .add(get(), "/v1/approvals/{id}/preview", DEVICE, "Shows the document or image that an approval would write.", preview::of_approval)
+        .add(get(), "/v1/preview", DEVICE, "Shows a document, an image or a text.", preview::of_file)
+        .add(post(), "/v1/markdown", DEVICE, "Parses texts as Markdown.", markdown::parse)
         .add(get(), "/v1/folder", DEVICE, "Lists a folder.", files::browse)
         .add(get(), "/v1/file", DEVICE, "Downloads a file.", files::download)
         .add(put(), "/v1/file", UPLOAD, "Uploads a file.", files::upload)
@@ -50,6 +54,8 @@ pub(super) fn table() -> Table {
         .add(post(), "/v1/tickets/{id}/stop", DEVICE, "Stops a ticket for good.", work::stop)
         .add(get(), "/v1/events", DEVICE, "Lists the sources' events with what became of each, the newest first.", work::events)
         .add(get(), "/v1/schedules", DEVICE, "Lists the schedules.", work::schedules)
+        .add(post(), "/v1/schedules", DEVICE, "Adds a schedule.", work::add_schedule)
+        .add(delete(), "/v1/schedules/{id}", DEVICE, "Removes a schedule.", work::remove_schedule)
         .add(post(), "/hooks/{source}", SIGNED, "Takes an event that is signed in X-Hub-Signature-256.", work::hook)
 }
 

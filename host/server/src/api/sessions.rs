@@ -6,7 +6,7 @@ use axum::Json;
 use axum::extract::{Path, Query, State};
 use http::StatusCode;
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use skillcell_agent::{SessionInfo, trace};
 use skillcell_policy::Mode;
 use skillcell_team::NewTask;
@@ -15,7 +15,7 @@ use super::openapi::Done;
 use super::records::Newest;
 use super::{Api, Problem, Shared, blocking};
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct NewSession {
     /// The task.
@@ -25,14 +25,18 @@ pub(super) struct NewSession {
     workspace: Option<PathBuf>,
     /// The files that it must write.
     expect: Option<Vec<PathBuf>>,
+    /// Any text that the client makes up. The same request with the same one is carried out only once.
+    request_id: Option<String>,
 }
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Message {
     text: String,
     /// If it starts a task, that task's mode; the last one's if left out.
     mode: Option<Mode>,
+    /// Any text that the client makes up. The same request with the same one is carried out only once.
+    request_id: Option<String>,
 }
 
 impl Api {
@@ -65,18 +69,21 @@ pub(super) async fn get(State(api): Shared, Path(id): Path<String>) -> Result<Js
 }
 
 pub(super) async fn start(State(api): Shared, Json(new): Json<NewSession>) -> Result<Json<SessionInfo>, Problem> {
-    let task = NewTask { text: new.text, mode: new.mode, expect: new.expect.unwrap_or_default() };
-    let id = blocking(|| Ok(api.sessions.start(&api.workspace(new.workspace)?, task)?))?;
+    let task = NewTask { text: new.text.clone(), mode: new.mode, expect: new.expect.clone().unwrap_or_default() };
+    let start = || Ok(api.sessions.start(&api.workspace(new.workspace.clone())?, task)?);
+    let id = blocking(|| api.once(new.request_id.as_deref(), ("start", &new), start))?;
     api.session(&id).map(Json)
 }
 
 pub(super) async fn say(
     State(api): Shared,
     Path(id): Path<String>,
-    Json(Message { text, mode }): Json<Message>,
+    Json(message): Json<Message>,
 ) -> Result<Done, Problem> {
     let session = api.session(&id)?;
-    blocking(|| Ok(api.team.say(&session, NewTask { text, mode, expect: Vec::new() }).map(|()| Done)?))
+    let task = NewTask { text: message.text.clone(), mode: message.mode, expect: Vec::new() };
+    let say = || Ok(api.team.say(&session, task).map(|()| String::new())?);
+    blocking(|| api.once(message.request_id.as_deref(), ("say", &id, &message), say).map(|_| Done))
 }
 
 pub(super) async fn stop(State(api): Shared, Path(id): Path<String>) -> Result<Done, Problem> {

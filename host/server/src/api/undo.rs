@@ -57,6 +57,9 @@ pub(super) async fn undo(
             return Ok(Json(Undone { restored: Vec::new(), refused: Vec::new(), lasting }));
         }
         let undone = broker.undo.undo(&id, force.unwrap_or(false))?;
+        if let Err(error) = api.sessions.setup.record_undo(&id, &undone.restored, false) {
+            tracing::warn!("the undo is not among the events of the session {id}: {error}");
+        }
         let refused = undone.refused.iter().map(|(path, why)| format!("{}: {why}", path.display()));
         let lost = undone
             .is_partial

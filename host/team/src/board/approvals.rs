@@ -12,6 +12,10 @@ use super::tables::{Tables, json, now, to_json};
 /// How long a late answer is told what became of its approval.
 const REMEMBERED_MILLIS: i64 = 7 * 24 * 3600 * 1000;
 
+/// All but the draft, which may be large.
+const COLUMNS: &str =
+    "summary, details, digest, can_be_redone, has_used_store, was_private, expires, answer, is_closed";
+
 /// An effect that waits for a yes.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Waiting {
@@ -19,6 +23,9 @@ pub struct Waiting {
     pub id: String,
     /// The session that asks.
     pub session: String,
+    /// The first line of the task that it belongs to.
+    #[serde(default)]
+    pub task: String,
     /// Whose effect it is.
     pub skill: String,
     /// What will happen.
@@ -36,6 +43,9 @@ pub struct Waiting {
     /// Whether a restart cut its call off for good. The model is then told the answer, and a yes serves its next try.
     #[serde(default)]
     pub is_cut_off: bool,
+    /// Whether it would write a document or an image that can be previewed.
+    #[serde(default)]
+    pub has_preview: bool,
 }
 
 /// All that a person needs in order to answer.
@@ -64,7 +74,7 @@ pub(crate) struct Asked {
 }
 
 fn select(tables: &Tables, condition: &str, values: impl Params) -> Result<Vec<Asked>, Failure> {
-    tables.rows(&format!("SELECT * FROM approvals WHERE {condition}"), values, |row: &Row| {
+    tables.rows(&format!("SELECT {COLUMNS} FROM approvals WHERE {condition}"), values, |row: &Row| {
         let details = json::<Option<_>>(row, "details")?.unwrap_or_default();
         Ok(Asked {
             approval: Approval { waiting: json(row, "summary")?, details },
@@ -100,14 +110,35 @@ pub(crate) fn yeses_since(tables: &Tables, session: &str, time: &str) -> Result<
     Ok(taken.into_iter().filter(|asked| matches!(asked.answer, Some(Answer::Allow(_)))).collect())
 }
 
+/// Whether a session has an approval that waits.
+pub(crate) fn is_waiting(tables: &Tables, session: &str) -> Result<bool, Failure> {
+    Ok(waiting(tables)?.iter().any(|approval| approval.session == session))
+}
+
+/// The content of the file that an open approval would write, if that was kept.
+pub(crate) fn draft(tables: &Tables, id: &str) -> Result<Option<Vec<u8>>, Failure> {
+    Ok(tables.rows("SELECT draft FROM approvals WHERE id = ?", [id], |row| Ok(row.get(0)?))?.pop().flatten())
+}
+
 /// Adds a session's one open approval.
-pub(crate) fn add(tables: &Tables, asked: &Asked) -> Result<(), Failure> {
+pub(crate) fn add(tables: &Tables, asked: &Asked, draft: Option<&[u8]>) -> Result<(), Failure> {
     let Asked { approval: Approval { waiting, details }, digest, can_be_redone, was_private, expires, .. } = asked;
     close(tables, &waiting.session)?;
     tables.run("DELETE FROM approvals WHERE is_closed AND expires < ?", [now() - REMEMBERED_MILLIS])?;
     let (Waiting { id, session, .. }, summary, details) = (waiting, to_json(waiting)?, to_json(details)?);
-    let row = params![id, session, digest, can_be_redone, was_private, expires, summary, details, asked.has_used_store];
-    tables.run("INSERT INTO approvals VALUES (?, ?, ?, ?, ?, ?, NULL, 0, ?, ?, ?)", row)
+    let row = params![
+        id,
+        session,
+        digest,
+        can_be_redone,
+        was_private,
+        expires,
+        summary,
+        details,
+        asked.has_used_store,
+        draft
+    ];
+    tables.run("INSERT INTO approvals VALUES (?, ?, ?, ?, ?, ?, NULL, 0, ?, ?, ?, ?)", row)
 }
 
 /// Stores a yes with its scope, or a no with its reason. Returns false if the approval no longer waits.
@@ -123,5 +154,8 @@ pub(crate) fn mark_cut_off(tables: &Tables, id: &str) -> Result<(), Failure> {
 
 /// Ends a session's open approval, if it has one. No answer is used twice.
 pub(crate) fn close(tables: &Tables, session: &str) -> Result<(), Failure> {
-    tables.run("UPDATE approvals SET is_closed = 1, details = NULL WHERE session = ? AND NOT is_closed", [session])
+    tables.run(
+        "UPDATE approvals SET is_closed = 1, details = NULL, draft = NULL WHERE session = ? AND NOT is_closed",
+        [session],
+    )
 }

@@ -13,7 +13,7 @@ use skillcell_policy::Mandate;
 
 use super::tables::{Tables, json, to_json};
 use super::tickets::{self, Folder, NewTicket};
-use super::{Address, Board, Kind, Message, Standing, TicketState, events, mail};
+use super::{Address, Board, Kind, Message, Standing, TicketState, approvals, events, mail};
 use crate::{Error, Result};
 
 /// The source of a schedule's events and tickets.
@@ -123,16 +123,15 @@ fn fire(tables: &Tables, schedule: Schedule, now: Timestamp, max_tokens: i64) ->
         ..Message::default()
     };
     let last = last_ticket.map(|last| tickets::get(tables, last)).transpose()?;
-    match (
-        events::add(tables, SCHEDULE, &message)?,
-        last.filter(|last| matches!(last.state, TicketState::Queued | TicketState::Working)),
-    ) {
+    let last = last.filter(|last| matches!(last.state, TicketState::Queued | TicketState::Working));
+    let is_asking = last.as_ref().map_or(Ok(false), |last| approvals::is_waiting(tables, &last.session))?;
+    match (events::add(tables, SCHEDULE, &message)?, last) {
         (None, _) => {}
-        (Some(event), Some(last)) => {
+        (Some(event), Some(last)) if !is_asking => {
             let why = format!("it was due at {due}, but ticket {} has not ended", last.id);
             events::admit(tables, event, Standing::Ignored, None, &why)?;
         }
-        (Some(event), None) => {
+        (Some(event), waiting) => {
             let folder = Folder::This(workspace);
             let new = NewTicket {
                 title: &task,
@@ -147,7 +146,13 @@ fn fire(tables: &Tables, schedule: Schedule, now: Timestamp, max_tokens: i64) ->
             let ticket = *last_ticket.insert(tickets::open(tables, new)?);
             mail::send(tables, ticket, &task, None, false)?;
             events::admit(tables, event, Standing::Request, None, &format!("it was due at {due}"))?;
-            events::decide(tables, event, &format!("opened ticket {ticket}"))?;
+            let mut decision = format!("opened ticket {ticket}");
+            if let Some(waiting) = waiting {
+                let why = format!("{} by ticket {ticket}, while it waited for an approval", tickets::SUPERSEDED);
+                tickets::stop(tables, waiting.id, &why)?;
+                decision += &format!(" in place of ticket {}, which waited for an approval", waiting.id);
+            }
+            events::decide(tables, event, &decision)?;
         }
     }
     let next = cron.and_then(|cron| next_time(&cron, &zone_or_utc(&zone), now).ok()).map(Timestamp::as_millisecond);

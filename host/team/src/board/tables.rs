@@ -10,6 +10,12 @@ use skillcell_agent::{Database, Failure, StoreError};
 /// Whether the call that asked had used its skill's store. For an earlier approval that is not known, so it is assumed.
 const VERSION_2: &str = "ALTER TABLE approvals ADD COLUMN has_used_store INTEGER NOT NULL DEFAULT 1";
 
+/// The file that an approval would write, for its preview, and the requests that a client may repeat.
+const VERSION_3: &str = "
+    ALTER TABLE approvals ADD COLUMN draft BLOB;
+    CREATE TABLE requests (digest TEXT PRIMARY KEY, outcome TEXT NOT NULL, time INTEGER NOT NULL);
+";
+
 /// The store of events, tickets, schedules and approvals. A command can open it whether or not a server is running.
 #[derive(Clone)]
 pub struct Board(Database);
@@ -20,7 +26,7 @@ pub(crate) struct Tables<'a>(&'a Connection);
 impl Board {
     /// The board of the state in this folder.
     pub fn open(state: &Path) -> Result<Self, StoreError> {
-        Database::open(&state.join("team/team.db"), &[include_str!("tables.sql"), VERSION_2]).map(Self)
+        Database::open(&state.join("team/team.db"), &[include_str!("tables.sql"), VERSION_2, VERSION_3]).map(Self)
     }
 
     /// Does some work. What it writes outlasts the process.

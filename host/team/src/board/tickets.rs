@@ -9,8 +9,13 @@ use skillcell_agent::{Bounds, Ending, Failure, StoreError};
 use skillcell_policy::Mandate;
 
 use super::tables::{Tables, json, now, time, to_json};
-use super::{Address, Board, SCHEDULE, TicketChange};
+use super::{Address, Board, SCHEDULE, TicketChange, approvals};
 use crate::{Error, Result};
+
+/// How a ticket's note starts if its last task finished, or if the schedule's next run took its place.
+pub(crate) const FINISHED: &str = "finished";
+pub(crate) const SUPERSEDED: &str = "superseded";
+pub(crate) const TASK_STOPPED: &str = "its task was stopped";
 
 /// One piece of work, with its own session and folder.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -23,6 +28,9 @@ pub struct Ticket {
     pub title: String,
     /// Where it stands.
     pub state: TicketState,
+    /// The same in a person's words: `state`, or else `needs approval`, or for a schedule's run that has ended,
+    /// `finished`, `failed` or `superseded`.
+    pub status: String,
     /// The rule that it was opened under. Null for a request or a schedule.
     pub rule: Option<String>,
     /// Where it came from.
@@ -135,7 +143,14 @@ impl Ticket {
 impl Board {
     /// The newest tickets, the newest first.
     pub fn tickets(&self, limit: usize) -> Result<Vec<Ticket>, StoreError> {
-        self.with(|tables| select(tables, "ORDER BY id DESC LIMIT ?", [i64::try_from(limit)?]))
+        self.with(|tables| {
+            let mut tickets = select(tables, "ORDER BY id DESC LIMIT ?", [i64::try_from(limit)?])?;
+            let asking: Vec<_> = approvals::waiting(tables)?.into_iter().map(|approval| approval.session).collect();
+            for ticket in tickets.iter_mut().filter(|ticket| ticket.is_open() && asking.contains(&ticket.session)) {
+                ticket.status = "needs approval".to_owned();
+            }
+            Ok(tickets)
+        })
     }
 
     /// Stops a ticket for good. Its worker notices within a second, and its folder stays.
@@ -193,6 +208,7 @@ fn read(row: &Row) -> Result<Ticket, Failure> {
         id: row.get("id")?,
         title: row.get("title")?,
         state: serde_json::from_value(row.get::<_, String>("state")?.into())?,
+        status: status(row.get("state")?, &row.get::<_, String>("source")?, row.get("note")?),
         rule: row.get("rule")?,
         source: row.get("source")?,
         thread: row.get("thread")?,
@@ -218,6 +234,19 @@ fn read(row: &Row) -> Result<Ticket, Failure> {
     })
 }
 
+/// A schedule's run has no thread to listen to, so to call it idle would hide that it has ended.
+fn status(state: String, source: &str, note: Option<String>) -> String {
+    let note = note.unwrap_or_default();
+    match &*state {
+        _ if source != SCHEDULE => state,
+        "idle" | "stopped" if note.starts_with(FINISHED) => FINISHED.to_owned(),
+        "stopped" if note.starts_with(SUPERSEDED) => SUPERSEDED.to_owned(),
+        "idle" if note == TASK_STOPPED => "stopped".to_owned(),
+        "idle" => "failed".to_owned(),
+        _ => state,
+    }
+}
+
 /// Opens a ticket that subscribes to its thread, and returns its id.
 pub(crate) fn open(tables: &Tables, new: NewTicket) -> Result<i64, Failure> {
     let NewTicket { title, address, rule, mandate, max_tokens, folder, repository, hand_backs } = new;
@@ -236,12 +265,14 @@ pub(crate) fn open(tables: &Tables, new: NewTicket) -> Result<i64, Failure> {
     subscribe(tables, id, address).map(|()| id)
 }
 
-/// Returns whether it was open.
+/// Returns whether it was open. An idle ticket keeps its note, which is its result.
 pub(crate) fn stop(tables: &Tables, id: i64, note: &str) -> Result<bool, Failure> {
-    let update = "UPDATE tickets SET state = 'stopped', note = ? WHERE id = ? AND state NOT IN ('stopped', 'closed')";
+    let update = "UPDATE tickets SET state = 'stopped', note = coalesce(iif(state = 'idle', note, NULL), ?)
+        WHERE id = ? AND state NOT IN ('stopped', 'closed')";
     let was_open = tables.changes(update, params![note, id])?;
     tables.run(
-        "UPDATE approvals SET is_closed = 1, details = NULL WHERE session = (SELECT session FROM tickets WHERE id = ?)",
+        "UPDATE approvals SET is_closed = 1, details = NULL, draft = NULL
+        WHERE session = (SELECT session FROM tickets WHERE id = ?)",
         [id],
     )?;
     tables.run("DELETE FROM mail WHERE ticket = ?", [id])?;

@@ -1,5 +1,7 @@
 //! Puts one session's questions into the inbox, and sees to the question that the last server left there.
 
+use std::path::Path;
+
 use async_trait::async_trait;
 use parking_lot::Mutex;
 use serde_json::json;
@@ -7,7 +9,7 @@ use skillcell_agent::{Log, StoreError};
 use skillcell_ambient::new_id;
 use skillcell_broker::{Answer, Approver, Question, Session};
 use skillcell_format::sha256;
-use skillcell_policy::Reason;
+use skillcell_policy::{Effect, Reason};
 use skillcell_session::{answer_event, on_record};
 use tokio_util::sync::CancellationToken;
 
@@ -15,6 +17,9 @@ use super::Inbox;
 use crate::board::approvals::{self, Approval, Asked, Waiting};
 use crate::board::{now, time};
 use crate::notify::Notice;
+
+const PREVIEWED: [&str; 9] = ["docx", "xlsx", "pptx", "pdf", "png", "jpg", "jpeg", "gif", "webp"];
+const MAX_PREVIEWED_BYTES: u64 = 15 << 20;
 
 pub(crate) struct Asker {
     pub(crate) inbox: Inbox,
@@ -96,7 +101,10 @@ impl Asker {
         let reason = question.reason.to_string();
         let (began, effect) = (now(), self.session.redactor().effect(question.effect));
         let expires = began.saturating_add(self.inbox.timeout.as_millis().try_into().unwrap_or(i64::MAX));
+        let draft = previewable(question);
         let waiting = Waiting {
+            task: self.log.task_title(),
+            has_preview: draft.is_some(),
             id: new_id(),
             session: self.log.id().to_owned(),
             skill: question.skill.to_string(),
@@ -119,7 +127,7 @@ impl Asker {
             answer: None,
             is_closed: false,
         };
-        self.inbox.board.durably(|tables| approvals::add(tables, &asked))?;
+        self.inbox.board.durably(|tables| approvals::add(tables, &asked, draft.as_deref()))?;
         self.inbox.notifier.send(Notice::ApprovalWaiting);
         Ok(asked.approval.waiting.id)
     }
@@ -136,6 +144,17 @@ impl Asked {
         self.digest == digest(question, &question.reason.to_string())
             || (*question.reason == Reason::Repeat && self.digest == digest(question, &self.approval.waiting.reason))
     }
+}
+
+/// The content of the document or image that a write will leave.
+fn previewable(question: &Question<'_>) -> Option<Vec<u8>> {
+    let Effect::Write { path } = question.effect else { return None };
+    let ending = path.extension()?.to_str()?.to_lowercase();
+    // A link could lead to a file that the session may not read.
+    let is_plain = |draft: &&Path| {
+        draft.symlink_metadata().is_ok_and(|found| found.is_file() && found.len() <= MAX_PREVIEWED_BYTES)
+    };
+    std::fs::read(question.draft.filter(|_| PREVIEWED.contains(&&*ending)).filter(is_plain)?).ok()
 }
 
 fn digest(question: &Question<'_>, reason: &str) -> String {

@@ -47,6 +47,12 @@ impl Inbox {
         Err(Error::Conflict(format!("this approval {how}")))
     }
 
+    /// The content of the document or image that a waiting approval would write.
+    pub fn draft(&self, id: &str) -> Result<Vec<u8>> {
+        let draft = self.board.with(|tables| approvals::draft(tables, id))?;
+        draft.ok_or_else(|| Error::Missing("this approval has nothing to preview".to_owned()))
+    }
+
     /// Answers an approval, unless another answer came first.
     pub fn answer(&self, id: &str, answer: Answer) -> Result<()> {
         let answer = match (answer, self.get(id)?.waiting.scopes) {

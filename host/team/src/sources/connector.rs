@@ -2,11 +2,13 @@
 
 use std::sync::Arc;
 
+use jiff::Timestamp;
+use parking_lot::Mutex;
 use serde_json::Value;
 use skillcell_broker::{Broker, CallRequest, Content, Failure, Session, SessionOptions};
 use skillcell_connectors::Staleness;
 use skillcell_format::SkillName;
-use skillcell_format::connector::{CURSOR, Paging, Place};
+use skillcell_format::connector::{CURSOR, LIMITED_FOR, Paging, Place};
 use skillcell_library::Connection;
 use skillcell_policy::{Limit, Secret};
 use tokio::sync::OnceCell;
@@ -16,6 +18,8 @@ use crate::{Error, Result};
 
 /// The most items that are read of one list. A list that is longer fails, and is not cut in silence.
 const MAX_ITEMS: usize = 20_000;
+/// A wrong header must not silence a source for good. GitHub's limits are by the hour.
+const MAX_PAUSE_SECONDS: i64 = 3600;
 const PAGE_ITEMS: usize = 200;
 /// The size of a page once a list has turned out to be too large. Every forge allows pages of this size.
 const SMALL_PAGE_ITEMS: usize = 10;
@@ -33,6 +37,8 @@ pub(super) struct Connector {
     name: SkillName,
     session: Session,
     account: OnceCell<Value>,
+    /// When the service's rate limit ends, with the error that reported it. Nothing is sent until then.
+    limited: Mutex<Option<(Timestamp, String)>>,
 }
 
 impl Connector {
@@ -42,7 +48,7 @@ impl Connector {
             settings.connector.clone().map_or_else(|| kind.parse(), Ok).map_err(skillcell_broker::Error::from)?;
         // A connector is granted no file, so any folder will do.
         let session = broker.session(&broker.home.state.join("team"), SessionOptions::default())?;
-        let own = Self { broker: broker.clone(), name, session, account: OnceCell::new() };
+        let own = Self { broker: broker.clone(), name, session, account: OnceCell::new(), limited: Mutex::default() };
         match broker.catalog.skill(&own.name)?.is_bundled() && own.connection()?.service.as_str() == kind {
             true => Ok(own),
             false => Err(Error::Config(format!("{} is not the bundled connector {kind}", own.name))),
@@ -66,6 +72,9 @@ impl Connector {
     }
 
     pub(super) async fn call(&self, tool: &str, arguments: Value) -> Result<Value> {
+        if let Some((_, error)) = self.limited.lock().as_ref().filter(|(end, _)| *end > Timestamp::now()) {
+            return Err(Error::Outside(error.clone()));
+        }
         let request = CallRequest::new(self.name.clone(), tool, arguments);
         let report = self.broker.call(&self.session, &request, std::future::pending()).await?;
         match report.result.as_deref() {
@@ -74,7 +83,13 @@ impl Connector {
             Err(Failure::Limit(limit @ (Limit::Memory(_) | Limit::Output(_) | Limit::Received(_)))) => {
                 Err(Error::TooLarge(limit.to_string()))
             }
-            Err(failure) => Err(Error::Outside(self.broker.explain(&self.name, tool, &report, failure))),
+            Err(failure) => {
+                let error = self.broker.explain(&self.name, tool, &report, failure);
+                if let Some(end) = end_of_limit(failure) {
+                    *self.limited.lock() = Some((end, error.clone()));
+                }
+                Err(Error::Outside(error))
+            }
         }
     }
 
@@ -137,4 +152,10 @@ impl Connector {
     fn paging(&self, tool: &str) -> Result<Option<Paging>> {
         Ok(self.broker.catalog.skill(&self.name)?.connector.and_then(|it| it.tools.get(tool)?.paging.clone()))
     }
+}
+
+fn end_of_limit(failure: &Failure) -> Option<Timestamp> {
+    let Failure::Failed(words) = failure else { return None };
+    let seconds: i64 = words.strip_prefix(LIMITED_FOR)?.split(' ').next()?.parse().ok()?;
+    Timestamp::from_second(Timestamp::now().as_second() + seconds.min(MAX_PAUSE_SECONDS)).ok()
 }

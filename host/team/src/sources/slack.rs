@@ -19,6 +19,39 @@ fn seconds(ts: &Value) -> i64 {
     text(ts).split('.').next().and_then(|seconds| seconds.parse().ok()).unwrap_or(0)
 }
 
+/// All that a message says. An app keeps most of that in its blocks and attachments.
+fn words(said: &Value) -> String {
+    let mut parts = own_words(said);
+    gather(&said["attachments"], &mut parts);
+    parts.join("\n")
+}
+
+/// A message's text and blocks. An attachment can be another person's message, whose mentions are not this sender's.
+fn own_words(said: &Value) -> Vec<String> {
+    let mut parts = Vec::new();
+    gather(&said["text"], &mut parts);
+    // A person's message has its text a second time, as rich text.
+    let has_text = !parts.is_empty();
+    let blocks = said["blocks"].as_array().into_iter().flatten();
+    blocks.filter(|block| !has_text || block["type"] != "rich_text").for_each(|block| gather(block, &mut parts));
+    parts
+}
+
+/// Adds each text that is new, of the fields that the connector has picked.
+fn gather(value: &Value, parts: &mut Vec<String>) {
+    match value {
+        Value::String(part) if !part.is_empty() && !parts.contains(part) => parts.push(part.clone()),
+        Value::Array(items) => items.iter().for_each(|item| gather(item, parts)),
+        Value::Object(field) if field.contains_key("value") => {
+            parts.push(format!("{}: {}", text(&value["title"]), text(&value["value"])))
+        }
+        Value::Object(fields) => {
+            fields.iter().filter(|(key, _)| *key != "type").for_each(|(_, field)| gather(field, parts))
+        }
+        _ => {}
+    }
+}
+
 impl Slack {
     async fn messages(&self, channel: &str, mut listed: Vec<Value>, start: i64) -> Result<Vec<Message>> {
         let me = text(&self.0.account().await?["user_id"]);
@@ -28,13 +61,14 @@ impl Slack {
         listed.retain(|said| is_said(said) && seconds(&said["ts"]) >= start);
         listed.sort_by_key(|said| text(&said["ts"]));
         let message = |said: &Value| {
-            let (words, first) = (text(&said["text"]), said.get("thread_ts").unwrap_or(&said["ts"]));
+            let (words, first) = (words(said), said.get("thread_ts").unwrap_or(&said["ts"]));
             Message {
                 key: format!("{channel} {}", text(&said["ts"])),
                 thread: format!("{channel}/{}", text(first)),
                 sender: text(said.get("user").unwrap_or(&said["bot_id"])),
                 // A direct conversation is with the agent alone.
-                addresses_agent: channel.starts_with('D') || words.contains(&format!("<@{me}>")),
+                addresses_agent: channel.starts_with('D')
+                    || own_words(said).iter().any(|part| part.contains(&format!("<@{me}>"))),
                 is_own: said["user"] == *me,
                 text: words.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&"),
                 ..Message::default()

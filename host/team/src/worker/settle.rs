@@ -24,7 +24,7 @@ impl Team {
             _ if self.tokens_left(ticket)?.is_none() => {
                 ("its budget of tokens is used".to_owned(), Some("I reached a limit"))
             }
-            _ => ("its task was stopped".to_owned(), None),
+            _ => (tickets::TASK_STOPPED.to_owned(), None),
         };
         self.fail(ticket, &note, failure)
     }
@@ -100,7 +100,7 @@ fn announce(tables: &Tables, ticket: &Ticket, words: &str, has_changes: bool) ->
     audience
         .retain(|address| !(text.trim().is_empty() || opens_pull && issue.is_some() && **address == ticket.address()));
     audience.iter().try_for_each(|address| outbox::add(tables, Some(ticket.id), Some(address), &text))?;
-    clear(tables, ticket, &format!("finished: {:.300}", words.trim()))?;
+    clear(tables, ticket, &format!("{}: {:.300}", tickets::FINISHED, words.trim()))?;
     Ok(has_changes || !audience.is_empty() || ticket.work.reply_to.is_none())
 }
 

@@ -23,9 +23,11 @@ fn run(job: Value) -> Result<Value> {
                 json!({"items": thread["messages"].as_array().into_iter().flatten().map(read::message).collect::<Vec<_>>()}),
             )
         }
+        "download_attachment" => download(&call),
         "send_message" | "create_draft" => {
             let original = arguments.get("reply_to").map(|id| call.reply("get_summary", &by_id(id))).transpose()?;
             arguments.insert("raw".to_owned(), write::message(&arguments, original.as_ref())?.into());
+            arguments.remove("attachments");
             arguments.extend(original.map(|original| ("thread".to_owned(), original["threadId"].clone())));
             call.run(tool, &arguments)
         }
@@ -35,6 +37,23 @@ fn run(job: Value) -> Result<Value> {
 
 fn by_id(id: &Value) -> Arguments {
     Arguments::from_iter([("id".to_owned(), id.clone())])
+}
+
+/// An attachment's ID changes from one reading of its message to the next, so a caller gives its name.
+fn download(call: &Call) -> Result<Value> {
+    let mut arguments = call.arguments().clone();
+    let message = call.reply("get_message", &by_id(&arguments["id"]))?;
+    let found = read::attachments(&message, arguments["name"].as_str().unwrap_or_default());
+    let part = match (arguments.get("position").and_then(Value::as_u64), &found[..]) {
+        (None, [_, _, ..]) => return Err(format!("{} attachments have that name; give `position`", found.len()).into()),
+        (position, _) => {
+            found.get(position.unwrap_or(1).wrapping_sub(1) as usize).ok_or("the message has no such attachment")?
+        }
+    };
+    // A small one comes with its message.
+    let Some(id) = part["body"].get("attachmentId") else { return interpreter::encoded_file(&part["body"]["data"]) };
+    arguments.insert("attachment".to_owned(), id.clone());
+    call.run(call.tool(), &arguments)
 }
 
 fn search(call: &Call) -> Result<Value> {

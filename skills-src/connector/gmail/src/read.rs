@@ -40,6 +40,11 @@ pub fn message(message: &Value) -> Value {
     fields.into()
 }
 
+/// The attachments of a message that have this name.
+pub fn attachments<'a>(message: &'a Value, name: &str) -> Vec<&'a Value> {
+    leaves(&message["payload"]).into_iter().filter(|part| file_name(part) == Some(name)).collect()
+}
+
 fn file_name(part: &Value) -> Option<&str> {
     part["filename"].as_str().filter(|name| !name.is_empty())
 }

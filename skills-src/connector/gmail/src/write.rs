@@ -1,4 +1,4 @@
-//! Composes a plain-text message. No argument can add a header to it.
+//! Composes a plain-text message, with any attachments. No argument can add a header to it.
 
 use base64::Engine;
 use base64::engine::general_purpose::{STANDARD, URL_SAFE};
@@ -32,7 +32,7 @@ pub fn message(arguments: &Arguments, original: Option<&Value>) -> Result<String
             earlier("references").unwrap_or_default().split_whitespace().filter(is_id).chain([id]).collect();
         head += &format!("In-Reply-To: {id}\r\nReferences: {}\r\n", references.join("\r\n "));
     }
-    head += "MIME-Version: 1.0\r\nContent-Type: text/plain; charset=utf-8\r\n";
+    head += "MIME-Version: 1.0\r\n";
 
     let text = arguments.get("text").and_then(Value::as_str).unwrap_or_default().replace("\r\n", "\n");
     // As it is wherever mail allows that, so that whoever approves the request can read it.
@@ -42,7 +42,34 @@ pub fn message(arguments: &Arguments, original: Option<&Value>) -> Result<String
         true => ("8bit", text),
         false => ("base64", text.as_bytes().chunks(57).map(|line| STANDARD.encode(line) + "\r\n").collect()),
     };
-    Ok(URL_SAFE.encode(format!("{head}Content-Transfer-Encoding: {encoding}\r\n\r\n{body}")))
+    let words =
+        format!("Content-Type: text/plain; charset=utf-8\r\nContent-Transfer-Encoding: {encoding}\r\n\r\n{body}");
+    let files = arguments.get("attachments").and_then(Value::as_array).map_or(&[][..], Vec::as_slice);
+    if files.is_empty() {
+        return Ok(URL_SAFE.encode(head + &words));
+    }
+    // Base64 has no `_`, so only the words could hold the boundary.
+    let boundary =
+        (0..).map(|number| format!("=_part_{number}_")).find(|boundary| !words.contains(boundary)).unwrap_or_default();
+    head += &format!("Content-Type: multipart/mixed; boundary=\"{boundary}\"\r\n\r\n");
+    for part in [words].into_iter().chain(files.iter().map(attachment)) {
+        head += &format!("--{boundary}\r\n{part}\r\n");
+    }
+    Ok(URL_SAFE.encode(head + &format!("--{boundary}--\r\n")))
+}
+
+fn attachment(file: &Value) -> String {
+    let [name, media_type, content] = ["name", "type", "base64"].map(|field| file[field].as_str().unwrap_or_default());
+    // RFC 2231 carries any other name.
+    let name = match name.chars().all(|c| c.is_ascii_alphanumeric() || " .-_()".contains(c)) {
+        true => format!("filename=\"{name}\""),
+        false => format!("filename*=UTF-8''{}", name.bytes().map(|byte| format!("%{byte:02X}")).collect::<String>()),
+    };
+    let lines: Vec<_> = content.as_bytes().chunks(76).map(String::from_utf8_lossy).collect();
+    format!(
+        "Content-Type: {media_type}\r\nContent-Disposition: attachment; {name}\r\nContent-Transfer-Encoding: base64\r\n\r\n{}",
+        lines.join("\r\n")
+    )
 }
 
 /// One recipient, as `address` or `Name <address>`.

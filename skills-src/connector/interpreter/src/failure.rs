@@ -1,8 +1,9 @@
 //! Tells a failure from a success, and puts it in words.
 
-use std::time::{Duration, SystemTime};
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-use skillcell_connector::{Definition, EXPIRED, Tool};
+use skillcell_connector::{Definition, EXPIRED, LIMITED_FOR, Reset, Tool};
+use skillcell_sdk::http::Response;
 use skillcell_sdk::serde_json::Value;
 
 use crate::pick::{cut, find, texts};
@@ -44,11 +45,12 @@ pub(crate) fn of(definition: &Definition, tool: &Tool, Reply { response, json, .
     let says = |words: &[String]| words.iter().any(|word| evidence.contains(word));
     let is_limited = status == 429 || says(&errors.limited);
     let wait = wait(response.header("retry-after"), errors.retry_after.as_ref().and_then(|path| find(json, path)));
+    let wait = wait.or_else(|| Some(until_reset(errors.reset.as_ref().filter(|_| is_limited)?, response)));
     let cause = match status {
-        _ if is_limited => format!(
-            "rate limit{}: ",
-            wait.map(|wait| format!(", for {} s more", wait.as_secs_f64().ceil())).unwrap_or_default()
-        ),
+        _ if is_limited => match wait {
+            Some(wait) => format!("{LIMITED_FOR}{} s more: ", wait.as_secs_f64().ceil()),
+            None => "rate limit: ".to_owned(),
+        },
         _ if says(&errors.scope) => "scope missing: ".to_owned(),
         _ if says(&errors.expired) || status == 401 => format!("{EXPIRED}, revoked or wrong: "),
         403 => "scope missing, or no access: ".to_owned(),
@@ -58,6 +60,13 @@ pub(crate) fn of(definition: &Definition, tool: &Tool, Reply { response, json, .
     let said = if said.is_empty() { said } else { format!(": {said}") };
     let words = format!("{cause}{} answered {status_words}{said}", definition.title);
     Some(Failure { words, is_passing: is_limited || matches!(status, 502..=504), wait })
+}
+
+fn until_reset(reset: &Reset, response: &Response) -> Duration {
+    let end = reset.when.find(&response.headers).and_then(|_| response.header(&reset.header)?.trim().parse().ok());
+    let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs();
+    // One second more, since the time is rounded down.
+    Duration::from_secs(end.map_or(reset.otherwise, |end: u64| end.saturating_sub(now).saturating_add(1)))
 }
 
 /// `Retry-After` is seconds or a date.

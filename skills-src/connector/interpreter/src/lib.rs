@@ -10,8 +10,10 @@ mod send;
 use std::cell::Cell;
 use std::time::Duration;
 
+use base64::Engine;
+use base64::engine::general_purpose::{STANDARD, STANDARD_NO_PAD};
 pub use pick::{WHOLE_CHARS, cut};
-use skillcell_connector::{Job, OCCURRENCE, Returns, Tool};
+use skillcell_connector::{Job, MAX_FILE_BYTES, OCCURRENCE, Returns, Tool};
 use skillcell_sdk::Result;
 use skillcell_sdk::serde_json::{self, Map, Value, json};
 
@@ -50,7 +52,7 @@ impl Call {
         Ok(self.job.definition.tools.get(name).ok_or_else(|| format!("there is no tool `{name}`"))?)
     }
 
-    /// Runs the tool that was called, or one in its `also`. Text comes back as a string.
+    /// Runs the tool that was called, or one in its `also`. Text comes back as a string, and so does a file, in Base64.
     pub fn run(&self, name: &str, arguments: &Arguments) -> Result<Value> {
         let tool = self.find(name)?;
         if let Some(paging) = &tool.paging {
@@ -62,6 +64,10 @@ impl Call {
                 Ok(text) if !text.contains('\0') => Ok(cut(text.trim_start_matches('\u{feff}'), WHOLE_CHARS).into()),
                 _ => Err("it is not UTF-8 text".into()),
             };
+        }
+        if tool.returns == Returns::File {
+            let Some(path) = &tool.item else { return file(&reply.response.body) };
+            return encoded_file(&pick::find(&reply.json, path).ok_or("the reply holds no file")?);
         }
         let result = self.picked(tool, &reply.json)?;
         Ok(if reply.is_replay { self.marked_as_repeat(result) } else { result })
@@ -92,6 +98,22 @@ impl Call {
         .into();
         result
     }
+}
+
+/// A file as the host takes it, which is in Base64.
+fn file(content: &[u8]) -> Result<Value> {
+    if content.len() as u64 > MAX_FILE_BYTES {
+        return Err(
+            format!("the file has {} bytes, and the most is {} MiB", content.len(), MAX_FILE_BYTES >> 20).into()
+        );
+    }
+    Ok(STANDARD.encode(content).into())
+}
+
+/// The same for a file that a reply has in Base64 of either alphabet.
+pub fn encoded_file(text: &Value) -> Result<Value> {
+    let text = text.as_str().ok_or("the reply holds no file")?.trim_end_matches('=');
+    file(&STANDARD_NO_PAD.decode(text.replace('-', "+").replace('_', "/"))?)
 }
 
 /// Services leave an empty list out.

@@ -41,7 +41,7 @@ impl Call {
                 false => "\n  this write was not sent again; it may have taken effect",
             };
             let response = sent.send().map_err(|error| format!("{error}{doubt}"))?;
-            let is_file = tool.returns == Returns::Text && response.status < 300;
+            let is_file = tool.returns != Returns::Json && tool.item.is_none() && response.status < 300;
             let json = if is_file { Ok(Value::Null) } else { serde_json::from_slice(&response.body) };
             let is_garbled = json.is_err() && !response.body.trim_ascii().is_empty();
             let idempotency = definition.idempotency.as_ref().filter(|_| tool.once);

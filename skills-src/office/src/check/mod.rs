@@ -1,5 +1,6 @@
 //! The `check` tool.
 
+mod formulas;
 mod html;
 mod office;
 mod plain;
@@ -11,7 +12,8 @@ use crate::image::Format;
 use crate::{at, counted, file, pdf};
 
 /// Checks that a file is not empty and opens as the format that its extension names: docx, xlsx, pptx, pdf, png,
-/// jpg, jpeg, gif, webp, svg, json, csv, tsv, html or htm. Any other file only has to be non-empty.
+/// jpg, jpeg, gif, webp, svg, json, csv, tsv, html or htm. Any other file only has to be non-empty. A workbook
+/// fails if a formula names an unknown function or sheet, or depends on itself.
 #[tool]
 pub fn check(
     /// The file.

@@ -2,6 +2,7 @@
 
 use skillcell_sdk::Result;
 
+use super::formulas;
 use crate::package::Package;
 use crate::text::{self, xlsx::Entry};
 use crate::{at, counted, xml};
@@ -25,7 +26,8 @@ pub fn xlsx(content: &[u8]) -> Result<String> {
         *if matches!(entry, Entry::Sheet(_)) { &mut sheets } else { &mut cells } += 1;
         true
     })?;
-    Ok(format!("{}, {}", counted(sheets, "sheet"), counted(cells, "cell")))
+    let found = [counted(sheets, "sheet"), counted(cells, "cell")].into_iter().chain(formulas::check(content)?);
+    Ok(found.collect::<Vec<_>>().join(", "))
 }
 
 pub fn pptx(content: &[u8]) -> Result<String> {

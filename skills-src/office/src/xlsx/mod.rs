@@ -2,14 +2,15 @@
 
 mod cell;
 mod formula;
+mod results;
 mod sheet;
 
 use rust_xlsxwriter::Workbook;
+use sheet::Sheet;
 use skillcell_sdk::{Result, tool};
 
 use crate::at;
 use crate::file::{self, Written};
-use sheet::Sheet;
 
 /// Writes an Excel workbook from rows of cells. A string is always text; only `{"formula": ...}` is a formula.
 #[tool]
@@ -27,5 +28,6 @@ pub fn xlsx(
         let place = format!("sheet {number}");
         warnings.extend(sheet.write(workbook.add_worksheet()).map_err(at(&place))?.into_iter().map(at(&place)));
     }
+    warnings.extend(results::store(&mut workbook)?);
     file::save(path, "xlsx", &workbook.save_to_buffer()?, warnings)
 }

@@ -49,7 +49,7 @@ impl Sheet {
         if let Some(name) = &self.name {
             sheet.set_name(name)?;
         }
-        // With the usual 0 as a formula's stored result, LibreOffice shows that and does not calculate.
+        // With the usual 0 for a formula that has no stored result, LibreOffice shows that and does not calculate.
         sheet.set_formula_result_default("");
         let count = self.rows.iter().map(Vec::len).max().unwrap_or(0);
         if count > MAX_COLUMNS {

@@ -9,7 +9,7 @@ use super::{Forge, thread, within};
 use crate::Result;
 use crate::board::{Kind, Message};
 use crate::config::SourceKind;
-use crate::sources::{Polled, Window, text};
+use crate::sources::{Polled, Readable, Window, text};
 
 const FAILED: [&str; 4] = ["failure", "error", "timed_out", "startup_failure"];
 
@@ -184,14 +184,12 @@ impl Forge {
         polled: &mut Polled,
     ) -> Result<Vec<(i64, Message)>> {
         let mut found = Vec::new();
-        for tool in ["list_statuses"].into_iter().chain((self.kind == SourceKind::Github).then_some("list_check_runs"))
-        {
-            let (mut checks, mut seen) = (
-                polled.items_of(
-                    self.connector.list_readable(tool, within(reader.repository, json!({"branch": branch}))).await?,
-                ),
-                HashSet::new(),
-            );
+        let mut lists = vec![("list_statuses", self.checks("list_statuses", reader, branch).await?)];
+        if self.kind == SourceKind::Github {
+            lists.push(self.github_checks(reader, branch).await?);
+        }
+        for (tool, checks) in lists {
+            let (mut checks, mut seen) = (polled.items_of(checks), HashSet::new());
             // The newest of each name is the one that counts, and the services list them in different orders.
             checks.sort_by_key(|check| std::cmp::Reverse(check["id"].as_u64()));
             let failed = checks
@@ -200,6 +198,25 @@ impl Forge {
             found.extend(failed.map(|check| (created(check), reader.check(tool, thread, check))));
         }
         Ok(found)
+    }
+
+    async fn checks(&self, tool: &str, reader: &Reader<'_>, branch: &str) -> Result<Readable> {
+        self.connector.list_readable(tool, within(reader.repository, json!({"branch": branch}))).await
+    }
+
+    /// The check runs with their tool. A fine-grained token cannot read those, and gets the runs of GitHub Actions.
+    async fn github_checks(&self, reader: &Reader<'_>, branch: &str) -> Result<(&'static str, Readable)> {
+        if !self.without_check_runs.lock().contains(reader.repository) {
+            match self.checks("list_check_runs", reader, branch).await {
+                Err(error) if error.to_string().contains("Resource not accessible by") => {}
+                runs => return Ok(("list_check_runs", runs?)),
+            }
+            self.without_check_runs.lock().insert(reader.repository.to_owned());
+        }
+        let mut runs = self.checks("list_workflow_runs", reader, branch).await?;
+        // That is who the same run's checks come from, so the same rules admit it.
+        runs.items.iter_mut().for_each(|run| run["author"] = "github-actions".into());
+        Ok(("list_workflow_runs", runs))
     }
 }
 

@@ -2,8 +2,11 @@
 
 mod events;
 
+use std::collections::HashSet;
+
 use async_trait::async_trait;
 use jiff::Timestamp;
+use parking_lot::Mutex;
 use serde_json::{Value, json};
 
 use super::{Connector, Polled, Service, Window, text};
@@ -16,6 +19,8 @@ use crate::{Error, Result};
 pub(crate) struct Forge {
     connector: Connector,
     kind: SourceKind,
+    /// The repositories whose check runs the token may not read.
+    without_check_runs: Mutex<HashSet<String>>,
 }
 
 pub(crate) struct Pull {
@@ -46,7 +51,7 @@ fn pull(repository: &str, found: &Value) -> Pull {
 
 impl Forge {
     pub(super) fn new(connector: Connector, kind: SourceKind) -> Self {
-        Self { connector, kind }
+        Self { connector, kind, without_check_runs: Mutex::default() }
     }
 
     /// Worked out from the connector's own URL, so that no reply can send the token elsewhere.

@@ -1,9 +1,15 @@
 //! `skillcell chat`.
 
+mod editor;
+mod slash;
+
 use anyhow::Result;
 use clap::Args;
+use editor::{Completions, Editor};
 use skillcell_agent::{Ending, Log, Task};
 use skillcell_broker::Broker;
+pub(super) use slash::is_command;
+use slash::{Line, Slash};
 use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
 
@@ -12,7 +18,7 @@ use crate::keyboard::Messages;
 use crate::signals::on_termination;
 use crate::terminal;
 
-const HELP: &str = "Type while it works to steer it. Ctrl-C stops a task. /SKILL starts a skill; /perm MODE sets the mode; /exit or Ctrl-D leaves.";
+const PROMPT: &str = "you> ";
 
 #[derive(Args)]
 #[command(
@@ -26,36 +32,41 @@ pub struct Chat {
 
 impl Chat {
     pub async fn run(self, broker: Broker) -> Result<u8> {
-        let mut session = TerminalSession::open(broker, self.options, false)?;
+        let history = broker.home.agent().join("chat-history");
+        let mut session = TerminalSession::open(broker, self.options, false).await?;
+        let (editor, mut slash) = (Editor::open(history), Slash::default());
         let (mut interrupt, terminate) = (signal(SignalKind::interrupt())?, on_termination()?);
         let (mut messages, is_live, mut has_failed) = (Messages::listen(), terminal::can_ask(), false);
         if is_live {
             let (model, mode) = (session.runner.model.name(), session.mode());
-            note!("{model} in {}, mode {mode}\n{HELP}", session.workspace().display());
+            note!("{model} in {}, mode {mode}\nType a task, or /help.", session.workspace().display());
         }
         let mut is_owed = false;
-        let code = loop {
+        let code = 'chat: loop {
             let mut text = None;
             if !std::mem::take(&mut is_owed) {
-                terminal::write_note(if is_live { "\nyou> " } else { "" });
                 let line = tokio::select! {
-                    line = messages.line() => line,
+                    line = read(&mut messages, editor.as_ref(), &session) => line,
                     () = terminate.cancelled() => break 130,
-                    _ = interrupt.recv() => match is_live {
+                    // The editor takes Ctrl-C as a key.
+                    _ = interrupt.recv(), if editor.is_none() => match is_live {
                         true => Some("/help".to_owned()),
                         false => break 130,
                     },
                 };
-                let Some(line) = line.filter(|line| !is_exit(line)) else {
-                    break u8::from(has_failed && !is_live);
-                };
-                let line = if is_live { messages.with_pasted(line).await } else { line };
-                if obey(line.trim(), &mut session) {
-                    continue;
+                let Some(line) = line else { break u8::from(has_failed && !is_live) };
+                match slash.obey(&line, &mut session).inspect_err(|error| note!("error: {error:#}")) {
+                    Ok(Line::Task) => interrupt = signal(SignalKind::interrupt())?,
+                    Ok(Line::Exit) => break u8::from(has_failed && !is_live),
+                    outcome => {
+                        has_failed |= outcome.is_err();
+                        continue;
+                    }
                 }
                 text = Some(line);
             }
 
+            slash.begin_task(&session);
             let (cancel, mut is_leaving) = (CancellationToken::new(), false);
             let task = Task { text, cancel: cancel.clone(), ..Task::default() };
             let ending = {
@@ -72,8 +83,12 @@ impl Chat {
             if is_leaving {
                 break 130;
             }
-            if !std::mem::take(&mut session.commands).iter().all(|line| !is_exit(line) && obey(line, &mut session)) {
-                break 0;
+            for line in std::mem::take(&mut session.commands) {
+                match slash.obey(&line, &mut session) {
+                    Ok(Line::Exit) => break 'chat 0,
+                    Ok(_) => {}
+                    Err(error) => note!("error: {error:#}"),
+                }
             }
             let is_finished = matches!(ending, Ending::Finished { .. });
             has_failed |= !is_finished;
@@ -85,30 +100,22 @@ impl Chat {
     }
 }
 
-fn is_exit(line: &str) -> bool {
-    matches!(line.trim(), "/exit" | "/quit")
-}
-
-/// Carries out a line that is for the chat itself. Returns whether it was one.
-fn obey(line: &str, session: &mut TerminalSession) -> bool {
-    let (command, rest) = line.split_once(' ').unwrap_or((line, ""));
-    match (command, rest.trim().parse()) {
-        ("", _) => {}
-        ("/perm", Ok(mode)) => {
-            session.set_mode(mode);
-            note!("the mode is now {}", session.mode());
-        }
-        ("/perm", Err(error)) => note!("the mode is {}; {error}", session.mode()),
-        _ if skillcell_session::invocation::invoked(&session.runner.setup.broker, session.workspace(), line)
-            .is_some() =>
-        {
-            return false;
-        }
-        // A task can start with a path.
-        _ if rest.is_empty() && command.strip_prefix('/').is_some_and(|word| word.chars().all(char::is_alphabetic)) => {
-            note!("\n{HELP}")
-        }
-        _ => return false,
+/// The next message. `None` at the end of input.
+async fn read(messages: &mut Messages, editor: Option<&Editor>, session: &TerminalSession) -> Option<String> {
+    if !terminal::can_ask() {
+        return messages.line().await;
     }
-    true
+    terminal::write_note("\n");
+    let paused = messages.pause().await;
+    // What was typed ahead comes first.
+    let Some(editor) = editor.filter(|_| !messages.is_ready()) else {
+        drop(paused);
+        terminal::write_note(PROMPT);
+        let line = messages.line().await?;
+        return Some(messages.with_pasted(line).await);
+    };
+    let completions = Completions { commands: slash::names(session), workspace: session.workspace().to_owned() };
+    let message = editor.read(PROMPT, completions).await?.trim().to_owned();
+    editor.remember(&session.runner.session.redactor().text(message.clone()));
+    Some(message)
 }
