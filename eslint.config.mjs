@@ -6,7 +6,7 @@ const RUNTIME = 'skills-src/runtimes/javascript/js/**/*.js';
 const CASES = 'tests/{connectors,mcp,scripts/javascript}/**/*.{js,cjs,mjs,ts}';
 const ON_NODE = '{host/author,host/broker,skills-src/runtimes/javascript/locales}/**/*.mjs';
 const PAGE = 'host/server/page/*.js';
-const IN_BROWSER = 'tests/serving/browser.mjs';
+const IN_BROWSER = 'tests/serving/{browser,stories/*}.mjs';
 
 export default [
   { ignores: ['**/target/', 'samples/', 'scanner/'] },

@@ -1,6 +1,7 @@
 //! The bundled `office` skill.
 
 mod checking;
+mod formulas;
 mod reading;
 mod samples;
 mod tables;

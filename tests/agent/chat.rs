@@ -131,7 +131,8 @@ fn undo_goes_back_a_task_at_a_time_and_the_model_is_told() {
         let input = format!("First\nSecond\nOnly talk\n{undos}And now?\n");
         world.run_with_input(&[&["chat"], &model.flags()[..]].concat(), &input).ok().prints("undone: write");
         assert_eq!([world.exists("a.txt"), world.exists("b.txt")], left);
-        assert!(model.last("user").concat().contains("The user has undone 1 of your changes"));
+        let said = model.last("user").concat();
+        assert!(said.contains("The user has undone 1 of your changes"), "{said}");
     }
 }
 

@@ -6,7 +6,7 @@ use image::{DynamicImage, Rgba, RgbaImage};
 use serde_json::{Value, json};
 
 use super::{events, model};
-use crate::harness::{Turn, World};
+use crate::harness::{Turn, World, coloured_pdf};
 
 /// How a PNG starts in Base64.
 pub const PIXELS_PREFIX: &str = "iVBORw0KGgo";
@@ -78,7 +78,7 @@ fn a_damaged_or_enormous_image_is_not_sent_and_the_model_is_told() {
 fn a_model_sees_the_page_of_a_pdf_that_it_asks_for() {
     let page = |number| Turn::calls("office__render", json!({"path": "two.pdf", "page": number}));
     let (world, model) = (World::new(), model([page(2), page(3)]));
-    world.write("two.pdf", &crate::harness::coloured_pdf());
+    world.write("two.pdf", coloured_pdf());
     model.run(&world, &[]).ok();
     let picture = decoded(&images(&model.requests().pop().unwrap())[0]).to_rgb8();
     assert_eq!((picture.dimensions(), picture[(700, 300)].0), ((1500, 750), [0, 0, 255]));

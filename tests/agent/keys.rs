@@ -20,7 +20,7 @@ fn got_key(server: &Server) -> Vec<bool> {
 
 #[test]
 fn no_vendors_key_goes_to_another_server() {
-    let providers = "openai anthropic gemini deepseek qwen moonshot zai mistral groq xai openrouter together";
+    let providers = "openai anthropic gemini deepseek qwen moonshot zai mistral groq cerebras xai openrouter together";
     for provider in providers.split(' ') {
         let variable = format!("{}_API_KEY", provider.replace("qwen", "dashscope").to_uppercase());
         let (mut world, server) = (world_with(&[&variable]), Server::new(|_| Reply { status: 401, ..Reply::ok("no") }));
@@ -31,7 +31,9 @@ fn no_vendors_key_goes_to_another_server() {
         world.environment.insert("SKILLCELL_BASE_URL".into(), run[5].into());
         world.run(&run[..4]).exits(1);
         world.run(&[&run[..], &["--key-env", &variable]].concat()).exits(1);
-        assert_eq!(got_key(&server), [false, false, true], "{provider}");
+        // Each run may ask about the model first.
+        let (got, per_run) = (got_key(&server), server.requests().len() / 3);
+        assert_eq!(got, [false, false, true].map(|has_key| vec![has_key; per_run.max(1)]).concat(), "{provider}");
         assert!(server.requests().iter().all(|request| request.target.starts_with(run[5])), "{provider}");
         refused.says("--key-env");
     }

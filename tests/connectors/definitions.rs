@@ -15,7 +15,7 @@ fn every_bundled_tool_passes_its_examples() {
         assert_eq!((&connector["configured"], &connector["bundled"]), (&json!(false), &json!(true)));
         let is_search = ["brave", "searxng"].contains(&name);
         assert!(
-            is_search || ((4..=10).contains(&tools.len()) && tools.iter().any(|tool| tool["writes"] == true)),
+            is_search || ((4..=13).contains(&tools.len()) && tools.iter().any(|tool| tool["writes"] == true)),
             "{name}"
         );
         assert!(definition(name).starts_with(&format!("name = \"{name}\"")));

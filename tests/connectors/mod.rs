@@ -3,6 +3,7 @@
 mod behaviour;
 mod containment;
 mod definitions;
+mod files;
 mod gitea;
 mod repeats;
 mod schemas;

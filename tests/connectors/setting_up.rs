@@ -52,6 +52,7 @@ fn only_enabled_tools_are_offered_or_run() {
     let issue = json!({"owner": "o", "repo": "r", "title": "t"});
     world.call("gitea", "create_issue", issue.clone()).exits(2).says("read-only").says("--read-write");
     world.call("gitea", "read_file", json!({})).exits(2).says("--enable read_file");
+    world.call("gitea", "download_file", json!({})).exits(2).says("--enable read_file");
     // A new token must not quietly bring the writes back.
     add(&world, "gitea", &server, &[]);
     assert_eq!(offered(&world), reads);

@@ -80,8 +80,9 @@ impl Model {
     }
 }
 
-/// The text of a Chat Completions request's messages of one role.
+/// The text of a Chat Completions request's messages of one role, with those that were joined apart again.
 pub fn messages(request: &Value, role: &str) -> Vec<String> {
     let own = request["messages"].as_array().unwrap().iter().filter(|message| message["role"] == role);
-    own.map(|message| message["content"].as_str().unwrap_or_default().to_owned()).collect()
+    let texts = own.map(|message| message["content"].as_str().unwrap_or_default());
+    texts.flat_map(|text| text.split("\n\n* * *\n\n")).map(str::to_owned).collect()
 }

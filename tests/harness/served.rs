@@ -108,6 +108,14 @@ impl<'a> Served<'a> {
     }
 }
 
+impl World {
+    /// Sets each schedule's next time to this second of 1970.
+    pub fn make_schedules_due(&self, second: i64) {
+        let board = rusqlite::Connection::open(self.path("../state/team/team.db")).unwrap();
+        board.execute("UPDATE schedules SET next = ?", [second * 1000]).unwrap();
+    }
+}
+
 fn launch(world: &World, address: &str, flags: &[String]) -> (Child, Client) {
     let mut command = world.command(&["serve", "--listen", address]);
     let mut process = command.args(flags).stderr(File::create(world.path("../serve.log")).unwrap()).spawn().unwrap();

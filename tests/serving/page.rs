@@ -5,7 +5,7 @@ use std::process::Command;
 use serde_json::json;
 
 use super::write;
-use crate::harness::{Model, Run, Served, Server, Turn, World, messages, repository_root};
+use crate::harness::{Model, Run, Served, Server, Turn, World, coloured_pdf, messages, repository_root};
 
 #[test]
 fn phone_pairs_denies_steers_approves_and_downloads() {
@@ -39,16 +39,23 @@ fn phone_pairs_denies_steers_approves_and_downloads() {
     assert_eq!(world.read("input.txt"), "from the phone");
 }
 
-/// Plays one of the stories in `stories.mjs`.
+const STORIES_OUT: &str = concat!(env!("CARGO_TARGET_TMPDIR"), "/stories");
+
+/// Plays one of the stories in `stories/`.
 fn play(world: &World, story: &str) {
     let link = world.run(&["pair", "--json"]).json()["url"].clone();
     let mut node = Command::new("node");
-    node.arg(repository_root().join("tests/serving/stories.mjs")).args([link.as_str().unwrap(), story]);
+    std::fs::create_dir_all(STORIES_OUT).unwrap();
+    node.arg(repository_root().join("tests/serving/stories/main.mjs")).args([
+        link.as_str().unwrap(),
+        story,
+        STORIES_OUT,
+    ]);
     Run::from(node.env_clear().envs(&world.environment).output().unwrap()).ok();
 }
 
 #[test]
-fn draft_keeps_its_mode_folder_and_files_while_another_view_is_shown() {
+fn draft_keeps_its_text_mode_and_folder_over_a_reload_and_another_view() {
     let (world, model) = (World::new(), Model::new(vec![write("out.txt", "new"), Turn::says("Done.")]));
     world.write("../other/inner/old.txt", "");
     let (first, second) = (world.path("."), world.path("../other"));
@@ -62,6 +69,7 @@ fn draft_keeps_its_mode_folder_and_files_while_another_view_is_shown() {
     let events = served.events(&format!("/v1/sessions/{}", session["id"].as_str().unwrap()));
     let modes: Vec<_> = events.iter().filter_map(|event| event["mode"].as_str()).collect();
     assert_eq!((&session["workspace"], modes), (&json!(world.path("../other/inner")), vec!["ask", "plan"]));
+    assert_eq!(model.last("user"), ["Write it\n\nUploaded for this task: \"in.txt\"", "Only look"]);
 }
 
 #[test]
@@ -79,6 +87,117 @@ fn undo_names_what_stays_before_and_after() {
     assert!(world.exists("undone.txt"));
     play(&world, "undo");
     assert!(world.read("kept.txt") == "old" && world.exists("gone.txt") && !world.exists("undone.txt"));
+}
+
+fn done() -> Model {
+    Model::new(vec![Turn::says("Done.")])
+}
+
+#[test]
+fn answer_is_laid_out_and_none_of_its_html_or_images_is_loaded() {
+    let answer = "# Sales\n\nThey **rose**, as [the source](https://a.example/?q=1) and [this](javascript:alert(1)) say.\n\n\
+        - north\n- south\n\n| Region | Sum |\n|---|--:|\n| North | 1,200 |\n\n```\ntotal = 3\n```\n\n\
+        <img src=x onerror=alert(1)>\n\n![chart](https://b.example/pixel.png)";
+    let (world, model) = (World::new(), Model::new(vec![Turn::says(answer)]));
+    let served = Served::start(&world, &model.flags());
+    served.ending(&served.task("Explain", "plan"));
+    play(&world, "markdown");
+}
+
+#[test]
+fn documents_and_images_are_previewed_in_approvals_results_and_files() {
+    let world = World::new();
+    world.write("two.pdf", coloured_pdf());
+    image::RgbImage::from_pixel(240, 120, image::Rgb([255, 0, 0])).save(world.path("picture.png")).unwrap();
+    let rows = json!([["Region", "Sum"], ["North", 10], ["South", 20], ["Total", {"formula": "SUM(B2:B3)"}]]);
+    let model = Model::new(vec![
+        Turn::calls("office__docx", json!({"path": "report.docx", "markdown": "# Quarterly report\n\nSales rose."})),
+        Turn::calls("office__xlsx", json!({"path": "sales.xlsx", "sheets": [{"rows": rows}]})),
+        Turn::calls("files__view", json!({"path": "picture.png"})),
+        Turn::says("I wrote `report.docx` and `sales.xlsx`."),
+    ]);
+    world.config("[agent]\nbackground_after = '1h'");
+    let served = Served::start(&world, &model.flags());
+    served.task("Make them", "ask");
+    play(&world, "previews");
+}
+
+#[test]
+fn undo_leaves_a_row_voids_what_it_took_back_and_reaches_the_model() {
+    let (world, model) =
+        (World::new(), Model::new(vec![write("a.txt", "x"), Turn::says("I wrote a.txt."), Turn::says("Yes.")]));
+    let served = Served::start(&world, &model.flags());
+    served.ending(&served.task("Write it", "auto"));
+    play(&world, "undoneFiles");
+    world.run(&["redo"]).ok();
+    world.run(&["run", "--resume", "", "Is it there?"]).ok();
+    let said = model.last("user");
+    assert!(
+        said[1].contains("has undone") && said[2].contains("has brought back") && said[2].contains("a.txt"),
+        "{said:?}"
+    );
+}
+
+#[test]
+fn request_whose_response_was_lost_is_carried_out_once() {
+    let (world, model) = (World::new(), done());
+    let served = Served::start(&world, &model.flags());
+    play(&world, "lostResponses");
+    assert_eq!(served.device.get("/v1/sessions").json().as_array().unwrap().len(), 1);
+    assert_eq!(model.last("user"), ["Only once", "This too"]);
+}
+
+#[test]
+fn failed_upload_hides_no_other_and_a_large_file_downloads() {
+    let (world, model) = (World::new(), done());
+    let large: Vec<_> = (0..20_000_000_u32).map(|at| (at % 251) as u8).collect();
+    world.write("large.bin", &large);
+    let served = Served::start(&world, &model.flags());
+    served.ending(&served.task("Look", "plan"));
+    play(&world, "transfers");
+    assert!(world.exists("last.txt") && std::fs::read(format!("{STORIES_OUT}/large.bin")).unwrap() == large);
+}
+
+#[test]
+fn card_names_its_task_and_folder_and_a_stopped_task_reads_as_stopped() {
+    let world = World::new();
+    world.write("old/a/b/deep.txt", "x");
+    let model = Model::new(vec![Turn::calls("shell", json!({"command": "rm -r old"})), Turn::says("Done.")]);
+    let served = Served::start(&world, &model.flags());
+    served.task("Clear out the old folder", "ask");
+    play(&world, "stopping");
+    assert!(world.exists("old/a/b/deep.txt"));
+}
+
+#[test]
+fn totals_count_what_was_spent_before_a_restart() {
+    let (world, model) = (World::new(), Model::new(vec![write("a.txt", "x"), Turn::says("Done.")]));
+    let mut served = Served::start(&world, &model.flags());
+    served.task("Write it", "ask");
+    served.approval();
+    served.crash();
+    served.device.post(&served.approval().0, json!({"allow": true})).json();
+    play(&world, "totals");
+}
+
+#[test]
+fn schedules_runs_show_where_they_stand_and_the_page_adds_and_removes_one() {
+    let (world, model) = (World::new(), Model::new(vec![write("a.txt", "x"), Turn::says("Done.")]));
+    for mode in ["auto", "ask"] {
+        world.run(&["schedule", "add", "--cron", "0 0 29 2 *", "--perm", mode, "Write the news"]).ok();
+    }
+    let _served = Served::start(&world, &model.flags());
+    world.make_schedules_due(1);
+    play(&world, "schedules");
+    let added = world.run(&["schedule", "list", "--json"]).json()[1].clone();
+    assert_eq!((&added["task"], &added["mandate"]["mode"]), (&json!("Sum up the week"), &json!("plan")));
+}
+
+#[test]
+fn page_can_be_installed_as_an_app() {
+    let world = World::new();
+    let _served = Served::start(&world, &[]);
+    play(&world, "installing");
 }
 
 #[test]

@@ -102,3 +102,44 @@ fn feishu_request_is_answered_under_its_message() {
         (&json!("问题 看看"), &json!(false))
     );
 }
+
+#[test]
+fn slack_alert_arrives_with_the_words_of_its_blocks_and_attachments() {
+    let slack = Server::new(|_| {
+        let blocks = json!([{"type": "section", "text": {"type": "mrkdwn", "text": "Disk &gt; 90%"}}]);
+        let attachments =
+            json!([{"title": "db-1", "text": "<@U1> quoted", "fields": [{"title": "Free", "value": "2 GB"}]}]);
+        let alert = json!({"ts": "9999999999.000100", "bot_id": "B2", "text": "", "blocks": blocks, "attachments": attachments});
+        Reply::json(200, json!({"ok": true, "user_id": "U1", "messages": [alert]}))
+    });
+    let (world, model) = (World::new(), team(obliging, |_| Turn::says("Done.")));
+    world.run_with_input(&["connector", "add", "slack", "--base-url", &slack.url], "made-up-token").ok();
+    world.config("[sources.chat]\nkind = 'slack'\nwatch = ['C1']\nsenders = ['U2']\npoll = '200ms'");
+    let event = settled_events(&Served::start(&world, &model.flags()), 1).remove(0);
+    assert_eq!(event["text"], "Disk > 90%\ndb-1\n<@U1> quoted\nFree: 2 GB");
+}
+
+#[test]
+fn feishu_reply_that_only_its_thread_lists_is_heard() {
+    let created = format!("{}000", soon());
+    let feishu = Server::new(move |asked| {
+        let said = |id: &str, words: &str| {
+            json!({"message_id": id, "root_id": "om_1", "thread_id": "omt_1", "create_time": created, "msg_type": "text",
+                "sender": {"id": "ou_2"}, "body": {"content": json!({"text": words}).to_string()}})
+        };
+        let is_thread = asked.target.contains("container_id_type=thread") && asked.target.contains("omt_1");
+        let items: Vec<_> =
+            is_thread.then(|| said("om_2", "In the thread")).into_iter().chain([said("om_1", "First")]).collect();
+        Reply::json(
+            200,
+            json!({"code": 0, "tenant_access_token": "made-up-tenant-token", "expire": 7200, "bot": {"open_id": "ou_1"}, "data": {"items": items}}),
+        )
+    });
+    let (world, model) = (World::new(), team(obliging, |_| Turn::says("Done.")));
+    world
+        .run_with_input(&["connector", "add", "feishu", "--base-url", &feishu.url, "--user", "cli_1"], "made-up-secret")
+        .ok();
+    world.config("[sources.chat]\nkind = 'feishu'\nwatch = ['oc_1']\nsenders = ['ou_2']\npoll = '200ms'");
+    let heard = settled_events(&Served::start(&world, &model.flags()), 2);
+    assert_eq!((&heard[1]["text"], &heard[1]["thread"]), (&json!("In the thread"), &json!("oc_1/om_1")));
+}

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{settled_events, signed, team, world_with_secret};
-use crate::harness::{Reply, Served, Server, Turn};
+use crate::harness::{Reply, Served, Server, Turn, World};
 
 #[test]
 fn each_kind_of_event_is_read_and_a_delivery_is_the_same_event() {
@@ -62,4 +62,55 @@ fn each_kind_of_event_is_read_and_a_delivery_is_the_same_event() {
     );
     let offered = world.run(&["show", "github", "--json"]).json()["tools"].to_string();
     assert!(offered.contains("list_issues") && !offered.contains("recent_issues"));
+}
+
+fn watching<'a>(world: &'a World, github: &Server) -> Served<'a> {
+    world
+        .run_with_input(&["connector", "add", "github", "--base-url", &github.url, "--no-check"], "made-up-token")
+        .ok();
+    world.config(
+        "[sources.hub]\nkind = 'github'\nwatch = ['team/app']\nsenders = ['reporter']\nbots = ['github-actions']\npoll = '100ms'\n\
+        [rules.checks]\nsource = 'hub'\non = ['check']\ntask = 'Mend main.'",
+    );
+    Served::start(world, &team(|_| Turn::calls("ignore", json!({"why": "fine"})), |_| Turn::says("Done.")).flags())
+}
+
+#[test]
+fn polls_are_conditional_and_a_fine_grained_token_gets_workflow_runs() {
+    let github = Server::new(|asked| {
+        let run = json!({"id": 9, "name": "tests", "conclusion": "failure", "head_sha": "abc", "updated_at": "2100-01-01T00:00:00Z"});
+        let body = match asked.target.split('?').next().unwrap().rsplit('/').next().unwrap() {
+            "check-runs" => {
+                return Reply::json(403, json!({"message": "Resource not accessible by personal access token"}));
+            }
+            _ if asked.header("if-none-match") == Some("W/\"1\"") => return Reply { status: 304, ..Reply::ok("") },
+            "user" | "app" => json!({"login": "agent", "default_branch": "main"}),
+            "runs" => json!({"workflow_runs": [run]}),
+            _ => json!([]),
+        };
+        Reply::json(200, body).header("etag", "W/\"1\"")
+    });
+    let world = World::new();
+    let served = watching(&world, &github);
+    let event = settled_events(&served, 1).remove(0);
+    assert_eq!((&event["thread"], &event["admitted"]), (&json!("team/app@abc"), &json!(true)));
+    world.wait_until(|| github.requests().len() > 25);
+    let unconditional = github.requests().into_iter().filter(|request| request.header("if-none-match").is_none());
+    // The account, the repository, and one first reading of each of five lists.
+    assert_eq!(unconditional.count(), 7);
+    assert!(!served.log().contains("cannot be read"), "{}", served.log());
+}
+
+#[test]
+fn nothing_is_asked_of_github_until_its_rate_limit_ends() {
+    let reset = std::time::UNIX_EPOCH.elapsed().unwrap().as_secs() + 900;
+    let github = Server::new(move |_| {
+        let limited = Reply::json(403, json!({"message": "API rate limit exceeded"}));
+        limited.header("x-ratelimit-remaining", "0").header("x-ratelimit-reset", &reset.to_string())
+    });
+    let world = World::new();
+    let served = watching(&world, &github);
+    world.wait_until(|| served.log().contains("rate limit, for "));
+    std::thread::sleep(std::time::Duration::from_secs(1));
+    assert_eq!(github.requests().len(), 1);
 }

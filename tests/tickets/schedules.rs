@@ -52,3 +52,23 @@ fn schedule_is_checked_listed_and_removed() {
     world.run(&["schedule", "remove", "1"]).ok();
     assert_eq!(world.run(&["schedule", "list", "--json"]).json(), json!([]));
 }
+
+#[test]
+fn run_that_waits_for_an_approval_says_so_and_gives_way_to_the_next() {
+    let (world, model) = (World::new(), Model::new(vec![write("today.md", "News"), Turn::says("Done.")]));
+    world.run(&["schedule", "add", "--cron", "0 0 29 2 *", "--perm", "ask", "Write the news"]).ok();
+    let served = Served::start(&world, &model.flags());
+    world.make_schedules_due(1);
+    let (first, _) = served.approval();
+    world.run(&["tickets"]).ok().prints("1  needs approval");
+
+    world.make_schedules_due(2);
+    served.until("/v1/tickets", |all| all[0]["status"] == "needs approval" && all[1]["status"] == "superseded");
+    assert_eq!(served.device.post(&first, json!({"allow": true})).status, 409);
+    world.run(&["tickets", "--events"]).ok().prints("opened ticket 2 in place of ticket 1");
+
+    served.device.post(&served.approval().0, json!({"allow": true})).json();
+    served.until("/v1/tickets", |all| all[0]["status"] == "finished");
+    world.run(&["tickets", "--stop", "2"]).ok();
+    world.run(&["tickets"]).ok().prints("2  finished").prints("finished: Done.");
+}

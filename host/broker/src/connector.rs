@@ -122,9 +122,9 @@ fn job(skill: &Record, request: &CallRequest) -> Result<Job> {
     let ((definition, connection), name) = (skill.connection()?, &skill.name);
     let tool = definition.tools.get(&request.tool);
     if tool.is_some_and(|tool| !tool.internal) && skill.tools.iter().all(|tool| tool.name != request.tool) {
-        let (why, flag) = match connection.disabled.contains(&request.tool) {
-            true => ("is disabled".to_owned(), format!("--enable {}", request.tool)),
-            false => (format!("writes, and {name} is read-only"), "--read-write".to_owned()),
+        let (why, flag) = match skill.disabled_as(&request.tool) {
+            Some(disabled) => ("is disabled".to_owned(), format!("--enable {disabled}")),
+            None => (format!("writes, and {name} is read-only"), "--read-write".to_owned()),
         };
         return Err(Error::NotOffered(format!(
             "the tool `{}` {why}\n  to allow it: skillcell connector add {name} --keep-token {flag}",

@@ -68,7 +68,9 @@ fn between(path: &Path, new: &Path) -> Option<String> {
         }
         (Some(_), Some(_)) => "The content stays the same.".to_owned(),
         (Some(_), None) => "It is a new, empty file.".to_owned(),
-        (None, None) => format!("It is a new file of {new_size} bytes, binary or too long to show."),
-        (None, Some(old_size)) => format!("{new_size} bytes replace {old_size}; one is binary or too long to show."),
+        (None, None) => format!("It is a new file of {new_size} bytes, which has no diff."),
+        (None, Some(old_size)) => {
+            format!("{new_size} bytes replace {old_size}. One is binary or very long, so there is no diff.")
+        }
     })
 }

@@ -25,8 +25,8 @@ impl Record {
 
     fn with_tools(mut self, has_internal: bool) -> Self {
         let is_enabled = |tool: &String| {
-            self.connection().is_ok_and(|(_, Connection { read_only, disabled, .. })| {
-                !disabled.contains(tool) && (!read_only || self.all_routes(tool).only_read())
+            self.connection().is_ok_and(|(_, Connection { read_only, .. })| {
+                self.disabled_as(tool).is_none() && (!read_only || self.all_routes(tool).only_read())
             })
         };
         if let Some(definition) = &self.connector {
@@ -34,6 +34,13 @@ impl Record {
             self.tools = connector::specs(definition).into_iter().filter(|tool| is_offered(&tool.name)).collect();
         }
         self
+    }
+
+    /// The name under which the user has disabled a connector's tool, which is its own or that of the tool it is like.
+    pub fn disabled_as(&self, tool: &str) -> Option<&String> {
+        let (definition, connection) = self.connection().ok()?;
+        let like = definition.tools.get(tool)?.like.as_ref();
+        connection.disabled.iter().find(|&name| name == tool || Some(name) == like)
     }
 
     /// For a connector, all that a call of `tool` may send. That is nothing unless the tool is enabled.

@@ -121,8 +121,10 @@ impl Definition {
             self.check_once(tool)?;
         }
         require(tool.once || tool.identified_by.is_empty(), || "`identified_by` needs `once`".to_owned())?;
-        for other in &tool.also {
-            require(self.tools.contains_key(other), || format!("`also` names no tool: {other}"))?;
+        for (key, other) in
+            tool.also.iter().map(|other| ("also", other)).chain(tool.like.iter().map(|other| ("like", other)))
+        {
+            require(self.tools.contains_key(other), || format!("`{key}` names no tool: {other}"))?;
         }
         for (name, param) in self.params_of(tool) {
             require(param.default.as_ref().is_none_or(|default| param.allows(default)), || {

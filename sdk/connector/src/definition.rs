@@ -165,6 +165,8 @@ pub struct Tool {
     pub identified_by: Vec<String>,
     /// Whether no model is offered it.
     pub internal: bool,
+    /// Another tool that does much the same. A user who disables that one disables this one too.
+    pub like: Option<String>,
     /// Its own parameters.
     pub params: BTreeMap<String, Param>,
     /// How the next page is got.

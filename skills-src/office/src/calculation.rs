@@ -129,10 +129,10 @@ fn has_formulas_within_reach(content: &[u8]) -> Result<bool> {
                     cells_read += height * u64::from(left.column.abs_diff(right.column) + 1);
                 }
                 TokenType::Ident(name) if tokens.peek() == Some(&TokenType::LeftParenthesis) => {
-                    let name = name.to_uppercase();
+                    let name = name.to_uppercase().replace("_XLFN.", "");
                     // The prefixes are those of an add-in's functions.
                     let is_foreign = name.starts_with("_XLL.") || name.starts_with("_XLUDF.") || name.starts_with("__");
-                    if is_foreign || NOT_CALCULATED.contains(&name.trim_start_matches("_XLFN.")) {
+                    if is_foreign || NOT_CALCULATED.contains(&&*name) {
                         return Err(format!("this calculator lacks {name}").into());
                     }
                 }

@@ -26,6 +26,7 @@ fn is_sealed(value: &Value) -> bool {
 pub fn chat(request: &Value) -> Verdict {
     let mut owed: Vec<&Value> = Vec::new();
     for message in list(&request["messages"]) {
+        require(message["role"] != "system" || message["content"].is_string(), "content must be a string")?;
         if message["role"] == "tool" {
             require(
                 owed.extract_if(.., |id| **id == message["tool_call_id"]).count() == 1,
@@ -100,10 +101,9 @@ pub fn responses(request: &Value) -> Verdict {
             require(is_followed, "a reasoning item was provided without its required following item")?;
             has_reasoning = true;
         } else if item["type"] == "function_call" || item["role"] == "assistant" {
-            require(
-                has_reasoning || item.get("id").is_none(),
-                "an item was provided without its required 'reasoning' item",
-            )?;
+            // The rule is for the IDs that the server has issued, which are numbers here.
+            let is_issued = item["id"].as_str().and_then(|id| id.split('_').nth(1)?.parse::<u32>().ok()).is_some();
+            require(has_reasoning || !is_issued, "an item was provided without its required 'reasoning' item")?;
         } else {
             has_reasoning = false;
         }

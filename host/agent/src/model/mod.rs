@@ -6,6 +6,7 @@ mod failure;
 mod offers;
 mod server;
 mod stream;
+mod transport;
 mod turn;
 mod wire;
 

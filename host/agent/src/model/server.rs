@@ -8,10 +8,10 @@ use rig_core::providers::anthropic::wire::{AnthropicConfig, ToolInputStreaming};
 use rig_core::providers::gemini::GeminiConfig;
 use rig_core::providers::ollama::OllamaConfig;
 use rig_core::providers::openai::wire::OpenAIConfig;
-use rig_reqwest::ReqwestClient;
 use url::Url;
 
 use super::root_cause;
+use super::transport::Transport;
 use crate::presets::{COMPATIBLE, Format, Preset};
 
 /// A server that runs models.
@@ -65,19 +65,20 @@ impl Server {
     }
 
     pub(super) fn client(&self, model: &str) -> DynModel<Completion> {
-        let (http, key) = (ReqwestClient::from(self.http.clone()), self.key.as_deref().unwrap_or("none"));
-        let base = self.base[..url::Position::AfterPath].trim_end_matches('/');
-        // The library takes a route only as a constant, and has no other place for a query.
-        let route = |route: &'static str| self.base.query().map_or(route, |query| format!("{route}?{query}").leak());
+        let (key, base) =
+            (self.key.as_deref().unwrap_or("none"), self.base[..url::Position::AfterPath].trim_end_matches('/'));
+        let http = Transport {
+            http: self.http.clone().into(),
+            query: self.base.query().map(str::to_owned),
+            gemini_key: key.parse().ok().filter(|_| self.format == Format::Gemini),
+            is_chat: matches!(self.format, Format::Chat(_)),
+        };
         match self.format {
-            Format::Responses => {
-                let mut config = OpenAIConfig::new(key).with_base_url(base);
-                config.dialect.quirks.responses.path = route("/responses");
-                config.connect(http).responses(model).erase()
-            }
+            Format::Responses => OpenAIConfig::new(key).with_base_url(base).connect(http).responses(model).erase(),
             Format::Chat(dialect) => {
                 let mut config = OpenAIConfig::with_key(dialect, key).with_base_url(base);
-                config.dialect.quirks.completion_path = route("/chat/completions");
+                // Some dialects have the version in their route, and ours is in the base URL.
+                config.dialect.quirks.completion_path = "/chat/completions";
                 config.connect(http).chat(model).erase()
             }
             Format::Anthropic => {
@@ -87,7 +88,7 @@ impl Server {
                 client.erase()
             }
             Format::Gemini => {
-                let config = GeminiConfig::new(key).with_base_url(base.trim_end_matches("/v1beta"));
+                let config = GeminiConfig::new("none").with_base_url(base.trim_end_matches("/v1beta"));
                 config.connect(http).completion(model).erase()
             }
             Format::Ollama => {

@@ -32,10 +32,12 @@ impl Model {
         self.set_options(&mut sent, &prefix).await;
 
         let takes_images = request.images.is_empty() || self.takes_images().await;
-        for message in &request.messages {
-            let parts = match message {
-                Message::User(text) => vec![Sent::user(text)],
-                Message::Assistant(reply, answers) => self.exchange(reply, answers, request, takes_images, &prefix),
+        for run in
+            request.messages.chunk_by(|first, next| matches!((first, next), (Message::User(_), Message::User(_))))
+        {
+            let parts = match run {
+                [Message::Assistant(reply, answers)] => self.exchange(reply, answers, request, takes_images, &prefix),
+                said => vec![Sent::user(joined(said))],
             };
             for part in parts {
                 prefix.add(&part);
@@ -115,6 +117,12 @@ impl Model {
         let replies = [results, after].into_iter().filter(|content| !content.is_empty());
         [Sent::Assistant(said)].into_iter().chain(replies.map(|content| Sent::User { content })).collect()
     }
+}
+
+/// The user's messages in a row, as one text. Many chat templates take neither two in a row nor a list of parts.
+fn joined(said: &[Message]) -> String {
+    let texts = said.iter().filter_map(|message| if let Message::User(text) = message { Some(&**text) } else { None });
+    texts.collect::<Vec<_>>().join("\n\n* * *\n\n")
 }
 
 fn is_result(message: &Sent) -> bool {

@@ -1,0 +1,22 @@
+// Plays one story of a person at the page.
+// Usage: node main.mjs PAIR_LINK STORY OUT_FOLDER. The caller runs the server and the scripted model.
+
+import assert from 'node:assert/strict';
+
+import { browser, button, faults, link, page, story } from './person.mjs';
+import * as reading from './reading.mjs';
+import * as sending from './sending.mjs';
+import * as stopping from './stopping.mjs';
+
+try {
+  await page.goto(link);
+  await page.getByLabel('Device name').fill('Test browser');
+  await button('Pair').click();
+  await { ...reading, ...sending, ...stopping }[story]();
+  assert.deepEqual(faults, []);
+} catch (error) {
+  console.error(error, faults, await page.locator('body').innerText());
+  process.exitCode = 1;
+} finally {
+  await browser.close();
+}
