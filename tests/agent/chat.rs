@@ -139,7 +139,7 @@ fn undo_goes_back_a_task_at_a_time_and_the_model_is_told() {
 #[test]
 fn an_unknown_command_is_not_sent_and_the_known_ones_act() {
     let (world, model) = (World::new(), Model::new(vec![Turn::says("Done.")]));
-    let input = "/help\n/modle big\nFirst\n/model openai/other\n/etc/hosts is what?\n/clear\nFresh\n";
+    let input = "/help\n/modle big\nFirst\n/model ollama/x\n/model openai/other\n/etc/hosts is what?\n/clear\nFresh\n";
     let run = world.run_with_input(&[&["chat"], &model.flags()[..]].concat(), input);
     run.exits(1).says("there is no command or skill /modle").says("/undo").says("this is a new session");
     let sent: Vec<_> = model

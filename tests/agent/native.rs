@@ -94,7 +94,8 @@ fn the_users_check_runs_confined_and_its_failure_goes_back_to_the_model() {
     let model =
         Model::new(vec![write("a.txt", "wrong"), Turn::says("Done."), write("a.txt", "right"), Turn::says("Fixed.")]);
     model.run(&world, &["--check", "cat .env a.txt; grep -q right a.txt"]).ok().says("verified: the check passes");
-    let told = &model.last("user")[1];
+    assert!(model.last("user")[1].contains("this must succeed: cat .env"));
+    let told = &model.last("user")[2];
     assert!(told.contains("exited with 1") && told.contains("wrong") && !told.contains("canary"), "{told}");
     model.run(&world, &["--check", "false"]).exits(1).says("could not be verified");
     model.run(&world, &["--check", "true", "--perm", "plan"]).exits(2);

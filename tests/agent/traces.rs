@@ -10,7 +10,8 @@ fn a_trace_shows_model_tools_time_tokens_input_and_output() {
     let world = World::new();
     world.run(&["trace"]).exits(2).says("no session yet");
     model([write("a.txt", "héllo")]).run(&world, &[]).ok();
-    let run = world.run(&["trace"]).ok().prints("  model openai/scripted, ").prints(" ms, 1000 tokens in, 20 out");
+    let run =
+        world.run(&["trace"]).ok().prints("  model openai/scripted, ").prints(" ms, 1000 tokens sent, 20 received");
     run.prints("  tool files__write, ").prints(r#"in  | {"path":"a.txt","content":"héllo"}"#).prints("out | Done.");
     let spans = world.run(&["trace", "--json"]).json();
     assert_eq!(

@@ -256,3 +256,16 @@ fn what_a_connector_returned_leaves_only_for_named_hosts() {
     }
     assert_eq!(server.requests().len(), 2);
 }
+
+#[test]
+fn a_full_page_is_asked_for_anew_since_a_next_one_may_have_appeared() {
+    let server = Server::new(|_| Reply::json(200, json!([{"id": 1}, {"id": 2}])).header("etag", "\"1\""));
+    let list =
+        |limit| Turn::calls("github__list_comments", json!({"owner": "o", "repo": "r", "number": 1, "limit": limit}));
+    Model::new(vec![list(2), list(2), list(9), list(9), Turn::says("Done.")])
+        .run(&connected("github", &server, &[]), &[])
+        .ok();
+    let conditional: Vec<_> =
+        server.requests().iter().map(|request| request.header("if-none-match").is_some()).collect();
+    assert_eq!(conditional, [false, false, false, true]);
+}

@@ -6,7 +6,7 @@ use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE;
 use serde_json::{Value, json};
 
-use super::{ACME, connected};
+use super::{ACME, TOKEN, connected};
 use crate::harness::{Gitea, Model, Reply, Run, Server, Turn, World};
 
 /// Every byte, in no repeating order.
@@ -73,6 +73,8 @@ fn only_what_the_files_skill_may_touch_is_sent_or_replaced() {
     for path in [".env", "shortcut", "../user/diary.txt", &outside, "missing.pdf"] {
         world.call("dropbox", "upload_file", json!({"file": path, "path": "/a"})).fails().says(path);
     }
+    world.write("notes.txt", format!("The token is {TOKEN}."));
+    world.call("dropbox", "upload_file", json!({"file": "notes.txt", "path": "/a"})).exits(1).says("stored secrets");
     assert!(server.requests().is_empty());
 
     world.write("kept.txt", "kept");
@@ -102,7 +104,7 @@ fn the_question_names_the_file_and_is_not_buried_by_it() {
     run.ok()
         .says("it sends the file out/report.pdf, of 500000 bytes")
         .says("The report")
-        .says("[binary data]")
+        .says("[the content of out/report.pdf]")
         .never_shows("(cut:");
     let sent = server.requests().remove(0);
     assert!(sent.header("content-type").unwrap().starts_with("multipart/form-data; boundary="));

@@ -59,7 +59,7 @@ fn only_enabled_tools_are_offered_or_run() {
     assert!(server.requests().is_empty());
 
     world.run(&["connector", "add", "gitea", "--keep-token", "--read-write", "--enable", "read_file"]).ok();
-    assert_eq!(offered(&world).len(), 10);
+    assert_eq!(offered(&world).len(), 12);
     world.call("gitea", "create_issue", issue).ok();
 }
 

@@ -91,7 +91,7 @@ fn a_sheet_has_a_header_formats_and_widths_that_fit() {
     holds(&part(&world, "out/a.xlsx", "xl/styles.xml"), &[r#"formatCode="0.0%""#, "<b/>", "FF1F3A5F"]);
     text(&world, "out/a.xlsx").ok().prints(
         "## Sheet: 销售\n1 | 名称 | Share | Day | Id | Ok |\n\
-         2 | 华东地区第一季度销售 | 0.25 | 2024-02-29 | 110101199003071234 | TRUE |\n3 |  | {=SUM(B2:B2)} |\n\n## Sheet: Sheet2",
+         2 | 华东地区第一季度销售 | 0.25 | 2024-02-29 | 110101199003071234 | TRUE |\n3 |  | 0.25 {=SUM(B2:B2)} |\n\n## Sheet: Sheet2",
     );
     check(&world, "out/a.xlsx").ok().prints("2 sheets");
 }

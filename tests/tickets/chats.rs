@@ -110,13 +110,14 @@ fn slack_alert_arrives_with_the_words_of_its_blocks_and_attachments() {
         let attachments =
             json!([{"title": "db-1", "text": "<@U1> quoted", "fields": [{"title": "Free", "value": "2 GB"}]}]);
         let alert = json!({"ts": "9999999999.000100", "bot_id": "B2", "text": "", "blocks": blocks, "attachments": attachments});
-        Reply::json(200, json!({"ok": true, "user_id": "U1", "messages": [alert]}))
+        let shared = json!({"ts": "9999999999.000200", "user": "U3", "text": "Look", "attachments": attachments});
+        Reply::json(200, json!({"ok": true, "user_id": "U1", "messages": [alert, shared]}))
     });
     let (world, model) = (World::new(), team(obliging, |_| Turn::says("Done.")));
     world.run_with_input(&["connector", "add", "slack", "--base-url", &slack.url], "made-up-token").ok();
     world.config("[sources.chat]\nkind = 'slack'\nwatch = ['C1']\nsenders = ['U2']\npoll = '200ms'");
-    let event = settled_events(&Served::start(&world, &model.flags()), 1).remove(0);
-    assert_eq!(event["text"], "Disk > 90%\ndb-1\n<@U1> quoted\nFree: 2 GB");
+    let heard = settled_events(&Served::start(&world, &model.flags()), 2);
+    assert_eq!([&heard[0]["text"], &heard[1]["text"]], ["Disk > 90%\ndb-1\n<@U1> quoted\nFree: 2 GB", "Look"]);
 }
 
 #[test]

@@ -68,6 +68,8 @@ pub(crate) struct Conversation {
     pub(crate) images: Vec<(String, u64)>,
     /// What the present task must come to, in words for the model.
     demands: Option<String>,
+    /// Whether those are still to be sent. They follow the user's words.
+    owes_demands: bool,
     /// The provider's count of tokens at the last reply, with our count of bytes then.
     pub(crate) measured: Option<(u64, usize)>,
     /// How many of `said` are still in the inbox.
@@ -118,7 +120,7 @@ impl Conversation {
                 self.question.iter_mut().for_each(|(_, is_parted)| *is_parted = true);
                 // In the system prompt these would change it from task to task, and so void the provider's cache.
                 self.demands = demands(start);
-                self.demands.clone().iter().for_each(|demands| self.notify(demands));
+                self.owes_demands = true;
             }
             Event::Question { effect, .. } => self.question = Some((effect.to_string(), false)),
             Event::Answer { allowed, text } => self.take_answer(*allowed, text),
@@ -230,6 +232,9 @@ impl Conversation {
             }
         }
         self.answers.clear();
+        if std::mem::take(&mut self.owes_demands) {
+            self.demands.clone().iter().for_each(|demands| self.notify(demands));
+        }
         self.unread = 0;
         self.messages.extend(self.inbox.drain(..).map(|(id, text)| {
             Message::User(match id {

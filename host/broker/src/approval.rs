@@ -6,7 +6,8 @@ use async_trait::async_trait;
 use skillcell_format::SkillName;
 use skillcell_policy::{Effect, Reason, Scope};
 
-use crate::{Session, body};
+use crate::Session;
+use crate::body::{self, Attached};
 
 /// Someone who can be asked about an effect.
 #[async_trait]
@@ -31,8 +32,8 @@ pub struct Question<'a> {
     pub diff: Option<String>,
     /// The host's file that holds what a write will leave.
     pub draft: Option<&'a Path>,
-    /// A line on each of the user's files that a connector's request carries.
-    pub attached: &'a [String],
+    /// The user's files that a connector's request carries.
+    pub(crate) attached: &'a [Attached],
     /// A request's headers, with placeholders and no secrets.
     pub headers: &'a [(String, String)],
     /// A request's body.
@@ -71,9 +72,8 @@ impl<'a> Question<'a> {
             lines.push(format!("in {}", folder.display()));
         }
         lines.extend(self.diff.iter().flat_map(|diff| diff.lines()).map(str::to_owned));
-        lines.extend_from_slice(self.attached);
         lines.extend(self.headers.iter().map(|(name, value)| format!("{name}: {value}")));
-        lines.extend(body::lines(self.body, !self.attached.is_empty()));
+        lines.extend(body::lines(self.body, self.attached));
         lines.iter().map(|line| line.replace('\n', "\\n")).collect()
     }
 

@@ -12,13 +12,14 @@ use skillcell_format::Size;
 use skillcell_format::connector::{Attachment, Job, MAX_FILE_BYTES, OVERWRITE, SAVE_AS};
 
 use crate::attempt::Attempt;
+use crate::body::Attached;
 use crate::runner::Cancelled;
 use crate::{CallReport, Result, Transfer};
 
 impl Attempt<'_> {
     /// Puts each file in the place of its path in the job. Breaks with the report on one that cannot be read.
     pub(crate) async fn attach(&mut self, job: &mut Job, stop: Cancelled<'_>) -> Result<ControlFlow<CallReport>> {
-        let mut room = MAX_FILE_BYTES;
+        let (mut room, mut attached) = (MAX_FILE_BYTES, Vec::new());
         for name in job.definition.file_params(&job.definition.tools[&job.tool]) {
             let paths = match job.arguments.get_mut(&name) {
                 Some(Value::Array(paths)) => paths.iter_mut().collect(),
@@ -33,15 +34,16 @@ impl Attempt<'_> {
                 let size = bytes.len() as u64;
                 room -= size;
                 self.session.read_private_data();
-                self.attached.push(format!("it sends the file {path}, of {size} bytes"));
                 *argument = json!(Attachment {
                     name: Path::new(&path).file_name().unwrap_or_default().to_string_lossy().into_owned(),
                     media_type: mime_guess::from_path(&path).first_or_octet_stream().to_string(),
-                    base64: STANDARD.encode(bytes),
+                    base64: STANDARD.encode(&bytes),
                     size,
                 });
+                attached.push(Attached { path, bytes });
             }
         }
+        self.attached = attached.into();
         Ok(Continue(()))
     }
 
@@ -64,9 +66,18 @@ impl Attempt<'_> {
                 return Ok(Break(failed(report, format!("{path} changed while it was being read"))));
             }
             bytes.extend(data);
-            if bytes.len() as u64 >= length {
-                return Ok(Continue(bytes));
+            if (bytes.len() as u64) < length {
+                continue;
             }
+            // Once it is in Base64, no redactor would find the secret.
+            let redactors = [self.session.redactor().clone(), self.broker.vault.redactor(Vec::new())?];
+            if redactors.iter().any(|redactor| redactor.bytes(bytes.clone()) != bytes) {
+                return Ok(Break(failed(
+                    report,
+                    format!("{path} holds one of your stored secrets or keys, so it is not sent"),
+                )));
+            }
+            return Ok(Continue(bytes));
         }
     }
 

@@ -11,6 +11,7 @@ use skillcell_library::{PackageLease, Record};
 use skillcell_policy::{Grant, Secrets};
 use tracing::{Instrument, Span};
 
+use crate::body::Attached;
 use crate::native::{NativeRunner, Purpose, node_modules_of};
 use crate::observer::Observer;
 use crate::permit::CallPermit;
@@ -29,8 +30,8 @@ pub(crate) struct Attempt<'a> {
     pub(crate) id: String,
     /// The secrets that its requests may carry.
     pub(crate) secrets: Secrets,
-    /// A line for the user on each file that its requests carry.
-    pub(crate) attached: Vec<String>,
+    /// The user's files that its requests carry.
+    pub(crate) attached: Arc<[Attached]>,
     pub(crate) span: Span,
     started: Instant,
     unlisted_denials: u64,
@@ -43,7 +44,7 @@ impl<'a> Attempt<'a> {
         let (id, tool) = (new_id(), || session.state.redactor.text(request.tool.clone()));
         let span = tracing::info_span!("call", id, skill = %request.skill, tool = format!("{:.64}", tool()));
         let (secrets, started) = (Secrets::default(), Instant::now());
-        Ok(Self { broker, session, request, id, secrets, attached: Vec::new(), span, started, unlisted_denials: 0 })
+        Ok(Self { broker, session, request, id, secrets, attached: Arc::default(), span, started, unlisted_denials: 0 })
     }
 
     /// The skill that the request names, with a lease that keeps its files while the call runs.

@@ -79,7 +79,11 @@ struct Cell {
 
 fn render(source: &str) -> String {
     let mut renderer = Renderer::default();
-    for event in Parser::new_ext(source, Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH) {
+    let parser = Parser::new_ext(source, Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH);
+    // A link that one of these defines may have been shown already, without its URL.
+    let mut definitions: Vec<_> = parser.reference_definitions().iter().map(|(_, it)| it.span.clone()).collect();
+    definitions.sort_by_key(|span| span.start);
+    for event in parser {
         match event {
             Event::Start(tag) => renderer.open(tag),
             Event::End(tag) => renderer.close(tag),
@@ -89,6 +93,9 @@ fn render(source: &str) -> String {
             Event::Text(text) | Event::Html(text) | Event::InlineHtml(text) => renderer.text(&text),
             _ => &mut renderer,
         };
+    }
+    for span in definitions {
+        renderer.block().text(&source[span]);
     }
     renderer.out.trim_end().to_owned()
 }
@@ -214,6 +221,7 @@ mod tests {
         let source = "# Sales\n\n1. **up** *.txt and 2 * 3\n   - [site](https://a.example)\n2. `x`\n\n```\na\n\n# b\n```\n\n| 名 | n |\n|-|-:|\n| abc | 10 |";
         let laid_out = "Sales\n\n1. up *.txt and 2 * 3\n   • site (https://a.example)\n2. x\n\n  a\n  \n  # b\n\n名    n\n───  ──\nabc  10\n";
         assert_eq!(shown(source), laid_out);
+        assert_eq!(shown("See [1].\n\n[1]: https://a.example"), "See [1].\n\n[1]: https://a.example\n");
     }
 
     #[test]

@@ -31,6 +31,8 @@ struct Kept {
 pub(crate) struct Condition {
     key: Key,
     kept: Option<Kept>,
+    /// The numbers in its query, one of which may be the size of a page.
+    numbers: Vec<usize>,
 }
 
 impl KeptReplies {
@@ -45,13 +47,17 @@ impl KeptReplies {
         request
             .headers_mut()
             .extend(kept.iter().map(|kept| (header::IF_NONE_MATCH, kept.headers[header::ETAG].clone())));
-        Condition { key, kept }
+        Condition {
+            key,
+            kept,
+            numbers: request.url().query_pairs().filter_map(|(_, value)| value.parse().ok()).collect(),
+        }
     }
 
     /// The response as the guest gets it, which is the kept one if the service says that nothing has changed.
     pub(crate) async fn settle(
         &self,
-        Condition { key, kept }: Condition,
+        Condition { key, kept, numbers }: Condition,
         mut response: Response,
     ) -> Result<Response, Error> {
         let kept = match (response.status(), kept) {
@@ -67,6 +73,11 @@ impl KeptReplies {
                             reqwest::Body::wrap_stream(futures::StreamExt::chain(start, response.bytes_stream())),
                         ));
                     }
+                }
+                // A full page stays the same when a next one appears, and its kept `Link` header would hide that one.
+                let items = serde_json::from_slice::<Vec<serde::de::IgnoredAny>>(&body).map(|items| items.len());
+                if items.is_ok_and(|count| count > 0 && numbers.contains(&count)) {
+                    return Ok(rebuilt(headers, body.into()));
                 }
                 Kept { key, headers, body: body.into() }
             }

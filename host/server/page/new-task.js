@@ -36,7 +36,8 @@ function taskForm(server) {
     fill(problems, failures.length > 0 && h('p', 'callout bad', [...failures, 'The task was not started.'].join('\n')));
     if (failures.length > 0) return;
 
-    const names = files.map(({ name }) => JSON.stringify(name)).join(', ');
+    // A second try after a reload has no files picked, and must be the same request.
+    const names = (kept.values.uploaded = files.map(({ name }) => JSON.stringify(name)).join(', ') || kept.values.uploaded || '');
     const text = names ? `${typed}\n\nUploaded for this task: ${names}` : typed;
     const { id } = await call('post', '/v1/sessions', { body: { text, mode, workspace, request_id: kept.requestId() } });
     fields.clear(typed);

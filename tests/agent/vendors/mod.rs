@@ -186,3 +186,21 @@ fn a_query_in_the_base_url_goes_with_each_request() {
     World::new().run(&["run", "Go", "--model", "openai/m", "--base-url", &url]).ok();
     assert_eq!(model.server.requests()[0].target, "/v1/chat/completions?api-version=7");
 }
+
+#[test]
+fn reasoning_that_the_server_no_longer_accepts_is_left_out() {
+    let server = Server::of_model(|request| {
+        match (request.body.contains("seal0"), request.body.contains("function_call_output")) {
+            (true, _) => Reply::json(400, json!({"error": {"code": "invalid_encrypted_content"}})),
+            (_, true) => Turn::says("Done.").reply(Wire::Responses),
+            _ => {
+                let mut turn = write("a.txt", "x");
+                turn.reasoning = (vendor("openai").reason)(0, &Value::Null);
+                turn.reply(Wire::Responses)
+            }
+        }
+    });
+    let model = Model::at(Wire::Responses, server);
+    model.run(&World::new(), &[]).ok().prints("Done.");
+    assert_eq!(model.requests().len(), 3);
+}

@@ -17,6 +17,7 @@ const USUAL_CONTEXT: u64 = 128_000;
 /// Ollama sets memory aside for the whole context, so it is asked for no more than this unless the user says so.
 const OLLAMA_CONTEXT: u64 = 32_768;
 const WAIT: Duration = Duration::from_secs(5);
+const TRIES: u32 = 3;
 
 /// The fields in which servers that speak Chat Completions give the context, in their list of models.
 const CONTEXT_FIELDS: [&str; 5] =
@@ -33,7 +34,10 @@ pub(super) struct Facts {
 impl Model {
     /// How many tokens it can be sent. Its server is asked the first time.
     pub(crate) async fn context(&self) -> u64 {
-        self.facts().await.context.unwrap_or_else(|| self.assumed_context())
+        match self.context {
+            Some(set) => set,
+            None => self.facts().await.context.unwrap_or_else(|| self.assumed_context()),
+        }
     }
 
     /// How many tokens it can be sent, as far as that is known without its server.
@@ -53,12 +57,18 @@ impl Model {
     }
 
     async fn facts(&self) -> Facts {
-        if self.context.is_some() {
-            return Facts::default();
-        }
-        // A server that is still starting is asked again at the next step.
-        let told = self.facts.get_or_try_init(|| self.server.describe(self.own_name())).await;
-        told.copied().unwrap_or_default()
+        // A server that is still starting, or is busy, is asked again a few times.
+        let ask = || async {
+            let told = self.server.describe(self.own_name()).await;
+            told.or_else(|error| {
+                if self.failed_looks.fetch_add(1, Ordering::Relaxed) < TRIES {
+                    Err(error)
+                } else {
+                    Ok(Facts::default())
+                }
+            })
+        };
+        self.facts.get_or_try_init(ask).await.copied().unwrap_or_default()
     }
 
     fn listed(&self) -> Option<&'static ModelSpec> {
@@ -92,8 +102,9 @@ impl Server {
         };
         let request = header.into_iter().fold(request, |request, (name, value)| request.header(name, value));
         let response = request.timeout(WAIT).send().await?;
-        let response = if response.status() == 503 { response.error_for_status()? } else { response };
-        Ok(read(self.format, model, &response.json().await.unwrap_or_default()))
+        let may_pass = matches!(response.status().as_u16(), 429 | 500 | 502..=504);
+        let body = if may_pass { response.error_for_status()? } else { response }.bytes().await?;
+        Ok(read(self.format, model, &serde_json::from_slice(&body).unwrap_or_default()))
     }
 }
 

@@ -33,7 +33,18 @@ const TOO_LONG: [&str; 13] = [
 ];
 
 /// How servers say that a model takes only text.
-const NO_IMAGES: [&str; 5] = ["image url", "image input", "support image", "multimodal", "content must be a string"];
+const NO_IMAGES: [&str; 6] = [
+    "unknown variant `image url`",
+    "image url is only supported",
+    "image input is not supported",
+    "support image",
+    "not a multimodal",
+    "content must be a string",
+];
+
+/// How OpenAI, Anthropic and Gemini refuse reasoning that they did not seal, or sealed for another account.
+const BAD_SEAL: [&str; 4] =
+    ["invalid encrypted content", "invalid `signature`", "invalid thought signature", "corrupted thought signature"];
 
 pub(crate) struct Failure {
     /// To follow "the model server".
@@ -47,6 +58,8 @@ pub(crate) enum Kind {
     Passing(Option<Duration>),
     /// The conversation no longer fits.
     TooLong,
+    /// The server refuses the reasoning that it was sent back.
+    BadSeal,
     /// The model takes only text.
     NoImages,
     /// The server did not accept the key, or the lack of one.
@@ -74,6 +87,7 @@ impl Failure {
         let kind = match status.as_u16() {
             400 | 413 | 422 if mentions(body, &TOO_LONG) => Kind::TooLong,
             400 | 404 | 422 | 500 if mentions(body, &NO_IMAGES) => Kind::NoImages,
+            400 if mentions(body, &BAD_SEAL) => Kind::BadSeal,
             401 | 403 => Kind::Unauthorised,
             // OpenAI reports an empty account as a rate limit, and Gemini a used-up day.
             429 if body.contains("insufficient_quota") || body.contains("PerDay") => Kind::Lasting,

@@ -12,7 +12,7 @@ mod wire;
 
 use std::collections::HashMap;
 use std::path::Path;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, AtomicU32};
 
 pub use consultation::Consultation;
 use facts::Facts;
@@ -40,6 +40,8 @@ pub struct Model {
     /// The context that the user has set.
     context: Option<u64>,
     facts: OnceCell<Facts>,
+    /// How often its server has failed to tell those.
+    failed_looks: AtomicU32,
     has_refused_images: AtomicBool,
     stall: Span,
     retries: u32,
@@ -114,6 +116,7 @@ impl Model {
             key_env: settings.key_env.clone(),
             context: settings.context.map(u64::from),
             facts: OnceCell::new(),
+            failed_looks: AtomicU32::new(0),
             has_refused_images: AtomicBool::new(false),
             stall: settings.stall,
             retries: settings.retries,

@@ -47,7 +47,7 @@ impl Model {
         redactor: &Arc<Redactor>,
         record: impl Fn(Event) -> Result<(), StoreError>,
     ) -> Result<Reply, NoReply> {
-        let mut retries = 0;
+        let (mut retries, mut replays_reasoning) = (0, true);
         loop {
             let show = |bytes: Vec<u8>| match !bytes.is_empty() {
                 true => record(Event::Text { text: String::from_utf8_lossy(&bytes).into_owned() }),
@@ -55,7 +55,13 @@ impl Model {
             };
             // A secret can be split across pieces.
             let mut redacting = redactor.stream();
-            let request = request.redacted(&redactor.snapshot());
+            let mut request = request.redacted(&redactor.snapshot());
+            for message in request.messages.iter_mut().filter(|_| !replays_reasoning) {
+                if let Message::Assistant(reply, _) = message {
+                    reply.thoughts.clear();
+                }
+            }
+            let has_images = !request.images.is_empty() && self.takes_images().await;
             let attempt = self.attempt(&request, |text| show(redacting.push(text.as_bytes()))).await?;
             let Failure { what, kind } = match attempt {
                 Ok(reply) => return Ok(show(redacting.finish()).map(|()| reply)?),
@@ -74,9 +80,9 @@ impl Model {
                     );
                     return Err(NoReply { error, is_too_long: false });
                 }
-                Kind::NoImages
-                    if !request.images.is_empty() && !self.has_refused_images.swap(true, Ordering::Relaxed) =>
-                {
+                Kind::BadSeal if std::mem::take(&mut replays_reasoning) => continue,
+                Kind::NoImages if has_images => {
+                    self.has_refused_images.store(true, Ordering::Relaxed);
                     tracing::warn!("{} takes no images, so it is sent only text", self.name);
                     continue;
                 }
@@ -140,7 +146,9 @@ impl Model {
                 return Err(Failure { what: "withheld its answer".to_owned(), kind: Kind::Lasting });
             }
             (_, Some(error)) => return Err(Failure::within_stream(error)),
-            (Some(FinishReason::Other(why)), _) if is_empty || why.contains("error") => {
+            (Some(FinishReason::Other(why)), _)
+                if is_empty || why.contains("error") || why.contains("insufficient") =>
+            {
                 return Err(Failure::passing(format!("gave no answer ({why})")));
             }
             _ if is_empty && was_asked => return Err(Failure::passing("gave an empty answer".to_owned())),
@@ -153,7 +161,9 @@ impl Model {
             cached_tokens: response.usage.cached_input_tokens.unwrap_or(0),
             output_tokens: tokens(response.usage.output_tokens, said),
         };
-        let (thoughts, is_cut) = (vec![Turn::stored(response, prefix)], stop == Some(FinishReason::Length));
+        // Gemini has a second word for an answer that goes on.
+        let is_cut = stop == Some(FinishReason::Length) || stop == Some(FinishReason::Other("CONTINUATION".to_owned()));
+        let thoughts = vec![Turn::stored(response, prefix)];
         Ok(Reply { model: self.name.clone(), text, calls, thoughts, is_cut, usage })
     }
 }

@@ -18,6 +18,7 @@ use skillcell_journal::{AuditEvent, AuditLog, Ending, UndoRecorder, spare_name};
 use skillcell_library::{Library, Record};
 use skillcell_policy::{Denial, Effect, FileChange, Limit, NewBytes, Reason, Redactor, Target};
 
+use crate::body::Attached;
 use crate::permit::CallPermit;
 use crate::{CallReport, Error, Result, Session};
 
@@ -32,8 +33,8 @@ pub(crate) struct Observer {
     pub(crate) tool: String,
     /// Whether the caller chose the code, and not only a tool's arguments.
     pub(crate) runs_script: bool,
-    /// A line for the user on each file that the call's requests carry.
-    pub(crate) attached: Vec<String>,
+    /// The user's files that the call's requests carry.
+    pub(crate) attached: Arc<[Attached]>,
     pub(crate) library: Library,
     pub(crate) audit: Arc<AuditLog>,
     pub(crate) redactor: Arc<Redactor>,

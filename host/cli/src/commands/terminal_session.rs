@@ -57,6 +57,8 @@ pub struct TerminalSession {
     json: bool,
     mode: Mode,
     options: Options,
+    /// The models that it has had, each with its server.
+    models: Vec<Start>,
     /// The commands for the chat itself that were typed during a task.
     pub commands: Vec<String>,
 }
@@ -101,7 +103,7 @@ impl TerminalSession {
         }
         runner.session.warn_if_gated();
         let mode = options.perm.or(earlier.map(|start| start.mode)).unwrap_or(settings.agent.perm);
-        let mut own = Self { runner, person, commands: Vec::new(), log: None, json, mode, options };
+        let mut own = Self { runner, person, commands: Vec::new(), log: None, json, mode, options, models: Vec::new() };
         own.set_mode(mode);
         if own.options.resume.is_some() {
             own.open_log(OpenReason::NextTask)?;
@@ -125,17 +127,14 @@ impl TerminalSession {
         }
     }
 
-    /// Sets the model of the next task. Another model of the same provider stays on the same server, with the same key.
+    /// Sets the model of the next task. A provider that has been used before stays on its server, with its key.
     pub fn set_model(&mut self, name: &str) -> Result<()> {
         let (SessionSetup { broker, settings, .. }, now) = (&*self.runner.setup, &self.runner.model);
         let (model, base_url, key_env) =
             (now.name().to_owned(), now.base_url().to_owned(), now.key_env().map(str::to_owned));
-        let chosen = settings.model.chosen(
-            Some(name),
-            None,
-            None,
-            Some(&Start { model, base_url, key_env, ..Start::default() }),
-        );
+        self.models.push(Start { model, base_url, key_env, ..Start::default() });
+        let earlier = self.models.iter().rfind(|used| used.model.split('/').next() == name.split('/').next());
+        let chosen = settings.model.chosen(Some(name), None, None, earlier);
         self.runner.model = Arc::new(Model::new(&chosen, &broker.home.config)?);
         Ok(())
     }
@@ -152,7 +151,8 @@ impl TerminalSession {
             resume: None,
             ..self.options.clone()
         };
-        *self = Self::with_setup(self.runner.setup.clone(), options, self.json)?;
+        let new = Self::with_setup(self.runner.setup.clone(), options, self.json)?;
+        *self = Self { models: std::mem::take(&mut self.models), ..new };
         Ok(())
     }
 

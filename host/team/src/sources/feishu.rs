@@ -111,7 +111,8 @@ impl Service for Feishu {
         let (chat, root) = thread.split_once('/').unwrap_or_default();
         let mut newest =
             self.0.call("list_messages", json!({"chat": chat, "order": "ByCreateTimeDesc", "limit": 50})).await?;
-        let mut listed = self.replies_to(root, 0).await?;
+        // The first message may have been recalled.
+        let mut listed = self.replies_to(root, 0).await.unwrap_or_default();
         listed.append(newest["items"].as_array_mut().unwrap_or(&mut Vec::new()));
         self.messages(chat, &in_order(listed)).await.map(Some)
     }
@@ -125,7 +126,8 @@ impl Service for Feishu {
 
     async fn has_said(&self, thread: &str, post: &Post) -> Result<bool> {
         let ((chat, root), since) = (thread.split_once('/').unwrap_or_default(), post.queued / 1000 - 120);
-        let listed = [self.since(chat, since).await?, self.replies_to(root, since).await?].concat();
+        // If the thread cannot be read, the post's `uuid` keeps it from being made twice.
+        let listed = [self.since(chat, since).await?, self.replies_to(root, since).await.unwrap_or_default()].concat();
         Ok(self.messages(chat, &listed).await?.iter().any(|said| said.is_own && said.text.contains(&post.marker)))
     }
 }

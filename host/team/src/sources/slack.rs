@@ -22,11 +22,14 @@ fn seconds(ts: &Value) -> i64 {
 /// All that a message says. An app keeps most of that in its blocks and attachments.
 fn words(said: &Value) -> String {
     let mut parts = own_words(said);
-    gather(&said["attachments"], &mut parts);
+    // What is attached to a person's message is a page that they linked or a message that they shared, and a stranger's words.
+    if !said["bot_id"].is_null() {
+        gather(&said["attachments"], &mut parts);
+    }
     parts.join("\n")
 }
 
-/// A message's text and blocks. An attachment can be another person's message, whose mentions are not this sender's.
+/// A message's text and blocks. An attachment can quote another message, whose mentions are not this sender's.
 fn own_words(said: &Value) -> Vec<String> {
     let mut parts = Vec::new();
     gather(&said["text"], &mut parts);

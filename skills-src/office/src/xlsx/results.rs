@@ -42,7 +42,8 @@ fn stored(result: &Calculated) -> Option<String> {
             (!is_mistakable).then(|| text.clone())
         }
         FormulaValue::Error {
-            ei: error @ (Error::DIV | Error::NA | Error::NUM | Error::NAME | Error::REF), ..
+            ei: error @ (Error::DIV | Error::NA | Error::NUM | Error::VALUE | Error::NAME | Error::REF),
+            ..
         } => Some(error.to_string()),
         _ => None,
     }

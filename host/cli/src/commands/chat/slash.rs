@@ -1,5 +1,7 @@
 //! The lines that are for the chat itself, and not for the model.
 
+use std::collections::HashSet;
+
 use anyhow::{Result, bail};
 use skillcell_agent::Event;
 use skillcell_journal::Direction;
@@ -35,8 +37,8 @@ pub enum Line {
 /// The chat's own commands, and what they need to remember.
 #[derive(Default)]
 pub struct Slash {
-    /// For each task, the session's newest call that could be undone when that task began.
-    marks: Vec<Option<String>>,
+    /// For each task, the session's calls that could be undone when that task began.
+    marks: Vec<HashSet<String>>,
 }
 
 /// Whether a line is one of the chat's own commands, known or mistyped. A task can start with a skill or a path.
@@ -106,18 +108,18 @@ impl Slash {
 
     /// Notes where the task that is about to begin does so, for `/undo`.
     pub fn begin_task(&mut self, session: &TerminalSession) {
-        self.marks.push(undoable(session).unwrap_or_default().into_iter().next());
+        self.marks.push(undoable(session).unwrap_or_default().into_iter().collect());
     }
 
     fn undo(&mut self, session: &TerminalSession) -> Result<()> {
         let calls = undoable(session)?;
         // A task that changed nothing is passed over. The tasks from before a resume count as one.
-        while self.marks.pop_if(|mark| mark.as_ref() == calls.first()).is_some() {}
+        while self.marks.pop_if(|earlier| calls.iter().all(|call| earlier.contains(call))).is_some() {}
         let Some(log) = session.log().filter(|_| !calls.is_empty()) else {
             bail!("this session has no change to a file that can be undone");
         };
-        let mark = self.marks.last().cloned().flatten();
-        for call in calls.iter().take_while(|call| Some(*call) != mark.as_ref()) {
+        let earlier = self.marks.last().cloned().unwrap_or_default();
+        for call in calls.iter().filter(|call| !earlier.contains(*call)) {
             let undone = session.runner.setup.broker.undo.undo(call, false)?;
             let is_whole = undo::report(&undone, Direction::Undo) == 0;
             if !undone.restored.is_empty() {
