@@ -57,7 +57,7 @@ fn a_mode_that_is_typed_during_a_task_holds_for_the_next() {
     let mut terminal = world.terminal(&[&["chat", "--perm", "full"], &model.flags()[..]].concat());
     terminal.type_line("First");
     world.wait_until(|| model.requests().len() == 1);
-    terminal.type_line("/perm plan");
+    terminal.type_line("\x1b[A/perm pl\x1b[1;5Dan");
     terminal.wait_for("when this task ends");
     latch.open();
     terminal.wait_for("you> ");

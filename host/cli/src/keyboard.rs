@@ -51,7 +51,7 @@ impl Messages {
                     pending.iter().rposition(|&byte| byte == b'\n').map_or(0, |at| at + 1)
                 };
                 for line in String::from_utf8_lossy(pending.drain(..whole).as_slice()).lines() {
-                    let line = line.trim_start_matches('\u{feff}').trim_end().to_owned();
+                    let line = without_keys(line).trim_start_matches('\u{feff}').trim_end().to_owned();
                     let asker = if let State::Listening(asker) = &mut *STATE.lock() { asker.take() } else { None };
                     match asker {
                         Some(asker) => drop(asker.send(line)),
@@ -88,6 +88,15 @@ impl Messages {
         }
         first.trim().to_owned()
     }
+}
+
+/// The line without what the arrow keys and their like send, which a terminal passes on when no editor is reading.
+fn without_keys(line: &str) -> String {
+    let mut pieces = line.split("\x1b[");
+    let first = pieces.next().unwrap_or_default().to_owned();
+    pieces.fold(first, |text, piece| {
+        text + piece.trim_start_matches(|c: char| c.is_ascii_digit() || c == ';').get(1..).unwrap_or_default()
+    })
 }
 
 /// Whether a read would not block. It waits for that, up to `patience`.
