@@ -8,7 +8,7 @@ use serde_json::Value;
 use crate::harness::repository_root;
 
 /// Each crate, and the crates of ours that it may use directly.
-const ARROWS: [(&str, &str); 24] = [
+const ARROWS: [(&str, &str); 25] = [
     ("text", ""),
     ("connector", ""),
     ("format", "connector text"),
@@ -21,12 +21,13 @@ const ARROWS: [(&str, &str); 24] = [
     ("engine", "ambient policy egress"),
     ("sandbox", "ambient policy egress engine"),
     ("native", "ambient policy egress engine"),
+    ("mcp-client", "policy egress engine"),
     ("library", "ambient format scanner policy"),
     ("journal", "ambient format scanner policy library"),
     ("clients", "format library"),
     ("connectors", "format policy egress library journal"),
-    ("broker", "ambient format policy egress library journal connectors engine sandbox native"),
-    ("installer", "format scanner policy library journal broker"),
+    ("broker", "ambient format policy egress library journal connectors engine sandbox native mcp-client"),
+    ("installer", "format scanner policy library journal connectors broker"),
     ("author", "format policy egress library journal connectors broker"),
     ("agent", "ambient policy"),
     ("review", "format scanner policy library agent"),

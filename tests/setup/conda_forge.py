@@ -34,3 +34,5 @@ if __name__ == "__main__":
     import asyncio
 
     asyncio.run(solve_and_install(*sys.argv[1:]))
+    # The library's threads can crash the interpreter while it shuts down.
+    os._exit(0)

@@ -1,7 +1,7 @@
 //! All that one agent works with. `steps`, `calls`, `builtins` and `compaction` each add their part of its work.
 
 use std::sync::Arc;
-use std::sync::atomic::AtomicU32;
+use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::{Duration, Instant};
 
 use futures::future::BoxFuture;
@@ -9,13 +9,13 @@ use tokio_util::sync::CancellationToken;
 
 use crate::jobs::Jobs;
 use crate::model::NoReply;
-use crate::{AgentSettings, Ending, Log, Model, SkillSummary, StoreError, Toolbox};
+use crate::{AgentSettings, Driver, Ending, Log, SkillSummary, StoreError, Toolbox};
 
 /// The agent of a task, or one of its sub-agents. Clones serve its calls.
 #[derive(Clone)]
 pub(crate) struct Agent {
     pub(crate) log: Log,
-    pub(crate) model: Arc<Model>,
+    pub(crate) driver: Driver,
     pub(crate) toolbox: Arc<dyn Toolbox>,
     pub(crate) settings: AgentSettings,
     pub(crate) cancel: CancellationToken,
@@ -28,9 +28,12 @@ pub(crate) struct Agent {
 }
 
 /// Why a loop ends without an answer.
-pub(crate) enum Stop {
+pub enum Stop {
+    /// It has hit the cap of this name.
     Cap(&'static str),
+    /// The user has stopped it.
     Cancelled,
+    /// It cannot go on, for this cause.
     Failed(String),
 }
 
@@ -50,6 +53,17 @@ impl Agent {
     /// How long the task has run, less the time that the user took to answer.
     pub(crate) fn clock(&self) -> Duration {
         self.began.0.elapsed().saturating_sub(self.toolbox.waited().saturating_sub(self.began.1))
+    }
+
+    /// Counts a step and returns its number, unless a cap has been reached.
+    pub(crate) fn next_step(&self) -> Result<u32, Stop> {
+        if self.steps.load(Ordering::Relaxed) >= self.settings.max_steps.get() {
+            return Err(Stop::Cap("steps"));
+        }
+        if self.log.progress(|progress| progress.usage.total()) >= self.settings.max_tokens.get() {
+            return Err(Stop::Cap("tokens"));
+        }
+        Ok(self.steps.fetch_add(1, Ordering::Relaxed) + 1)
     }
 
     /// The skills on offer. Their descriptions are redacted here, before the catalog cuts them short.

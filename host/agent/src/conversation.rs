@@ -9,7 +9,7 @@ use serde_json::json;
 use skillcell_policy::Redactor;
 
 use crate::tool_names::{CANCEL, LOAD_SKILL, READ_OUTPUT, WAIT};
-use crate::{Call, Event, Outcome, Reply, Start, start_of};
+use crate::{Call, Connection, Event, Outcome, Reply, Start, start_of};
 
 /// How a model takes a file back. The words are fixed, so that no language has to be understood.
 pub(crate) const HOW_TO_TAKE_BACK: &str = "If your answer names a file that you did not make, that is gone or that is \
@@ -76,6 +76,12 @@ pub(crate) struct Conversation {
     unread: usize,
     /// The effect that the user is being asked about, with whether a restart has parted the question from its call.
     question: Option<(String, bool)>,
+    /// The words of the user and of Skillcell that the last step delivered.
+    pub(crate) told: Vec<String>,
+    /// How another agent last described itself, with the user's choices since.
+    pub(crate) connection: Option<Connection>,
+    /// Whether the user has made a choice since.
+    pub(crate) has_choice: bool,
 }
 
 impl Conversation {
@@ -91,7 +97,15 @@ impl Conversation {
                 problems.join("\n- ")
             )),
             Event::Step { .. } => self.deliver(),
+            Event::Connected { connection } => (self.connection, self.has_choice) = (Some(connection.clone()), false),
+            Event::Chosen { setting, value } => {
+                let settings = self.connection.iter_mut().flat_map(|own| &mut own.settings);
+                settings.filter(|own| own.key == *setting).for_each(|own| own.value.clone_from(value));
+                self.has_choice = true;
+            }
             Event::Reply(reply) => {
+                // Another agent's replies follow one another with no step between.
+                self.attach_answers();
                 self.open.extend(reply.calls.iter().map(|call| (call.clone(), false)));
                 if !reply.calls.is_empty() || !reply.text.trim().is_empty() {
                     self.messages.push(Message::Assistant(reply.clone(), Vec::new()));
@@ -219,7 +233,7 @@ impl Conversation {
         }
     }
 
-    fn deliver(&mut self) {
+    fn attach_answers(&mut self) {
         if let Some(Message::Assistant(reply, answers)) = self.messages.last_mut() {
             for call in &reply.calls[answers.len()..] {
                 // A result is better placed as a tool's answer than among the user's words.
@@ -232,10 +246,15 @@ impl Conversation {
             }
         }
         self.answers.clear();
+    }
+
+    fn deliver(&mut self) {
+        self.attach_answers();
         if std::mem::take(&mut self.owes_demands) {
             self.demands.clone().iter().for_each(|demands| self.notify(demands));
         }
         self.unread = 0;
+        self.told = self.inbox.iter().filter(|(call, _)| call.is_none()).map(|(_, text)| text.clone()).collect();
         self.messages.extend(self.inbox.drain(..).map(|(id, text)| {
             Message::User(match id {
                 Some(id) => format!(

@@ -87,6 +87,10 @@ pub enum Event {
         #[serde(default, skip_serializing_if = "std::ops::Not::not")]
         is_redo: bool,
     },
+    /// Another agent has been started for the task, or its settings have changed.
+    Connected { connection: Connection },
+    /// The user has chosen a value for one of that agent's settings.
+    Chosen { setting: String, value: String },
     /// A task's last event.
     End {
         #[serde(flatten)]
@@ -101,7 +105,7 @@ pub enum Event {
 pub struct Start {
     /// The session's name.
     pub session: String,
-    /// As `provider/name`.
+    /// As `provider/name`, or `agent/name` if another agent does the task.
     pub model: String,
     /// The model's server.
     pub base_url: String,
@@ -116,6 +120,54 @@ pub struct Start {
     pub expect: Vec<PathBuf>,
     /// The command line that must then succeed.
     pub check: Option<String>,
+}
+
+/// What another agent says of itself.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Connection {
+    /// Its own name for this session.
+    pub session: String,
+    /// Its name and its version.
+    pub title: String,
+    /// Whether it can take the session up again, and so be given another task.
+    pub can_resume: bool,
+    /// What the user may choose.
+    pub settings: Vec<AgentSetting>,
+}
+
+/// One of another agent's settings, such as its model.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct AgentSetting {
+    /// The name by which it is set.
+    pub key: String,
+    /// The name that a person is shown.
+    pub label: String,
+    /// Its present value.
+    pub value: String,
+    /// The values that it can have.
+    pub choices: Vec<Choice>,
+}
+
+/// A value that a setting can have.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Choice {
+    /// The value.
+    pub value: String,
+    /// The name that a person is shown.
+    pub label: String,
+}
+
+impl Connection {
+    /// The event of the user's choice, if the agent offers that choice.
+    pub fn choose(&self, setting: &str, value: &str) -> Result<Event, String> {
+        let found = self.settings.iter().find(|own| own.key == setting);
+        let choices = &found.ok_or_else(|| format!("the agent has no setting `{setting:.100}`"))?.choices;
+        let values: Vec<_> = choices.iter().map(|choice| choice.value.as_str()).collect();
+        match values.contains(&value) {
+            true => Ok(Event::Chosen { setting: setting.to_owned(), value: value.to_owned() }),
+            false => Err(format!("the agent's `{setting}` is one of {}", values.join(", "))),
+        }
+    }
 }
 
 /// One answer of a model.

@@ -13,7 +13,7 @@ use crate::conversation::Conversation;
 use crate::progress::Progress;
 use crate::store::now;
 use crate::tool_names::{DELEGATE, TOUCH_NOTHING};
-use crate::{AgentSettings, Call, Event, LogEntry, Outcome, Start, Store, StoreError};
+use crate::{AgentSettings, Call, Connection, Event, LogEntry, Outcome, Start, Store, StoreError};
 
 const UNKNOWN: &str = "outcome unknown: Skillcell was cut off while this call ran, and it may have taken effect. \
     Find out whether it did before you repeat it.";
@@ -115,6 +115,11 @@ impl Log {
     /// The first line of the present task, in the user's words.
     pub fn task_title(&self) -> String {
         self.progress(|progress| progress.title.clone())
+    }
+
+    /// How another agent last described itself in this session, with the settings that the user has chosen since.
+    pub fn connection(&self) -> Option<Connection> {
+        self.conversation(|own| own.connection.clone())
     }
 
     /// The number of the last event.
@@ -274,7 +279,7 @@ impl State {
             self.conversations.remove(&entry.agent);
         }
         self.progress.apply(entry.agent.as_deref(), unredacted);
-        if !matches!(entry.event, Event::Undone { .. }) {
+        if !matches!(entry.event, Event::Undone { .. } | Event::Chosen { .. }) {
             self.has_ended = entry.agent.is_none() && matches!(entry.event, Event::End { .. });
         }
         self.last_number = entry.number;

@@ -4,21 +4,28 @@ use std::sync::atomic::Ordering;
 
 use crate::agent::{Agent, Stop};
 use crate::model::Request;
-use crate::{Ending, Event, Reply, StoreError, builtins, catalog, images, prompt};
+use crate::{Driver, Ending, Event, Model, Reply, StoreError, Transcript, builtins, catalog, images, prompt};
 
 impl Agent {
-    /// Runs the calls that a restart left without a result.
+    /// Runs the calls that a restart left without a result. Another agent's are not ours to run.
     pub(crate) async fn run_open_calls(&self) -> Result<(), Stop> {
+        if let Driver::Other(_) = self.driver {
+            return Ok(self.log.close_open_calls()?);
+        }
         let open = self.log.conversation(|own| own.open.iter().map(|(call, _)| call.clone()).collect());
         Ok(self.cancel.run_until_cancelled(self.run_calls(open)).await.ok_or(Stop::Cancelled)??)
     }
 
     /// Goes on until the model has answered, no call is running and nothing waits to be read.
     pub(crate) async fn converse(&self) -> Result<String, Stop> {
+        let model = match &self.driver {
+            Driver::Model(model) => model,
+            Driver::Other(other) => return other.converse(&Transcript::new(self)).await,
+        };
         let system = prompt::system(self)?;
         let mut answer = String::new();
         loop {
-            let Reply { text, calls, is_cut, .. } = self.step(&system).await?;
+            let Reply { text, calls, is_cut, .. } = self.step(model, &system).await?;
             answer += &text;
             if !calls.is_empty() {
                 answer.clear();
@@ -42,22 +49,16 @@ impl Agent {
         }
     }
 
-    #[tracing::instrument(name = "model_step", skip_all, fields(session = self.log.id(), model = self.model.name()))]
-    async fn step(&self, system: &str) -> Result<Reply, Stop> {
-        if self.steps.load(Ordering::Relaxed) >= self.settings.max_steps.get() {
-            return Err(Stop::Cap("steps"));
-        }
-        if self.log.progress(|progress| progress.usage.total()) >= self.settings.max_tokens.get() {
-            return Err(Stop::Cap("tokens"));
-        }
-        self.log.record(Event::Step { step: self.steps.fetch_add(1, Ordering::Relaxed) + 1 })?;
+    #[tracing::instrument(name = "model_step", skip_all, fields(session = self.log.id(), model = model.name()))]
+    async fn step(&self, model: &Model, system: &str) -> Result<Reply, Stop> {
+        self.log.record(Event::Step { step: self.next_step()? })?;
         let mut request = self.request(system)?;
-        if self.is_crowded(&request).await && self.compact().await? {
+        if self.is_crowded(model, &request).await && self.compact(model).await? {
             request = self.request(system)?;
         }
-        let mut reply = match self.model.reply(&request, &self.log, true).await {
-            Err(failure) if failure.is_too_long && self.compact().await? => {
-                self.model.reply(&self.request(system)?, &self.log, true).await
+        let mut reply = match model.reply(&request, &self.log, true).await {
+            Err(failure) if failure.is_too_long && self.compact(model).await? => {
+                model.reply(&self.request(system)?, &self.log, true).await
             }
             other => other,
         }?;
@@ -80,6 +81,13 @@ impl Agent {
     /// Stops what still runs, and records the end.
     pub(crate) async fn end(&self, result: Result<Ending, Stop>) -> Ending {
         self.jobs.stop().await;
+        let result = match &self.driver {
+            Driver::Model(_) => result,
+            Driver::Other(other) => {
+                let closed = other.close(&Transcript::new(self), result.is_err()).await;
+                result.and_then(|ending| closed.map(|()| ending))
+            }
+        };
         let closed = if self.log.is_sub_agent() { Ok(()) } else { self.log.close_open_calls() };
         let ending = result.unwrap_or_else(|stop| match stop {
             Stop::Cap(cap) => Ending::Capped {

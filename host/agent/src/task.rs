@@ -9,7 +9,7 @@ use tokio_util::sync::CancellationToken;
 use crate::agent::{Agent, Stop};
 use crate::calls::TICK;
 use crate::verify::{Problems, Verifier};
-use crate::{AgentSettings, Ending, Event, Log, Model, Start, Toolbox};
+use crate::{AgentSettings, Driver, Ending, Event, Log, Start, Toolbox};
 
 /// How often a failed verification goes back to the model.
 const RETURNS: usize = 2;
@@ -30,13 +30,17 @@ pub struct Task {
 }
 
 /// Runs a task in the session `log`, to its end, which is also the last event.
-pub async fn run(task: Task, log: &Log, model: Arc<Model>, toolbox: Arc<dyn Toolbox>) -> Ending {
+pub async fn run(task: Task, log: &Log, driver: Driver, toolbox: Arc<dyn Toolbox>) -> Ending {
     let Task { text, expect, check, settings, cancel } = task;
+    let (base_url, key_env) = match &driver {
+        Driver::Model(model) => (model.base_url().to_owned(), model.key_env().map(str::to_owned)),
+        Driver::Other(other) => (other.provider_url(), None),
+    };
     let start = Start {
         session: log.id().to_owned(),
-        model: model.name().to_owned(),
-        base_url: model.base_url().to_owned(),
-        key_env: model.key_env().map(str::to_owned),
+        model: driver.name(),
+        base_url,
+        key_env,
         mode: toolbox.mode(),
         goes_on: text.is_none() && log.unfinished().is_some(),
         expect,
@@ -49,7 +53,7 @@ pub async fn run(task: Task, log: &Log, model: Arc<Model>, toolbox: Arc<dyn Tool
         steps: Arc::default(),
         cancel: cancel.child_token(),
         run_sub_agent: |helper| Box::pin(run_sub_agent(helper)),
-        model,
+        driver,
         toolbox,
         settings,
     };

@@ -86,7 +86,11 @@ async fn task(replies: &'static [&str]) -> (Ending, String, Value) {
     let settings = AgentSettings { max_steps: 3.try_into().unwrap(), ..Default::default() };
     let log = Log::open(&store, "s", folder.path(), OpenReason::New(""), &settings, Arc::default(), |_| {}).unwrap();
     let task = Task { text: Some("Work.".to_owned()), settings, ..Task::default() };
-    (run(task, &log, model.into(), Arc::new(tools.clone())).await, tools.0.lock().concat(), last.lock().take())
+    (
+        run(task, &log, crate::Driver::Model(model.into()), Arc::new(tools.clone())).await,
+        tools.0.lock().concat(),
+        last.lock().take(),
+    )
 }
 
 #[tokio::test]

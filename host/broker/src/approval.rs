@@ -44,6 +44,8 @@ pub struct Question<'a> {
     pub can_be_redone: bool,
     /// Whether the call has used its skill's store, which no undo takes back.
     pub has_used_store: bool,
+    /// Whether the asker has a stored grant, in which an answer could be kept for good.
+    pub(crate) has_stored_grant: bool,
 }
 
 impl<'a> Question<'a> {
@@ -62,6 +64,7 @@ impl<'a> Question<'a> {
             fingerprint,
             can_be_redone: true,
             has_used_store,
+            has_stored_grant: false,
         }
     }
 
@@ -80,8 +83,7 @@ impl<'a> Question<'a> {
     /// The yeses on offer. Any other counts as [`Scope::Once`].
     pub fn scopes(&self) -> &'static [Scope] {
         let all = self.reason.scopes(self.effect);
-        // Skillcell's own tools have no grant in which an answer could be stored.
-        all.strip_suffix(&[Scope::Always]).filter(|_| *self.skill == crate::own_name()).unwrap_or(all)
+        all.strip_suffix(&[Scope::Always]).filter(|_| !self.has_stored_grant).unwrap_or(all)
     }
 }
 

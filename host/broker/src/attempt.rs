@@ -9,6 +9,7 @@ use skillcell_engine::{Call, Failure, Folders};
 use skillcell_journal::{AuditEvent, Outcome, UndoRecorder};
 use skillcell_library::{PackageLease, Record};
 use skillcell_policy::{Grant, Secrets};
+use tokio::sync::Semaphore;
 use tracing::{Instrument, Span};
 
 use crate::body::Attached;
@@ -33,8 +34,8 @@ pub(crate) struct Attempt<'a> {
     /// The user's files that its requests carry.
     pub(crate) attached: Arc<[Attached]>,
     pub(crate) span: Span,
-    started: Instant,
-    unlisted_denials: u64,
+    pub(crate) started: Instant,
+    pub(crate) unlisted_denials: u64,
 }
 
 impl<'a> Attempt<'a> {
@@ -80,17 +81,36 @@ impl<'a> Attempt<'a> {
         runner: &dyn Runner,
         stop: Cancelled<'_>,
     ) -> Result<CallReport> {
-        let (Self { broker, session, request, .. }, grant, skill) = (&*self, Arc::new(grant), &native.skill.clone());
+        let (Self { broker, session, .. }, skill) = (&*self, &native.skill.clone());
+        let (call, observer) = self.open(grant, native, runner.script().is_some());
+        let admitted = async { (session.state.instances.acquire().await, observer.permit.take().await) };
+        let finished = tokio::select! {
+            _place = admitted => runner.run(broker, skill, call, stop).instrument(self.span.clone()).await?,
+            () = &mut *stop => Failure::Cancelled.into(),
+        };
+        observer.permit.give_back();
+        self.unlisted_denials = observer.seen.lock().unlisted_denials;
+        observer.report(finished, runner.script().is_some_and(|script| script.console.lends_input()))
+    }
+
+    /// What an engine needs to run the call, and the hook in that. `runs_script` says that the caller chose the code.
+    pub(crate) fn open(&self, grant: Grant, native: NativeRunner, runs_script: bool) -> (Call, Arc<Observer>) {
+        let (Self { broker, session, request, .. }, grant, skill) = (self, Arc::new(grant), &native.skill.clone());
         // Whatever a third party's code returns or prints is that party's text.
         session.state.history.lock().loaded.extend((!skill.is_bundled()).then(|| skill.name.clone()));
         let (library, own_stores) = (&broker.catalog.library, session.state.stores.as_ref());
         let store = || own_stores.map_or_else(|| library.store_folder(skill), |own| own.join(skill.owner()));
+        let is_agent = native.purpose == Purpose::Agent;
         let folders = Folders {
             package: (!skill.is_bundled()).then(|| library.package_folder(skill)),
             python: library.python_folder(skill),
             venv: library.environment_folder(&skill.dependencies.native_python),
             node_modules: node_modules_of(broker, skill),
-            store: (native.purpose == Purpose::Skill).then(store),
+            store: match native.purpose {
+                Purpose::Skill => Some(store()),
+                Purpose::Agent => Some(store().with_file_name(format!("agent-{}", skill.name))),
+                Purpose::Command | Purpose::Check => None,
+            },
             scratch: Some(broker.home.scratch()),
             session_temp: Some(session.state.temp.clone()),
         };
@@ -100,28 +120,23 @@ impl<'a> Attempt<'a> {
             // The user typed their check, so the mode asks about none of its effects.
             session: Session {
                 mode: session.mode.filter(|_| native.purpose != Purpose::Check),
-                ..Session::clone(session)
+                ..session.without_servers()
             },
             skill: skill.clone(),
+            grant: grant.clone(),
+            purpose: native.purpose,
             tool: request.tool.clone(),
-            runs_script: runner.script().is_some(),
+            runs_script,
             attached: self.attached.clone(),
             library: library.clone(),
             audit: broker.audit.clone(),
             redactor: self.secrets.redactor().clone(),
             seen: Mutex::default(),
-            permit: CallPermit::new(broker.permits.clone()),
+            // An agent lasts for hours, and must not keep a call from its turn.
+            permit: CallPermit::new(if is_agent { Arc::new(Semaphore::new(1)) } else { broker.permits.clone() }),
         });
         let variables = skill.consent.variables.clone().into_iter().collect();
-        let call = Call { grant, hook: observer.clone(), folders, variables, native: Arc::new(native) };
-        let admitted = async { (session.state.instances.acquire().await, observer.permit.take().await) };
-        let finished = tokio::select! {
-            _place = admitted => runner.run(broker, skill, call, stop).instrument(self.span.clone()).await?,
-            () = &mut *stop => Failure::Cancelled.into(),
-        };
-        observer.permit.give_back();
-        self.unlisted_denials = observer.seen.lock().unlisted_denials;
-        observer.report(finished, runner.script().is_some_and(|script| script.console.lends_input()))
+        (Call { grant, hook: observer.clone(), folders, variables, native: Arc::new(native) }, observer)
     }
 
     fn undo_recorder(&self) -> UndoRecorder {

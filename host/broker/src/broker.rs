@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use skillcell_connectors::Connectors;
+use skillcell_egress::Sender;
 use skillcell_journal::{AuditLog, UndoHistory};
 use skillcell_library::{Bundled, BundledConnectors, Catalog, Home, Vault};
 use skillcell_policy::{Gates, Limits};
@@ -51,6 +52,8 @@ pub struct Broker {
     pub(crate) config: Config,
     /// A permit for each call that may run at once.
     pub(crate) permits: Arc<Semaphore>,
+    /// The connections of the calls that do not start in the sandbox.
+    pub(crate) sender: Arc<Sender>,
     /// Whether native programs can be confined, and if not, why. It is found out on first use.
     pub(crate) confinement: OnceLock<Result<(), String>>,
     /// The folders from which the user lets native programs be run, besides the system's.
@@ -64,6 +67,7 @@ impl Broker {
         let ((program, arguments), caps) = (compiler, &config.compiler);
         let compiler = Compiler { program, arguments, memory: caps.memory, timeout: caps.timeout };
         let limits = config.limits.over(Limits::default());
+        config.agents.check(&home)?;
         Ok(Self {
             toolchains: config.native.readable.iter().map(|rule| rule.locate(&home.user, &home.user)).collect(),
             catalog: Catalog::new(&home, bundled, connectors),
@@ -73,6 +77,7 @@ impl Broker {
             gates: Arc::new(config.gates(&home)),
             limits,
             permits: Arc::new(Semaphore::new(limits.calls.get().into())),
+            sender: Arc::default(),
             confinement: OnceLock::new(),
             audit,
             config,

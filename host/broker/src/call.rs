@@ -10,7 +10,7 @@ use skillcell_library::{Record, SkillKind};
 use crate::attempt::Attempt;
 use crate::functions::FunctionCall;
 use crate::runner::{Cancelled, ComponentCall, Runner};
-use crate::{Broker, CallReport, Error, Result, Session, Stop, connector, own_name, shell};
+use crate::{Broker, CallReport, Error, Result, Session, Stop, connector, own_name, servers, shell};
 
 /// How often a call is made while others keep changing its file first.
 const MAX_TRIES: u64 = 100;
@@ -101,6 +101,9 @@ async fn call_tool(attempt: &mut Attempt<'_>, stop: Cancelled<'_>) -> Result<Cal
             &FunctionCall { file, tool: request.tool_of(&skill)?, arguments: &request.arguments }
         }
         SkillKind::Connector(..) => return Box::pin(connector::call(attempt, Record::clone(&skill), None, stop)).await,
+        SkillKind::Server(..) | SkillKind::RemoteServer(_) => {
+            return Box::pin(servers::call(attempt, &skill, stop)).await;
+        }
     };
     attempt.bind_secrets(&skill)?;
     attempt.run(&skill, runner, stop).await

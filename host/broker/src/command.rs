@@ -20,7 +20,7 @@ use crate::{Broker, CallReport, CallRequest, Error, Result, Session, Stop, own_n
 /// The tool's name.
 pub const HOST_COMMAND: &str = "host_command";
 /// The user's variables that every command gets.
-const PASSED: [&str; 7] = ["LANG", "LANGUAGE", "LC_ALL", "LC_CTYPE", "LC_MESSAGES", "LOGNAME", "USER"];
+pub(crate) const PASSED: [&str; 7] = ["LANG", "LANGUAGE", "LC_ALL", "LC_CTYPE", "LC_MESSAGES", "LOGNAME", "USER"];
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -102,7 +102,7 @@ async fn run(attempt: &mut Attempt<'_>, purpose: Purpose, stop: Cancelled<'_>) -
     };
     let not_run = |failure, denials| Ok(CallReport::new(attempt.id.clone(), Err(failure), Vec::new(), denials));
     let (decision, event) = tokio::select! {
-        decided = decide(session, &grant, &effect, reason, remedy) => decided,
+        decided = decide(session, &grant, &effect, &[], reason, remedy) => decided,
         () = &mut *stop => return not_run(Failure::Cancelled, Vec::new()),
     };
     attempt.record(event)?;

@@ -17,6 +17,7 @@ pub(crate) struct Config {
     pub(crate) undo: skillcell_journal::UndoBounds,
     workspace: WorkspaceSettings,
     pub(crate) native: NativeSettings,
+    pub(crate) agents: crate::agents::AgentSettings,
 }
 
 #[derive(Debug, Default, Deserialize)]

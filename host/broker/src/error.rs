@@ -24,6 +24,12 @@ pub enum Error {
     /// No native program can be confined on this machine, for this reason.
     #[error("no native command runs here, since it cannot be confined: {0}")]
     Unconfined(String),
+    /// A native program that was to stay could not be started.
+    #[error("{0}: {1}")]
+    Native(SkillName, skillcell_native::Error),
+    /// An MCP server did not list its tools, for this reason.
+    #[error("{0} did not list its tools: {1}")]
+    Unlisted(SkillName, String),
     /// A connector has no live token.
     #[error(transparent)]
     Connector(#[from] skillcell_connectors::Error),

@@ -3,6 +3,7 @@
 //! `grants` decides what a call may do, and `observer` asks about its effects. A `Runner` runs it, and its `Attempt`
 //! records it.
 
+mod agents;
 mod approval;
 mod attachments;
 mod attempt;
@@ -28,6 +29,7 @@ mod own_tool;
 mod permit;
 mod report;
 mod runner;
+mod servers;
 mod session;
 mod shell;
 mod stand_in;
@@ -36,6 +38,7 @@ mod tests;
 mod transfer;
 mod ungranted;
 
+pub use agents::{Confined, Launch, Profile, Streams};
 pub use approval::{Answer, Approver, Question};
 pub use broker::{Broker, Setup};
 pub use call::CallRequest;
@@ -49,7 +52,8 @@ pub use report::CallReport;
 pub use runner::Stop;
 pub use session::{Session, SessionOptions};
 pub use skillcell_engine::{Content, Failure};
-pub use skillcell_native::{HELPER_ARGUMENT, Installed, serve_compartment};
+pub use skillcell_mcp_client::Listing;
+pub use skillcell_native::{HELPER_ARGUMENT, Installed, OuterTerminal, Terminal, TerminalSize, serve_compartment};
 pub use skillcell_sandbox::{Channel, Console, serve_compile};
 pub use stand_in::StandIn;
 pub use transfer::Transfer;

@@ -114,11 +114,16 @@ impl Broker {
         } else if has_unfollowed || sets.iter().any(|set| !set.left_out.is_empty()) {
             missing.push(format!("some of its packages are left out (skillcell show {name})"));
         }
+        let is_stopped = !skill.server.changed_tools.is_empty();
+        if is_stopped {
+            missing.push(format!("it is stopped, since it has changed its tools (skillcell update {name})"));
+        }
         if !dependencies.unconfinable.is_empty() {
             missing.push(format!("no sandbox can run {}", listed(&dependencies.unconfinable)));
         }
         let prospect = match stuck {
             _ if missing.is_empty() => Prospect::Works,
+            _ if is_stopped => Prospect::Cannot,
             _ if stuck > 0 && stuck == skill.scripts.len() => Prospect::Cannot,
             _ => Prospect::Partly,
         };

@@ -11,7 +11,7 @@ impl Broker {
     pub async fn allow_memory(&self, session: &Session, effect: &Effect) -> Result<Result<(), Denial>> {
         let grant = self.own_grant(session, HostAccess::Memory);
         let reason = || reason_to_ask_of_memory(session.mode(), session.state.history.lock().loaded.first());
-        let (decision, event) = decide(session, &grant, effect, reason, |_| AT_A_TERMINAL.to_owned()).await;
+        let (decision, event) = decide(session, &grant, effect, &[], reason, |_| AT_A_TERMINAL.to_owned()).await;
         self.audit.append(grant.skill(), Some(session.id()), None, event)?;
         Ok(decision)
     }
@@ -19,11 +19,12 @@ impl Broker {
 
 pub(crate) const AT_A_TERMINAL: &str = "run the task at a terminal";
 
-/// Returns the decision, and the event that records it. `remedy` is for when nobody can be asked.
+/// Returns the decision, and the event that records it. `details` are shown with a question, and `remedy` is for when nobody can be asked.
 pub(crate) async fn decide(
     session: &Session,
     grant: &Grant,
     effect: &Effect,
+    details: &[u8],
     reason: impl Fn() -> Option<Reason>,
     remedy: impl Fn(&Reason) -> String,
 ) -> (Result<(), Denial>, AuditEvent) {
@@ -31,9 +32,16 @@ pub(crate) async fn decide(
         grant.check_host_effect(effect)?;
         let _asking = session.state.asking.lock().await;
         let Some(reason) = reason() else { return Ok(()) };
-        let scope = session.ask(Question::new(grant.skill(), effect, &reason)).await.map_err(|refusal| {
-            grant.deny(effect, refusal.rule(&reason), (!matches!(refusal, Refusal::Denied(_))).then(|| remedy(&reason)))
-        })?;
+        let scope = session
+            .ask(Question { body: details, ..Question::new(grant.skill(), effect, &reason) })
+            .await
+            .map_err(|refusal| {
+                grant.deny(
+                    effect,
+                    refusal.rule(&reason),
+                    (!matches!(refusal, Refusal::Denied(_))).then(|| remedy(&reason)),
+                )
+            })?;
         session.state.history.lock().commands.extend((scope == Scope::Target).then(|| effect.clone()));
         Ok(())
     };

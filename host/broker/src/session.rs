@@ -13,6 +13,7 @@ use skillcell_library::{Record, real};
 use skillcell_policy::{Effect, Gate, Gates, Mandate, Mode, Redactor, Target};
 use skillcell_sandbox::Stopwatch;
 
+use crate::servers::Servers;
 use crate::{Approver, Broker, Error, Result, StandIn, git_hooks};
 
 /// How to start a [`Session`].
@@ -50,6 +51,8 @@ pub struct Session {
     pub(crate) mode: Option<Mode>,
     pub(crate) mandate: Option<Arc<Mandate>>,
     pub(crate) approver: Option<Arc<dyn Approver>>,
+    /// The MCP servers that it has started. They end when the last clone that has them is dropped.
+    pub(crate) servers: Arc<Servers>,
 }
 
 pub(crate) struct State {
@@ -116,8 +119,13 @@ impl Session {
 
     /// The same session for a check of Skillcell's own, in which a mandate lets `skill` read the folder.
     pub fn checking_with(&self, skill: &SkillName) -> Self {
-        let mandate =
-            Mandate { mode: Mode::Plan, skills: Some(vec![skill.clone()]), hosts: Vec::new(), commands: false };
+        let mandate = Mandate {
+            mode: Mode::Plan,
+            skills: Some(vec![skill.clone()]),
+            hosts: Vec::new(),
+            commands: false,
+            agent: None,
+        };
         Self { mandate: self.mandate.as_ref().map(|_| Arc::new(mandate)), ..self.clone() }
     }
 
@@ -146,6 +154,11 @@ impl Session {
     /// The same session, with its questions put to `approver`.
     pub fn asking(&self, approver: Arc<dyn Approver>) -> Self {
         Self { approver: Some(approver), ..self.clone() }
+    }
+
+    /// The same session for whoever only watches or answers its calls, and so must not keep its MCP servers alive.
+    pub fn without_servers(&self) -> Self {
+        Self { servers: Arc::default(), ..self.clone() }
     }
 
     /// Takes the secrets out of text.
@@ -232,6 +245,8 @@ impl Broker {
             }
         };
         history.lock().named_hosts = named_hosts;
+        // A server that was started under the old gates does not go on under the new ones.
+        let servers = Arc::default();
         let state = State {
             temp,
             id,
@@ -249,7 +264,7 @@ impl Broker {
             stand_in: options.stand_in,
         };
         let SessionOptions { mode, mandate, approver, .. } = options;
-        Ok(Session { state: Arc::new(state), mode, mandate: mandate.map(Arc::new), approver })
+        Ok(Session { state: Arc::new(state), mode, mandate: mandate.map(Arc::new), approver, servers })
     }
 
     /// The gates, extended to what gated links point to: with `CLAUDE.md -> docs/rules.md`, the target is

@@ -122,7 +122,9 @@ async fn private_data_makes_a_request_to_an_unnamed_host_ask_even_in_full() {
 
 #[tokio::test]
 async fn commands_and_memory_follow_their_grant() {
-    let mandate = |commands| Some(Mandate { mode: Mode::Full, skills: Some(Vec::new()), hosts: Vec::new(), commands });
+    let mandate = |commands| {
+        Some(Mandate { mode: Mode::Full, skills: Some(Vec::new()), hosts: Vec::new(), commands, agent: None })
+    };
     for (mode, mandate, risk, has_memory) in [
         (Mode::Full, None, Risk::Exec, true),
         (Mode::Plan, None, Risk::Read, false),

@@ -28,7 +28,10 @@ impl Broker {
         let limits = Limits { timeout: limits.timeout.min(self.limits.timeout), ..limits };
         let read = |path: &str| Ok(package.file(path).unwrap_or_default().to_vec());
         Ok(Some(match skill.kind() {
-            SkillKind::Instructions | SkillKind::Shell => return Ok(None),
+            // A server is asked for its tools by `list_server`.
+            SkillKind::Instructions | SkillKind::Shell | SkillKind::Server(..) | SkillKind::RemoteServer(_) => {
+                return Ok(None);
+            }
             SkillKind::Component(source) => {
                 let (program, call) =
                     (self.engine.load(skill, source, read).await?, ungranted(self, skill, limits, None));
@@ -70,7 +73,7 @@ impl Broker {
 }
 
 /// A call of a skill that has no consent yet, and so is granted nothing. It can read its own files in `work`.
-fn ungranted(broker: &Broker, skill: &Record, limits: Limits, work: Option<&Path>) -> Call {
+pub(crate) fn ungranted(broker: &Broker, skill: &Record, limits: Limits, work: Option<&Path>) -> Call {
     let nothing = GrantInputs::nothing(&skill.name, &broker.home.user, broker.gates.clone(), limits);
     let grant = Arc::new(Grant::compute(nothing));
     let [package, python] = ["skill", "python"].map(|name| work.map(|work| work.join(name)));
@@ -92,7 +95,7 @@ fn write_files<'a>(mut files: impl Iterator<Item = (&'a str, &'a [u8])>, folder:
 }
 
 /// The hook of a call that has been granted nothing.
-struct NoEffects(SkillName);
+pub(crate) struct NoEffects(pub(crate) SkillName);
 
 #[async_trait]
 impl Hook for NoEffects {

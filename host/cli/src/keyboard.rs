@@ -90,6 +90,23 @@ impl Messages {
     }
 }
 
+/// Passes on all of standard input as it comes, except while somebody holds `reading`.
+pub fn forward(reading: Arc<AsyncMutex<()>>) -> tokio::sync::mpsc::Receiver<Vec<u8>> {
+    let (sender, pieces) = tokio::sync::mpsc::channel(4);
+    std::thread::spawn(move || {
+        loop {
+            has_input(None);
+            let (turn, mut piece) = (reading.blocking_lock(), Vec::new());
+            let has_ended = has_input(Some(&Timespec::default())) && !read_more(&mut piece);
+            drop(turn);
+            if has_ended || sender.blocking_send(piece).is_err() {
+                return;
+            }
+        }
+    });
+    pieces
+}
+
 /// The line without what the arrow keys and their like send, which a terminal passes on when no editor is reading.
 fn without_keys(line: &str) -> String {
     let mut pieces = line.split("\x1b[");

@@ -102,6 +102,9 @@ impl View {
                     lines.extend(excerpt(text));
                 }
             }
+            Event::Connected { connection } if !self.is_under_way && self.is_watched => {
+                lines.push(format!("({}, confined)", one_line(&connection.title, LINE_CHARS)))
+            }
             Event::Question { .. } => self.held = Some(Vec::new()),
             Event::Compacted { .. } => lines.push("  (the earlier steps were summarised, to save room)".to_owned()),
             Event::Verified { files, checked, problems, unwritten, .. } if problems.is_empty() => {

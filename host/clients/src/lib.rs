@@ -5,6 +5,7 @@
 
 mod client;
 mod edit;
+mod import;
 mod jsonc;
 mod links;
 mod stubs;
@@ -13,6 +14,7 @@ mod toml_file;
 use std::path::{Path, PathBuf};
 
 pub use client::{Client, TOKEN_VARIABLE, Transport};
+pub use import::{ListedServer, ServerPlace};
 pub use links::{Links, taken_over_copy};
 pub use stubs::is_stub;
 

@@ -1,11 +1,13 @@
 //! Sets a connector up, and keeps its token alive. The host does this itself, so no guest sees what renews a token.
 
+mod discovery;
 mod redirect;
 mod set_up;
 mod sign_in;
 mod token_server;
 mod tokens;
 
+pub use discovery::SignInServer;
 pub use sign_in::Flow;
 use skillcell_format::SkillName;
 use skillcell_journal::AuditLog;

@@ -77,8 +77,9 @@ impl Connectors<'_> {
         skill.connector.as_ref().ok_or_else(|| Error::NotAConnector(name.clone()))?;
         self.audit.check_writable()?;
         self.vault.remove(&skill, None)?;
-        if skill.is_bundled() {
-            self.catalog.library.remove_bundled(&skill)?;
+        if skill.is_bundled() || skill.is_remote_server() {
+            let library = &self.catalog.library;
+            if skill.is_bundled() { library.remove_bundled(&skill) } else { library.remove(name) }?;
             return Ok(self.audit.record(name, AuditEvent::Remove)?);
         }
         let event = AuditEvent::Secret { name: Credentials::token_name(), hosts: Vec::new() };

@@ -10,7 +10,7 @@ use skillcell_library::{Credentials, Record};
 use skillcell_policy::Secret;
 use url::Url;
 
-use crate::token_server::TokenServer;
+use crate::token_server::{TokenServer, resource_of};
 use crate::{Connectors, Error, Result, redirect};
 
 /// The longest that a browser is waited for.
@@ -60,6 +60,8 @@ async fn sign_in(
             show(url.as_str(), None);
             let code = tokio::time::timeout(PATIENCE, redirect::code(listener, state.into_secret())).await;
             let request = client.exchange_code(AuthorizationCode::new(code.map_err(|_| Error::TimedOut)??));
+            let request =
+                resource_of(oauth).into_iter().fold(request, |request, (name, url)| request.add_extra_param(name, url));
             request.set_pkce_verifier(verifier).request_async(server).await.map_err(|_| server.last_error())?
         }
         (.., None) => return Err(Error::Settings("it has no device flow; leave out --device".to_owned())),

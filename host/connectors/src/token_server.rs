@@ -77,6 +77,11 @@ impl<'a> TokenServer<'a> {
     }
 }
 
+/// The parameter that binds a token to one server (RFC 8707). If a sign-in has it, so has each request for a token.
+pub(crate) fn resource_of(oauth: &OAuth) -> Option<(&String, &String)> {
+    oauth.parameters.get_key_value("resource")
+}
+
 /// A number of seconds, which some services send as text.
 pub(crate) fn seconds(field: &Value) -> Option<u64> {
     field.as_u64().or_else(|| field.as_str()?.parse().ok())

@@ -7,10 +7,10 @@ use oauth2::{RefreshToken, TokenResponse};
 use serde_json::{Map, Value};
 use skillcell_format::Authority;
 use skillcell_format::connector::{Auth, Send};
-use skillcell_library::{Credentials, Record};
+use skillcell_library::{Credentials, Record, SkillKind};
 use skillcell_policy::{Secret, shell_word};
 
-use crate::token_server::{TokenServer, seconds};
+use crate::token_server::{TokenServer, resource_of, seconds};
 use crate::{Connectors, Error, Result};
 
 /// A token is renewed this many seconds early, so that it outlasts the call.
@@ -69,7 +69,11 @@ impl Connectors<'_> {
         let renewed = match (&definition.auth.oauth, &definition.auth.exchange) {
             (Some(oauth), _) if connection.client_id.is_some() => {
                 let (client, renewal) = (server.client(oauth)?, RefreshToken::new(renewal));
-                let token = client.exchange_refresh_token(&renewal).request_async(&server).await;
+                let request = client.exchange_refresh_token(&renewal);
+                let request = resource_of(oauth)
+                    .into_iter()
+                    .fold(request, |request, (name, url)| request.add_extra_param(name, url));
+                let token = request.request_async(&server).await;
                 token.map_err(|_| server.last_error()).and_then(|token| server.credentials_of(&token))
             }
             (_, Some(exchange)) => {
@@ -118,6 +122,10 @@ impl TokenServer<'_> {
 /// The command that gives a connector new credentials of the kind that it has.
 pub fn command_to_renew(skill: &Record, credentials: &Credentials) -> String {
     let client = skill.consent.connection.as_ref().and_then(|connection| connection.client_id.as_deref());
+    if let SkillKind::RemoteServer(url) = skill.kind() {
+        let oauth = if client.is_some() { " --oauth" } else { "" };
+        return format!("skillcell connector add --mcp {} --as {}{oauth}", shell_word(url.as_str()), skill.name);
+    }
     let client = client.map(|id| format!(" --client-id {}", shell_word(id))).unwrap_or_default();
     let secret = if credentials.client_secret.is_some() { " --client-secret" } else { "" };
     format!("skillcell connector add {}{client}{secret}", skill.name)

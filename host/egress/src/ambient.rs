@@ -12,10 +12,21 @@ const MAX_REPLY_BYTES: usize = 1 << 20;
 
 /// Posts to a URL that the user chose. No redirect is followed, and the error leaves out the URL.
 pub async fn ambient_post(url: &Url, headers: &[(&str, &str)], body: Vec<u8>) -> Result<Reply, Error> {
-    let request = ambient_client(url).map_err(explain)?.post(url.clone()).timeout(PATIENCE).body(body);
-    let request = headers.iter().fold(request, |request, (name, value)| request.header(*name, *value));
+    fetch(ambient_client(url).map_err(explain)?.post(url.clone()).body(body), headers).await
+}
+
+/// The same for a GET.
+pub async fn ambient_get(url: &Url, headers: &[(&str, &str)]) -> Result<Reply, Error> {
+    fetch(ambient_client(url).map_err(explain)?.get(url.clone()), headers).await
+}
+
+async fn fetch(request: reqwest::RequestBuilder, headers: &[(&str, &str)]) -> Result<Reply, Error> {
+    let request =
+        headers.iter().fold(request.timeout(PATIENCE), |request, (name, value)| request.header(*name, *value));
     let mut response = request.send().await.map_err(explain)?;
-    let mut reply = Reply { status: response.status().as_u16(), headers: Vec::new(), body: Vec::new() };
+    let headers =
+        response.headers().iter().filter_map(|(name, value)| Some((name.to_string(), value.to_str().ok()?.to_owned())));
+    let mut reply = Reply { status: response.status().as_u16(), headers: headers.collect(), body: Vec::new() };
     while let Some(chunk) = response.chunk().await.map_err(explain)? {
         reply.body.extend(chunk);
         if reply.body.len() > MAX_REPLY_BYTES {

@@ -56,7 +56,7 @@ impl Egress {
         grant.route(method, &url, |_| async { Ok(Vec::new()) }).await?;
         self.spend(Meter::Requests, 1)?;
         let mut body = self.collect(body).await?;
-        let (mut target, mut search, mut is_conditional) = (url.clone(), false, false);
+        let (mut target, mut search, mut is_conditional) = (url.clone(), grant.is_to_provider(method, &url), false);
         if let Some(admitted) = grant.admit(method, &url, &body)? {
             if admitted.once.is_some_and(|route| !self.taken_routes.lock().insert(route)) {
                 let rule = "a call sends such a write only once";

@@ -3,6 +3,7 @@
 mod call;
 mod clock;
 mod ending;
+mod environment;
 mod hook;
 mod native;
 mod session_temp;

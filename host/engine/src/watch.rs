@@ -131,7 +131,7 @@ impl Watch {
     /// Ends the call with `failure`, unless it has been ended already.
     pub fn halt(&self, failure: Failure) -> Failure {
         let first = self.hit.get_or_init(|| failure).clone();
-        self.on_hit.notify_one();
+        self.on_hit.notify_waiters();
         first
     }
 
@@ -140,12 +140,22 @@ impl Watch {
         self.hit.get().cloned()
     }
 
+    /// Waits until the call has been ended, by anything but its clock.
+    pub async fn was_halted(&self) -> Failure {
+        loop {
+            let hit = self.on_hit.notified();
+            match self.halted() {
+                Some(failure) => return failure,
+                None => hit.await,
+            }
+        }
+    }
+
     /// Waits until the call must end.
     pub async fn stopped(&self) -> Failure {
-        let timeout = Failure::Limit(Limit::Timeout(self.grant.limits().timeout));
         tokio::select! {
-            () = self.clock.expired() => timeout,
-            () = self.on_hit.notified() => self.halted().unwrap_or(timeout),
+            () = self.clock.expired() => Failure::Limit(Limit::Timeout(self.grant.limits().timeout)),
+            failure = self.was_halted() => failure,
         }
     }
 }

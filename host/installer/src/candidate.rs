@@ -25,6 +25,22 @@ pub struct Candidate {
 }
 
 impl Candidate {
+    /// A candidate that declares its permissions, and for which nothing has been fetched.
+    pub(crate) fn new(scanned: Scanned, record: Record, plan: Plan) -> Self {
+        let (environments, python, notes) = Default::default();
+        Self {
+            scanned,
+            record,
+            plan,
+            environments,
+            python,
+            is_provisioned: false,
+            declares_permissions: true,
+            notes,
+            is_rehearsed: false,
+        }
+    }
+
     /// What would be installed. Its tools are known only once it is [`Inspected`].
     pub fn record(&self) -> &Record {
         &self.record

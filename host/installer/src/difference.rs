@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use similar::TextDiff;
-use skillcell_format::{Language, MANIFEST_FILE, Manifest, Package, Permissions, text};
+use skillcell_format::{Language, MANIFEST_FILE, Manifest, Package, Permissions, ToolSpec, text};
 use skillcell_library::Record;
 use skillcell_policy::Limits;
 use skillcell_scanner::{Kind, Report, Scanned, Tag, Verdict, text_for_review};
@@ -47,6 +47,8 @@ pub struct Difference {
     pub behaviours: Changes,
     /// What a model is told: each tool by its name, and the skill's own description.
     pub descriptions: Changes,
+    /// The installed version's tools.
+    pub earlier_tools: Vec<ToolSpec>,
     /// Rules, secrets, packages, limits, and how tools are narrowed.
     pub permissions: Changes,
     /// The rules that only the new version asks for.
@@ -89,6 +91,7 @@ impl Difference {
                 behaviours(new_files.report()),
             ),
             descriptions: Changes::between(descriptions(old), descriptions(new)),
+            earlier_tools: old.tools.clone(),
             permissions,
             new_rules: new.manifest.permissions.without(&old.manifest.permissions),
         }

@@ -13,7 +13,6 @@ use skillcell_scanner::{Finding, Objection, Scanned, Verdict};
 use tracing::instrument;
 
 use crate::consent::{Acceptance, carry_over, withdraw_suspects};
-use crate::native::running;
 use crate::packages::check_nothing_is_lost;
 use crate::plan::Plan;
 use crate::{Candidate, Difference, Error, Inspected, InstallOptions, Installer, Result, Terms};
@@ -63,23 +62,14 @@ impl Installer<'_> {
             scripts: Vec::new(),
             python: Default::default(),
             dependencies: Default::default(),
+            server: Default::default(),
             consent: Consent::default(),
         };
         let previous = self.previous(&record);
         record.placement = options.place.of(&record, previous.as_ref())?;
         let added = previous.map(|previous| previous.consent.packages).unwrap_or_default();
         let plan = Plan::new(scanned.package(), &added, self.0.engine.interpreters, &mut record);
-        Ok(Candidate {
-            scanned,
-            record,
-            plan,
-            environments: Vec::new(),
-            python: None,
-            is_provisioned: false,
-            declares_permissions,
-            notes,
-            is_rehearsed: false,
-        })
+        Ok(Candidate { declares_permissions, notes, ..Candidate::new(scanned, record, plan) })
     }
 
     /// A skill's files, as they would be installed.
@@ -101,7 +91,7 @@ impl Installer<'_> {
         Inspected { difference: previous.map(|old| self.difference(&old, &candidate)), candidate }
     }
 
-    fn difference(self, old: &Record, Candidate { record, scanned, .. }: &Candidate) -> Difference {
+    pub(crate) fn difference(self, old: &Record, Candidate { record, scanned, .. }: &Candidate) -> Difference {
         let files =
             self.0.catalog.library.package(old).ok().map(|files| skillcell_scanner::scan_with_tools(files, &old.tools));
         Difference::between(old, files, record, scanned, &self.0.limits)
@@ -120,7 +110,7 @@ impl Installer<'_> {
     }
 
     /// The installed version that `record` would replace. Nothing in a record that was edited counts.
-    fn previous(self, record: &Record) -> Option<Record> {
+    pub(crate) fn previous(self, record: &Record) -> Option<Record> {
         let library = &self.0.catalog.library;
         library.replaced_by(record).ok()?.filter(|previous| library.is_sealed(&previous.name))
     }
@@ -128,12 +118,10 @@ impl Installer<'_> {
     /// Inspects a candidate, gets the user's yes if it needs one, and stores it. Also returns whether that was an update.
     #[instrument(name = "install", skip_all, fields(skill = %candidate.record.name))]
     pub async fn install(self, mut candidate: Candidate, terms: Terms<'_>) -> Result<(Record, bool)> {
-        if self
-            .previous(&candidate.record)
-            .is_some_and(|old| old.placement.is_pinned && old.digest != candidate.record.digest)
-        {
-            return Err(Error::Pinned(candidate.record.name));
+        if let SkillKind::Server(..) = candidate.record.kind() {
+            return Box::pin(self.install_server(candidate, terms)).await;
         }
+        self.refuse_if_pinned(&candidate.record)?;
         if let Some(Pin { added_packages, .. }) = terms.pin() {
             candidate.plan = Plan::new(
                 candidate.scanned.package(),
@@ -155,15 +143,17 @@ impl Installer<'_> {
         let previous = self.previous(&candidate.record);
         let unpinned = previous.as_ref().filter(|_| terms.pin().is_none());
         unpinned.map_or(Ok(()), |old| check_nothing_is_lost(old, &candidate.record))?;
-        let mut more = terms.accept_programs(&candidate, previous.as_ref());
-        more.variables =
-            previous.iter().flat_map(|old| old.consent.variables.clone()).chain(terms.variables.to_vec()).collect();
-        let kept = previous.as_ref().filter(|_| !matches!(acceptance, Acceptance::Typed(_)));
-        let kept = kept.map(|old| old.consent.clone()).unwrap_or_default();
-        let held = kept.approved.shared_with(&running(candidate.record.wanted_programs())).with(&kept.added);
-        self.provision_native(&mut candidate, &more.granted().with(&held).run, terms.pin())?;
+        let (more, programs) = terms.programs_and_variables(&candidate, previous.as_ref());
+        self.provision_native(&mut candidate, &programs, terms.pin())?;
         unpinned.map_or(Ok(()), |old| check_nothing_is_lost(old, &candidate.record))?;
         Ok((self.store(candidate, &acceptance, more)?, difference.is_some()))
+    }
+
+    pub(crate) fn refuse_if_pinned(self, record: &Record) -> Result<()> {
+        match self.previous(record).is_some_and(|old| old.placement.is_pinned && old.digest != record.digest) {
+            true => Err(Error::Pinned(record.name.clone())),
+            false => Ok(()),
+        }
     }
 
     /// Refuses a blocked skill unless `force`. Then reads its tools with nothing granted, and scans those too.
@@ -197,7 +187,7 @@ impl Installer<'_> {
         Ok(scanned)
     }
 
-    fn refuse_if_blocked(self, Candidate { record, scanned, .. }: &Candidate, force: bool) -> Result<()> {
+    pub(crate) fn refuse_if_blocked(self, Candidate { record, scanned, .. }: &Candidate, force: bool) -> Result<()> {
         if record.verdict != Verdict::Block || force {
             return Ok(());
         }

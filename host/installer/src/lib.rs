@@ -16,6 +16,7 @@ mod plan;
 mod provision;
 mod rehearsal;
 mod secrets;
+mod servers;
 
 pub use candidate::{Candidate, Inspected};
 pub use consent::{Presenter, Rules, Terms};
@@ -76,6 +77,14 @@ pub enum Error {
         "another version of {0} is installed for use outside this project\n  to have both: install this one with --as NAME; to change that one: skillcell update {0}"
     )]
     OtherVersion(SkillName),
+    /// An MCP server's interpreter is not granted, so its tools cannot be read.
+    #[error(
+        "{0} was not installed, since an MCP server runs on the machine's own {1}, confined\n  to accept that: add --allow-native"
+    )]
+    NeedsInterpreter(SkillName, skillcell_format::ProgramName),
+    /// A remote server's credentials could not be stored.
+    #[error(transparent)]
+    Connector(#[from] skillcell_connectors::Error),
     /// A bundled skill cannot be removed.
     #[error("{0} is part of Skillcell\n  to take its grant away: skillcell revoke {0} --all")]
     Bundled(SkillName),

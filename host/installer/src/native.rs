@@ -1,7 +1,7 @@
 //! The rule for consent to native programs. Only the user's own word grants one: never `--yes`, and never a lockfile.
 
 use skillcell_format::{Language, Permissions, ProgramName};
-use skillcell_library::{Consent, Pin, Record};
+use skillcell_library::{Consent, Pin, Record, SkillKind};
 
 use crate::{Candidate, Rules, Terms};
 
@@ -21,9 +21,27 @@ impl Terms<'_> {
         running(locked.unwrap_or_else(|| record.wanted_programs())).with(&running(self.programs.to_vec())).run
     }
 
+    /// The programs and the variables that this install adds, and all the programs that the skill will then have.
+    pub(crate) fn programs_and_variables(
+        &self,
+        candidate: &Candidate,
+        previous: Option<&Record>,
+    ) -> (Consent, Vec<ProgramName>) {
+        let mut more = self.accept_programs(candidate, previous);
+        more.variables =
+            previous.iter().flat_map(|old| old.consent.variables.clone()).chain(self.variables.to_vec()).collect();
+        let kept = previous
+            .filter(|_| !matches!(self.rules, Rules::Typed(_)))
+            .map(|old| old.consent.clone())
+            .unwrap_or_default();
+        let held = kept.approved.shared_with(&running(candidate.record.wanted_programs())).with(&kept.added);
+        let programs = more.granted().with(&held).run;
+        (more, programs)
+    }
+
     /// Shows the programs that are new, and returns a consent with those that the user accepts.
     /// `previous` is the version that this one replaces, and what it asked for has been decided.
-    pub(crate) fn accept_programs(&self, Candidate { record, .. }: &Candidate, previous: Option<&Record>) -> Consent {
+    fn accept_programs(&self, Candidate { record, .. }: &Candidate, previous: Option<&Record>) -> Consent {
         let previous = previous.filter(|_| !matches!(self.rules, Rules::Typed(_)));
         let decided = previous.map(|old| match self.allow_native || self.pin().is_some() {
             true => old.consent.granted().run,
@@ -35,7 +53,9 @@ impl Terms<'_> {
         let has_python = new.run.contains(&ProgramName::of(Language::Python));
         let pinned = self.pin().map(native_wheels).filter(|wheels| !wheels.is_empty());
         let packages = pinned.as_ref().unwrap_or(&record.dependencies.native_python.wanted);
-        let packages = if has_python { &packages[..] } else { &[] };
+        // The install of a server has said what it fetches, and its own package is scanned.
+        let is_server = matches!(record.kind(), SkillKind::Server(..));
+        let packages = if has_python && !is_server { &packages[..] } else { &[] };
         let is_accepted = !new.is_empty() && {
             self.presenter.show_native(&NativeRequest { programs: &new.run, packages });
             self.allow_native

@@ -2,8 +2,8 @@
 
 use skillcell_format::{Language, ProgramName, SkillName};
 use skillcell_journal::AuditEvent;
-use skillcell_library::Record;
 use skillcell_library::dependencies::PackageRequest;
+use skillcell_library::{Record, SkillKind};
 
 use crate::plan::Plan;
 use crate::{Candidate, Error, Installer, Result};
@@ -53,22 +53,17 @@ impl Installer<'_> {
                 "{name} is part of Skillcell, and has no packages; add them to a skill of your own"
             )));
         }
+        if matches!(installed.kind(), SkillKind::Server(..) | SkillKind::RemoteServer(_)) {
+            return Err(Error::Packages(format!(
+                "{name} is an MCP server, and has only the packages that it depends on"
+            )));
+        }
         let (mut record, package) = (Record::clone(&installed), library.package(&installed)?);
         let mut plan = Plan::new(&package, added, self.0.engine.interpreters, &mut record);
         plan.npm.preferred.extend(library.pins(&installed.dependencies.npm)?);
         let scanned = self.less_accepted(skillcell_scanner::scan_with_tools(package, &record.tools))?;
-        let (python, environments, granted) = (None, Vec::new(), record.consent.granted());
-        let mut candidate = Candidate {
-            notes: Vec::new(),
-            is_rehearsed: false,
-            scanned,
-            record,
-            plan,
-            environments,
-            python,
-            is_provisioned: false,
-            declares_permissions: true,
-        };
+        let granted = record.consent.granted();
+        let mut candidate = Candidate::new(scanned, record, plan);
         self.provision(&mut candidate, None).await?;
         self.provision_native(&mut candidate, &granted.run, None)?;
         check_nothing_is_lost(&installed, &candidate.record)?;

@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 
 use skillcell_broker::Interpreters;
-use skillcell_format::{Language, Package, ProgramName};
+use skillcell_format::{Language, Package, ProgramName, Tree};
 use skillcell_library::dependencies::{Dependencies, PackageRequest, PackageSet};
 use skillcell_library::python::Environment;
-use skillcell_library::{Provided, Record, npm, python, statuses};
+use skillcell_library::{Provided, Record, SkillKind, npm, python, statuses};
 use skillcell_scanner::{Mentions, Needs, PROGRAMS};
 
 /// The programs whose work `skillcell install` does, those that only open something on the desktop at a job's end, and
@@ -42,6 +42,11 @@ pub(crate) enum Stage {
 impl Plan {
     /// Also resets `record` to a skill that has this plan, and nothing fetched yet.
     pub fn new(package: &Package, added: &[PackageRequest], interpreters: Interpreters, record: &mut Record) -> Self {
+        // A server's code runs only on a native interpreter, with the dependencies that its own package names.
+        let server = if let SkillKind::Server(request, _) = record.kind() { Some(request.clone()) } else { None };
+        let (nothing, own) = (server.as_ref().and_then(|_| Tree::new("").package("").ok()), added);
+        let (package, added) =
+            (nothing.as_ref().unwrap_or(package), server.as_ref().map_or(added, std::slice::from_ref));
         let (mut needs, mentions) = (skillcell_scanner::needs(package), Mentions::of(package));
         for script in needs.iter_mut().filter(|script| script.language == Language::JavaScript) {
             script.is_entry &= !npm::Wanted::is_template(&script.path);
@@ -53,7 +58,10 @@ impl Plan {
                 PackageRequest::Npm(request) => from_npm.push(request.clone()),
             }
         }
-        let python = python::Wanted::of(package, &needs, &mentions, &from_pypi, &interpreters.python);
+        let mut python = python::Wanted::of(package, &needs, &mentions, &from_pypi, &interpreters.python);
+        if server.is_some() {
+            (python.for_sandbox, python.left_out) = Default::default();
+        }
         let npm = npm::Wanted::of(package, &needs, &mentions, &from_npm, interpreters.javascript.provides);
         record.python = Environment {
             requirements: python.for_sandbox.clone(),
@@ -72,7 +80,7 @@ impl Plan {
             },
             ..Dependencies::default()
         };
-        record.consent.packages = added.to_vec();
+        record.consent.packages = own.to_vec();
         let plan = Self { needs, mentions, python, npm, wheel_commands: BTreeSet::new(), interpreters };
         plan.assess(record, Stage::Planned);
         plan
@@ -127,6 +135,9 @@ impl Plan {
             !from_pypi.contains(name) && !npm_commands.contains(name) && !self.wheel_commands.contains(*name)
         });
         names.extend(implied.into_iter().chain(needs_python.then_some("python3")).chain(needs_node.then_some("node")));
+        if let SkillKind::Server(request, _) = record.kind() {
+            names.insert(request.language().program());
+        }
 
         let (unconfinable, others): (Vec<_>, Vec<_>) =
             names.into_iter().partition(|name| PROGRAMS.is_unconfinable(name));

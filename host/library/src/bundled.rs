@@ -101,6 +101,7 @@ pub(crate) fn bundled_record(name: SkillName, description: String, digest: Strin
         scripts: Default::default(),
         python: Default::default(),
         dependencies: Default::default(),
+        server: Default::default(),
         consent: Default::default(),
     }
 }

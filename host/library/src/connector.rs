@@ -29,7 +29,7 @@ impl Record {
                 self.disabled_as(tool).is_none() && (!read_only || self.all_routes(tool).only_read())
             })
         };
-        if let Some(definition) = &self.connector {
+        if let Some(definition) = self.connector.as_ref().filter(|_| !self.is_remote_server()) {
             let is_offered = |name: &String| is_enabled(name) && (has_internal || !definition.tools[name].internal);
             self.tools = connector::specs(definition).into_iter().filter(|tool| is_offered(&tool.name)).collect();
         }
@@ -46,7 +46,10 @@ impl Record {
     /// For a connector, all that a call of `tool` may send. That is nothing unless the tool is enabled.
     pub fn routes(&self, tool: &str) -> Option<Routes> {
         let is_enabled = self.tools.iter().any(|own| own.name == tool);
-        self.connector.as_ref().map(|_| if is_enabled { self.all_routes(tool) } else { Routes::default() })
+        self.connector
+            .as_ref()
+            .filter(|_| !self.is_remote_server())
+            .map(|_| if is_enabled { self.all_routes(tool) } else { Routes::default() })
     }
 
     /// All that a call of a connector's `tool` would send if the tool were enabled.

@@ -112,6 +112,19 @@ impl PackageRequest {
         }
     }
 
+    /// The language of its registry.
+    pub fn language(&self) -> Language {
+        if matches!(self, Self::Pypi(_)) { Language::Python } else { Language::JavaScript }
+    }
+
+    /// What all requests for this package have in common.
+    pub fn without_versions(&self) -> String {
+        match self {
+            Self::Pypi(requirement) => format!("pypi:{}", requirement.name()),
+            Self::Npm(request) => format!("npm:{}", request.source),
+        }
+    }
+
     /// Its registry, and its name there.
     pub fn name(&self) -> (Registry, &str) {
         match self {

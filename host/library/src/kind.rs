@@ -1,8 +1,10 @@
 //! What kind of skill a record describes. This is the only code that works that out from the stored fields.
 
 use skillcell_format::connector::Definition;
+use url::Url;
 
-use crate::Record;
+use crate::dependencies::PackageRequest;
+use crate::{Origin, Record};
 
 /// The name of the bundled skill whose one tool runs command lines.
 pub const SHELL: &str = "shell";
@@ -20,6 +22,10 @@ pub enum SkillKind<'a> {
     Functions(&'a str),
     /// Its tools are the requests of a definition, which a component sends.
     Connector(&'a Definition, ComponentSource<'a>),
+    /// Its tools are those of an MCP server from this package, which runs in a compartment with these arguments.
+    Server(&'a PackageRequest, &'a [String]),
+    /// Its tools are those of the MCP server at this URL. Its definition says only how to sign in.
+    RemoteServer(&'a Url),
 }
 
 /// Where a component's bytes are.
@@ -40,8 +46,18 @@ impl SkillKind<'_> {
 }
 
 impl Record {
+    /// Whether it is an MCP server on another machine.
+    pub fn is_remote_server(&self) -> bool {
+        matches!(self.kind(), SkillKind::RemoteServer(_))
+    }
+
     /// What kind of skill it is.
     pub fn kind(&self) -> SkillKind<'_> {
+        match &self.origin {
+            Origin::Server { package, arguments } => return SkillKind::Server(package, arguments),
+            Origin::Remote { url } => return SkillKind::RemoteServer(url),
+            _ => {}
+        }
         let file = self.manifest.component.as_deref().unwrap_or_default();
         let own = self.component_digest.as_deref().map(|digest| ComponentSource::Own { file, digest });
         match (&self.connector, &self.manifest.functions, own) {

@@ -24,6 +24,7 @@ pub mod python;
 mod record;
 mod records;
 mod scripts;
+pub mod server;
 mod serving;
 mod settings;
 mod signature;

@@ -10,7 +10,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use skillcell_format::{Package, SkillName, Tree};
+use skillcell_format::{Package, SkillName, ToolSpec, Tree};
 use skillcell_scanner::Scanned;
 
 use crate::records::{Parsed, Records};
@@ -175,6 +175,19 @@ impl Library {
             Ok::<_, Error>(())
         };
         Ok(self.rewrite(skill, change)?.placement)
+    }
+
+    /// Stops an MCP server that has listed these tools, which are not those that were pinned, until it is updated.
+    pub fn note_changed_tools(&self, skill: &Record, tools: Vec<ToolSpec>) -> Result<(), Error> {
+        let _lock = self.lock()?;
+        let note = |record: &mut Record| {
+            // A session can still run the version from before an update.
+            if record.digest == skill.digest {
+                record.server.changed_tools = tools;
+            }
+            Ok(())
+        };
+        self.rewrite(skill, note).map(drop)
     }
 
     /// The caller holds the lock.

@@ -12,6 +12,7 @@ use url::Url;
 
 use crate::dependencies::{Dependencies, PackageRequest};
 use crate::python::Environment;
+use crate::server::ServerFacts;
 use crate::{Origin, ScriptStatus, StoredFormat, Versioned};
 
 /// An installed skill.
@@ -55,6 +56,9 @@ pub struct Record {
     /// The native programs and the other packages that it needs.
     #[serde(default)]
     pub dependencies: Dependencies,
+    /// What is known of it as an MCP server, if it is one.
+    #[serde(default, skip_serializing_if = "ServerFacts::is_empty")]
+    pub server: ServerFacts,
     /// What the user gave it.
     pub consent: Consent,
 }

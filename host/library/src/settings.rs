@@ -13,7 +13,7 @@ use crate::{Error, Home};
 #[derive(PartialEq, Eq, Hash, Deserialize)]
 #[serde(field_identifier, rename_all = "lowercase")]
 #[rustfmt::skip]
-enum Table { Gates, Network, Limits, Compiler, Undo, Workspace, Native, Model, Agent, Trace, Search, Serve, Sources, Rules }
+enum Table { Gates, Network, Limits, Compiler, Undo, Workspace, Native, Model, Agent, Agents, Trace, Search, Serve, Sources, Rules }
 
 impl Home {
     /// Reads the tables that `T` has fields for. A table that no part of Skillcell reads is an error.

@@ -7,9 +7,10 @@ use serde::{Deserialize, Serialize};
 use skillcell_format::{SkillName, Tree};
 use url::Url;
 
+use crate::dependencies::PackageRequest;
 use crate::location::{Location, is_page, readings};
 use crate::oci::{self, Reference};
-use crate::{Error, Publisher, git};
+use crate::{Error, Publisher, git, server};
 
 /// Where a skill came from.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -47,6 +48,19 @@ pub enum Origin {
         #[serde(default, skip_serializing_if = "Option::is_none")]
         publisher: Option<Publisher>,
     },
+    /// A package of npm or PyPI that is an MCP server.
+    Server {
+        /// The package, with the versions that were asked for.
+        package: PackageRequest,
+        /// What follows its program on the command line.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        arguments: Vec<String>,
+    },
+    /// An MCP server on another machine.
+    Remote {
+        /// Its endpoint.
+        url: Url,
+    },
 }
 
 impl Origin {
@@ -60,6 +74,8 @@ impl Origin {
             Self::Oci { repository, publisher, .. } => {
                 format!("oci {repository} {}", publisher.as_ref().map_or("", Publisher::fingerprint))
             }
+            Self::Server { package, .. } => format!("server {}", package.without_versions()),
+            Self::Remote { url } => format!("remote {url}"),
         }
     }
 }
@@ -78,6 +94,12 @@ impl fmt::Display for Origin {
                 f.write_str(&oci::spell(repository, reference))?;
                 digest.iter().filter(|&digest| digest != reference).try_for_each(|digest| write!(f, " at {digest:.19}"))
             }
+            Self::Server { package, arguments } if arguments.is_empty() => package.fmt(f),
+            Self::Server { package, arguments } => {
+                write!(f, "{package} --")?;
+                arguments.iter().try_for_each(|word| write!(f, " {}", skillcell_policy::shell_word(word)))
+            }
+            Self::Remote { url } => url.fmt(f),
         }
     }
 }
@@ -112,9 +134,13 @@ impl Source {
         Ok(Self::readings(text)?.swap_remove(0).0)
     }
 
-    /// Reads a path, an OCI reference, `URL[#REF[:FOLDER]]`, a forge's page, or `owner/repo[/FOLDER][@REF]`. A path that
+    /// Reads a server's package, a path, an OCI reference, `URL[#REF[:FOLDER]]`, a forge's page, or `owner/repo[/FOLDER][@REF]`. A path that
     /// exists comes first. Only a repository can tell which reading is meant, and one of them may name a skill.
     pub fn readings(text: &str) -> Result<Vec<(Self, Option<SkillName>)>, Error> {
+        if text.starts_with("npm:") || text.starts_with("pypi:") {
+            let origin = Origin::Server { package: text.parse().map_err(Error::Source)?, arguments: Vec::new() };
+            return Ok(vec![(Self { origin, folder: String::new() }, None)]);
+        }
         // A folder must not be able to stand in for what a URL or a digest names.
         let may_be_path = !text.contains("://") && !text.contains("@sha256:");
         if let Some(path) = Path::new(text).canonicalize().ok().filter(|_| may_be_path) {
@@ -149,6 +175,11 @@ impl Source {
             (_, None) => {}
             (Origin::Git { reference, .. }, new) => *reference = new,
             (Origin::Oci { reference, .. }, Some(new)) => *reference = new,
+            (origin @ Origin::Server { .. }, _) => {
+                return Err(Error::Source(format!(
+                    "{origin} has no ref; install it again with the version after its name"
+                )));
+            }
             (origin, _) => {
                 return Err(Error::Source(format!(
                     "{origin} is not a git URL, so it has no ref; a local repository is file://{origin}"
@@ -157,6 +188,16 @@ impl Source {
         }
         let folder = folder.unwrap_or(self.folder);
         self.folder = folder.split(['/', '\\']).filter(|part| !matches!(*part, "" | ".")).collect::<Vec<_>>().join("/");
+        Ok(self)
+    }
+
+    /// The same server, started with these arguments.
+    pub fn with_arguments(mut self, given: &[String]) -> Result<Self, Error> {
+        match &mut self.origin {
+            Origin::Server { arguments, .. } => *arguments = given.to_vec(),
+            _ if given.is_empty() => {}
+            origin => return Err(Error::Source(format!("{origin} is no MCP server, so it takes nothing after `--`"))),
+        }
         Ok(self)
     }
 
@@ -178,6 +219,15 @@ impl Source {
         let (tree, submodules) = match &mut origin {
             Origin::Bundled => {
                 return Err(Error::Source("a bundled skill comes with Skillcell, and has no other source".to_owned()));
+            }
+            // Its files are fetched with its dependencies, and its tools are read from the running server.
+            Origin::Server { package, .. } => {
+                (server::tree(&server::usual_name(package.name().1), "An MCP server.", "")?, Vec::new())
+            }
+            Origin::Remote { url } => {
+                return Err(Error::Source(format!(
+                    "{url} is a remote server; add it with `skillcell connector add --mcp {url}`"
+                )));
             }
             Origin::Path { path } => (Tree::open_without_build_output(path)?, Vec::new()),
             Origin::Git { url, reference, commit } => {

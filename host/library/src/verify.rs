@@ -33,7 +33,7 @@ impl Library {
         let component_digest = skill.tool_file().and_then(|path| package.file(path)).map(sha256);
         let is_faithful = self.is_sealed(&record.name)
             && component_digest == record.component_digest
-            && skill.connector.map(Definition::without_examples) == record.connector
+            && (record.is_remote_server() || skill.connector.map(Definition::without_examples) == record.connector)
             && skill.description == record.description
             && skill.manifest.is_none_or(|manifest| manifest == record.manifest);
         Ok((!is_faithful).then(|| "its record was edited".to_owned()))

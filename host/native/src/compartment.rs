@@ -1,6 +1,7 @@
 //! One call's compartment, and the steps of one program in it.
 
 use std::collections::HashSet;
+use std::ffi::OsString;
 use std::io;
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
@@ -8,8 +9,9 @@ use std::time::SystemTime;
 
 use parking_lot::Mutex;
 use skillcell_engine::{Exit, Process, Watch};
+use skillcell_policy::Grant;
 
-use crate::helper::protocol::Plan;
+use crate::helper::protocol::{Mounts, Plan};
 use crate::launch::{Namespaces, Running};
 use crate::monitor::Monitor;
 use crate::proxy::{Authority, Proxy};
@@ -17,13 +19,13 @@ use crate::view::{OwnFolders, View};
 use crate::{Error, Installed, changes, environment};
 
 /// What a shell reports of a program that was killed.
-const KILLED: u8 = 137;
+pub(crate) const KILLED: u8 = 137;
 
 /// What the native programs of one call share. Nothing is set up before the first one runs.
 pub struct Compartment {
-    helper: PathBuf,
+    pub(crate) helper: PathBuf,
     pub(crate) user_home: PathBuf,
-    namespaces: Namespaces,
+    pub(crate) namespaces: Namespaces,
     pub(crate) authority: OnceLock<Authority>,
     pub(crate) own_folders: Mutex<Option<Arc<OwnFolders>>>,
     /// The `.git` folders that the call has made, whose settings it may go on choosing.
@@ -55,11 +57,8 @@ impl Compartment {
         }
         let (own, own_watch, started) = (self.clone(), watch.clone(), SystemTime::now());
         let (running, handles, view) = blocking(move || {
-            let (view, mounts) = View::plan(&own, &own_watch, &programs)?;
-            let (grant, root) = (&own_watch.grant, view.folder.path().join("root"));
-            let (environment, limits) = (environment::of(grant, environment), grant.limits());
-            let largest_file = limits.written.max(limits.store).0.saturating_add(1);
-            let plan = Plan { root, mounts, arguments, environment, folder, processes: limits.processes, largest_file };
+            let (view, mounts) = View::plan(&own, &own_watch, &programs, &mut |_| {})?;
+            let plan = plan(&own_watch.grant, &view, mounts, arguments, environment, folder);
             tracing::debug!("the file system is planned");
             Running::start(&own.helper, &plan, streams, &own.namespaces)
                 .map(|(running, handles)| (running, handles, view))
@@ -69,7 +68,8 @@ impl Compartment {
 
         let monitors = [Monitor::of_processes(watch.clone(), handles.processes)?, Monitor::of_disk(view.disk.clone())?];
         // It is bound again to be dropped first, so that the program is dead before its folders are removed.
-        let (running, proxy) = (running, Proxy { watch, authority: self.authority.get() });
+        let (running, (_call, calls)) = (running, tokio::sync::watch::channel(Some(watch.clone())));
+        let proxy = Proxy { calls, authority: self.authority.get() };
         let signalled = async {
             signal.await.ok().inspect(|signal| running.signal(*signal));
             std::future::pending().await
@@ -87,6 +87,29 @@ impl Compartment {
             return Ok(Exit { code: KILLED, ..Exit::default() });
         }
         Ok(Exit { code, ..changes::commit(self, watch, view, started).await? })
+    }
+}
+
+/// The plan of a program that has no terminal, and ends with its call.
+pub(crate) fn plan(
+    grant: &Grant,
+    view: &View,
+    mounts: Mounts,
+    arguments: Vec<OsString>,
+    environment: Vec<(OsString, OsString)>,
+    folder: PathBuf,
+) -> Plan {
+    let limits = grant.limits();
+    Plan {
+        root: view.folder.path().join("root"),
+        environment: environment::of(grant, environment),
+        processes: limits.processes,
+        largest_file: limits.written.max(limits.store).0.saturating_add(1),
+        is_resident: false,
+        terminal: None,
+        mounts,
+        arguments,
+        folder,
     }
 }
 

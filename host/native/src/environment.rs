@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::env;
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
 use skillcell_engine::{NODE_MODULES, VENV};
@@ -53,6 +53,10 @@ pub(crate) fn of(grant: &Grant, parents: Vec<(OsString, OsString)>) -> Vec<(OsSt
     let defaults = DEFAULTS.into_iter().chain(certificates).chain([("NO_PROXY", &*own), ("no_proxy", &own)]);
     let mut variables: BTreeMap<OsString, OsString> =
         defaults.map(|(name, value)| (name.into(), value.into())).collect();
+    // A program that is told of a terminal has somebody at it.
+    if parents.iter().any(|(name, value)| name == "TERM" && value != "dumb") {
+        variables.remove(OsStr::new("NO_COLOR"));
+    }
     variables.extend(parents);
     let path = variables.entry("PATH".into()).or_default();
     *path = search_path(grant, path);

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::net::{Shutdown, TcpListener};
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::net::UnixStream;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 
 use parking_lot::Mutex;
@@ -29,6 +29,33 @@ pub(crate) struct Handles {
     pub proxy: TcpListener,
     /// The compartment's `/proc`.
     pub processes: OwnedFd,
+    /// For a resident, the root and the settings of each overlay that it can change, by that overlay's path.
+    pub overlays: Vec<(PathBuf, [OwnedFd; 2])>,
+    /// The outer end of its terminal.
+    pub terminal: Option<OwnedFd>,
+}
+
+/// Follows a program, and can kill it, for a task that does not own it.
+pub(crate) struct Follower(UnixStream);
+
+impl Follower {
+    /// Waits for the program's exit code, which comes once nothing runs in the compartment. `None` if it was killed.
+    pub async fn code(&self) -> Option<u8> {
+        readable(&self.0).await.ok()?;
+        if let (Report::Ended(code), _) = protocol::receive(&self.0).ok()? { Some(code) } else { None }
+    }
+
+    pub fn kill(&self) {
+        self.0.shutdown(Shutdown::Both).ok();
+    }
+}
+
+async fn readable(socket: &UnixStream) -> io::Result<()> {
+    // The copy shares the socket's flags, so neither blocks until the wait is over.
+    socket.set_nonblocking(true)?;
+    let (copy, mut start) = (tokio::net::UnixStream::from_std(socket.try_clone()?)?, [0]);
+    let peek = || Ok(rustix::net::recv(&copy, &mut start, rustix::net::RecvFlags::PEEK).map(drop)?);
+    copy.async_io(Interest::READABLE, peek).await.and_then(|()| socket.set_nonblocking(false))
 }
 
 impl Running {
@@ -50,16 +77,25 @@ impl Running {
         let files: Vec<_> = streams.iter().chain(&*namespaces).map(AsFd::as_fd).collect();
         // If the helper has failed already, its report says more than this error would.
         protocol::send(&running.socket, plan, &files).ok();
-        let (report, files) = protocol::receive(&running.socket)?;
-        match (report, <[_; 4]>::try_from(files)) {
-            (Report::Started, Ok([proxy, processes, user, network])) => {
-                *namespaces = vec![user, network];
-                Ok((running, Handles { proxy: proxy.into(), processes }))
+        let (mut overlays, mut terminal) = (Vec::new(), None);
+        let incomplete = |_| io::Error::other("the helper's report is incomplete");
+        loop {
+            match protocol::receive(&running.socket)? {
+                (Report::Overlay(path), files) => overlays.push((path, files.try_into().map_err(incomplete)?)),
+                (Report::Terminal, mut files) => terminal = files.pop(),
+                (Report::NotStarted(cause), _) => return Err(Error::Start(cause)),
+                (Report::NotConfined(cause), _) => return Err(Error::Confine(cause)),
+                (Report::Started | Report::Ended(_), files) => {
+                    let [proxy, processes, user, network] = files.try_into().map_err(incomplete)?;
+                    *namespaces = vec![user, network];
+                    return Ok((running, Handles { proxy: proxy.into(), processes, overlays, terminal }));
+                }
             }
-            (Report::NotStarted(cause), _) => Err(Error::Start(cause)),
-            (Report::NotConfined(cause), _) => Err(Error::Confine(cause)),
-            _ => Err(io::Error::other("the helper's report is incomplete").into()),
         }
+    }
+
+    pub fn follower(&self) -> io::Result<Follower> {
+        self.socket.try_clone().map(Follower)
     }
 
     /// Sends a signal to every process. Those that are left two seconds later are killed.
@@ -69,11 +105,7 @@ impl Running {
 
     /// Waits until [`Self::finish`] would not block.
     pub async fn ending(&self) -> io::Result<()> {
-        // The copy shares the socket's flags, so neither blocks until the wait is over.
-        self.socket.set_nonblocking(true)?;
-        let (copy, mut start) = (tokio::net::UnixStream::from_std(self.socket.try_clone()?)?, [0]);
-        let peek = || Ok(rustix::net::recv(&copy, &mut start, rustix::net::RecvFlags::PEEK).map(drop)?);
-        copy.async_io(Interest::READABLE, peek).await.and_then(|()| self.socket.set_nonblocking(false))
+        readable(&self.socket).await
     }
 
     /// Returns the program's exit code, once nothing runs in the compartment.

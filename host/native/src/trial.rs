@@ -32,7 +32,8 @@ fn run_shell(helper: &Path, scratch: &Path) -> Result<u8, Error> {
     mounts.insert("/trial".into(), Mount::Overlay { lower, upper, work, is_writable: true });
     let arguments = ["/bin/sh", "-c", "echo > file"].map(Into::into).into();
     let (environment, folder) = (Vec::new(), "/trial".into());
-    let plan = Plan { root, mounts, arguments, environment, folder, processes: 16, largest_file: 1 << 20 };
+    let (processes, largest_file, is_resident, terminal) = (16, 1 << 20, false, None);
+    let plan = Plan { root, mounts, arguments, environment, folder, processes, largest_file, is_resident, terminal };
     let null = || File::options().read(true).write(true).open("/dev/null").map(Into::into);
     let (running, _) = Running::start(helper, &plan, [null()?, null()?, null()?], &Default::default())?;
     Ok(running.finish()?)

@@ -26,6 +26,8 @@ pub struct Situation<'a> {
     pub allowed: &'a [Target],
     /// The tool, if it is a connector's.
     pub connector_tool: Option<&'a str>,
+    /// Whether the effect is another agent's request to its own model, which is what the user started it for.
+    pub is_to_provider: bool,
     /// Whether they allowed this tool for the session.
     pub tool_is_allowed: bool,
     /// Whether a call of this skill was cut off by a crash, so that nobody knows what it did.
@@ -52,6 +54,8 @@ pub enum Reason {
     Repeat,
     /// A native program wants the network.
     Network,
+    /// Another agent asks of its own accord.
+    AgentAsks,
     /// The mode asks about effects of this kind.
     Mode(Mode),
 }
@@ -76,6 +80,7 @@ impl fmt::Display for Reason {
             }
             Self::Repeat => f.write_str("an earlier call was cut off with its outcome unknown, and this may repeat it"),
             Self::Network => f.write_str("with the network it could send the workspace to the hosts that you allow"),
+            Self::AgentAsks => f.write_str("the agent wants your leave; what it then does is still held to its grant"),
             Self::Mode(mode) => write!(f, "the mode `{mode}` asks before this"),
         }
     }
@@ -100,7 +105,9 @@ impl Reason {
     pub fn scopes(&self, effect: &Effect) -> &'static [Scope] {
         use Scope::{Always, Once, Target, Tool};
         match (self, effect) {
-            (Self::Irreversible(_), _) | (_, Effect::Remember { .. } | Effect::Forget { .. }) => &[Once],
+            (Self::Irreversible(_) | Self::AgentAsks, _) | (_, Effect::Remember { .. } | Effect::Forget { .. }) => {
+                &[Once]
+            }
             (Self::Repeat, _) | (_, Effect::Command { .. }) => &[Once, Target],
             (Self::Mode(_), _) if !effect.is_external() => &[Once, Tool, Target, Always],
             _ => &[Once, Target, Always],
@@ -119,7 +126,8 @@ pub fn reason_to_ask(effect: &Effect, runs_later: &[PathBuf], situation: &Situat
     if let Some(path) = situation.unkept {
         return Some(Reason::Irreversible(path.to_owned()));
     }
-    let (mode, targets) = (situation.mode?, Target::of(effect, situation.connector_tool));
+    let (mode, targets) =
+        (situation.mode.filter(|_| !situation.is_to_provider)?, Target::of(effect, situation.connector_tool));
     if situation.is_uncertain && effect.is_external() && !targets.iter().all(is_allowed) {
         return Some(Reason::Repeat);
     }

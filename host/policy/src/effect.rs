@@ -24,7 +24,8 @@ pub enum Effect {
     Delete { path: PathBuf },
     /// A file or folder is renamed, replacing what is at `to`.
     Move { from: PathBuf, to: PathBuf },
-    /// A request is sent. The URL holds placeholders, never secrets. A `search` is a connector's fixed one, which only reads.
+    /// A request is sent. The URL holds placeholders, never secrets. A `search` changes nothing, whatever its
+    /// method: it is a connector's fixed search, or another agent's request to its model.
     Request {
         method: String,
         #[schemars(with = "String")]
@@ -39,6 +40,8 @@ pub enum Effect {
     Remember { text: String, everywhere: bool },
     /// Such a note is removed.
     Forget { text: String },
+    /// Another agent takes a step that it has asked leave for, in its own words. What the step then does are effects of their own.
+    Step { title: String },
 }
 
 impl Effect {
@@ -53,7 +56,11 @@ impl Effect {
                 vec![path]
             }
             Self::Move { from, to } => vec![from, to],
-            Self::Request { .. } | Self::Command { .. } | Self::Remember { .. } | Self::Forget { .. } => Vec::new(),
+            Self::Request { .. }
+            | Self::Command { .. }
+            | Self::Remember { .. }
+            | Self::Forget { .. }
+            | Self::Step { .. } => Vec::new(),
         }
     }
 
@@ -90,6 +97,7 @@ impl fmt::Display for Effect {
                 write!(f, "remember {text:?} in {} workspace", if *everywhere { "every" } else { "this" })
             }
             Self::Forget { text } => write!(f, "forget {text:?}"),
+            Self::Step { title } => write!(f, "go ahead with {title:?}"),
         }
     }
 }

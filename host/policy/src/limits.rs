@@ -112,6 +112,20 @@ impl Limits {
         }
     }
 
+    /// The defaults of another agent, whose one call lasts for a whole session and sends its conversation again with each step.
+    pub fn agent() -> Self {
+        let (traffic, memory) = (Size::mib(64 << 10), Size::mib(8192));
+        Self {
+            memory,
+            requests: 1_000_000,
+            sent: traffic,
+            received: traffic,
+            written: Size::mib(32 << 10),
+            processes: 4096,
+            ..Self::native()
+        }
+    }
+
     /// These limits with a package's own in their place. A package may go up to 1 GiB and ten minutes,
     /// or to the user's setting if that is higher; the error says which request is over.
     pub fn for_package(self, request: &LimitRequest) -> Result<Self, String> {

@@ -19,6 +19,10 @@ pub struct Mandate {
     pub hosts: Vec<NetRule>,
     /// Whether it may start native programs. A `host_command` never gets the network.
     pub commands: bool,
+    /// Another agent that does the work, in place of the server's model. It may start any of the system's programs.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<String>")]
+    pub agent: Option<SkillName>,
 }
 
 impl Mandate {

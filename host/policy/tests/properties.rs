@@ -105,7 +105,7 @@ proptest! {
         rules in rules(), other in rules(), is_listed: bool, paths in vec(path(), 8), urls in vec(r"https://(a|b)\.test(|/x)", 4),
     ) {
         let rules = Rules { added: rules.added.with(&Permissions { write: vec!["/elsewhere".parse().unwrap()], ..Permissions::default() }), ..rules };
-        let mandate = Mandate { mode: other.mode, skills: (!is_listed).then(Vec::new), hosts: other.added.net, commands: false };
+        let mandate = Mandate { mode: other.mode, skills: (!is_listed).then(Vec::new), hosts: other.added.net, commands: false, agent: None };
         let (free, held) = (rules.grant(), Rules { mandate: Some(mandate.clone()), ..rules.clone() }.grant());
         let may_change = is_listed && mandate.mode != Mode::Plan;
         for path in paths.iter().map(|path| Path::new(WORKSPACE).join(path).components().collect::<PathBuf>()) {

@@ -1,12 +1,11 @@
 //! One run of a script: an interpreter and all that it starts, until it exits, hits a limit or is cancelled.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use parking_lot::Mutex;
 use skillcell_engine::{Call, Failure, Meter, Watch};
-use skillcell_policy::{PLUGIN_FOLDER, Redacting};
+use skillcell_policy::Redacting;
 use tokio::sync::Notify;
 use wasmtime_wasi::p2::StreamError;
 
@@ -75,38 +74,9 @@ impl Sandbox {
         let input = if lends_input { jobs::Channel::new(StandardInput::ambient()) } else { jobs::Channel::new(Null) };
 
         let folder = script.folder.clone().unwrap_or_else(|| watch.grant.workspace().to_string_lossy().into_owned());
-        let own = watch.folders.package.iter().flat_map(|package| {
-            let skill = skillcell_engine::skill_folder(&watch.grant);
-            let plugin = if package.join(PLUGIN_FOLDER).is_dir() { skill.join(PLUGIN_FOLDER) } else { skill.clone() };
-            [
-                ("SKILL_DIR", &skill),
-                ("CLAUDE_SKILL_DIR", &skill),
-                ("CLAUDE_PLUGIN_ROOT", &plugin),
-                ("PLUGIN_ROOT", &plugin),
-            ]
-            .map(|(name, folder)| (name, folder.display().to_string()))
-        });
-        let usual = [
-            ("HOME", skillcell_engine::HOME),
-            ("CLAUDE_PLUGIN_DATA", skillcell_engine::HOME),
-            ("TMPDIR", skillcell_engine::TEMP),
-            ("PWD", &folder),
-            ("PATH", "/usr/bin:/bin"),
-            ("LANG", "C.UTF-8"),
-            ("TZ", &ambient_time_zone()),
-        ];
-        let mut environment: BTreeMap<_, _> = usual
-            .map(|(name, value)| (name, value.to_owned()))
-            .into_iter()
-            .chain(own)
-            .map(|(name, value)| (name.to_owned(), value))
-            .collect();
+        let environment = watch.environment(&folder, &script.environment);
         // Not even the user's own words carry a secret in.
         let redact = |text: &String| watch.grant.secrets().redactor().text(text.clone());
-        environment.extend(
-            watch.variables.iter().chain(&script.environment).map(|(name, value)| (name.clone(), redact(value))),
-        );
-        environment.extend(watch.grant.placeholders().map(|(name, placeholder)| (name.to_string(), placeholder)));
         let invocation = Invocation {
             arguments: script.arguments.iter().map(|word| redact(word).into()).collect(),
             environment: environment.into_iter().map(|(name, value)| (name.into(), value.into())).collect(),
@@ -140,12 +110,6 @@ impl Sandbox {
             code => Err(Failure::Exited(code)),
         }
     }
-}
-
-/// The user's time zone, as a value of `TZ`.
-fn ambient_time_zone() -> String {
-    let named = jiff::tz::TimeZone::system().iana_name().map(str::to_owned);
-    named.or_else(|| std::env::var("TZ").ok()).unwrap_or_else(|| "UTC".to_owned())
 }
 
 /// A script that goes on printing to a closed pipe ends as a shell would have it end.

@@ -637,6 +637,55 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/sessions/{id}/settings": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Sets one of the settings that the session's agent offers. */
+        post: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    id: string;
+                };
+                cookie?: never;
+            };
+            requestBody: {
+                content: {
+                    "application/json": components["schemas"]["SettingChoice"];
+                };
+            };
+            responses: {
+                /** @description Done. */
+                204: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content?: never;
+                };
+                /** @description An error. */
+                default: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Problem"];
+                    };
+                };
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/sessions/{id}/undo": {
         parameters: {
             query?: never;
@@ -1224,6 +1273,276 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/terminals": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Lists the open terminals. */
+        get: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description Done. */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["TerminalInfo"][];
+                    };
+                };
+                /** @description An error. */
+                default: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Problem"];
+                    };
+                };
+            };
+        };
+        put?: never;
+        /** Opens a terminal, with a confined shell. */
+        post: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody: {
+                content: {
+                    "application/json": components["schemas"]["NewTerminal"];
+                };
+            };
+            responses: {
+                /** @description Done. */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["TerminalInfo"];
+                    };
+                };
+                /** @description An error. */
+                default: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Problem"];
+                    };
+                };
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/terminals/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /** Closes a terminal. */
+        delete: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    id: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description Done. */
+                204: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content?: never;
+                };
+                /** @description An error. */
+                default: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Problem"];
+                    };
+                };
+            };
+        };
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/terminals/{id}/output": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Streams what a terminal prints, after its scrollback. */
+        get: {
+            parameters: {
+                query?: {
+                    after?: number | null;
+                };
+                header?: never;
+                path: {
+                    id: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description Each event's `id` is its number, and its `data` is one such object. */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "text/event-stream": components["schemas"]["Printed"];
+                    };
+                };
+                /** @description An error. */
+                default: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Problem"];
+                    };
+                };
+            };
+        };
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/terminals/{id}/input": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Types into a terminal. */
+        post: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    id: string;
+                };
+                cookie?: never;
+            };
+            requestBody: {
+                content: {
+                    "application/json": components["schemas"]["Keys"];
+                };
+            };
+            responses: {
+                /** @description Done. */
+                204: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content?: never;
+                };
+                /** @description An error. */
+                default: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Problem"];
+                    };
+                };
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/terminals/{id}/size": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Sets a terminal's size. */
+        post: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    id: string;
+                };
+                cookie?: never;
+            };
+            requestBody: {
+                content: {
+                    "application/json": components["schemas"]["WindowSize"];
+                };
+            };
+            responses: {
+                /** @description Done. */
+                204: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content?: never;
+                };
+                /** @description An error. */
+                default: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Problem"];
+                    };
+                };
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/skills": {
         parameters: {
             query?: never;
@@ -1644,6 +1963,21 @@ export interface components {
             mode: components["schemas"]["Mode"];
             /** @description A task may be started in each of these, or in a folder below. The first is the default. */
             workspaces: string[];
+            /** @description The other agents that are installed, and can do a session's tasks. */
+            agents: string[];
+            /** @description Whether a terminal may be opened. */
+            has_terminal: boolean;
+        };
+        /** @description One of another agent's settings, such as its model. */
+        AgentSetting: {
+            /** @description The name by which it is set. */
+            key: string;
+            /** @description The name that a person is shown. */
+            label: string;
+            /** @description Its present value. */
+            value: string;
+            /** @description The values that it can have. */
+            choices: components["schemas"]["Choice"][];
         };
         /** @description All that a person needs in order to answer. */
         Approval: {
@@ -1713,6 +2047,24 @@ export interface components {
             name: string;
             /** @description An object, or else the text that did not parse as one. */
             arguments: unknown;
+        };
+        /** @description A value that a setting can have. */
+        Choice: {
+            /** @description The value. */
+            value: string;
+            /** @description The name that a person is shown. */
+            label: string;
+        };
+        /** @description What another agent says of itself. */
+        Connection: {
+            /** @description Its own name for this session. */
+            session: string;
+            /** @description Its name and its version. */
+            title: string;
+            /** @description Whether it can take the session up again, and so be given another task. */
+            can_resume: boolean;
+            /** @description What the user may choose. */
+            settings: components["schemas"]["AgentSetting"][];
         };
         Decision: {
             allow: boolean;
@@ -1792,6 +2144,10 @@ export interface components {
             /** @constant */
             kind: "forget";
             text: string;
+        } | {
+            /** @constant */
+            kind: "step";
+            title: string;
         };
         /** @description An event in its place. */
         Entry: {
@@ -1884,6 +2240,15 @@ export interface components {
             event: "undone";
             effects: components["schemas"]["Effect"][];
             is_redo?: boolean;
+        } | {
+            /** @constant */
+            event: "connected";
+            connection: components["schemas"]["Connection"];
+        } | {
+            /** @constant */
+            event: "chosen";
+            setting: string;
+            value: string;
         } | ({
             /** @constant */
             event: "end";
@@ -1950,6 +2315,10 @@ export interface components {
              */
             bytes: number | null;
         };
+        Keys: {
+            /** @description What is typed. */
+            text: string;
+        };
         /** @description What did a span's work. */
         Kind: "task" | "model" | "tool";
         /** @description What a session did that no undo takes back. */
@@ -1969,6 +2338,8 @@ export interface components {
             hosts: string[];
             /** @description Whether it may start native programs. A `host_command` never gets the network. */
             commands: boolean;
+            /** @description Another agent that does the work, in place of the server's model. It may start any of the system's programs. */
+            agent?: string | null;
         };
         /** @description One step through a text. The steps are a flat list, so that no depth of nesting can exhaust a stack. */
         MarkdownStep: {
@@ -2018,8 +2389,14 @@ export interface components {
             workspace?: string | null;
             /** @description The files that it must write. */
             expect?: string[] | null;
+            /** @description One of the server's `agents`, which does the session's tasks in place of the model. */
+            agent?: string | null;
             /** @description Any text that the client makes up. The same request with the same one is carried out only once. */
             request_id?: string | null;
+        };
+        NewTerminal: {
+            /** @description One of the server's, or a folder below one. */
+            workspace?: string | null;
         };
         /** @description How a call ended. */
         Outcome: "ok" | "failed" | "cancelled" | "unknown";
@@ -2040,6 +2417,18 @@ export interface components {
             text: string;
             /** @description A PNG, JPEG, GIF or WebP image, in Base64. */
             image: string | null;
+        };
+        /** @description A piece of a terminal's output. */
+        Printed: {
+            /**
+             * Format: uint64
+             * @description How many bytes the terminal has printed, with these.
+             */
+            number: number;
+            /** @description The bytes, in Base64. The oldest are left out for a client that is more than 256 KiB behind. */
+            data: string;
+            /** @description Whether it is the last piece. */
+            has_ended: boolean;
         };
         /** @description The body of every error. */
         Problem: {
@@ -2108,6 +2497,12 @@ export interface components {
              */
             events: number;
         };
+        SettingChoice: {
+            /** @description The `key` of a setting in the session's last `connected` event. */
+            setting: string;
+            /** @description The `value` of one of its choices. */
+            value: string;
+        };
         Skill: {
             name: string;
             description: string;
@@ -2164,7 +2559,7 @@ export interface components {
         Start: {
             /** @description The session's name. */
             session: string;
-            /** @description As `provider/name`. */
+            /** @description As `provider/name`, or `agent/name` if another agent does the task. */
             model: string;
             /** @description The model's server. */
             base_url: string;
@@ -2178,6 +2573,13 @@ export interface components {
             expect: string[];
             /** @description The command line that must then succeed. */
             check: string | null;
+        };
+        TerminalInfo: {
+            /** @description Its name, which is also its session's in the audit log and for `skillcell undo`. */
+            id: string;
+            workspace: string;
+            /** @description RFC 3339, in UTC. */
+            started: string;
         };
         Texts: {
             texts: string[];
@@ -2304,6 +2706,12 @@ export interface components {
              * @default false
              */
             has_preview: boolean;
+        };
+        WindowSize: {
+            /** Format: uint16 */
+            rows: number;
+            /** Format: uint16 */
+            columns: number;
         };
     };
     responses: never;

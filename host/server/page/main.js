@@ -10,6 +10,8 @@ import { pairing } from './pairing.js';
 import { session } from './session.js';
 import { sessions } from './sessions.js';
 import { skills } from './skills.js';
+import { terminal } from './terminal.js';
+import { offerTerminals, terminals } from './terminals.js';
 import { onTokenChange, token } from './token.js';
 import { watchWaiting } from './waiting.js';
 import { work } from './work.js';
@@ -17,7 +19,10 @@ import { work } from './work.js';
 /** @import { Child } from './dom.js' */
 
 /** @type {Map<string, (signal: AbortSignal) => Child>} A view's signal fires when it is left. */
-const VIEWS = new Map(Object.entries({ sessions, new: newTask, schedule: newSchedule, inbox, work, skills, audit, devices }));
+const VIEWS = new Map(Object.entries({ sessions, new: newTask, schedule: newSchedule, inbox, work, terminals, skills, audit, devices }));
+
+/** The views of one thing, whose id follows the name in the address. */
+const SINGLE_VIEWS = new Map(Object.entries({ sessions: session, terminals: terminal }));
 
 let shown = new AbortController();
 
@@ -30,8 +35,10 @@ function route() {
   shown.abort();
   const { signal } = (shown = new AbortController());
   document.querySelector('dialog')?.close();
-  const view = name === 'sessions' && id ? () => session(id, signal) : (VIEWS.get(name) ?? sessions);
+  const single = SINGLE_VIEWS.get(name);
+  const view = single && id ? () => single(id, signal) : (VIEWS.get(name) ?? sessions);
   if (!isPairing) watchWaiting(signal);
+  if (!isPairing) void offerTerminals();
   fill(byId('main'), isPairing ? pairing(code ?? '') : view(signal));
 
   const links = [...byId('nav').querySelectorAll('a')];

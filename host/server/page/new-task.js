@@ -23,6 +23,12 @@ export function newTask() {
 /** @param {About} server */
 function taskForm(server) {
   const fields = taskFields(server);
+  const agent = h(
+    'select',
+    { name: 'agent' },
+    h('option', { value: '' }, server.model ? `Skillcell, with ${server.model}` : 'Skillcell'),
+    server.agents.map((name) => h('option', { value: name }, `${name}, confined`)),
+  );
   const inputs = h('input', { type: 'file', name: 'inputs', multiple: true });
   const problems = h('div', { class: 'stack', role: 'alert' });
   /** @type {Map<File, string>} Where each has gone, so that a second try does not ask to replace it. */
@@ -39,7 +45,8 @@ function taskForm(server) {
     // A second try after a reload has no files picked, and must be the same request.
     const names = (kept.values.uploaded = files.map(({ name }) => JSON.stringify(name)).join(', ') || kept.values.uploaded || '');
     const text = names ? `${typed}\n\nUploaded for this task: ${names}` : typed;
-    const { id } = await call('post', '/v1/sessions', { body: { text, mode, workspace, request_id: kept.requestId() } });
+    const body = { text, mode, workspace, agent: agent.value || undefined, request_id: kept.requestId() };
+    const { id } = await call('post', '/v1/sessions', { body });
     fields.clear(typed);
     uploaded.clear();
     kept.drop(Boolean(fields.box.value));
@@ -51,6 +58,7 @@ function taskForm(server) {
     'stack roomy',
     start,
     fields.text,
+    server.agents.length > 0 && field('Agent', agent),
     fields.settings,
     field('Inputs to upload first (optional)', inputs),
     problems,

@@ -1,5 +1,6 @@
 // One session: its state, its timeline, its files and its trace.
 
+import { agentSettings } from './agent-settings.js';
 import { call, hasStatus } from './client.js';
 import { composer } from './composer.js';
 import { button, tabs } from './controls.js';
@@ -57,7 +58,8 @@ function open(info, { head, body, signal, refresh }) {
     scrollTo(0, document.body.scrollHeight);
     refresh();
   });
-  const live = h('div', 'live', timeline.element, cards.element, box.element);
+  const settings = agentSettings(id);
+  const live = h('div', 'live', timeline.element, settings.element, cards.element, box.element);
 
   /** An approval is read from its top, however long it is. */
   function showLatest() {
@@ -80,12 +82,14 @@ function open(info, { head, body, signal, refresh }) {
     const entries = arrived.splice(0);
     if (signal.aborted) return;
     keepingUp(() => entries.forEach((entry) => timeline.take(entry)));
+    entries.forEach(settings.take);
+    showComposer();
     if (timeline.mode) box.setLastMode(timeline.mode);
     const news = entries.filter(({ number }) => number > info.events);
     if (news.some(({ event }) => event === 'question' || event === 'answer')) refreshWaiting();
     if (news.some(({ event }) => event === 'start' || event === 'end')) refresh();
   }
-  follow(id, signal, (entry) => arrived.push(entry) === 1 && requestAnimationFrame(draw));
+  follow('/v1/sessions/{id}/events', id, signal, (entry) => arrived.push(entry) === 1 && requestAnimationFrame(draw));
 
   const { bar, panel } = tabs(signal, {
     Timeline: () => {
@@ -109,6 +113,13 @@ function open(info, { head, body, signal, refresh }) {
     stop.hidden = state !== 'running';
     undoing.hidden = state === 'running';
     box.setRunning(state === 'running');
+    showComposer();
+  }
+
+  /** An agent that cannot take its session up again can be steered, but not given another task. */
+  function showComposer() {
+    box.element.hidden = state !== 'running' && !settings.canResume();
+    settings.element.hidden = box.element.hidden || !settings.element.hasChildNodes();
   }
 
   onWaiting(async (waiting) => {

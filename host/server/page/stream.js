@@ -1,18 +1,23 @@
-// A session's events, each once and in order, over as many connections as it takes.
+// A session's events or a terminal's output, each piece once and in order, over as many connections as it takes.
 // `EventSource` cannot send a header, and the token goes nowhere else.
 
 import { hasStatus, send } from './client.js';
 import { complain, setOffline } from './notices.js';
 
-/** @import { Entry } from './types.js' */
+/** @import { Entry, Printed } from './types.js' */
 
 /** The server sends something every 15 seconds. */
 const STALL_MILLIS = 40_000;
 const FIRST_WAIT_MILLIS = 500;
 const LONGEST_WAIT_MILLIS = 15_000;
 
-/** @param {string} id @param {AbortSignal} signal @param {(entry: Entry) => void} take */
-export function follow(id, signal, take) {
+/** @typedef {{ '/v1/sessions/{id}/events': Entry, '/v1/terminals/{id}/output': Printed }} Pieces */
+
+/**
+ * @template {keyof Pieces} P
+ * @param {P} path @param {string} id @param {AbortSignal} signal @param {(entry: Pieces[P]) => void} take
+ */
+export function follow(path, id, signal, take) {
   let [after, failures, timer] = [0, 0, 0];
   let connection = new AbortController();
 
@@ -34,14 +39,14 @@ export function follow(id, signal, take) {
     const own = (connection = new AbortController()).signal;
     connectIn(STALL_MILLIS);
     try {
-      const response = await send('get', '/v1/sessions/{id}/events', { id, query: { after }, signal: own });
+      const response = await send('get', /** @type {keyof Pieces} */ (path), { id, query: { after }, signal: own });
       setOffline('stream', false);
       for await (const lines of linesOf(response)) {
         if (own.aborted) return;
         failures = 0;
         connectIn(STALL_MILLIS);
         for (const line of lines.filter((line) => line.startsWith('data:'))) {
-          /** @type {Entry} */
+          /** @type {Pieces[P]} */
           const entry = JSON.parse(line.slice('data:'.length));
           after = entry.number;
           take(entry);

@@ -90,6 +90,8 @@ export function described(effect, workspace) {
       const words = effect.argv.map((word) => (/^[\w/.:=-]+$/.test(word) ? word : JSON.stringify(word)));
       return `run ${words.join(' ')}${effect.network ? ', with the network' : ''}`;
     }
+    case 'step':
+      return `go ahead with ${JSON.stringify(effect.title)}`;
     case 'remember':
       return `remember ${JSON.stringify(effect.text)} in ${effect.everywhere ? 'every' : 'this'} workspace`;
     case 'forget':

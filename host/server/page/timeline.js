@@ -95,6 +95,8 @@ export class Timeline {
         );
       case 'verified':
         return this.#add(agent, this.results.claim(entry));
+      case 'chosen':
+        return this.#add(agent, rows.aside(`The agent's ${entry.setting} was set to ${entry.value}.`));
       case 'undone':
         this.results.undo(entry);
         return this.#add(agent, rows.undone(entry, this.#session.workspace));

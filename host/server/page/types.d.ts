@@ -7,6 +7,7 @@ type Schemas = components['schemas'];
 export type About = Schemas['About'];
 export type Approval = Schemas['Approval'];
 export type AuditEntry = Schemas['AuditEntry'];
+export type Connection = Schemas['Connection'];
 export type Decision = Schemas['Decision'];
 export type Denial = Schemas['Denial'];
 export type Device = Schemas['Device'];
@@ -21,6 +22,8 @@ export type Scope = Schemas['Scope'];
 export type SessionInfo = Schemas['SessionInfo'];
 export type Skill = Schemas['Skill'];
 export type Span = Schemas['Span'];
+export type Printed = Schemas['Printed'];
+export type TerminalInfo = Schemas['TerminalInfo'];
 export type Ticket = Schemas['Ticket'];
 export type Waiting = Schemas['Waiting'];
 

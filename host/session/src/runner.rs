@@ -3,13 +3,14 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use skillcell_agent::{Bounds, Ending, Event, Log, LogEntry, Model, OpenReason, Settings, Store, Task, trace};
+use skillcell_agent::{Bounds, Driver, Ending, Event, Log, LogEntry, OpenReason, Settings, Store, Task, trace};
 use skillcell_broker::{Broker, Session, SessionOptions};
 use skillcell_policy::{Effect, Redactor};
 use tokio::task::JoinHandle;
 
+use crate::acp::AcpAgent;
 use crate::toolbox::SessionToolbox;
-use crate::{Catalogue, Result, TicketTools, past};
+use crate::{Catalogue, Result, TicketTools, Worker, past};
 
 /// What all of a process's sessions share.
 pub struct SessionSetup {
@@ -30,8 +31,8 @@ pub struct SessionRunner {
     pub setup: Arc<SessionSetup>,
     /// The broker's side of it. A caller may narrow its mode, or give it an approver.
     pub session: Session,
-    /// The model that it asks.
-    pub model: Arc<Model>,
+    /// Who does its tasks.
+    pub worker: Worker,
     bounds: Option<Bounds>,
 }
 
@@ -47,19 +48,24 @@ impl SessionSetup {
         if effects.is_empty() {
             return Ok(());
         }
+        self.add_event(session, &Event::Undone { effects: effects.to_vec(), is_redo })
+    }
+
+    /// Adds an event to a stored session that no process is writing.
+    pub fn add_event(&self, session: &str, event: &Event) -> Result<()> {
         let keys = self.settings.model.keys(self.key_env.as_deref());
         let redactor = self.broker.vault.redactor(keys).map_err(skillcell_broker::Error::from)?;
-        Ok(self.store.add_event(
-            session,
-            &Event::Undone { effects: effects.to_vec(), is_redo },
-            &redactor.snapshot(),
-        )?)
+        Ok(self.store.add_event(session, event, &redactor.snapshot())?)
     }
 
     /// Takes the stored secrets and the models' keys out of text.
-    pub fn redactor(&self, model: &Model) -> Result<Arc<Redactor>, skillcell_broker::Error> {
-        let named = model.key_env().into_iter().chain(self.key_env.as_deref());
-        Ok(self.broker.vault.redactor(self.settings.model.keys(named))?)
+    pub fn redactor(&self, worker: &Worker) -> Result<Arc<Redactor>, skillcell_broker::Error> {
+        let named = worker.model().and_then(|model| model.key_env()).into_iter().chain(self.key_env.as_deref());
+        let mut keys = self.settings.model.keys(named);
+        if let Worker::Agent(_, profile) = worker {
+            keys.extend(profile.keys());
+        }
+        Ok(self.broker.vault.redactor(keys)?)
     }
 }
 
@@ -68,11 +74,11 @@ impl SessionRunner {
     pub fn new(
         setup: &Arc<SessionSetup>,
         workspace: &Path,
-        model: Arc<Model>,
+        worker: Worker,
         ticket: Option<Bounds>,
         mut options: SessionOptions,
     ) -> Result<Self> {
-        let (id, redactor) = (options.id.get_or_insert_with(skillcell_ambient::new_id), setup.redactor(&model)?);
+        let (id, redactor) = (options.id.get_or_insert_with(skillcell_ambient::new_id), setup.redactor(&worker)?);
         let bounds = ticket.map_or_else(|| setup.store.bounds(id), |bounds| Ok(Some(bounds)))?;
         if let Some(Bounds { mandate, has_own_stores }) = bounds.clone() {
             options.stores = has_own_stores.then(|| own_stores(&setup.broker, id));
@@ -80,7 +86,7 @@ impl SessionRunner {
             (options.named, options.mandate) = (mandate.hosts.clone(), Some(mandate));
         }
         let session = setup.broker.session(workspace, SessionOptions { redactor, ..options })?;
-        Ok(Self { setup: setup.clone(), session, model, bounds })
+        Ok(Self { setup: setup.clone(), session, worker, bounds })
     }
 
     /// Makes this process the session's one writer. `show` gets each new event.
@@ -109,7 +115,13 @@ impl SessionRunner {
         let catalogue = Catalogue::new(broker, &self.session, |_| false)?;
         past::restore(broker, store, &self.session, &catalogue)?;
         let toolbox = SessionToolbox::new(broker.clone(), self.session.clone(), catalogue, ticket);
-        let ending = skillcell_agent::run(task, log, self.model.clone(), Arc::new(toolbox)).await;
+        let driver = match self.worker.clone() {
+            Worker::Model(model) => Driver::Model(model),
+            Worker::Agent(name, profile) => {
+                Driver::Other(Arc::new(AcpAgent::new(broker.clone(), self.session.clone(), name, profile)))
+            }
+        };
+        let ending = skillcell_agent::run(task, log, driver, Arc::new(toolbox)).await;
         let (endpoint, id) = (settings.trace.otlp.clone().filter(|_| !log.is_frozen()), log.id().to_owned());
         let spans = endpoint.as_ref().map(|_| trace::spans(store, &id, before)).transpose()?;
         let export = tokio::spawn(async move {

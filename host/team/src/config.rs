@@ -95,6 +95,7 @@ pub(crate) struct Terms {
     skills: Vec<SkillName>,
     hosts: Vec<NetRule>,
     commands: bool,
+    pub(crate) agent: Option<SkillName>,
     pub(crate) max_tokens: NonZeroU32,
     /// In which each ticket gets a folder of its own.
     pub(crate) folder: Option<PathRule>,
@@ -109,6 +110,7 @@ impl Default for Terms {
             skills: ["files", "office", "shell"].iter().filter_map(|name| name.parse().ok()).collect(),
             hosts: Vec::new(),
             commands: false,
+            agent: None,
             max_tokens: const { NonZeroU32::new(2_000_000).unwrap() },
             folder: None,
             repository: None,
@@ -123,6 +125,7 @@ impl Terms {
             skills: Some(self.skills.clone()),
             hosts: self.hosts.clone(),
             commands: self.commands,
+            agent: self.agent.clone(),
         }
     }
 }
@@ -220,6 +223,12 @@ impl Config {
 
     fn check_terms(&self, broker: &Broker, source: &str, terms: &Terms) -> Result<(), String> {
         terms.skills.iter().try_for_each(|name| broker.catalog.skill(name).map(drop).map_err(|it| it.to_string()))?;
+        if let Some(named) = &terms.agent {
+            let (name, _) = broker.agent_profile(named).map_err(|error| error.to_string())?;
+            if name != *named {
+                return Err(format!("write `agent = \"{name}\"`"));
+            }
+        }
         match &terms.repository {
             Some(_) if self.sources[source].kind.is_forge() => {
                 Err("a forge's ticket works on its event's own `repository`".to_owned())

@@ -23,7 +23,7 @@ pub use board::approvals::{Approval, Waiting};
 pub use board::{Board, Heard, NewSchedule, Schedule, Ticket, TicketState, When};
 pub use inbox::Inbox;
 pub use sessions::{ManagerOptions, NewTask, SessionManager};
-pub use settings::ServeSettings;
+pub use settings::{ServeSettings, TerminalSettings};
 pub use sources::Delivery;
 pub use team::Team;
 

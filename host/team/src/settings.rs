@@ -27,6 +27,26 @@ pub struct ServeSettings {
     pub ntfy: Option<Url>,
     /// The variable that holds that topic's token.
     pub ntfy_token_env: Option<String>,
+    /// The terminal on the page.
+    pub terminal: TerminalSettings,
+}
+
+/// `[serve.terminal]` in the config.
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct TerminalSettings {
+    /// Whether a paired device may open a terminal.
+    pub enabled: bool,
+    /// A terminal is closed once nothing has been typed or printed in it for this long.
+    pub idle_timeout: Span,
+    /// The most terminals that are open at once.
+    pub max_open: NonZeroU16,
+}
+
+impl Default for TerminalSettings {
+    fn default() -> Self {
+        Self { enabled: false, idle_timeout: Span::secs(1800), max_open: const { NonZeroU16::new(4).unwrap() } }
+    }
 }
 
 impl Default for ServeSettings {
@@ -39,6 +59,7 @@ impl Default for ServeSettings {
             webhook: None,
             ntfy: None,
             ntfy_token_env: None,
+            terminal: TerminalSettings::default(),
         }
     }
 }

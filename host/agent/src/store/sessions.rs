@@ -58,7 +58,7 @@ impl Store {
         let mut sessions = self.with(|connection| {
             let mut statement = connection.prepare(
                 "SELECT id, workspace, title, started,
-                    (SELECT entry FROM events WHERE session = sessions.id AND entry ->> 'event' IS NOT 'undone'
+                    (SELECT entry FROM events WHERE session = sessions.id AND IFNULL(entry ->> 'event', '') NOT IN ('undone', 'chosen')
                         ORDER BY number DESC LIMIT 1),
                     (SELECT coalesce(max(number), 0) FROM events WHERE session = sessions.id)
                 FROM sessions WHERE id >= ?1 AND id < ?1 || '~'",
@@ -132,6 +132,14 @@ impl Store {
     pub fn last_start(&self, session: &str) -> Result<Option<Start>, StoreError> {
         self.first(
             "SELECT entry FROM events WHERE session = ? AND entry ->> 'event' = 'start' ORDER BY number DESC",
+            [session],
+        )
+    }
+
+    /// How the session's agent last described itself, if another agent works in it.
+    pub fn last_connection(&self, session: &str) -> Result<Option<crate::Connection>, StoreError> {
+        self.first(
+            "SELECT entry -> 'connection' FROM events WHERE session = ? AND entry ->> 'event' = 'connected' ORDER BY number DESC",
             [session],
         )
     }

@@ -2,6 +2,7 @@
 
 mod installs;
 mod interpreters;
+pub(crate) mod resident;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -27,6 +28,8 @@ pub(crate) enum Purpose {
     Command,
     /// It runs the user's check, whose verdict stands without the files that it leaves.
     Check,
+    /// It runs another agent, or a command that the user typed.
+    Agent,
 }
 
 /// Starts the native programs of one call.
@@ -104,9 +107,12 @@ impl NativeRunner {
     }
 
     /// What the skill's packages need to be told.
-    fn variables(&self, watch: &Watch, process: &Process) -> Vec<(OsString, OsString)> {
-        let given =
-            |name: &str| process.environment.iter().find(|(own, _)| own == name).map(|(_, value)| value.clone());
+    pub(crate) fn variables(
+        watch: &Watch,
+        arguments: &[OsString],
+        given: &[(OsString, OsString)],
+    ) -> Vec<(OsString, OsString)> {
+        let given = |name: &str| given.iter().find(|(own, _)| own == name).map(|(_, value)| value.clone());
         // Bytecode in the workspace would later run outside the sandbox.
         let mut own: Vec<(_, OsString)> =
             vec![("PYTHONPYCACHEPREFIX", format!("{}/.cache/python", skillcell_engine::HOME).into())];
@@ -116,12 +122,12 @@ impl NativeRunner {
             own.push(("PYTHONPATH", folders.join(":".as_ref())));
         }
         // No file in the workspace may pose as a module to a Python that one of the skill's scripts starts.
-        let imports_from_here = process.arguments.get(1).is_some_and(|option| option == "-m" || option == "-c");
+        let imports_from_here = arguments.get(1).is_some_and(|option| option == "-m" || option == "-c");
         own.extend(
             given("SKILLCELL_CONFINED_IMPORTS").filter(|_| imports_from_here).map(|_| ("PYTHONSAFEPATH", "1".into())),
         );
         let mut places = [(&watch.folders.venv, VENV), (&watch.folders.node_modules, NODE_MODULES)];
-        places.sort_by_key(|(_, path)| process.arguments[0] != "python3" && *path == VENV);
+        places.sort_by_key(|(_, path)| arguments[0] != "python3" && *path == VENV);
         if let Some((_, path)) =
             places.iter().find(|(folder, _)| folder.as_ref().is_some_and(|it| it.join(BROWSERS).is_dir()))
         {
@@ -184,7 +190,7 @@ impl NativePrograms for NativeRunner {
             let missing = || format!("there is no such program; {}", how_to_install(&written));
             programs.push(locate(&written, grant.toolchains()).ok_or_else(missing)?);
         }
-        process.environment.extend(self.variables(watch, &process));
+        process.environment.extend(Self::variables(watch, &process.arguments, &process.environment));
         let packages = &self.skill.dependencies.native_python;
         let lacks_packages = process.arguments[0] == "python3"
             && !packages.wanted.is_empty()

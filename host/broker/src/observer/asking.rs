@@ -9,8 +9,9 @@ use skillcell_policy::{Denial, Effect, Reason, Scope, Situation, Target, reason_
 
 use super::Observer;
 use crate::approval::Refusal;
+use crate::native::Purpose;
 use crate::own_tool::AT_A_TERMINAL;
-use crate::{Error, Question, Result, diff, own_name};
+use crate::{Error, Question, Result, diff};
 
 const LOSS_REMEDY: &str = "raise `call` under [undo] in the config";
 
@@ -44,6 +45,7 @@ impl Observer {
             always: &always,
             allowed: history.targets.get(&owner).map_or(&[], Vec::as_slice),
             connector_tool: self.connector_tool(),
+            is_to_provider: self.is_to_provider(effect),
             tool_is_allowed: history.tools.iter().any(|(skill, tool)| *skill == owner && *tool == self.tool),
             is_uncertain: history.uncertain.contains(name),
             unkept,
@@ -128,6 +130,7 @@ impl Observer {
                 fingerprint,
                 can_be_redone,
                 has_used_store,
+                has_stored_grant: self.purpose == Purpose::Skill,
                 ..basic
             };
             self.session.ask(question).await
@@ -169,7 +172,7 @@ impl Observer {
             format!("{command} --always {}", shell_word(&target.to_string()))
         });
         match (reason, effect) {
-            (Reason::PrivateData(_), Effect::Request { url, .. }) if self.skill.name == own_name() => {
+            (Reason::PrivateData(_), Effect::Request { url, .. }) if self.purpose != Purpose::Skill => {
                 format!("start the task with --allow-net {}", shell_word(&url.origin().ascii_serialization()))
             }
             (Reason::PrivateData(_), Effect::Request { url, .. }) => {
@@ -180,7 +183,7 @@ impl Observer {
             }
             (Reason::Repeat, _) => "resume the session at a terminal".to_owned(),
             (Reason::Irreversible(_), _) => LOSS_REMEDY.to_owned(),
-            _ if self.skill.name == own_name() => AT_A_TERMINAL.to_owned(),
+            _ if self.purpose != Purpose::Skill => AT_A_TERMINAL.to_owned(),
             _ => grant,
         }
     }

@@ -16,9 +16,10 @@ use skillcell_egress::Reply;
 use skillcell_engine::{Failure, Finished, Hook, Pending};
 use skillcell_journal::{AuditEvent, AuditLog, Ending, UndoRecorder, spare_name};
 use skillcell_library::{Library, Record};
-use skillcell_policy::{Denial, Effect, FileChange, Limit, NewBytes, Reason, Redactor, Target};
+use skillcell_policy::{Denial, Effect, FileChange, Grant, Limit, NewBytes, Reason, Redactor, Target};
 
 use crate::body::Attached;
+use crate::native::Purpose;
 use crate::permit::CallPermit;
 use crate::{CallReport, Error, Result, Session};
 
@@ -30,6 +31,8 @@ pub(crate) struct Observer {
     pub(crate) id: String,
     pub(crate) session: Session,
     pub(crate) skill: Arc<Record>,
+    pub(crate) grant: Arc<Grant>,
+    pub(crate) purpose: Purpose,
     pub(crate) tool: String,
     /// Whether the caller chose the code, and not only a tool's arguments.
     pub(crate) runs_script: bool,
@@ -55,7 +58,7 @@ pub(crate) struct Seen {
     /// The deletes still to come that the last yes covered.
     deletes: BTreeSet<PathBuf>,
     /// After one no, a call does not get to wear the user down.
-    was_refused: bool,
+    pub(crate) was_refused: bool,
     had_request_allowed: bool,
     has_used_store: bool,
     was_asked: bool,
@@ -78,7 +81,8 @@ impl Observer {
         let Seen { mut effects, denials, was_asked, unrecorded, .. } = std::mem::take(&mut *self.seen.lock());
         let is_repeatable = matches!(result, Err(Failure::Conflict { used_store: false, .. }))
             && !(had_input || was_asked || effects.iter().any(Effect::is_external));
-        let ending = ending_after(&result, is_repeatable);
+        // An agent's changes are many jobs, and those that it finished stay.
+        let ending = if self.purpose == Purpose::Agent { Ending::Keep } else { ending_after(&result, is_repeatable) };
         let recorded = self.recorder.lock().finish(ending)?;
         let redacted = |effects: Vec<Effect>| effects.iter().map(|it| self.redactor.effect(it)).collect::<Vec<_>>();
         if ending != Ending::Keep {
@@ -99,7 +103,18 @@ impl Observer {
         unrecorded.map_or(Ok(report), Err)
     }
 
-    fn record(&self, event: AuditEvent) {
+    /// The effects and the denials since this was last called, for a call that lasts. It may then ask again after a no.
+    pub(crate) fn take_news(&self) -> (Vec<Effect>, Vec<Denial>) {
+        let mut seen = self.seen.lock();
+        seen.was_refused = false;
+        (std::mem::take(&mut seen.effects), std::mem::take(&mut seen.denials))
+    }
+
+    fn is_to_provider(&self, effect: &Effect) -> bool {
+        matches!(effect, Effect::Request { method, url, .. } if self.grant.is_to_provider(method, url))
+    }
+
+    pub(crate) fn record(&self, event: AuditEvent) {
         if let Err(error) = self.audit.append(&self.skill.name, Some(self.session.id()), Some(&self.id), event) {
             self.seen.lock().unrecorded.get_or_insert(error.into());
         }
@@ -201,7 +216,8 @@ impl Hook for Observer {
     fn after(&self, effect: &Effect) {
         // A guest can come by a secret's value in a file that it may read.
         let effect = self.redactor.effect(effect);
-        self.seen.lock().effects.push(effect.clone());
+        // An agent's requests to its model are in the audit log, and are no part of its work.
+        self.seen.lock().effects.extend((!self.is_to_provider(&effect)).then(|| effect.clone()));
         self.record(AuditEvent::Effect { effect: self.session.state.redactor.effect(&effect) });
     }
 

@@ -4,6 +4,7 @@ use anyhow::{Context, Result, bail};
 use clap::Subcommand;
 use serde_json::{Value, json};
 use skillcell_broker::{Broker, Content, SessionOptions};
+use skillcell_connectors::Staleness;
 use skillcell_format::SkillName;
 use skillcell_library::{Credentials, Record};
 use skillcell_policy::Risk;
@@ -45,6 +46,16 @@ impl Connector {
             Self::Test { name } => {
                 let skill = broker.catalog.skill(&name)?;
                 skill.connector.as_ref().with_context(|| format!("{name} is not a connector"))?;
+                if skill.is_remote_server() {
+                    let (credentials, _) = broker.connectors().live_credentials(&skill, Staleness::ByClock).await?;
+                    let listed = broker
+                        .list_remote_server(&skill, &credentials)
+                        .await
+                        .inspect_err(|error| note!("error: {error}"));
+                    return Ok(listed
+                        .inspect(|listing| say!("{name} works: it lists {} tools", listing.tools.len()))
+                        .map_or(1, |_| 0));
+                }
                 Ok(check(broker, &skill, None).await?.map_or(1, |answer| {
                     say!("{name} works: {answer}");
                     0
@@ -102,6 +113,9 @@ fn summary(broker: &Broker, skill: &Record) -> Option<Value> {
         };
         json!({"name": name, "description": tool.description, "request": tool.request, "writes": writes, "enabled": enabled})
     });
+    let remote = skill.tools.iter().filter(|_| skill.is_remote_server()).map(|tool| {
+        json!({"name": tool.name, "description": tool.description, "request": "tools/call", "writes": true, "enabled": true})
+    });
     Some(json!({
         "name": skill.name,
         "title": definition.title,
@@ -110,6 +124,6 @@ fn summary(broker: &Broker, skill: &Record) -> Option<Value> {
         "configured": connection.is_some(),
         "read_only": connection.is_some_and(|own| own.read_only),
         "base_url": connection.map(|own| &own.base_url).or((!definition.needs_url).then_some(&definition.base_url)),
-        "tools": tools.collect::<Vec<_>>(),
+        "tools": tools.chain(remote).collect::<Vec<_>>(),
     }))
 }

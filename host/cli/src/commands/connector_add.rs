@@ -6,23 +6,52 @@ use skillcell_broker::Broker;
 use skillcell_connectors::{Connectors, Flow};
 use skillcell_format::connector::{Definition, Send};
 use skillcell_format::{NetRule, SkillName};
-use skillcell_library::{Connection, Credentials, Record};
+use skillcell_library::{Connection, Credentials, Origin, Record};
 use url::Url;
 
 use super::connector::check;
+use super::connector_mcp::{RemoteServer, SignIn};
+use super::consent::ConsentFlags;
 use super::secret::read_value;
 use crate::terminal::one_line;
+
+const NOT_FOR_MCP: [&str; 10] = [
+    "base_url",
+    "user",
+    "read_only",
+    "read_write",
+    "disable",
+    "enable",
+    "trust_searches",
+    "device",
+    "keep_token",
+    "no_check",
+];
 
 #[derive(Args)]
 #[command(
     after_help = "What is left out stays as it was, but a new sign-in needs --client-id again. Exits with 1 if the check fails, and then changes nothing.\n\n\
     Examples:\n  gh auth token | skillcell connector add github --read-only\n  \
     skillcell connector add gitea --base-url https://git.example.com\n  \
-    skillcell connector add gmail --client-id ID --client-secret"
+    skillcell connector add gmail --client-id ID --client-secret\n  \
+    skillcell connector add --mcp https://mcp.example.com/mcp --as example --oauth"
 )]
 pub struct Add {
     /// One of those in `skillcell connector list`
-    service: SkillName,
+    #[arg(required_unless_present = "mcp")]
+    service: Option<SkillName>,
+    /// A remote MCP server, whose tools are scanned and pinned
+    #[arg(long, value_name = "URL", conflicts_with_all = NOT_FOR_MCP)]
+    mcp: Option<Url>,
+    /// Sign in to that server with a browser
+    #[arg(long, requires = "mcp")]
+    oauth: bool,
+    /// Accept the warnings about that server's tools, and any change to them
+    #[arg(long, short, requires = "mcp")]
+    yes: bool,
+    /// Add that server in spite of a block; this is recorded
+    #[arg(long, requires = "mcp")]
+    force: bool,
     /// Another name for it, such as for a second account
     #[arg(long = "as", value_name = "NAME")]
     name: Option<SkillName>,
@@ -78,10 +107,17 @@ impl Add {
         if self.token.is_some() {
             bail!("a token on the command line ends up in the shell's history; pipe it in, or type it at the prompt");
         }
-        let name = self.name.as_ref().unwrap_or(&self.service);
-        let before = broker.connectors().to_add(&self.service, name)?;
+        let (None, Some(service)) = (&self.mcp, &self.service) else { return self.add_remote_server(broker).await };
+        let name = self.name.as_ref().unwrap_or(service);
+        let before = broker.connectors().to_add(service, name)?;
+        if let Origin::Remote { url } = &before.origin {
+            bail!(
+                "{name} is a remote MCP server\n  to set it up again: skillcell connector add --mcp {url} --as {name}"
+            );
+        }
         let definition = before.connector.as_ref().context("it is not a connector")?;
         let connection = self.connection(
+            service,
             definition,
             before.consent.connection.as_ref().or(before.consent.earlier_connection.as_ref()),
         )?;
@@ -105,7 +141,30 @@ impl Add {
         Ok(0)
     }
 
-    fn connection(&self, definition: &Definition, before: Option<&Connection>) -> Result<Connection> {
+    async fn add_remote_server(self, broker: &Broker) -> Result<u8> {
+        let (url, secret) = (
+            self.mcp.context("--mcp is missing")?,
+            self.client_secret.then(|| read_value("The client's secret: ")).transpose()?,
+        );
+        let client = self.client_id.map(|id| (id, secret));
+        let sign_in = if self.oauth || client.is_some() {
+            SignIn::OAuth { client, redirect_uri: self.redirect_uri }
+        } else {
+            SignIn::Token
+        };
+        let server = RemoteServer { url, name: self.name.or(self.service), allow_net: self.allow_net, sign_in };
+        server
+            .add(broker, &ConsentFlags { yes: self.yes, force: self.force, ..ConsentFlags::default() })
+            .await
+            .map(|()| 0)
+    }
+
+    fn connection(
+        &self,
+        service: &SkillName,
+        definition: &Definition,
+        before: Option<&Connection>,
+    ) -> Result<Connection> {
         let base_url = match (&self.base_url, before) {
             (Some(given), _) => definition.base_from(given),
             (None, Some(before)) => before.base_url.clone(),
@@ -125,7 +184,7 @@ impl Add {
         disabled.sort();
         disabled.dedup();
         Ok(Connection {
-            service: before.map_or(&self.service, |before| &before.service).clone(),
+            service: before.map_or(service, |before| &before.service).clone(),
             user: self.user.clone().or_else(|| before?.user.clone()),
             client_id: if self.keep_token {
                 before.and_then(|before| before.client_id.clone())

@@ -57,6 +57,12 @@ pub fn fetch(source: &Source) -> Result<Fetched> {
 /// Says which skill this is, and how its files differ from its folder's.
 pub fn introduce(fetched: &Fetched, candidate: &Candidate) {
     let record = candidate.record();
+    if let Origin::Server { package, .. } = &record.origin {
+        return note!(
+            "\n{}: the MCP server in {package}. It is scanned, and then started with nothing granted to read its tools.",
+            record.name
+        );
+    }
     note!("\n{}: {}", record.name, one_line(&record.description, 200));
     if let Origin::Oci { publisher: Some(publisher), .. } = &record.origin {
         note!("Signed by {}; an update must be too.", publisher.fingerprint());
@@ -78,6 +84,19 @@ pub fn preview(broker: &Broker, fetched: &Fetched, candidate: Candidate) {
 }
 
 impl ConsentFlags {
+    pub fn terms<'a>(&'a self, rules: Rules<'a>) -> Terms<'a> {
+        let &Self { yes, force, allow_native, ref programs, ref variables, .. } = self;
+        Terms {
+            rules,
+            yes,
+            force,
+            allow_native,
+            programs,
+            variables,
+            presenter: &Terminal { most_diff_lines: MAX_DIFF_LINES },
+        }
+    }
+
     pub async fn install(
         &self,
         broker: &Broker,
@@ -93,18 +112,9 @@ impl ConsentFlags {
             fetched.origin
         );
         introduce(fetched, &candidate);
-        let &Self { yes, force, allow_native, ref opinion, ref programs, ref variables } = self;
-        opinion.review(broker, &mut candidate, !yes).await?;
+        self.opinion.review(broker, &mut candidate, !self.yes).await?;
         let (name, digest) = (candidate.record().name.clone(), candidate.record().digest.clone());
-        let terms = Terms {
-            rules,
-            yes,
-            force,
-            allow_native,
-            programs,
-            variables,
-            presenter: &Terminal { most_diff_lines: MAX_DIFF_LINES },
-        };
+        let (terms, before) = (self.terms(rules), broker.catalog.skill(&name).ok());
         let (record, is_update) = Installer(broker).install(candidate, terms).await.inspect_err(|error| {
             if let Error::Blocked(_, findings) = error {
                 show_verdict(Verdict::Block, findings);
@@ -135,6 +145,15 @@ impl ConsentFlags {
         }
         super::link::refresh_stubs(broker, Some(&record.name));
         let forced = if record.is_forced() { ", forced past a block" } else { "" };
+        // What is new in a server is known only once it has been fetched and started.
+        let is_same = |old: Record| {
+            (&old.digest, &old.tools, &old.origin, &old.consent, &old.dependencies)
+                == (&record.digest, &record.tools, &record.origin, &record.consent, &record.dependencies)
+        };
+        if matches!(record.origin, Origin::Server { .. }) && before.is_some_and(is_same) {
+            say!("{name} is up to date");
+            return Ok(());
+        }
         let verb = if is_update { "updated" } else { "installed" };
         say!("{verb} {} (sha256 {:.12}){forced}", record.name, record.digest);
         Ok(())
@@ -197,7 +216,7 @@ impl Presenter for Terminal {
     }
 }
 
-fn show_verdict(verdict: Verdict, findings: &[Finding]) {
+pub fn show_verdict(verdict: Verdict, findings: &[Finding]) {
     note!("Verdict: {verdict}");
     findings
         .iter()
@@ -209,6 +228,13 @@ fn show_request(candidate: &Candidate) {
     let record = candidate.record();
     if !record.tools.is_empty() {
         note!("Tools: {}", record.tools.iter().map(|tool| tool.name.as_str()).collect::<Vec<_>>().join(", "));
+    }
+    match &record.origin {
+        Origin::Remote { url } => {
+            return note!("Each call sends its arguments to {url}, and counts as a change there.");
+        }
+        Origin::Server { .. } => return note!("It gets only the files, hosts and programs that you grant it."),
+        _ => {}
     }
     let mut asked = describe::manifest(&record.manifest);
     asked.extend(record.connector.as_ref().map(|definition| {
@@ -223,7 +249,8 @@ fn show_request(candidate: &Candidate) {
 }
 
 fn show_difference(record: &Record, difference: &Difference, most_diff_lines: usize) {
-    let Difference { files, instructions, behaviours, descriptions, permissions, new_rules } = difference;
+    let Difference { files, instructions, behaviours, descriptions, permissions, new_rules, earlier_tools } =
+        difference;
     note!("It replaces the installed version.");
     for (heading, changes) in
         [("Files:", files), ("Behaviours:", behaviours), ("Descriptions:", descriptions), ("Permissions:", permissions)]
@@ -248,6 +275,10 @@ fn show_difference(record: &Record, difference: &Difference, most_diff_lines: us
     }
     let is_reworded = |name: &String| descriptions.added.contains(name) || descriptions.changed.contains(name);
     for tool in record.tools.iter().filter(|tool| is_reworded(&tool.name)) {
+        if let Some(earlier) = earlier_tools.iter().find(|earlier| earlier.name == tool.name) {
+            note!("The tool {} said: {}", tool.name, one_line(&earlier.description, usize::MAX));
+            note!("  with the arguments {}", earlier.input_schema["properties"]);
+        }
         note!("The tool {} now says: {}", tool.name, one_line(&tool.description, usize::MAX));
         note!("  with the arguments {}", tool.input_schema["properties"]);
     }

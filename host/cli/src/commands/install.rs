@@ -19,10 +19,11 @@ use crate::{describe, terminal};
     Exits with 1 if the skill is blocked.\n\n\
     Examples:\n  skillcell install ./word-count\n  skillcell install anthropics/skills --skill pdf\n  \
     skillcell install 'https://example.com/skills.git#v2:skills/notes'\n  \
-    skillcell install oci://registry.example.com/team/notes:1.0"
+    skillcell install oci://registry.example.com/team/notes:1.0\n  \
+    skillcell install npm:@modelcontextprotocol/server-filesystem --as fs --allow-native --allow-write . -- ."
 )]
 pub struct Install {
-    /// A folder, a .zip, .skill or .tar.gz file, a git URL[#REF[:FOLDER]], a forge's page, owner/repo[/FOLDER][@REF|@SKILL], or oci://HOST/NAME[:TAG]
+    /// A folder, a .zip, .skill or .tar.gz file, a git URL[#REF[:FOLDER]], a forge's page, owner/repo[/FOLDER][@REF|@SKILL], oci://HOST/NAME[:TAG], or an MCP server as npm:PACKAGE or pypi:PACKAGE
     source: String,
     /// Which of the source's skills (repeatable)
     #[arg(long, value_name = "NAME", conflicts_with = "all")]
@@ -55,6 +56,9 @@ pub struct Install {
     /// A variable for its scripts; for a key, use `skillcell secret` (repeatable)
     #[arg(long, value_name = "NAME=VALUE", value_parser = variable)]
     env: Vec<(String, String)>,
+    /// An MCP server's own arguments
+    #[arg(value_name = "ARG", last = true)]
+    arguments: Vec<String>,
 }
 
 impl Install {
@@ -111,7 +115,7 @@ impl Install {
         let mut first_error = None;
         for (source, skill) in Source::readings(&self.source)? {
             let source = source.with(self.reference.clone(), self.path.clone())?.signed_by(self.publisher.clone())?;
-            match consent::fetch(&source) {
+            match consent::fetch(&source.with_arguments(&self.arguments)?) {
                 Ok(fetched) => return Ok((fetched, skill)),
                 // This reading's ref exists, so it is the one that was meant.
                 Err(error) if matches!(error.downcast_ref(), Some(skillcell_library::Error::NoSkill(_))) => {

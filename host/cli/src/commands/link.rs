@@ -29,6 +29,9 @@ pub struct Link {
     /// Also install the skills that the client has now, and move their folders aside
     #[arg(long)]
     take_over: bool,
+    /// Also install the client's MCP servers, which then run confined on this machine's own Node or Python
+    #[arg(long)]
+    import_servers: bool,
 }
 
 #[derive(Args)]
@@ -118,6 +121,8 @@ impl Link {
                 );
             }
         }
+        let consent = ConsentFlags { yes: self.yes, ..ConsentFlags::default() };
+        super::import::offer(broker, client, self.import_servers, &consent, &mut failures).await?;
         open(broker)?.refresh()?.iter().for_each(|place| warn_of(place));
         say!("linked {name}; restart it to see the skills");
         Ok(failures.code())

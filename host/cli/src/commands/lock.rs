@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use clap::Args;
 use skillcell_broker::Broker;
 use skillcell_installer::{InstallOptions, Place, Rules};
-use skillcell_library::{Lockfile, Pin};
+use skillcell_library::{Lockfile, Origin, Pin};
 
 use super::consent::ConsentFlags;
 use super::update::Sources;
@@ -45,6 +45,12 @@ impl Lock {
         skills.retain(
             |skill| if project { skill.placement.projects.contains(&folder) } else { !skill.placement.is_local },
         );
+        for remote in skills.extract_if(.., |skill| skill.is_remote_server()) {
+            note!(
+                "{} is left out: a remote server is added on each machine, with `skillcell connector add --mcp`",
+                remote.name
+            );
+        }
         ensure!(failures.code() == 0, "no lockfile was written, since it would be incomplete");
         skills.iter().try_for_each(|skill| broker.catalog.check_record(skill))?;
         let is_other_file = self.file.exists() && old.is_none();
@@ -126,8 +132,9 @@ impl Sync {
             InstallOptions { name: Some(name), digest: Some(sha256), place },
         )?;
         let found = &candidate.record().digest;
+        // A server's digest is known, and checked, once its package has been fetched.
         ensure!(
-            found == sha256,
+            found == sha256 || matches!(source, Origin::Server { .. }),
             "{name} was not installed: {source} has sha256 {found:.12}, and the lockfile wants {sha256:.12}"
         );
         self.consent.install(broker, fetched, candidate, Rules::Locked(pin)).await?;

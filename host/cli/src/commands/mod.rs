@@ -10,12 +10,14 @@ mod choose;
 mod completions;
 mod connector;
 mod connector_add;
+mod connector_mcp;
 mod consent;
 mod doctor;
 mod dropped;
 mod exec;
 mod first_model;
 mod grant;
+mod import;
 mod install;
 mod link;
 mod lint;
@@ -48,6 +50,7 @@ mod trial;
 mod undo;
 mod update;
 mod verify;
+mod wrap;
 
 use anyhow::{Context, Result};
 use clap::Subcommand;
@@ -117,6 +120,8 @@ pub enum Command {
     Run(run::Run),
     /// Work with a model, task after task, in one session
     Chat(chat::Chat),
+    /// Run another agent, or any command, confined to the workspace
+    Wrap(wrap::Wrap),
     /// Serve the installed skills to another agent, over MCP
     Mcp(mcp::Mcp),
     /// Make the installed skills appear in the agent that you use, and run in the sandbox
@@ -211,6 +216,7 @@ impl Command {
             Self::Exec(command) => block_on(command.run(lasting_broker()?)),
             Self::Run(command) => block_on_all_cores(command.run(open_broker()?)),
             Self::Chat(command) => block_on_all_cores(command.run(open_broker()?)),
+            Self::Wrap(command) => block_on_all_cores(command.run(open_broker()?)),
             Self::Mcp(command) => block_on_all_cores(command.run(open_broker()?)),
             Self::Serve(command) => block_on_all_cores(command.run(open_broker()?)),
             Self::Pair(command) => command.run(&open_broker()?),

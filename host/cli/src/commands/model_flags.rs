@@ -15,3 +15,16 @@ pub struct ModelFlags {
     #[arg(long, value_name = "VARIABLE")]
     pub key_env: Option<String>,
 }
+
+impl ModelFlags {
+    /// Fails if any was typed, since another agent chooses its own model. Those in the environment are for other sessions.
+    pub fn check_unused_by(&self, agent: &str) -> anyhow::Result<()> {
+        let variable = |name| std::env::var(name).ok();
+        let base_url = variable("SKILLCELL_BASE_URL").and_then(|url| url.parse().ok());
+        anyhow::ensure!(
+            self.model == variable("SKILLCELL_MODEL") && self.base_url == base_url && self.key_env.is_none(),
+            "{agent} has its own model, server and key, so it takes no --model, --base-url or --key-env"
+        );
+        Ok(())
+    }
+}

@@ -14,6 +14,7 @@ use crate::{on_interrupt, terminal};
 #[derive(Args)]
 #[command(after_help = "Type while it works to steer it. Exits with 0 only if the task finished and was verified.\n\n\
     Examples:\n  skillcell run 'Summarise notes.txt in summary.docx' --model ollama/qwen3 --expect summary.docx\n  \
+    skillcell run 'Make the tests pass' --agent codex --check 'make test'\n  \
     skillcell run --resume")]
 pub struct Run {
     /// What to do, in your own words

@@ -62,6 +62,9 @@ pub struct Add {
     /// Let it start native commands, without the network
     #[arg(long)]
     allow_commands: bool,
+    /// Another agent that does the work, confined, in place of the model
+    #[arg(long, value_name = "NAME", conflicts_with = "skill")]
+    agent: Option<SkillName>,
 }
 
 impl Schedule {
@@ -88,11 +91,13 @@ impl Schedule {
 impl Add {
     fn run(self, broker: &Broker, board: &Board) -> Result<()> {
         self.skill.iter().try_for_each(|name| broker.catalog.skill(name).map(drop))?;
+        let agent = self.agent.as_ref().map(|name| broker.agent_profile(name)).transpose()?.map(|(name, _)| name);
         let mandate = Mandate {
             mode: self.perm.unwrap_or(broker.home.settings::<Settings>()?.agent.perm),
             skills: Some(self.skill).filter(|skills| !skills.is_empty()),
             hosts: self.allow_net,
             commands: self.allow_commands,
+            agent,
         };
         let new = NewSchedule {
             when: self.cron.map_or_else(|| When::At(self.at.unwrap_or_default()), When::Cron),

@@ -73,14 +73,23 @@ impl Secret {
 }
 
 pub fn read_value(prompt: &str) -> Result<skillcell_policy::Secret> {
-    let value = if std::io::stdin().is_terminal() {
-        rpassword::prompt_password(prompt).context("cannot read from the terminal")?
-    } else {
-        let mut bytes = Vec::new();
-        std::io::stdin().take(1 << 20).read_to_end(&mut bytes).context("cannot read standard input")?;
-        text::decode("standard input", &bytes)?
-    };
-    skillcell_policy::Secret::new(&value)
+    let typed = || rpassword::prompt_password(prompt).context("cannot read from the terminal");
+    as_secret(&if std::io::stdin().is_terminal() { typed() } else { piped_text() }?)
+}
+
+/// The secret on standard input, unless that is empty.
+pub fn read_piped() -> Result<Option<skillcell_policy::Secret>> {
+    Some(piped_text()?).filter(|value| !value.trim().is_empty()).map(|value| as_secret(&value)).transpose()
+}
+
+fn piped_text() -> Result<String> {
+    let mut bytes = Vec::new();
+    std::io::stdin().take(1 << 20).read_to_end(&mut bytes).context("cannot read standard input")?;
+    Ok(text::decode("standard input", &bytes)?)
+}
+
+fn as_secret(value: &str) -> Result<skillcell_policy::Secret> {
+    skillcell_policy::Secret::new(value)
         .map_err(|cause| anyhow!("the secret was not set: {cause}; pipe it in, or type it at a terminal"))
 }
 

@@ -92,7 +92,7 @@ impl Serve {
             Ok(_) => {}
         }
         let team = Team::open(sessions.clone(), &settings)?;
-        let api = Api::new(team.clone(), own.clone(), workspaces, stop)?;
+        let api = Api::new(team.clone(), own.clone(), workspaces, settings.terminal, stop).await?;
         team.start()?;
         tracing::info!("serving at {}", own.direct_url());
         own.urls.iter().for_each(|url| tracing::info!("and as {url}"));

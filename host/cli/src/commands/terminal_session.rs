@@ -7,11 +7,11 @@ use std::sync::Arc;
 use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
 use parking_lot::Mutex;
-use skillcell_agent::{Ending, Event, Log, LogEntry, Model, OpenReason, SessionInfo, Start, Store, Task};
+use skillcell_agent::{Connection, Ending, Event, Log, LogEntry, Model, OpenReason, SessionInfo, Start, Store, Task};
 use skillcell_broker::{Broker, SessionOptions};
-use skillcell_format::{NetRule, Span};
+use skillcell_format::{NetRule, SkillName, Span};
 use skillcell_policy::Mode;
-use skillcell_session::{SessionRunner, SessionSetup, invocation};
+use skillcell_session::{SessionRunner, SessionSetup, Worker, invocation};
 use skillcell_team::Board;
 
 use super::model_flags::ModelFlags;
@@ -25,6 +25,9 @@ use crate::view::View;
 pub struct Options {
     #[command(flatten)]
     flags: ModelFlags,
+    /// Another agent that does the work, confined, in place of a model: claude-code, codex, gemini or opencode
+    #[arg(long, value_name = "NAME", conflicts_with = "key_env")]
+    agent: Option<SkillName>,
     /// How much is done without asking: plan, ask, auto (the default) or full
     #[arg(long, value_name = "MODE")]
     perm: Option<Mode>,
@@ -65,7 +68,7 @@ pub struct TerminalSession {
 
 impl TerminalSession {
     pub async fn open(broker: Broker, mut options: Options, json: bool) -> Result<Self> {
-        if options.resume.is_none() {
+        if options.resume.is_none() && options.agent.is_none() {
             first_model::choose(&broker.home, &mut options.flags).await?;
         }
         let mut setup = SessionSetup::open(broker, options.flags.key_env.clone())?;
@@ -89,12 +92,16 @@ impl TerminalSession {
         }
         let earlier = resumed.as_ref().map(|session| store.last_start(&session.id)).transpose()?.flatten();
         let chosen = settings.model.chosen(name.as_deref(), base_url.as_ref(), key_env.as_deref(), earlier.as_ref());
-        let (model, person) = (Arc::new(Model::new(&chosen, &broker.home.config)?), Person::at_terminal());
+        let worker = match Worker::agent(broker, options.agent.as_ref(), earlier.as_ref())? {
+            Some(agent) => options.flags.check_unused_by(agent.name()).map(|()| agent)?,
+            None => Worker::Model(Arc::new(Model::new(&chosen, &broker.home.config)?)),
+        };
+        let person = Person::at_terminal();
         let (id, workspace) = resumed.map_or((None, here), |session| (Some(session.id), session.workspace));
         let ticket = board.zip(id.as_ref()).map(|(board, id)| board.bounds_of(id)).transpose()?.flatten();
         let (approver, named) = (person.clone().map(|person| person as _), options.allow_net.clone());
         let widest = SessionOptions { id, mode: Some(Mode::Full), named, approver, ..SessionOptions::default() };
-        let runner = SessionRunner::new(&setup, &workspace, model, ticket, widest)?;
+        let runner = SessionRunner::new(&setup, &workspace, worker, ticket, widest)?;
         if runner.session.mandate().is_some() {
             note!("this is a ticket's session, so it stays under that ticket's mandate");
             if !options.allow_net.is_empty() {
@@ -129,23 +136,47 @@ impl TerminalSession {
 
     /// Sets the model of the next task. A provider that has been used before stays on its server, with its key.
     pub fn set_model(&mut self, name: &str) -> Result<()> {
-        let (SessionSetup { broker, settings, .. }, now) = (&*self.runner.setup, &self.runner.model);
+        let SessionSetup { broker, settings, .. } = &*self.runner.setup;
+        let Some(now) = self.runner.worker.model() else {
+            let (log, connection) = self.connection()?;
+            return Ok(log.record(connection.choose("model", name).map_err(anyhow::Error::msg)?)?);
+        };
         let (model, base_url, key_env) =
             (now.name().to_owned(), now.base_url().to_owned(), now.key_env().map(str::to_owned));
         self.models.push(Start { model, base_url, key_env, ..Start::default() });
         let earlier = self.models.iter().rfind(|used| used.model.split('/').next() == name.split('/').next());
         let chosen = settings.model.chosen(Some(name), None, None, earlier);
-        self.runner.model = Arc::new(Model::new(&chosen, &broker.home.config)?);
+        self.runner.worker = Worker::Model(Arc::new(Model::new(&chosen, &broker.home.config)?));
         Ok(())
+    }
+
+    /// The model of the next task and its server, or the models that the session's agent offers.
+    pub fn describe_model(&self) -> Result<String> {
+        if let Some(model) = self.runner.worker.model() {
+            return Ok(format!("{}, at {}", model.name(), model.base_url()));
+        }
+        let own = self.connection()?.1.settings.into_iter().find(|setting| setting.key == "model");
+        let own = own.context("the agent offers no choice of model")?;
+        let choices: Vec<_> = own.choices.into_iter().map(|choice| choice.value).collect();
+        Ok(terminal::one_line(&format!("{}; the agent offers {}", own.value, choices.join(", ")), 2000))
+    }
+
+    fn connection(&self) -> Result<(&Log, Connection)> {
+        let log = self.log.as_ref().and_then(|log| Some((log, log.connection()?)));
+        log.context("the agent says what it offers once it has had a task")
     }
 
     /// Leaves this session for a new one, with the same workspace, model and mode.
     pub fn renew(&mut self) -> Result<()> {
         ensure!(self.runner.session.mandate().is_none(), "a ticket's session cannot be cleared; start another chat");
-        let model = &self.runner.model;
-        let (base_url, key_env) = (model.base_url().parse().ok(), model.key_env().map(str::to_owned));
+        let flags = self.runner.worker.model().map(|model| ModelFlags {
+            model: Some(model.name().to_owned()),
+            base_url: model.base_url().parse().ok(),
+            key_env: model.key_env().map(str::to_owned),
+        });
         let options = Options {
-            flags: ModelFlags { model: Some(model.name().to_owned()), base_url, key_env },
+            agent: if let Worker::Agent(name, _) = &self.runner.worker { Some(name.clone()) } else { None },
+            flags: flags.unwrap_or_default(),
             perm: Some(self.mode),
             workspace: Some(self.workspace().to_owned()),
             resume: None,
@@ -184,7 +215,7 @@ impl TerminalSession {
             bail!("--check cannot run, since it cannot be confined: {cause}");
         }
         // A skill that was installed now would be new to the mandate.
-        if self.runner.session.mandate().is_none() {
+        if self.runner.session.mandate().is_none() && self.runner.worker.model().is_some() {
             task.cancel
                 .run_until_cancelled(dropped::offer(&self.runner.setup.broker, self.runner.session.workspace()))
                 .await;

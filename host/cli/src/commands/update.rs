@@ -6,13 +6,14 @@ use std::collections::hash_map::Entry;
 use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
 use skillcell_broker::Broker;
+use skillcell_connectors::Staleness;
 use skillcell_format::{SkillName, Tree};
 use skillcell_installer::{Candidate, Error, InstallOptions, Installer, Place, Rules};
 use skillcell_library::{Fetched, Offer, Origin, Record, Source};
 use skillcell_scanner::Verdict;
 
 use super::consent::{self, ConsentFlags};
-use super::{Failures, named_or_all};
+use super::{Failures, connector_mcp, named_or_all};
 use crate::terminal::one_line;
 
 #[derive(Args)]
@@ -50,6 +51,21 @@ impl Update {
                 say!("{name} is pinned, and was left as it is");
                 return Ok(());
             }
+        }
+        if self.dry_run && matches!(record.origin, Origin::Server { .. } | Origin::Remote { .. }) {
+            say!(
+                "{} is an MCP server, which must be started to be compared; `update` shows any change before it asks",
+                record.name
+            );
+            return Ok(());
+        }
+        if record.is_remote_server() {
+            ensure!(self.reference.is_none(), "{} is a remote server, which has no ref", record.name);
+            let (credentials, _) = broker.connectors().live_credentials(record, Staleness::ByClock).await?;
+            let stored = connector_mcp::store(broker, record, &credentials, &self.consent).await?;
+            let is_same = (&stored.digest, &stored.tools) == (&record.digest, &record.tools);
+            say!("{} {}", record.name, if is_same { "is up to date" } else { "was updated" });
+            return Ok(());
         }
         let mut source =
             Source { origin: record.origin.clone(), folder: String::new() }.with(self.reference.clone(), None)?;

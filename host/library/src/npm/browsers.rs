@@ -12,8 +12,9 @@ use crate::{Error, durable};
 pub const BROWSERS: &str = ".browsers";
 
 /// Chromium's own sandbox needs user namespaces, which a compartment withholds. The only certificates that it can meet
-/// are the proxy's, and the host checks the real server's.
-const LAUNCHER: &str = "#!/bin/sh\nexec chromium --no-sandbox --ignore-certificate-errors \"$@\"\n";
+/// are the proxy's, and the host checks the real server's. By itself it would send nothing for loopback to a proxy.
+const LAUNCHER: &str = "#!/bin/sh\nexec chromium --no-sandbox --ignore-certificate-errors --proxy-server=\"$HTTP_PROXY\" \
+    --proxy-bypass-list=\"<-loopback>,$NO_PROXY\" \"$@\"\n";
 
 /// Each browser of Playwright's, and the paths that its program has had there.
 const PLACES: [(&str, &str); 2] = [

@@ -6,6 +6,7 @@ mod browsers;
 mod registry;
 mod request;
 mod resolver;
+mod terminal;
 mod unpack;
 mod wanted;
 
@@ -14,5 +15,6 @@ pub(crate) use browsers::link_browsers;
 pub use registry::Registry;
 pub use request::Request;
 pub use resolver::Resolver;
+pub use terminal::terminal_files;
 pub use unpack::install;
 pub use wanted::{NATIVE_STANDARD_MODULES, Wanted};

@@ -11,7 +11,7 @@ pub struct Request {
     /// The name under which it is imported.
     pub name: String,
     /// The name in the registry, which differs for an alias such as `a@npm:b@1`.
-    pub(super) source: String,
+    pub(crate) source: String,
     /// It is empty if any version will do.
     pub(super) range: String,
 }

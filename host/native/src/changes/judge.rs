@@ -24,8 +24,8 @@ pub(super) struct Allowed {
 }
 
 #[derive(Default)]
-pub(super) struct Judgement {
-    pub allowed: Vec<Allowed>,
+pub(crate) struct Judgement {
+    pub(super) allowed: Vec<Allowed>,
     pub denials: Vec<Denial>,
     /// Whether a change was refused that the program counted on.
     pub has_refusal: bool,

@@ -13,14 +13,15 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-use judge::{Allowed, Judgement};
+use judge::Allowed;
+pub(crate) use judge::Judgement;
 pub(crate) use read::has_same_bytes;
 use skillcell_engine::{Exit, Pending, Watch};
-use skillcell_policy::{Denial, Effect};
+use skillcell_policy::{Denial, Effect, Grant};
 
 use crate::Compartment;
 use crate::compartment::blocking;
-use crate::view::View;
+use crate::view::{Layer, View};
 
 const NONE_MADE: &str = "a change was refused, so none of its changes to your files was made";
 const OTHERS_MADE: &str = "a change was refused; its other changes were made";
@@ -87,10 +88,9 @@ impl Change {
         }
     }
 
-    /// Whether something else has changed the path since `started`, so that this change would destroy that work.
-    fn is_stale(&self, started: SystemTime) -> bool {
-        self.was != Version::at(&self.path)
-            || self.was.as_ref().is_some_and(|was| was.changed.is_some_and(|at| at > started))
+    /// Whether the user's file had changed since `time` when this change was read.
+    fn was_changed_since(&self, time: SystemTime) -> bool {
+        self.was.as_ref().is_some_and(|was| was.changed.is_some_and(|at| at > time))
     }
 }
 
@@ -126,15 +126,27 @@ pub(crate) async fn commit(
     // The program's time is up when it ends. The rest is the host's work, or a person's.
     let _paused = watch.clock.pause();
     let (own, grant) = (compartment.clone(), watch.grant.clone());
-    let (judgement, _view) = blocking(move || {
-        let mut changes = Vec::new();
-        for layer in view.layers.iter().filter(|layer| layer.is_writable) {
-            changes.extend(read::changes_in(layer, &view.repositories)?);
-        }
-        changes.sort_by(|a, b| (&a.path, !is_delete(a)).cmp(&(&b.path, !is_delete(b))));
-        io::Result::Ok((judge::judge(&own, &grant, &view, changes), view))
-    })
-    .await??;
+    let (judgement, _view) = blocking(move || judged(&own, &grant, &view, &view.layers).map(|it| (it, view))).await??;
+    make(compartment, watch, judgement, |change| change.was_changed_since(started)).await
+}
+
+/// Reads and judges the changes in `layers`, which no process may be able to change any more.
+pub(crate) fn judged(compartment: &Compartment, grant: &Grant, view: &View, layers: &[Layer]) -> io::Result<Judgement> {
+    let mut changes = Vec::new();
+    for layer in layers.iter().filter(|layer| layer.is_writable) {
+        changes.extend(read::changes_in(layer, &view.repositories)?);
+    }
+    changes.sort_by(|a, b| (&a.path, !is_delete(a)).cmp(&(&b.path, !is_delete(b))));
+    Ok(judge::judge(compartment, grant, view, changes))
+}
+
+/// Asks about the changes that are allowed, and makes them. One that `is_stale` would destroy work that the program has not seen.
+pub(crate) async fn make(
+    compartment: &Compartment,
+    watch: &Watch,
+    judgement: Judgement,
+    is_stale: impl Fn(&Change) -> bool,
+) -> io::Result<Exit> {
     let Judgement { mut allowed, denials, mut has_refusal, is_indivisible, new_repositories } = judgement;
     denials.into_iter().for_each(|denial| watch.hook.denied(denial));
     let refused = |note: &'static str, changed| Exit { code: 0, refusal: Some(note), changed };
@@ -155,7 +167,8 @@ pub(crate) async fn commit(
     allowed.retain(|allowed| may_run_later || allowed.runs_later.is_empty());
 
     let _lock = watch.hook.lock_files()?;
-    if let Some(Allowed { change, .. }) = allowed.iter().find(|allowed| allowed.change.is_stale(started)) {
+    let mut changes = allowed.iter().map(|allowed| &allowed.change);
+    if let Some(change) = changes.find(|change| change.was != Version::at(&change.path) || is_stale(change)) {
         let rule = "something else changed it while the program ran; run the program again";
         watch.hook.denied(watch.grant.deny(change.effect(), rule, None));
         return Ok(refused(NONE_MADE, Vec::new()));

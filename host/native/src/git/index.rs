@@ -53,6 +53,16 @@ impl MaskedIndex {
         self.git_folder.join("index")
     }
 
+    /// Writes the user's index as it is now, with the marks, to the host file `copy`.
+    pub fn write_masked(&self, git: &HostGit, layer: &Layer, copy: &Path) -> io::Result<()> {
+        let (empty, modified) = (layer.empty_folder()?, self.path().metadata()?.modified()?);
+        fs::copy(self.path(), copy)?;
+        let tracked = self.list(git, layer, copy)?;
+        let names = tracked.iter().map(|(name, _)| name).filter(|name| self.names.contains(*name));
+        self.mark(git, &empty, copy, "--skip-worktree", names)?;
+        File::open(copy)?.set_modified(modified)
+    }
+
     /// Takes the marks off the program's version of the index, which is the host file `draft`.
     pub fn unmask(&self, git: &HostGit, layer: &Layer, draft: &Path) -> io::Result<()> {
         let (tracked, modified) = (self.list(git, layer, draft)?, draft.metadata()?.modified()?);

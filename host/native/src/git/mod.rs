@@ -64,7 +64,7 @@ impl Repositories {
         layers: &mut [Layer],
     ) -> io::Result<Self> {
         let Some(git) = grant.may_run("git").then(|| HostGit::find(grant, user_home)).flatten() else {
-            return Ok(Self::default());
+            return Ok(Self { outer, ..Self::default() });
         };
         let user_settings = Settings::in_folder(&git, grant.workspace()).unwrap_or_default();
         let ignore_file = user_settings.ignore_file(user_home).canonicalize().ok();
@@ -99,6 +99,22 @@ impl Repositories {
             own.indexes.extend(MaskedIndex::new(&git, layer, &folder, top, |path| !is_shown(path) || is_hidden(path))?);
         }
         Ok(Self { git: Some(git), outer, ..own })
+    }
+
+    /// Writes to the host file `copy` what a program is shown in place of the config or the index at `path`.
+    pub fn write_stand_in(&self, layer: &Layer, path: &Path, copy: &Path) -> io::Result<()> {
+        match self.indexes.iter().find(|index| index.path() == path).zip(self.git.as_ref()) {
+            Some((index, git)) => index.write_masked(git, layer, copy),
+            None => {
+                let settings = path.parent().and_then(|folder| self.settings.get(folder));
+                fs::write(copy, settings.ok_or(io::ErrorKind::NotFound)?.plain().to_config())
+            }
+        }
+    }
+
+    /// The path by which the gates judge `path`.
+    pub fn gated_as(&self, path: &Path) -> PathBuf {
+        self.outer.as_ref().map_or_else(|| path.to_owned(), |outer| outer.gated_as(path))
     }
 
     /// If `path` is an index in which files were masked, takes the marks off the program's version of it.

@@ -14,7 +14,8 @@ use rustix::io::Errno;
 use super::protocol::{Mount, Mounts};
 use super::{doing, system_calls};
 
-const DEVICES: [&str; 5] = ["null", "zero", "full", "random", "urandom"];
+/// Each program is in a session of its own, so `tty` leads only to a terminal that was made in the compartment.
+const DEVICES: [&str; 6] = ["null", "zero", "full", "random", "urandom", "tty"];
 const DEVICE_LINKS: [(&str, &str); 5] = [
     ("fd", "/proc/self/fd"),
     ("stdin", "/proc/self/fd/0"),
@@ -33,6 +34,12 @@ pub(super) fn enter(root: &Path, mounts: &Mounts) -> io::Result<()> {
     builder.unsealed.iter().try_for_each(|mount| system_calls::seal(mount.as_fd()))?;
     rustix::process::fchdir(&builder.root)?;
     system_calls::pivot_here()
+}
+
+/// The root and the settings of the overlay at `path` in the new file system.
+pub(super) fn overlay_handles(path: &Path) -> io::Result<[OwnedFd; 2]> {
+    let root = open(path)?;
+    system_calls::settings_of(root.as_fd()).map(|settings| [root, settings])
 }
 
 struct Builder {
@@ -67,7 +74,7 @@ impl Builder {
                 self.reach(path, true).map(|mount| self.unsealed.push(mount))
             }
             Mount::Devices(shared_bytes) => {
-                for name in DEVICES {
+                for name in DEVICES.into_iter().filter(|name| Path::new("/dev").join(name).exists()) {
                     self.bind(&Path::new("/dev").join(name), &path.join(name), MOUNT_ATTR_RDONLY)?;
                 }
                 for (name, target) in DEVICE_LINKS {

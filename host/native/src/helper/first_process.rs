@@ -9,9 +9,11 @@ use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use rustix::process::{DumpableBehavior, Pid, Resource, Rlimit, Signal, WaitOptions};
+use rustix::pty::{self, OpenptFlags};
 
-use super::protocol::{self, Plan, Report};
+use super::protocol::{self, Mount, Plan, Report};
 use super::{doing, file_system, naming, seccomp, system_calls};
+use crate::Terminal;
 
 /// How long a program has to end after a script has signalled it.
 const GRACE: Duration = Duration::from_secs(2);
@@ -19,13 +21,25 @@ const GRACE: Duration = Duration::from_secs(2);
 const SPARE_PROCESSES: u64 = 64;
 const PROXY_VARIABLES: [&str; 4] = ["HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy"];
 
-pub(super) fn run(host: &UnixStream, plan: &Plan, streams: Vec<OwnedFd>, namespaces: &[OwnedFd; 2]) -> io::Result<()> {
+pub(super) fn run(
+    host: &UnixStream,
+    plan: &Plan,
+    mut streams: Vec<OwnedFd>,
+    namespaces: &[OwnedFd; 2],
+) -> io::Result<()> {
     rustix::process::set_parent_process_death_signal(Some(Signal::KILL))?;
     // Should the machine run out of memory before the monitor acts, the kernel kills these processes first.
     fs::write("/proc/self/oom_score_adj", "1000")?;
     system_calls::unshare(libc::CLONE_NEWNS | libc::CLONE_NEWIPC | libc::CLONE_NEWUTS | libc::CLONE_NEWCGROUP)?;
     set_limits(plan)?;
     file_system::enter(&plan.root, &plan.mounts)?;
+    for (path, mount) in plan.mounts.iter().filter(|_| plan.is_resident) {
+        if matches!(mount, Mount::Overlay { is_writable: true, .. }) {
+            let [root, settings] = file_system::overlay_handles(path)?;
+            protocol::send(host, &Report::Overlay(path.clone()), &[root.as_fd(), settings.as_fd()])?;
+        }
+    }
+    let terminal = plan.terminal.map(|wanted| open_terminal(host, wanted, &mut streams)).transpose()?;
     let (proxy, processes) = (TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?, File::open("/proc")?);
     // This keeps the program out of this process's memory and open files.
     rustix::process::set_dumpable_behavior(DumpableBehavior::NotDumpable)?;
@@ -39,7 +53,7 @@ pub(super) fn run(host: &UnixStream, plan: &Plan, streams: Vec<OwnedFd>, namespa
     std::thread::Builder::new().spawn(move || listeners.iter().for_each(|listener| naming::serve(&listener)))?;
     // A process can have only one listener, and some containers have taken that.
     system_calls::listen(&mut seccomp::naming_filter()).map(|listener| sender.send(listener)).ok();
-    let program = match start(plan, streams, &format!("http://{}", proxy.local_addr()?)) {
+    let program = match start(plan, streams, terminal, &format!("http://{}", proxy.local_addr()?)) {
         Ok(program) => program,
         Err(error) => return protocol::send(host, &Report::NotStarted(error.to_string()), &[]),
     };
@@ -65,7 +79,20 @@ fn set_limits(plan: &Plan) -> io::Result<()> {
     Ok(())
 }
 
-fn start(plan: &Plan, streams: Vec<OwnedFd>, proxy: &str) -> io::Result<Pid> {
+/// Makes a terminal, puts it in place of the streams that it is for, and hands its outer end to the host.
+fn open_terminal(host: &UnixStream, wanted: Terminal, streams: &mut [OwnedFd]) -> io::Result<OwnedFd> {
+    let flags = OpenptFlags::RDWR | OpenptFlags::NOCTTY | OpenptFlags::CLOEXEC;
+    let outer = pty::openpt(flags)?;
+    pty::unlockpt(&outer)?;
+    wanted.size.apply_to(&outer)?;
+    let inner = pty::ioctl_tiocgptpeer(&outer, flags)?;
+    for (stream, _) in streams.iter_mut().zip(wanted.streams).filter(|(_, is_taken)| *is_taken) {
+        *stream = inner.try_clone()?;
+    }
+    protocol::send(host, &Report::Terminal, &[outer.as_fd()]).map(|()| inner)
+}
+
+fn start(plan: &Plan, streams: Vec<OwnedFd>, terminal: Option<OwnedFd>, proxy: &str) -> io::Result<Pid> {
     let [input, output, errors] =
         <[_; 3]>::try_from(streams).map_err(|_| io::ErrorKind::InvalidInput)?.map(Stdio::from);
     let (program, arguments) = plan.arguments.split_first().ok_or(io::ErrorKind::InvalidInput)?;
@@ -73,7 +100,7 @@ fn start(plan: &Plan, streams: Vec<OwnedFd>, proxy: &str) -> io::Result<Pid> {
     let mut command = Command::new(program);
     command.args(arguments).env_clear().envs(plan.environment.iter().cloned());
     command.envs(PROXY_VARIABLES.map(|name| (name, proxy))).stdin(input).stdout(output).stderr(errors);
-    system_calls::in_own_session(&mut command).spawn().map(|child| Pid::from_child(&child))
+    system_calls::in_own_session(&mut command, terminal).spawn().map(|child| Pid::from_child(&child))
 }
 
 /// A byte from the host is a signal for the program. The socket closes when the host cancels the program, or dies.

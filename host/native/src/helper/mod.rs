@@ -18,6 +18,7 @@ use std::os::unix::net::UnixStream;
 use protocol::{Plan, Report};
 use rustix::net::{AddressFamily, SocketType};
 use rustix::process::{WaitOptions, getegid, geteuid};
+pub(crate) use system_calls::forget_names;
 
 /// Who the user is in a compartment. Programs such as tar do what cannot work there if they take themselves for root.
 pub(crate) fn guest_ids() -> (u32, u32) {

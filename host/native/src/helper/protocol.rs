@@ -14,6 +14,8 @@ use rustix::net::{
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use crate::Terminal;
+
 const MAX_FILES: usize = 5;
 
 /// One program and its compartment. The files that come with it are its three streams, and then the call's user and
@@ -29,6 +31,9 @@ pub(crate) struct Plan {
     /// The most processes and threads. The kernel allows a few more, so that the monitor sees the limit passed.
     pub processes: u64,
     pub largest_file: u64,
+    /// Whether the host is handed each overlay, to keep it in step with the user's files.
+    pub is_resident: bool,
+    pub terminal: Option<Terminal>,
 }
 
 /// The mounts by their paths, which puts each before those inside it.
@@ -58,6 +63,10 @@ pub(crate) enum Mount {
 /// What the helper tells the host.
 #[derive(Serialize, Deserialize)]
 pub(crate) enum Report {
+    /// The files that come with it are the root of the overlay at this path, and that overlay's settings.
+    Overlay(PathBuf),
+    /// The file that comes with it is the outer end of the program's terminal.
+    Terminal,
     /// The files that come with it are the proxy's socket, the compartment's `/proc`, and the two namespaces.
     Started,
     NotConfined(String),

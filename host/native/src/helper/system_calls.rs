@@ -43,10 +43,15 @@ pub(super) fn signal_all(signal: c_int) {
     unsafe { libc::kill(-1, signal) };
 }
 
-/// Starts the program in a session of its own. As a shell would, this also has `sh` run a script with no `#!` line.
-pub(super) fn in_own_session(command: &mut Command) -> &mut Command {
-    // SAFETY: between fork and exec this makes one system call, which takes no pointer and allocates nothing.
-    unsafe { command.pre_exec(|| Ok(rustix::process::setsid().map(drop)?)) }
+/// Starts the program in a session of its own, whose terminal is `terminal`. As a shell would, this also has `sh` run a
+/// script with no `#!` line.
+pub(super) fn in_own_session(command: &mut Command, terminal: Option<OwnedFd>) -> &mut Command {
+    let enter = move || {
+        rustix::process::setsid()?;
+        Ok(terminal.iter().try_for_each(rustix::process::ioctl_tiocsctty)?)
+    };
+    // SAFETY: between fork and exec this makes two system calls, which take no pointer and allocate nothing.
+    unsafe { command.pre_exec(enter) }
 }
 
 pub(super) fn start_loopback(socket: BorrowedFd) -> io::Result<()> {
@@ -78,6 +83,26 @@ pub(super) fn bind(source: BorrowedFd, target: BorrowedFd, attributes: u64) -> i
     let (flags, empty) = (libc::MOVE_MOUNT_F_EMPTY_PATH | libc::MOVE_MOUNT_T_EMPTY_PATH, c"".as_ptr());
     // SAFETY: the strings are static.
     checked(unsafe { libc::syscall(libc::SYS_move_mount, copy.as_raw_fd(), empty, target.as_raw_fd(), empty, flags) })
+        .map(drop)
+}
+
+/// A handle through which the file system whose root is `mount` can be configured again.
+pub(super) fn settings_of(mount: BorrowedFd) -> io::Result<OwnedFd> {
+    const FSPICK_CLOEXEC: c_int = 1;
+    const FSPICK_EMPTY_PATH: c_int = 8;
+    let flags = FSPICK_CLOEXEC | FSPICK_EMPTY_PATH;
+    // SAFETY: the string is static, and the call returns a new file that nothing else owns.
+    unsafe {
+        Ok(OwnedFd::from_raw_fd(checked(libc::syscall(libc::SYS_fspick, mount.as_raw_fd(), c"".as_ptr(), flags))? as _))
+    }
+}
+
+/// Has a file system forget the names that it has looked up, by configuring it again with no change.
+pub(crate) fn forget_names(settings: BorrowedFd) -> io::Result<()> {
+    const FSCONFIG_CMD_RECONFIGURE: c_int = 7;
+    let none = std::ptr::null::<libc::c_char>();
+    // SAFETY: this command takes no key and no value.
+    checked(unsafe { libc::syscall(libc::SYS_fsconfig, settings.as_raw_fd(), FSCONFIG_CMD_RECONFIGURE, none, none, 0) })
         .map(drop)
 }
 

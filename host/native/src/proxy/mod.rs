@@ -19,10 +19,12 @@ use hyper::service::service_fn;
 use hyper::upgrade::OnUpgrade;
 use hyper_util::rt::TokioIo;
 use parking_lot::Mutex;
-use skillcell_egress::{Body, Error};
+use skillcell_egress::{Body, Error, Reply, RequestHook};
 use skillcell_engine::Watch;
+use skillcell_policy::{Denial, Effect};
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncWrite, BufReader};
 use tokio::net::TcpListener;
+use tokio::sync::watch::Receiver;
 use url::Url;
 
 /// Further connections wait until one of these has closed.
@@ -43,7 +45,8 @@ const NOT_PASSED_ON: [&str; 9] = [
 ];
 
 pub(crate) struct Proxy<'a> {
-    pub watch: &'a Arc<Watch>,
+    /// The call that is open. A request that comes while there is none waits for the next.
+    pub calls: Receiver<Option<Arc<Watch>>>,
     /// A call that is granted no request has none.
     pub authority: Option<&'a Authority>,
 }
@@ -70,13 +73,16 @@ impl Proxy<'_> {
         let tunnel = &Mutex::new(None);
         let answer = |mut request: Request<Incoming>| async move {
             Ok::<_, Infallible>(match request.method() == Method::CONNECT {
-                true => self.open_tunnel(&mut request).map_or_else(
-                    |error| self.refusal(error),
-                    |opened| {
-                        *tunnel.lock() = Some(opened);
-                        plain(StatusCode::OK, String::new())
-                    },
-                ),
+                true => {
+                    let watch = self.open_call().await;
+                    self.open_tunnel(&watch, &mut request).map_or_else(
+                        |error| refusal(&watch, error),
+                        |opened| {
+                            *tunnel.lock() = Some(opened);
+                            plain(StatusCode::OK, String::new())
+                        },
+                    )
+                }
                 false => self.forward(request, "").await,
             })
         };
@@ -92,11 +98,19 @@ impl Proxy<'_> {
         self.serve_tunnel(stream, &format!("https://{host}:{port}")).await
     }
 
-    fn open_tunnel(&self, request: &mut Request<Incoming>) -> Result<(Url, OnUpgrade), Error> {
+    async fn open_call(&self) -> Arc<Watch> {
+        let open = self.calls.clone().wait_for(Option::is_some).await.ok().and_then(|open| open.clone());
+        match open {
+            Some(watch) => watch,
+            None => std::future::pending().await,
+        }
+    }
+
+    fn open_tunnel(&self, watch: &Watch, request: &mut Request<Incoming>) -> Result<(Url, OnUpgrade), Error> {
         let server = request.uri().authority().and_then(|server| Url::parse(&format!("https://{server}")).ok());
         let server = server.ok_or(Error::InvalidUrl)?;
         if self.authority.is_none() {
-            self.watch.grant.check_request("GET", &server, false)?;
+            watch.grant.check_request("GET", &server, false)?;
         }
         Ok((server, hyper::upgrade::on(request)))
     }
@@ -113,32 +127,62 @@ impl Proxy<'_> {
             let cause = "Skillcell passes on HTTP requests, and no WebSocket or other tunnel\n";
             return plain(StatusCode::NOT_IMPLEMENTED, cause.to_owned());
         }
+        let watch = self.open_call().await;
         if !origin.is_empty() {
             let path = head.uri.path_and_query().map(|path| path.as_str()).filter(|path| path.starts_with('/'));
             let Some(Ok(whole)) = path.map(|path| format!("{origin}{path}").parse()) else {
-                return self.refusal(Error::InvalidUrl);
+                return refusal(&watch, Error::InvalidUrl);
             };
             head.uri = whole;
         }
         strip(&mut head.headers);
         let request = Request::from_parts(head, body.map_err(|error| Error::Body(error.into())).boxed_unsync());
-        let mut response = match self.watch.egress.clone().send(request, None, &**self.watch).await {
+        let hook = WhileOpen { watch: &watch, calls: &self.calls };
+        let mut response = match watch.egress.clone().send(request, None, &hook).await {
             Ok(response) => response,
-            Err(error) => return self.refusal(error),
+            Err(error) => return refusal(&watch, error),
         };
         strip(response.headers_mut());
-        let watch = self.watch.clone();
         response.map(|body| body.map_err(move |error| noted(&watch, error)).boxed_unsync())
     }
+}
 
-    fn refusal(&self, error: Error) -> Response<Body> {
-        let status = match error {
-            Error::Denied(_) | Error::Limit(_) => StatusCode::FORBIDDEN,
-            Error::InvalidUrl | Error::InvalidHeader | Error::Body(_) => StatusCode::BAD_REQUEST,
-            _ => StatusCode::BAD_GATEWAY,
-        };
-        plain(status, self.watch.grant.secrets().redactor().text(format!("{}\n", noted(self.watch, error))))
+/// A call's hook, which withdraws a request that has not been allowed by the time that the call ends.
+struct WhileOpen<'a> {
+    watch: &'a Arc<Watch>,
+    calls: &'a Receiver<Option<Arc<Watch>>>,
+}
+
+#[async_trait::async_trait]
+impl RequestHook for WhileOpen<'_> {
+    async fn before(
+        &self,
+        request: &Effect,
+        headers: &[(String, String)],
+        body: &[u8],
+    ) -> Result<Option<Reply>, Denial> {
+        let mut calls = self.calls.clone();
+        let ended =
+            async { drop(calls.wait_for(|open| !open.as_ref().is_some_and(|it| Arc::ptr_eq(it, self.watch))).await) };
+        tokio::select! {
+            biased;
+            () = ended => Err(self.watch.grant.deny(request, "its call had ended", None)),
+            decided = self.watch.before(request, headers, body) => decided,
+        }
     }
+
+    fn after(&self, request: &Effect) {
+        self.watch.after(request);
+    }
+}
+
+fn refusal(watch: &Watch, error: Error) -> Response<Body> {
+    let status = match error {
+        Error::Denied(_) | Error::Limit(_) => StatusCode::FORBIDDEN,
+        Error::InvalidUrl | Error::InvalidHeader | Error::Body(_) => StatusCode::BAD_REQUEST,
+        _ => StatusCode::BAD_GATEWAY,
+    };
+    plain(status, watch.grant.secrets().redactor().text(format!("{}\n", noted(watch, error))))
 }
 
 /// A denial also goes to the hook, and a limit ends the call.

@@ -11,6 +11,7 @@ use rustix::fs::{FileType, Mode};
 use crate::helper::protocol::Mount;
 
 /// All of its paths but `lower`, `upper` and `work` are as the user and the program know them.
+#[derive(Clone)]
 pub(crate) struct Layer {
     pub root: PathBuf,
     /// The root itself, or else a folder that holds only a part of what is there.

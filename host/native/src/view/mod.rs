@@ -34,7 +34,7 @@ pub(crate) struct View {
     pub disk: Arc<DiskUsage>,
     /// The folder that holds the layers.
     pub folder: ScratchFolder,
-    _own: Arc<OwnFolders>,
+    pub own: Arc<OwnFolders>,
 }
 
 struct Planner<'a> {
@@ -46,10 +46,17 @@ struct Planner<'a> {
     mounts: Mounts,
     layers: Vec<Layer>,
     git_entries: Vec<PathBuf>,
+    on_folder: &'a mut dyn FnMut(&Path),
 }
 
 impl View {
-    pub fn plan(compartment: &Compartment, watch: &Arc<Watch>, programs: &[Installed]) -> io::Result<(Self, Mounts)> {
+    /// `on_folder` is given each folder that is searched, just before its entries are read.
+    pub fn plan(
+        compartment: &Compartment,
+        watch: &Arc<Watch>,
+        programs: &[Installed],
+        on_folder: &mut dyn FnMut(&Path),
+    ) -> io::Result<(Self, Mounts)> {
         let own = match &mut *compartment.own_folders.lock() {
             Some(own) => own.clone(),
             none => none.insert(Arc::new(OwnFolders::new(watch, &compartment.user_home)?)).clone(),
@@ -66,6 +73,7 @@ impl View {
             mounts: system::mounts(grant.limits().memory.0 / 4),
             layers: Vec::new(),
             git_entries: Vec::new(),
+            on_folder,
         };
         let certificate = compartment.authority.get().map(|authority| authority.certificate()).unwrap_or_default();
         planner.mounts.insert(system::CERTIFICATES.into(), Mount::Text(certificate));
@@ -90,7 +98,7 @@ impl View {
         let uppers = layers.iter().filter(|layer| layer.is_writable).map(|layer| layer.upper.clone());
         let written = uppers.chain(own.temporary.clone()).chain((!is_stored).then(|| own.home.clone())).collect();
         let disk = Arc::new(DiskUsage { watch: watch.clone(), written, store: watch.folders.store.clone() });
-        Ok((Self { layers, repositories, disk, folder, _own: own }, mounts))
+        Ok((Self { layers, repositories, disk, folder, own }, mounts))
     }
 }
 
@@ -203,8 +211,14 @@ impl Planner<'_> {
         if fs::read_dir(root).is_err() {
             return Ok(());
         }
+        let gated_as = self.gated_as(root);
+        let mut on_folder = |folder: &Path| {
+            if is_writable {
+                (self.on_folder)(folder);
+            }
+        };
         let Survey { hidden, git_entries } =
-            Survey::of(root, &self.gated_as(root), self.grant.gates(), &self.gate_index);
+            Survey::of(root, &gated_as, self.grant.gates(), &self.gate_index, &mut on_folder);
         let mut layer = Layer::whole(root, &folder, is_writable)?;
         hidden.into_iter().try_for_each(|path| layer.hide(path))?;
         self.git_entries.extend(git_entries.into_iter().filter(|_| is_writable));
@@ -253,6 +267,18 @@ impl Planner<'_> {
         self.mounts.retain(|path, _| !path.starts_with(&layer.root));
         self.mounts.insert(layer.root.clone(), layer.mount());
         self.layers.push(layer);
+    }
+}
+
+/// Shows `folder` with nothing in it, unless the compartment has something of its own there.
+pub(crate) fn show_empty(mounts: &mut Mounts, folder: PathBuf) {
+    let is_free = |(path, mount): (&PathBuf, &Mount)| match mount {
+        Mount::Empty => true,
+        Mount::Writable(_) => !path.starts_with(&folder),
+        _ => !path.starts_with(&folder) && !folder.starts_with(path),
+    };
+    if mounts.iter().all(is_free) && !RESERVED.iter().any(|own| folder.starts_with(own)) {
+        mounts.insert(folder, Mount::Empty);
     }
 }
 

@@ -5,10 +5,11 @@ use std::io::{self, Read};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::SystemTime;
 
 use cap_std::fs::Dir;
 use skillcell_ambient::ScratchFolder;
-use skillcell_engine::{HOME, NODE_MODULES, SESSION_TEMP, Store, TEMP, VENV, Watch, skill_folder};
+use skillcell_engine::{HOME, NODE_MODULES, SESSION_TEMP, SessionTemp, Store, TEMP, VENV, Watch, skill_folder};
 use skillcell_policy::{Grant, Sight};
 
 use crate::helper::protocol::{Mount, Mounts};
@@ -46,6 +47,13 @@ impl OwnFolders {
         let package =
             folders.package.as_ref().map(|package| copy_package(grant, package, scratch.join("skill"))).transpose()?;
         Ok(Self { scratch, home, temporary, package, _holder: holder })
+    }
+
+    /// Dates the folders, so that those of a program that runs for days are not taken for ones that were left behind.
+    pub fn keep(&self, watch: &Watch) -> io::Result<()> {
+        watch.folders.private_temp(&watch.grant).map(SessionTemp::open).transpose()?;
+        let mut folders = [&self.scratch].into_iter().chain(self.temporary.first());
+        folders.try_for_each(|folder| File::open(folder)?.set_modified(SystemTime::now()))
     }
 
     pub fn mount(&self, watch: &Watch, mounts: &mut Mounts) -> io::Result<()> {

@@ -16,10 +16,17 @@ pub(crate) struct Survey {
 
 impl Survey {
     /// The gates judge what is in `root` as if it were in `gated_as`.
-    pub fn of(root: &Path, gated_as: &Path, gates: &Gates, gate_index: &GateIndex) -> Self {
+    pub fn of(
+        root: &Path,
+        gated_as: &Path,
+        gates: &Gates,
+        gate_index: &GateIndex,
+        on_folder: &mut dyn FnMut(&Path),
+    ) -> Self {
         let (mut survey, mut ahead) = (Self::default(), vec![(root.to_owned(), false)]);
         let mut lifted = Vec::new();
         while let Some((folder, is_in_hidden)) = ahead.pop() {
+            on_folder(&folder);
             let Ok(entries) = fs::read_dir(&folder) else {
                 // A program could still open a file in it by name.
                 survey.hidden.extend((folder != root).then_some(folder));

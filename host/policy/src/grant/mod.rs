@@ -39,6 +39,8 @@ pub struct GrantInputs<'a> {
     pub routes: Option<Routes>,
     /// What the call asks of the host itself, if it is a call of one of Skillcell's own tools.
     pub host_access: Option<HostAccess>,
+    /// For another agent, its requests to its own model. As with Skillcell's own model, no mode or mandate withholds those.
+    pub providers: &'a [NetRule],
     /// The task's mode.
     pub mode: Mode,
     /// The mandate, if the call belongs to a ticket.
@@ -78,6 +80,7 @@ impl<'a> GrantInputs<'a> {
             tool: &ToolPermissions { read: None, write: None, net: None, run: None },
             routes: None,
             host_access: None,
+            providers: &[],
             mode: Mode::Full,
             mandate: None,
             named: &[],
@@ -112,6 +115,7 @@ pub struct Grant {
     added_net: Vec<NetRule>,
     tool_net: Option<Vec<NetRule>>,
     named_net: Vec<NetRule>,
+    providers: Vec<NetRule>,
     /// All that a mandate leaves of the files, and of the requests.
     mandated_paths: Option<Vec<PathBuf>>,
     mandated_net: Option<Vec<NetRule>>,
@@ -176,7 +180,10 @@ impl Grant {
             mode: inputs.mandate.map_or(inputs.mode, |mandate| mandate.mode.min(inputs.mode)),
             mandated_paths,
             mandated_net,
-            mandated_commands: inputs.mandate.map(|mandate| mandate.commands),
+            mandated_commands: inputs.mandate.map(|mandate| match inputs.host_access {
+                Some(HostAccess::Agent) => mandate.agent.as_ref() == Some(inputs.skill),
+                _ => mandate.commands,
+            }),
             host_access: inputs.host_access,
             workspace: workspace.to_owned(),
             skill_paths,
@@ -186,6 +193,7 @@ impl Grant {
             added_net: added.net.clone(),
             tool_net: tool.net.clone(),
             named_net: inputs.named.to_vec(),
+            providers: inputs.providers.to_vec(),
             routes: inputs.routes,
             gates: inputs.gates,
             own_server: inputs.own_server,
@@ -226,7 +234,7 @@ impl Grant {
 
     /// Whether the call could send any request.
     pub fn reaches_network(&self) -> bool {
-        self.has_rule(|_| true)
+        self.has_rule(|_| true) || !self.providers.is_empty()
     }
 
     fn has_rule(&self, test: fn(&NetRule) -> bool) -> bool {
@@ -277,7 +285,11 @@ impl Grant {
 
     /// The command that adds a rule to the grant. Skillcell's own tools have a grant that the user cannot add to.
     fn remedy(&self, flag: &str, rule: &str) -> Option<String> {
-        self.host_access.is_none().then(|| format!("skillcell grant {} {flag} {}", self.skill, crate::shell_word(rule)))
+        match self.host_access {
+            None => Some(format!("skillcell grant {} {flag} {}", self.skill, crate::shell_word(rule))),
+            Some(HostAccess::Agent) => Some(format!("start it with {flag} {}", crate::shell_word(rule))),
+            Some(_) => None,
+        }
     }
 }
 

@@ -4,13 +4,13 @@ use std::path::PathBuf;
 
 use skillcell_format::{HostPattern, NetRule, ProgramName};
 
-use super::{Grant, HostAccess};
+use super::Grant;
 use crate::{Denial, Mandate};
 
 impl Grant {
     /// Whether the call may start any native program.
     pub fn starts_programs(&self) -> bool {
-        !self.programs.is_empty() || self.has_access(HostAccess::Commands)
+        !self.programs.is_empty() || self.runs_anything()
     }
 
     /// The native programs that it was granted by name.
@@ -20,7 +20,7 @@ impl Grant {
 
     /// Whether it may start the program of this name.
     pub fn may_run(&self, name: &str) -> bool {
-        self.has_access(HostAccess::Commands) || self.programs.iter().any(|own| own.as_str() == name)
+        self.runs_anything() || self.programs.iter().any(|own| own.as_str() == name)
     }
 
     /// Allows starting a program, or says why not.
@@ -49,6 +49,6 @@ impl Grant {
 
     /// The hosts that its rules for requests speak of.
     pub fn hosts(&self) -> impl Iterator<Item = &HostPattern> {
-        self.approved_net.iter().chain(&self.added_net).chain(&self.named_net).map(NetRule::host)
+        self.naming_rules().map(NetRule::host)
     }
 }

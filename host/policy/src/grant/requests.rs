@@ -20,6 +20,16 @@ pub enum RouteError {
 }
 
 impl Grant {
+    /// Whether a request is another agent's to its own model.
+    pub fn is_to_provider(&self, method: &str, url: &Url) -> bool {
+        self.providers.iter().any(|rule| rule.allows(method, url))
+    }
+
+    /// The rules that can name a host.
+    pub(super) fn naming_rules(&self) -> impl Iterator<Item = &NetRule> {
+        self.approved_net.iter().chain(&self.added_net).chain(&self.named_net).chain(&self.providers)
+    }
+
     /// Allows a request by its method and URL, or says why not.
     pub fn check_request(&self, method: &str, url: &Url, has_body: bool) -> Result<(), Denial> {
         let attempt = attempt(method, url);
@@ -28,6 +38,9 @@ impl Grant {
         }
         if let Some(rule) = self.gates.on_request(method, url) {
             return Err(self.deny(attempt, rule, Some(format!("change [network] in {}", self.gates.config.display()))));
+        }
+        if self.is_to_provider(method, url) {
+            return Ok(());
         }
         let is_search = self.check_routes(method, url)?;
         let is_read = is_read_request(method, has_body);
@@ -38,7 +51,13 @@ impl Grant {
             return Err(self.deny(attempt, Mandate::RULE, None));
         }
         if !((allow(&self.declared_net) && allow(&self.approved_net)) || allow(&self.added_net)) {
-            let granted: Vec<_> = self.approved_net.iter().chain(&self.added_net).map(NetRule::to_string).collect();
+            let granted: Vec<_> = self
+                .approved_net
+                .iter()
+                .chain(&self.added_net)
+                .chain(&self.providers)
+                .map(NetRule::to_string)
+                .collect();
             let methods = if !is_read && is_read_request(method, false) { "GET,POST" } else { method };
             return Err(self.deny_as_ungranted(
                 &attempt,
@@ -85,7 +104,7 @@ impl Grant {
             return Err(RouteError::Denied(self.deny(attempt(method, url), rule, None)));
         }
         let is_named = |address: IpAddr| {
-            self.approved_net.iter().chain(&self.added_net).chain(&self.named_net).any(|rule| match is_literal {
+            self.naming_rules().any(|rule| match is_literal {
                 true => !rule.host().is_wildcard() && rule.allows(method, url),
                 false => rule.host().address() == Some(address) && rule.has_port_of(url),
             })
@@ -125,7 +144,7 @@ impl Grant {
         };
         let addresses = self.route(method, url, resolve).await?;
         let is_name = url.domain().is_some_and(|name| !is_localhost(name));
-        let mut rules = self.approved_net.iter().chain(&self.added_net).chain(&self.named_net);
+        let mut rules = self.naming_rules();
         let is_named = is_name && rules.any(|rule| !rule.host().is_wildcard() && rule.allows(method, url));
         // The user has granted each private address that is left. The proxy's loopback is not this machine's.
         if addresses.iter().any(|&address| address.to_canonical().is_loopback() || (!is_public(address) && !is_named)) {

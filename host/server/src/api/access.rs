@@ -7,6 +7,7 @@ use axum::{Extension, Json};
 use http::StatusCode;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use skillcell_broker::Profile;
 use skillcell_policy::Mode;
 
 use super::openapi::Done;
@@ -40,6 +41,10 @@ pub(super) struct About {
     mode: Mode,
     /// A task may be started in each of these, or in a folder below. The first is the default.
     workspaces: Vec<PathBuf>,
+    /// The other agents that are installed, and can do a session's tasks.
+    agents: Vec<String>,
+    /// Whether a terminal may be opened.
+    has_terminal: bool,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -64,7 +69,12 @@ pub(super) async fn pair(
 }
 
 pub(super) async fn about(State(api): Shared, Extension(device): Extension<Device>) -> Json<About> {
+    let broker = &api.sessions.setup.broker;
+    let profiles = broker.agent_profiles().into_iter().flatten();
+    let is_ready = |(_, profile): &(_, Profile)| !profile.acp.is_empty() && broker.check_agent(profile).is_ok();
     Json(About {
+        agents: tokio::task::block_in_place(|| profiles.filter(is_ready).map(|(name, _)| name.to_string()).collect()),
+        has_terminal: api.terminals.settings.enabled,
         version: env!("CARGO_PKG_VERSION"),
         device,
         model: api.sessions.model(None).ok().map(|model| model.name().to_owned()),

@@ -1,7 +1,7 @@
 //! What every request passes before a handler sees it, and what every response carries.
 
 use std::net::SocketAddr;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use axum::Extension;
@@ -19,6 +19,9 @@ use super::{Api, Problem, Shared};
 /// The page may load its own files and call its own server, and no string can become markup or code.
 const PAGE_POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; \
     manifest-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'";
+/// xterm.js writes its own style sheets. A style can still load nothing from elsewhere.
+static TERMINAL_POLICY: LazyLock<String> =
+    LazyLock::new(|| PAGE_POLICY.replace("style-src 'self'", "style-src 'self' 'unsafe-inline'"));
 /// Anything else, were a browser to show it, would have no origin and run nothing.
 const OTHER_POLICY: &str = "default-src 'none'; frame-ancestors 'none'; sandbox";
 const HEADERS: [(&str, &str); 5] = [
@@ -46,7 +49,8 @@ pub(super) async fn screen(State(api): Shared, request: Request, next: Next) -> 
         Ok(()) => with_json_error(next.run(request).await).await,
         Err(why) => Problem::new(StatusCode::FORBIDDEN, why).into_response(),
     };
-    let policy = ("content-security-policy", if is_page { PAGE_POLICY } else { OTHER_POLICY });
+    let of_page = if api.terminals.settings.enabled { TERMINAL_POLICY.as_str() } else { PAGE_POLICY };
+    let policy = ("content-security-policy", if is_page { of_page } else { OTHER_POLICY });
     let of_status = match response.status() {
         StatusCode::UNAUTHORIZED => Some((WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"))),
         StatusCode::TOO_MANY_REQUESTS => Some((RETRY_AFTER, HeaderValue::from_static("1"))),

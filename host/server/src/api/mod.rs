@@ -16,6 +16,7 @@ mod records;
 mod routes;
 mod sessions;
 mod stream;
+mod terminals;
 mod undo;
 mod work;
 
@@ -26,12 +27,13 @@ pub use devices::{CODE_LIFE, Device, Devices};
 use parking_lot::Mutex;
 use skillcell_agent::Store;
 use skillcell_policy::OwnServer;
-use skillcell_team::{SessionManager, Team};
+use skillcell_team::{SessionManager, Team, TerminalSettings};
 use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 
 use self::problem::Problem;
 use self::rate::Rates;
+use self::terminals::Terminals;
 use crate::{Error, Listener};
 
 /// The most downloads at once, and the most uploads. Each is held in memory.
@@ -47,6 +49,7 @@ pub struct Api {
     own: OwnServer,
     /// The folders in which a task may be started.
     workspaces: Vec<PathBuf>,
+    terminals: Terminals,
     rates: Rates,
     downloads: Arc<Semaphore>,
     uploads: Semaphore,
@@ -59,10 +62,11 @@ type Shared = axum::extract::State<Arc<Api>>;
 
 impl Api {
     /// The API of a server at `own`, which ends when `stop` fires.
-    pub fn new(
+    pub async fn new(
         team: Arc<Team>,
         own: OwnServer,
         workspaces: Vec<PathBuf>,
+        terminal: TerminalSettings,
         stop: CancellationToken,
     ) -> Result<Self, Error> {
         let sessions = team.sessions.clone();
@@ -70,6 +74,7 @@ impl Api {
         Ok(Self {
             store: Store::open(&home.agent()).map_err(|error| Error(error.to_string()))?,
             devices: Devices::new(home),
+            terminals: Terminals::new(home, terminal).await?,
             rates: Rates::default(),
             downloads: Arc::new(Semaphore::new(TRANSFERS)),
             uploads: Semaphore::new(TRANSFERS),
@@ -84,8 +89,9 @@ impl Api {
 
     /// Serves until the API is told to stop.
     pub async fn serve(self, listener: Listener) {
-        let stop = self.stop.clone();
-        listener.serve(routes::router(Arc::new(self)), stop).await;
+        let api = Arc::new(self);
+        listener.serve(routes::router(api.clone()), api.stop.clone()).await;
+        api.terminals.closed().await;
     }
 }
 

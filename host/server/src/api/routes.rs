@@ -10,7 +10,9 @@ use serde_json::Value;
 
 use super::guard::{self, Access, MAX_USUAL_BODY};
 use super::openapi::Table;
-use super::{Api, Problem, access, approvals, files, markdown, page, preview, records, sessions, stream, undo, work};
+use super::{
+    Api, Problem, access, approvals, files, markdown, page, preview, records, sessions, stream, terminals, undo, work,
+};
 
 const OPEN: Access = Access { needs_token: false, body_bytes: 4 << 10 };
 const DEVICE: Access = Access { needs_token: true, body_bytes: MAX_USUAL_BODY };
@@ -35,6 +37,7 @@ pub(super) fn table() -> Table {
         .add(get(), "/v1/sessions/{id}/events", DEVICE, "Streams a session's events.", stream::events)
         .add(post(), "/v1/sessions/{id}/messages", DEVICE, "Steers the running task, or starts the next.", sessions::say)
         .add(post(), "/v1/sessions/{id}/stop", DEVICE, "Stops the running task.", sessions::stop)
+        .add(post(), "/v1/sessions/{id}/settings", DEVICE, "Sets one of the settings that the session's agent offers.", sessions::choose)
         .add(get(), "/v1/sessions/{id}/undo", DEVICE, "Lists what an undo of the session cannot take back.", undo::preview)
         .add(post(), "/v1/sessions/{id}/undo", DEVICE, "Takes back a session's changes to files, and lists what stays.", undo::undo)
         .add(get(), "/v1/sessions/{id}/trace", DEVICE, "Lists a session's tasks, steps and calls.", sessions::trace)
@@ -48,6 +51,12 @@ pub(super) fn table() -> Table {
         .add(get(), "/v1/folder", DEVICE, "Lists a folder.", files::browse)
         .add(get(), "/v1/file", DEVICE, "Downloads a file.", files::download)
         .add(put(), "/v1/file", UPLOAD, "Uploads a file.", files::upload)
+        .add(get(), "/v1/terminals", DEVICE, "Lists the open terminals.", terminals::list)
+        .add(post(), "/v1/terminals", DEVICE, "Opens a terminal, with a confined shell.", terminals::open)
+        .add(delete(), "/v1/terminals/{id}", DEVICE, "Closes a terminal.", terminals::close)
+        .add(get(), "/v1/terminals/{id}/output", DEVICE, "Streams what a terminal prints, after its scrollback.", terminals::output)
+        .add(post(), "/v1/terminals/{id}/input", DEVICE, "Types into a terminal.", terminals::type_in)
+        .add(post(), "/v1/terminals/{id}/size", DEVICE, "Sets a terminal's size.", terminals::resize)
         .add(get(), "/v1/skills", DEVICE, "Lists the skills, with their verdicts and grants.", records::skills)
         .add(get(), "/v1/audit", DEVICE, "Lists the audit log's entries, and checks its chain.", records::audit)
         .add(get(), "/v1/tickets", DEVICE, "Lists the tickets, the newest first.", work::tickets)

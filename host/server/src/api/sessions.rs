@@ -8,6 +8,7 @@ use http::StatusCode;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use skillcell_agent::{SessionInfo, trace};
+use skillcell_format::SkillName;
 use skillcell_policy::Mode;
 use skillcell_team::NewTask;
 
@@ -25,6 +26,10 @@ pub(super) struct NewSession {
     workspace: Option<PathBuf>,
     /// The files that it must write.
     expect: Option<Vec<PathBuf>>,
+    /// One of the server's `agents`, which does the session's tasks in place of the model.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<String>")]
+    agent: Option<SkillName>,
     /// Any text that the client makes up. The same request with the same one is carried out only once.
     request_id: Option<String>,
 }
@@ -37,6 +42,15 @@ pub(super) struct Message {
     mode: Option<Mode>,
     /// Any text that the client makes up. The same request with the same one is carried out only once.
     request_id: Option<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct SettingChoice {
+    /// The `key` of a setting in the session's last `connected` event.
+    setting: String,
+    /// The `value` of one of its choices.
+    value: String,
 }
 
 impl Api {
@@ -69,7 +83,12 @@ pub(super) async fn get(State(api): Shared, Path(id): Path<String>) -> Result<Js
 }
 
 pub(super) async fn start(State(api): Shared, Json(new): Json<NewSession>) -> Result<Json<SessionInfo>, Problem> {
-    let task = NewTask { text: new.text.clone(), mode: new.mode, expect: new.expect.clone().unwrap_or_default() };
+    let task = NewTask {
+        text: new.text.clone(),
+        mode: new.mode,
+        expect: new.expect.clone().unwrap_or_default(),
+        agent: new.agent.clone(),
+    };
     let start = || Ok(api.sessions.start(&api.workspace(new.workspace.clone())?, task)?);
     let id = blocking(|| api.once(new.request_id.as_deref(), ("start", &new), start))?;
     api.session(&id).map(Json)
@@ -81,9 +100,18 @@ pub(super) async fn say(
     Json(message): Json<Message>,
 ) -> Result<Done, Problem> {
     let session = api.session(&id)?;
-    let task = NewTask { text: message.text.clone(), mode: message.mode, expect: Vec::new() };
+    let task = NewTask { text: message.text.clone(), mode: message.mode, ..NewTask::default() };
     let say = || Ok(api.team.say(&session, task).map(|()| String::new())?);
     blocking(|| api.once(message.request_id.as_deref(), ("say", &id, &message), say).map(|_| Done))
+}
+
+pub(super) async fn choose(
+    State(api): Shared,
+    Path(id): Path<String>,
+    Json(choice): Json<SettingChoice>,
+) -> Result<Done, Problem> {
+    let session = api.session(&id)?;
+    blocking(|| Ok(api.sessions.choose(&session.id, &choice.setting, &choice.value).map(|()| Done)?))
 }
 
 pub(super) async fn stop(State(api): Shared, Path(id): Path<String>) -> Result<Done, Problem> {

@@ -11,7 +11,7 @@ use axum::Extension;
 use axum::extract::{Path, Query, State};
 use axum::response::sse::{Event, KeepAlive, Sse};
 use axum::response::{IntoResponse, Response};
-use futures::{StreamExt, stream};
+use futures::{Stream, StreamExt, stream};
 use http::{HeaderMap, StatusCode};
 use schemars::{JsonSchema, SchemaGenerator};
 use serde::Deserialize;
@@ -26,7 +26,7 @@ use super::{Api, Device, Problem, Shared, blocking};
 const MEDIA_TYPE: &str = "text/event-stream";
 const PAGE_BYTES: usize = 64 << 10;
 /// How soon another process's events, or its revoking of a device, are noticed.
-const LOOK_AGAIN: Duration = Duration::from_millis(500);
+pub(super) const LOOK_AGAIN: Duration = Duration::from_millis(500);
 /// Events that follow one another within this are sent together.
 const GATHER: Duration = Duration::from_millis(25);
 
@@ -72,8 +72,7 @@ impl Events {
     async fn next(&mut self) -> Option<Vec<(u64, String)>> {
         loop {
             self.changes.mark_unchanged();
-            let is_paired = self.api.devices.list().ok()?.iter().any(|device| device.id == self.device.id);
-            if !is_paired || self.api.stop.is_cancelled() {
+            if !self.api.still_serves(&self.device) {
                 return None;
             }
             let page = blocking(|| Ok(self.api.store.page(&self.session, self.after, PAGE_BYTES)?)).ok()?;
@@ -92,17 +91,32 @@ impl Events {
 impl IntoResponse for Events {
     fn into_response(self) -> Response {
         let pages = stream::unfold(self, async |mut own| own.next().await.map(|page| (stream::iter(page), own)));
-        let event =
-            |(number, entry): (u64, _)| Ok::<_, Infallible>(Event::default().id(number.to_string()).data(entry));
-        // Proxies close a silent connection, and nginx would hold the events back.
-        let events = Sse::new(pages.flatten().map(event)).keep_alive(KeepAlive::new());
-        ([("x-accel-buffering", "no")], events).into_response()
+        as_events(pages.flatten())
     }
 }
 
 impl Output for Events {
     fn describe(schemas: &mut SchemaGenerator) -> Value {
-        let description = "Each event's `id` is its number, and its `data` is one such object.";
-        json!({"200": {"description": description, "content": {MEDIA_TYPE: {"schema": schemas.subschema_for::<LogEntry>()}}}})
+        describe_events::<LogEntry>(schemas)
     }
+}
+
+impl Api {
+    /// Whether a stream to `device` may go on.
+    pub(super) fn still_serves(&self, device: &Device) -> bool {
+        !self.stop.is_cancelled()
+            && self.devices.list().is_ok_and(|paired| paired.iter().any(|own| own.id == device.id))
+    }
+}
+
+/// The response that sends each line of JSON under its number.
+pub(super) fn as_events(lines: impl Stream<Item = (u64, String)> + Send + 'static) -> Response {
+    let event = |(number, line): (u64, _)| Ok::<_, Infallible>(Event::default().id(number.to_string()).data(line));
+    // Proxies close a silent connection, and nginx would hold the events back.
+    ([("x-accel-buffering", "no")], Sse::new(lines.map(event)).keep_alive(KeepAlive::new())).into_response()
+}
+
+pub(super) fn describe_events<T: JsonSchema>(schemas: &mut SchemaGenerator) -> Value {
+    let description = "Each event's `id` is its number, and its `data` is one such object.";
+    json!({"200": {"description": description, "content": {MEDIA_TYPE: {"schema": schemas.subschema_for::<T>()}}}})
 }

@@ -58,7 +58,7 @@ pub(super) async fn add_schedule(State(api): Shared, Json(new): Json<Plan>) -> R
     };
     let add = || {
         let mode = new.mode.unwrap_or(api.sessions.default_mode());
-        let mandate = Mandate { mode, skills: None, hosts: Vec::new(), commands: false };
+        let mandate = Mandate { mode, skills: None, hosts: Vec::new(), commands: false, agent: None };
         let (task, workspace) = (new.task.clone(), api.workspace(new.workspace.clone())?);
         let schedule = NewSchedule { when, zone: new.zone.clone(), task, workspace, mandate };
         Ok(api.team.board.add_schedule(schedule, jiff::Timestamp::now())?.id.to_string())

@@ -32,7 +32,7 @@ impl Team {
 
     async fn consult(&self, batch: &Batch<'_>) -> Result<Vec<Decision>> {
         let model = self.sessions.model(None)?;
-        let redactor = self.sessions.setup.redactor(&model)?;
+        let redactor = self.sessions.setup.redactor(&skillcell_session::Worker::Model(model.clone()))?;
         let mut consultation = Consultation::new(SYSTEM, decision::specs(batch), batch.question().to_string());
         for _ in 0..MAX_STEPS {
             let reply = consultation.ask(&model, &redactor).await.map_err(|error| Error::Outside(error.to_string()))?;

@@ -6,7 +6,8 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use skillcell_agent::{Ending, Event, Log, LogEntry, Model, OpenReason, Start, Task};
 use skillcell_broker::SessionOptions;
-use skillcell_session::{SessionRunner, TicketTools};
+use skillcell_format::SkillName;
+use skillcell_session::{SessionRunner, TicketTools, Worker};
 use tokio_util::sync::CancellationToken;
 
 use super::{Live, SessionManager};
@@ -72,15 +73,24 @@ impl SessionManager {
         workspace: &Path,
         reason: Option<OpenReason>,
         options: SessionOptions,
+        agent: Option<&SkillName>,
     ) -> Result<BackgroundSession> {
-        let model = self.model(self.setup.store.last_start(id)?.as_ref())?;
+        let earlier = self.setup.store.last_start(id)?;
+        let agent = Worker::agent(&self.setup.broker, agent, earlier.as_ref())?;
+        let worker = agent.map_or_else(|| self.model(earlier.as_ref()).map(Worker::Model), Ok)?;
         let options = SessionOptions { id: Some(id.to_owned()), ..options };
-        let mut runner = SessionRunner::new(&self.setup, workspace, model, self.board.bounds_of(id)?, options)?;
+        let mut runner = SessionRunner::new(&self.setup, workspace, worker, self.board.bounds_of(id)?, options)?;
         if reason == Some(OpenReason::NextTask) {
             self.inbox.close(id)?;
         }
         let open = self.board.with(|tables| approvals::open_of(tables, id))?;
-        let yeses = open.as_ref().map(|open| self.rewind(id, open)).transpose()?.flatten();
+        // All of another agent's work is one call, which is not made again.
+        let yeses = open
+            .as_ref()
+            .filter(|_| runner.worker.model().is_some())
+            .map(|open| self.rewind(id, open))
+            .transpose()?
+            .flatten();
         let was_public = open.as_ref().is_some_and(|open| !open.was_private);
         let reason = reason.unwrap_or(OpenReason::Restart { can_redo: yeses.is_some(), was_public });
 
@@ -98,7 +108,7 @@ impl SessionManager {
         let asker = Arc::new(Asker {
             inbox: self.inbox.clone(),
             log: log.clone(),
-            session: runner.session.clone(),
+            session: runner.session.without_servers(),
             paused: self.paused.clone(),
             inherited: Mutex::new(open),
             unused: Mutex::new(yeses.unwrap_or_default()),

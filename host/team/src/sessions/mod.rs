@@ -91,6 +91,11 @@ impl SessionManager {
         self.options.mode.unwrap_or(self.setup.settings.agent.perm)
     }
 
+    /// The hosts that `serve` was given.
+    pub fn named_hosts(&self) -> &[NetRule] {
+        &self.options.named
+    }
+
     /// Changes whenever one of its sessions has a new event.
     pub fn changes(&self) -> watch::Receiver<()> {
         self.changes.subscribe()

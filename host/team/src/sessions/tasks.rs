@@ -7,6 +7,7 @@ use std::sync::Arc;
 use skillcell_agent::{Event, OpenReason, SessionInfo, Task};
 use skillcell_ambient::new_id;
 use skillcell_broker::SessionOptions;
+use skillcell_format::SkillName;
 use skillcell_policy::Mode;
 
 use super::{BackgroundSession, Live, SessionManager};
@@ -23,6 +24,8 @@ pub struct NewTask {
     pub mode: Option<Mode>,
     /// The files that it must write.
     pub expect: Vec<PathBuf>,
+    /// Another agent that does it, if it begins a session.
+    pub agent: Option<SkillName>,
 }
 
 impl SessionManager {
@@ -57,6 +60,18 @@ impl SessionManager {
         Ok(live.log.record(Event::user(task.text))?)
     }
 
+    /// Gives one of the settings of a session's agent another value, at once or with its next task.
+    pub fn choose(&self, id: &str, setting: &str, value: &str) -> Result<()> {
+        let connection = self.setup.store.last_connection(id)?;
+        let connection =
+            connection.ok_or_else(|| Error::Conflict("no other agent has worked in this session".to_owned()))?;
+        let chosen = connection.choose(setting, value).map_err(Error::Invalid)?;
+        match self.live.lock().get(id) {
+            Some(live) => Ok(live.log.record(chosen)?),
+            None => Ok(self.setup.add_event(id, &chosen)?),
+        }
+    }
+
     /// Stops a session's task and any tool that it is running, and waits a while for that. One that could not go on
     /// after a restart is given up.
     pub async fn stop(&self, id: &str) -> Result<()> {
@@ -78,7 +93,7 @@ impl SessionManager {
                 self.forget(&id)?;
                 continue;
             };
-            match self.open_session(&id, &session.workspace, None, self.session_options(mode)) {
+            match self.open_session(&id, &session.workspace, None, self.session_options(mode), None) {
                 Ok(session) => self.launch(&mut self.live.lock(), session, expect),
                 Err(error) => tracing::warn!("the session {id} cannot go on: {error}"),
             }
@@ -106,7 +121,8 @@ impl SessionManager {
                 all.len()
             )));
         }
-        let session = self.open_session(id, workspace, Some(reason), self.session_options(mode))?;
+        let session =
+            self.open_session(id, workspace, Some(reason), self.session_options(mode), task.agent.as_ref())?;
         self.board.with(|tables| tasks::keep(tables, id, mode, &task.expect))?;
         session.log.record(Event::user(task.text))?;
         self.launch(all, session, task.expect);

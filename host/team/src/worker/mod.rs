@@ -86,7 +86,7 @@ impl Team {
             self.board.change(ticket.id, TicketChange::Followed(0))?;
         }
         let reason = is_new.then_some(OpenReason::New(&ticket.title));
-        self.sessions.open_session(&ticket.session, &ticket.folder, reason, options)
+        self.sessions.open_session(&ticket.session, &ticket.folder, reason, options, ticket.mandate.agent.as_ref())
     }
 
     /// Runs one task, and meanwhile passes on new mail and looks out for a stop.

@@ -71,6 +71,11 @@ pub(super) fn briefing(ticket: &Ticket) -> String {
     let git = "The workspace is a checkout of the default branch, also if you are asked on a pull request. When you end, your changes are committed, pushed and opened as a pull request for you. ";
     match ticket.source.as_str() {
         SCHEDULE => "\n\nThis task runs on a schedule, and nobody is watching.".to_owned(),
+        _ if ticket.mandate.agent.is_some() => format!(
+            "\n\nYou work unattended, as {}. {}Whoever asked you directly gets your final answer.",
+            ticket.name(),
+            if ticket.branch.is_some() { git } else { "" }
+        ),
         _ => format!(
             "\n\nYou work unattended, as {}. {}Whoever asked you directly gets your final answer. Otherwise nothing is posted unless you \
             call `{REPORT}`: do not report progress, or that you found nothing.",

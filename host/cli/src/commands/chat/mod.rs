@@ -38,7 +38,7 @@ impl Chat {
         let (mut interrupt, terminate) = (signal(SignalKind::interrupt())?, on_termination()?);
         let (mut messages, is_live, mut has_failed) = (Messages::listen(), terminal::can_ask(), false);
         if is_live {
-            let (model, mode) = (session.runner.model.name(), session.mode());
+            let (model, mode) = (session.runner.worker.name(), session.mode());
             note!("{model} in {}, mode {mode}\nType a task, or /help.", session.workspace().display());
         }
         let mut is_owed = false;

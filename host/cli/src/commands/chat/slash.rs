@@ -80,12 +80,10 @@ impl Slash {
                 session.set_mode(mode.parse().map_err(anyhow::Error::msg)?);
                 note!("the mode is now {}", session.mode());
             }
-            ("/model", "") => {
-                note!("the model is {}, at {}", session.runner.model.name(), session.runner.model.base_url())
-            }
+            ("/model", "") => note!("the model is {}", session.describe_model()?),
             ("/model", name) => {
                 session.set_model(name)?;
-                note!("the model is now {name}, at {}", session.runner.model.base_url());
+                note!("the model is now {}", session.describe_model()?);
             }
             ("/skills", "") => skills(session)?
                 .iter()

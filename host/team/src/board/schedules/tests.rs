@@ -18,7 +18,7 @@ impl Clock {
     fn with(when: When, start: &str) -> Self {
         let folder = TempDir::new().unwrap();
         let (board, now) = (Board::open(folder.path()).unwrap(), start.parse().unwrap());
-        let mandate = Mandate { mode: Mode::Plan, skills: None, hosts: Vec::new(), commands: false };
+        let mandate = Mandate { mode: Mode::Plan, skills: None, hosts: Vec::new(), commands: false, agent: None };
         let new = NewSchedule {
             when,
             zone: Some("Europe/Berlin".to_owned()),

@@ -1,0 +1,3 @@
+// The server gives `xterm-fit.js` from this package.
+
+export { FitAddon } from '@xterm/addon-fit';
