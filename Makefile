@@ -20,7 +20,7 @@ COVERAGE := inline-8bit-counters pc-table trace-compares level=4
 FUZZ_SECONDS ?= 600
 PARSERS ?= frontmatter rules archives scanner connectors
 
-.PHONY: bench bench-peers clients dist fuzz jobs release demo test lint lint-scripts set-up-test set-up-lint build samples toolchain
+.PHONY: bench bench-peers clients confined dist fuzz jobs release demo test lint lint-scripts set-up-test set-up-lint build samples toolchain
 
 demo: build samples
 	@SKILLCELL="$(CARGO_TARGET_DIR)/debug/skillcell" sh samples/demo.sh
@@ -88,6 +88,10 @@ jobs: build
 # CLIENTS names some of claude-code, codex, gemini and opencode. Without it, all four are run.
 clients: build set-up-test
 	python3 -B tests/clients/run.py --skillcell "$(CARGO_TARGET_DIR)/debug/skillcell" --work "$(CARGO_TARGET_DIR)/clients" $(CLIENTS)
+
+# CHECKS names some of the checks in tests/clients/confined_checks.py. Without it, all are run.
+confined: build set-up-test
+	python3 -B tests/clients/confined.py --skillcell "$(CARGO_TARGET_DIR)/debug/skillcell" --work "$(CARGO_TARGET_DIR)/confined" $(CHECKS)
 
 bench-peers: toolchain
 	python3 bench/peers.py "$(BENCH)/peers"

@@ -10,7 +10,7 @@ from measure import WrongAnswer
 from peers import Peers
 from report import Report
 from rig import ECHO, Rig
-from rows import calls, events, in_process, memory, native, scan, script, sessions, shell, start
+from rows import calls, events, in_process, memory, native, scan, script, servers, sessions, shell, start
 
 ROWS = {
     "in-process": in_process.compare,
@@ -20,6 +20,7 @@ ROWS = {
     "memory": memory.compare,
     "exec": script.compare,
     "native": native.compare,
+    "servers": servers.compare,
     "commands": shell.commands,
     "idioms": shell.idioms,
     "scan": scan.compare,
@@ -30,7 +31,7 @@ ROWS = {
     "sessions": sessions.memory_by_round,
 }
 # These need neither the samples nor the peers.
-SHELL_ROWS = {"commands", "idioms"}
+STANDALONE_ROWS = {"commands", "idioms", "servers"}
 
 
 def absolute(path: str) -> Path:
@@ -54,7 +55,7 @@ def arguments() -> argparse.Namespace:
         parser.error("--rounds must be at least 1")
     if not args.skillcell.is_file():
         parser.error(f"{args.skillcell} is missing; build it with `cargo build --release`")
-    if set(args.only) - SHELL_ROWS and not (ECHO / "skill.wasm").exists():
+    if set(args.only) - STANDALONE_ROWS and not (ECHO / "skill.wasm").exists():
         parser.error(f"{ECHO}/skill.wasm is missing; build it with `make samples`")
     return args
 
@@ -68,7 +69,7 @@ def main() -> int:
     if rig.quick:
         report.notes.append("This was a `--quick` run: do not quote its figures.")
     has_peers = rig.peers.has_act() and rig.peers.has_srt() and rig.peers.cisco.exists()
-    if set(args.only) - SHELL_ROWS and not has_peers:
+    if set(args.only) - STANDALONE_ROWS and not has_peers:
         report.notes.append("`make bench-peers` installs the missing peers. `srt` also needs bwrap, socat and rg.")
     for name in args.only:
         print(f"measuring {name}", file=sys.stderr)

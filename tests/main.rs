@@ -8,6 +8,7 @@ mod authoring;
 mod bad_disks;
 mod bad_packages;
 mod calling;
+mod confining;
 mod connectors;
 mod differential;
 mod durability;

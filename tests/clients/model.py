@@ -4,10 +4,9 @@ import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from http import HTTPStatus
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from threading import Thread
 from urllib.parse import urlsplit
 
+from loopback import QuietHandler, serving
 from protocols import Call, Json, Protocol
 
 PORT = 8080
@@ -16,8 +15,11 @@ URL = f"http://127.0.0.1:{PORT}"
 
 
 @contextmanager
-def scripted_model(protocol: Protocol, calls: list[Call]) -> Iterator[list[Json]]:
-    """Serves at `URL`, and yields the list to which each request of the conversation is added."""
+def scripted_model(protocol: Protocol, calls: list[Call], headers: list[str] | None = None) -> Iterator[list[Json]]:
+    """Serves at `URL`, and yields the list to which each request of the conversation is added.
+
+    `headers` gets those of every request.
+    """
     requests: list[Json] = []
 
     def reply_to(request: Json) -> Call | str:
@@ -28,9 +30,11 @@ def scripted_model(protocol: Protocol, calls: list[Call]) -> Iterator[list[Json]
         step = len(protocol.results(request))
         return calls[step] if step < len(calls) else "Done."
 
-    class Handler(BaseHTTPRequestHandler):
+    class Handler(QuietHandler):
         def do_POST(self) -> None:
             body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            if headers is not None:
+                headers.append(str(self.headers))
             if not urlsplit(self.path).path.endswith(protocol.path):
                 self.send_error(HTTPStatus.NOT_FOUND)
                 return
@@ -42,12 +46,5 @@ def scripted_model(protocol: Protocol, calls: list[Call]) -> Iterator[list[Json]
                 name = f"event: {event['type']}\n" if "type" in event else ""
                 self.wfile.write(f"{name}data: {json.dumps(event)}\n\n".encode())
 
-        def log_message(self, format: str, *args: object) -> None:
-            pass
-
-    with ThreadingHTTPServer(("127.0.0.1", PORT), Handler) as server:
-        Thread(target=server.serve_forever, daemon=True).start()
-        try:
-            yield requests
-        finally:
-            server.shutdown()
+    with serving(Handler, PORT):
+        yield requests

@@ -1,59 +1,10 @@
 //! npm packages and native wheels, from registries that the tests make up.
 
 use std::os::unix::fs::MetadataExt;
-use std::sync::{Arc, Mutex};
 
-use base64::Engine;
-use base64::engine::general_purpose::STANDARD;
-use serde_json::{Value, json};
-use sha2::{Digest, Sha512};
+use serde_json::json;
 
-use crate::harness::{Reply, Server, World, skill_md, tar_gz, zip};
-
-type Releases = Arc<Mutex<Vec<(Value, Vec<u8>)>>>;
-
-struct Npm(Server, Releases);
-
-fn integrity(archive: &[u8]) -> String {
-    format!("sha512-{}", STANDARD.encode(Sha512::digest(archive)))
-}
-
-impl Npm {
-    fn new(world: &mut World) -> Self {
-        let releases = Releases::default();
-        let own = releases.clone();
-        let server = Server::new(move |request| {
-            let (releases, name) = (own.lock().unwrap(), request.target[1..].replace("%2f", "/"));
-            if let Some(number) = name.strip_prefix("archive/") {
-                return Reply::ok(&releases[number.parse::<usize>().unwrap()].1);
-            }
-            let mut versions = json!({});
-            for (number, (release, archive)) in releases.iter().enumerate().filter(|(_, (it, _))| it["name"] == name) {
-                let tarball = format!("http://{}/archive/{number}", request.header("host").unwrap());
-                let listed = &mut versions[release["version"].as_str().unwrap()];
-                *listed = release.clone();
-                listed["dist"] = json!({"tarball": tarball, "integrity": integrity(archive)});
-            }
-            Reply::json(if versions == json!({}) { 404 } else { 200 }, json!({"versions": versions}))
-        });
-        world.environment.insert("npm_config_registry".into(), server.url.clone());
-        Self(server, releases)
-    }
-
-    /// Returns the archive's integrity hash.
-    fn publish(&self, release: Value, files: &[(&str, &str)]) -> String {
-        let archive = tar_gz(&[&[("package/package.json", &*release.to_string())], files].concat());
-        self.1.lock().unwrap().push((release, archive.clone()));
-        integrity(&archive)
-    }
-
-    fn publish_value(&self, name: &str, version: &str) -> String {
-        self.publish(
-            json!({"name": name, "version": version}),
-            &[("package/index.js", &format!("module.exports = '{version}'"))],
-        )
-    }
-}
+use crate::harness::{Npm, Reply, Server, World, skill_md, zip};
 
 /// Puts a wheel for this machine alone where the world's pip looks.
 fn publish_wheel(world: &mut World, name: &str, version: &str, files: &[(&str, &str)]) {

@@ -5,7 +5,9 @@ use std::process::Command;
 use serde_json::json;
 
 use super::write;
-use crate::harness::{Model, Run, Served, Server, Turn, World, coloured_pdf, messages, repository_root};
+use crate::harness::{
+    Model, Run, STORIES_OUT, Served, Server, Turn, World, coloured_pdf, messages, play, repository_root,
+};
 
 #[test]
 fn phone_pairs_denies_steers_approves_and_downloads() {
@@ -37,21 +39,6 @@ fn phone_pairs_denies_steers_approves_and_downloads() {
         [REPORT; 2]
     );
     assert_eq!(world.read("input.txt"), "from the phone");
-}
-
-const STORIES_OUT: &str = concat!(env!("CARGO_TARGET_TMPDIR"), "/stories");
-
-/// Plays one of the stories in `stories/`.
-fn play(world: &World, story: &str) {
-    let link = world.run(&["pair", "--json"]).json()["url"].clone();
-    let mut node = Command::new("node");
-    std::fs::create_dir_all(STORIES_OUT).unwrap();
-    node.arg(repository_root().join("tests/serving/stories/main.mjs")).args([
-        link.as_str().unwrap(),
-        story,
-        STORIES_OUT,
-    ]);
-    Run::from(node.env_clear().envs(&world.environment).output().unwrap()).ok();
 }
 
 #[test]

@@ -30,6 +30,11 @@ def add_wasm_target() -> None:
         run("rustup", "target", "add", WASM)
 
 
+def pack(folder: Path, *releases: str) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    run("npm", "pack", "--loglevel=error", "--pack-destination", folder, *releases)
+
+
 def common_steps(packages: list[Package], programs: Path) -> Steps:
     return {
         "cc": partial(require, "cc", "some crates are written in C"),
@@ -53,6 +58,7 @@ def test_steps(target: Path) -> Steps:
         "the time zone database": require_time_zones,
         "the wheels in tests/scripts/wheels.txt": partial(run, *PIP, "download", *wheels),
         "uv": partial(run, *PIP, "download", "--require-hashes", "--dest", folder / "wheels", "--requirement", UV),
+        "the archives of xterm.js": partial(pack, folder / "archives", "@xterm/xterm@6.0.0", "@xterm/addon-fit@0.11.0"),
         "componentize-py": partial(pip_install, folder / "componentize", *componentize),
         "skills-ref": partial(pip_install, folder / "skills-ref", "skills-ref==0.1.1"),
         "the vendors' API schemas": partial(

@@ -92,7 +92,8 @@ impl Terms<'_> {
         let Inspected { candidate: candidate @ Candidate { record, .. }, difference } = inspected;
         self.presenter.show(inspected, self.rules);
         let (widens, is_update) = (difference.as_ref().is_some_and(Difference::widens), difference.is_some());
-        let is_new_request = !is_update && record.asks_for_anything();
+        // A remote server gets only the URL that the user typed.
+        let is_new_request = !is_update && record.asks_for_anything() && !record.is_remote_server();
         let (accepted, needs_yes) = match self.rules {
             Rules::Asked => (inspected.undecided(), is_new_request),
             Rules::Typed(typed) => (typed, false),

@@ -12,6 +12,7 @@ export function agentSettings(id) {
   const element = h('details', { class: 'agent-settings', hidden: true });
   /** @type {Connection | undefined} */
   let connection;
+  element.addEventListener('toggle', () => element.open && element.scrollIntoView({ block: 'center' }));
 
   /** @param {Connection['settings'][number]} setting */
   function control({ key, label, value, choices }) {
@@ -32,7 +33,7 @@ export function agentSettings(id) {
   function draw() {
     const settings = connection?.settings.filter(({ choices }) => choices.length > 1) ?? [];
     const focused = element.querySelector('select:focus')?.getAttribute('name');
-    const shown = settings.map(({ value, choices }) => choices.find((choice) => choice.value === value)?.label);
+    const shown = settings.filter(({ key }) => key === 'model').map(({ value, choices }) => choices.find((choice) => choice.value === value)?.label);
     fill(element, settings.length > 0 && [h('summary', {}, dotted('Agent settings', ...shown)), h('div', 'stack', settings.map(control))]);
     [...element.querySelectorAll('select')].find(({ name }) => name === focused)?.focus({ preventScroll: true });
   }

@@ -3,6 +3,7 @@
 
 import assert from 'node:assert/strict';
 
+import * as confined from './confined.mjs';
 import { browser, button, faults, link, page, story } from './person.mjs';
 import * as reading from './reading.mjs';
 import * as sending from './sending.mjs';
@@ -12,7 +13,7 @@ try {
   await page.goto(link);
   await page.getByLabel('Device name').fill('Test browser');
   await button('Pair').click();
-  await { ...reading, ...sending, ...stopping }[story]();
+  await { ...confined, ...reading, ...sending, ...stopping }[story]();
   assert.deepEqual(faults, []);
 } catch (error) {
   console.error(error, faults, await page.locator('body').innerText());

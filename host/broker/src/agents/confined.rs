@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
 use serde_json::{Value, json};
@@ -30,7 +31,7 @@ pub struct Launch {
     pub command: Vec<String>,
     /// Variables besides the profile's.
     pub environment: Vec<(String, String)>,
-    /// The files that the user has granted besides the workspace. Its requests are those that were named for the session.
+    /// The files that the user has granted besides the workspace, and the programs besides the system's. Its requests are those that were named for the session.
     pub extra: Permissions,
     /// Its terminal, if it gets one.
     pub terminal: Option<Terminal>,
@@ -53,13 +54,18 @@ pub struct Confined {
     observer: Arc<Observer>,
     request: CallRequest,
     started: Instant,
+    /// Whether a change was refused that had seemed to it to succeed.
+    has_lost_changes: AtomicBool,
 }
 
 impl Broker {
     /// Starts a program with the workspace under the gates, a store of its own, and its provider's host.
     pub async fn confine(&self, session: &Session, launch: Launch) -> Result<(Confined, Streams)> {
         let Launch { name, profile, mut command, environment, extra, terminal, is_users_own } = launch;
-        let (providers, programs) = (profile.providers()?, self.programs_for(&command)?);
+        let (providers, mut programs) = (profile.providers()?, self.programs_for(&command)?);
+        for named in &extra.run {
+            programs.push(self.programs_for(&[named.to_string()])?.swap_remove(0));
+        }
         let filled = |text: &String| text.replace("{url}", &providers.first_url);
         let request = CallRequest::new(name.clone(), "run", json!({"argv": command}));
         let mut attempt = Attempt::begin(self, session, &request)?;
@@ -118,7 +124,17 @@ impl Broker {
             Ok((resident, streams)) => {
                 observer.record(skillcell_journal::AuditEvent::Effect { effect: session.redactor().effect(&effect) });
                 let started = attempt.started;
-                Ok((Confined { resident, watch, observer, request: request.clone(), started }, streams))
+                Ok((
+                    Confined {
+                        resident,
+                        watch,
+                        observer,
+                        request: request.clone(),
+                        started,
+                        has_lost_changes: false.into(),
+                    },
+                    streams,
+                ))
             }
             Err(error) => Err(attempt.conclude(Err(Error::Native(name, error))).expect_err("it was given an error")),
         }
@@ -190,8 +206,12 @@ impl Confined {
     /// Brings the changes that it has made so far to the workspace.
     pub async fn settle(&self) {
         // A failure has killed the program, and is in its report.
-        if let Err(error) = self.resident.settle(&self.watch).await {
-            self.watch.halt(Failure::Crashed(error.to_string()));
+        match self.resident.settle(&self.watch).await {
+            Ok(exit) if exit.refusal.is_some() => self.has_lost_changes.store(true, Ordering::Relaxed),
+            Ok(_) => {}
+            Err(error) => {
+                self.watch.halt(Failure::Crashed(error.to_string()));
+            }
         }
     }
 
@@ -236,6 +256,9 @@ impl Confined {
             (Some(failure), _) => Err(failure),
             _ if was_cancelled => Err(Failure::Cancelled),
             (_, Some(code @ 1..)) => Err(Failure::Exited(code)),
+            _ if self.has_lost_changes.load(Ordering::Relaxed) => {
+                Err(Failure::Failed("some of its changes were refused".to_owned()))
+            }
             _ => Ok(Vec::new()),
         };
         let mut attempt = Attempt::begin(broker, &self.observer.session, &self.request)?;

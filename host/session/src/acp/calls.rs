@@ -8,6 +8,7 @@ use skillcell_broker::Confined;
 use skillcell_policy::{Denial, Effect};
 
 const MAX_OPEN_CALLS: usize = 64;
+const MAX_PRINTED_BYTES: usize = 1 << 20;
 /// The most denials that the agent is told of at once.
 const MAX_TOLD_DENIALS: usize = 20;
 
@@ -23,6 +24,8 @@ struct OpenCall {
     fields: Map<String, Value>,
     /// Its name in the session, once it is on record.
     id: Option<String>,
+    /// What its command has printed, if the agent sends that in pieces, as Codex does.
+    printed: String,
 }
 
 impl Calls {
@@ -79,10 +82,19 @@ impl Calls {
         if at == MAX_OPEN_CALLS {
             return Err(Stop::Failed(format!("the agent has more than {MAX_OPEN_CALLS} calls open at once")));
         }
-        self.open.extend((at == self.open.len()).then(|| OpenCall { fields: Map::new(), id: None }));
+        self.open.extend((at == self.open.len()).then(|| OpenCall {
+            fields: Map::new(),
+            id: None,
+            printed: String::new(),
+        }));
         let keys = ["toolCallId", "title", "name", "kind", "status", "content", "rawInput", "rawOutput"];
         let given = keys.into_iter().filter(|key| !update[key].is_null());
         self.open[at].fields.extend(given.map(|key| (key.to_owned(), update[key].clone())));
+        let printed = &mut self.open[at].printed;
+        if printed.len() <= MAX_PRINTED_BYTES {
+            *printed += update["_meta"]["terminal_output_delta"]["data"].as_str().unwrap_or_default();
+            *printed += if printed.len() > MAX_PRINTED_BYTES { "\n[the rest is not kept]" } else { "" };
+        }
         Ok(at)
     }
 
@@ -134,6 +146,7 @@ impl OpenCall {
         let contents = self.fields.get("content").and_then(Value::as_array).into_iter().flatten();
         let texts: Vec<_> = contents.filter_map(|item| item["content"]["text"].as_str()).collect();
         match self.fields.get("rawOutput") {
+            _ if texts.is_empty() && !self.printed.is_empty() => self.printed.clone(),
             Some(raw) if texts.is_empty() => raw.as_str().map_or_else(|| raw.to_string(), str::to_owned),
             _ => texts.join("\n"),
         }

@@ -130,7 +130,7 @@ impl OtherAgent for AcpAgent {
         let report = confined.finish(&self.broker, was_cancelled).await.map_err(failed)?;
         calls::record_effects(report.effects, report.denials, transcript)?;
         match report.result {
-            Ok(_) | Err(Failure::Cancelled | Failure::Exited(_)) => Ok(()),
+            Ok(_) | Err(Failure::Cancelled | Failure::Exited(_) | Failure::Failed(_)) => Ok(()),
             Err(failure) => Err(Stop::Failed(format!("{} was stopped: {failure}", self.name))),
         }
     }

@@ -23,9 +23,11 @@ const OF_TERMINAL: [&str; 4] = ["TERM", "COLORTERM", "TERM_PROGRAM", "NO_COLOR"]
 const MAX_NAME_CHARS: usize = 50;
 
 #[derive(Args)]
-#[command(after_help = "Its key comes from its provider's usual variable. Exits with the program's own code.\n\n\
+#[command(
+    after_help = "Its key comes from its provider's usual variable. Exits with the program's own code, or with 3 if that is 0 and a change was refused.\n\n\
     Examples:\n  skillcell wrap -- claude\n  skillcell wrap --allow-net 'GET https://registry.npmjs.org' -- codex\n  \
-    skillcell wrap --perm plan -- make test")]
+    skillcell wrap --perm plan -- make test"
+)]
 pub struct Wrap {
     /// How much is done without asking: plan, ask, auto (the default) or full
     #[arg(long, value_name = "MODE")]
@@ -88,6 +90,7 @@ impl Wrap {
         Ok(match report.result {
             Ok(_) => 0,
             Err(Failure::Exited(code)) => code,
+            Err(Failure::Failed(_)) => 3,
             Err(Failure::Cancelled) => 130,
             Err(failure) => {
                 note!("error: {} was stopped: {failure}", self.command[0]);
