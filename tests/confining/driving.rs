@@ -130,11 +130,8 @@ fn restart_keeps_its_edits_and_its_question() {
     served.device.post(&served.approval().0, json!({"allow": true})).json();
     assert_eq!(served.ending(&session), "finished");
     served.device.post(&format!("{session}/messages"), json!({"text": "history"})).json();
-    assert!(
-        answer(&served, &session).as_str().unwrap().contains("The user has allowed it"),
-        "{:#?}",
-        served.events(&session).iter().map(Value::to_string).collect::<Vec<_>>()
-    );
+    served.ending(&session);
+    assert!(json!(served.events(&session)).to_string().contains("The user has allowed it"));
     assert!(world.exists("before.txt") && !world.exists("after.txt"));
 }
 

@@ -87,6 +87,19 @@ fn edits_appear_as_it_works_it_sees_the_users_and_a_kill_leaves_them_undoable() 
 }
 
 #[test]
+fn change_that_follows_its_own_at_once_is_not_taken_for_that() {
+    let world = World::new();
+    let script = "for n in $(seq 200); do echo its > $n.txt; done; read line; for n in $(seq 100); do grep -q its *.txt || break; sleep 0.1; done; cat *.txt | sort | uniq -c";
+    let mut child = world.command(&wrap(&[], script)).stdin(Stdio::piped()).spawn().unwrap();
+    for name in (1..=200).map(|number| format!("{number}.txt")) {
+        world.wait_until(|| world.exists(&name));
+        world.write(&name, "formatted\n");
+    }
+    writeln!(child.stdin.as_mut().unwrap()).unwrap();
+    Run::from(child.wait_with_output().unwrap()).ok().prints("200 formatted");
+}
+
+#[test]
 fn termination_keeps_its_edits_and_leaves_no_process() {
     let world = World::new();
     let child = world.command(&wrap(&[], "trap '' TERM; echo one > a.txt; sleep 86424")).spawn().unwrap();

@@ -22,7 +22,7 @@ use skillcell_policy::Grant;
 
 use crate::Compartment;
 use crate::changes::{self, Judgement};
-use crate::view::View;
+use crate::view::{Layer, View};
 
 pub(crate) struct Mirror {
     /// They are closed before the view's folders are removed.
@@ -43,6 +43,8 @@ pub(crate) struct Batch {
     /// For each overlay, what it held then, and the paths that differed from the batch before.
     parts: Vec<(Stamps, BTreeSet<PathBuf>)>,
     pub contested: BTreeSet<PathBuf>,
+    /// For each overlay, its layer with the copies in place of the upper folder.
+    layers: Vec<Layer>,
     _copies: ScratchFolder,
 }
 
@@ -88,19 +90,23 @@ impl Mirror {
         let judgement = changes::judged(compartment, grant, &self.view, &layers)?;
         // A change outside is now either among the contested, or later than the versions that the judgement holds.
         self.take_in()?;
-        Ok(Some((Batch { parts, contested: self.contested.clone(), _copies: copies }, judgement)))
+        Ok(Some((Batch { parts, contested: self.contested.clone(), layers, _copies: copies }, judgement)))
     }
 
     /// Notes that the changes at `made` have reached the disk, and takes the batch's others out of the program's sight.
     pub fn conclude(&mut self, batch: Batch, made: &[PathBuf]) -> io::Result<()> {
         let made: BTreeSet<_> = made.iter().collect();
         self.outside.read()?;
-        for (overlay, (stamps, paths)) in self.overlays.iter_mut().zip(batch.parts) {
+        // Whoever has changed a path since it was made is among the same news as we are.
+        let mut changed_since = Vec::new();
+        for ((overlay, (stamps, paths)), copy) in self.overlays.iter_mut().zip(batch.parts).zip(&batch.layers) {
             let layer = &self.view.layers[overlay.layer];
             for path in paths {
                 overlay.note(&path, stamps.get(&path).copied());
                 if !made.contains(&path) {
                     self.outside.look_at(path, false);
+                } else if !layer.has_stand_in(&path) && !snapshot::is_like(&copy.draft(&path), &path) {
+                    changed_since.push(path);
                 } else if layer.is_partial() {
                     inward::renew_lower_copy(layer, &path)?;
                 }
@@ -110,6 +116,7 @@ impl Mirror {
             self.contested.remove(path);
             self.outside.pass_over(path)?;
         }
+        changed_since.into_iter().for_each(|path| self.outside.look_at(path, true));
         self.take_in()
     }
 

@@ -4,7 +4,7 @@
 use std::collections::BTreeSet;
 use std::fs::{self, File, Permissions};
 use std::io::{self, Read};
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{FileTypeExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -69,6 +69,20 @@ fn deleted_without_whiteout(overlay: &Overlay, now: &Stamps, copy: &Layer) -> BT
     // A scan can miss an entry that is being renamed.
     deleted.retain(|path| !now.contains_key(path) && overlay.stamp(path).is_none());
     deleted
+}
+
+/// Whether the disk has at `path` what its `copy` says.
+pub(super) fn is_like(copy: &Path, path: &Path) -> bool {
+    match (copy.symlink_metadata(), path.symlink_metadata()) {
+        (Ok(own), Ok(real)) if own.is_file() && real.is_file() => {
+            // Not every file system keeps a time exactly.
+            let has_same_bytes = || fs::read(copy).is_ok_and(|own| fs::read(path).is_ok_and(|real| own == real));
+            own.len() == real.len() && (own.modified().ok() == real.modified().ok() || has_same_bytes())
+        }
+        (Ok(own), Ok(real)) => own.file_type() == real.file_type() && copy.read_link().ok() == path.read_link().ok(),
+        (Ok(own), Err(_)) => own.file_type().is_char_device(),
+        (Err(_), real) => real.is_err(),
+    }
 }
 
 fn is_folder(path: &Path) -> bool {
