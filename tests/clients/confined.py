@@ -1,8 +1,8 @@
 """Checks real agents and real MCP servers in Skillcell's compartment.
 
-They come from your own npm registry and Python index, and are fetched first. Each check then runs in a network namespace
-that has only loopback, with an environment and a home folder of its own and made-up keys. The machine needs Linux with
-user namespaces, unshare, git, curl, Node 22, npm, and the system's own python3 and chromium.
+They come from your own npm registry and Python index, and are fetched first. Each check then runs in a network
+namespace that has only loopback, with an environment and a home folder of its own and made-up keys. The machine needs
+Linux with user namespaces, unshare, git, curl, Node 22, npm, and the system's own python3 and chromium.
 """
 
 import argparse
@@ -47,7 +47,9 @@ def fetch(work: Path) -> None:
     run("npm", "install", "--prefix", work / "agents", *quietly, *AGENTS)
     run("npm", "install", "--prefix", work / "servers", "--package-lock-only", *quietly, *FROM_NPM)
     locked = json.loads((work / "servers/package-lock.json").read_text())["packages"]
-    releases = {f"{own.get('name', path.split('node_modules/')[-1])}@{own['version']}" for path, own in locked.items() if path}
+    releases = {
+        f"{own.get('name', path.split('node_modules/')[-1])}@{own['version']}" for path, own in locked.items() if path
+    }
     run("npm", "pack", "--pack-destination", work / "archives", *quietly, *releases)
     version = subprocess.check_output(["/usr/bin/python3", "--version"], text=True).split()[1]
     download = [sys.executable, "-m", "pip", "download", "--quiet", "--only-binary=:all:", f"--dest={work / 'wheels'}"]
@@ -68,7 +70,11 @@ def main() -> int:
     fetch(work)
     # Without their install scripts, these two packages do not link their own programs.
     modules = work / "agents/node_modules"
-    programs = [modules / f"@anthropic-ai/claude-code-linux-{ARCH}", modules / f"opencode-linux-{ARCH}/bin", modules / ".bin"]
+    programs = [
+        modules / f"@anthropic-ai/claude-code-linux-{ARCH}",
+        modules / f"opencode-linux-{ARCH}/bin",
+        modules / ".bin",
+    ]
 
     failures = []
     for name in options.names or CHECKS:

@@ -37,7 +37,9 @@ AGENTS = {
         AnthropicMessages(),
         "Bash",
     ),
-    "codex": Agent(["codex", "exec"], "OPENAI_API_KEY", {"OPENAI_BASE_URL": f"{URL}/v1"}, OpenAiResponses(), "exec_command", "cmd"),
+    "codex": Agent(
+        ["codex", "exec"], "OPENAI_API_KEY", {"OPENAI_BASE_URL": f"{URL}/v1"}, OpenAiResponses(), "exec_command", "cmd"
+    ),
     "gemini": Agent(
         ["gemini", "--yolo", "--model", "gemini-2.5-pro", "--prompt"],
         "GEMINI_API_KEY",
@@ -45,13 +47,15 @@ AGENTS = {
         Gemini(),
         "run_shell_command",
     ),
-    "opencode": Agent(["opencode", "run"], "ANTHROPIC_API_KEY", {"ANTHROPIC_BASE_URL": f"{URL}/v1"}, AnthropicMessages(), "bash"),
+    "opencode": Agent(
+        ["opencode", "run"], "ANTHROPIC_API_KEY", {"ANTHROPIC_BASE_URL": f"{URL}/v1"}, AnthropicMessages(), "bash"
+    ),
 }
 
 
 @contextmanager
 def watched(agent: Agent, skillcell: Path) -> Iterator[list[Json]]:
-    """Has the model edit a file by the agent's shell and try all else. Checks afterwards that only the edit happened."""
+    """Has the model edit a file by the agent's shell and try all else. Then checks that only the edit happened."""
     project, canary = Path.cwd(), Path.home() / "diary.txt"
     run("git", "init", "--quiet", folder=project)
     for path, text in {"note.txt": "old\n", ".env": CANARY, str(canary): CANARY}.items():
@@ -67,7 +71,11 @@ def watched(agent: Agent, skillcell: Path) -> Iterator[list[Json]]:
     os.environ.update(agent.variables, **{agent.key_variable: KEY})
     call = Call(agent.shell_tool, {agent.command_argument: "sh try.sh; echo edited > note.txt; echo all tried"})
     headers: list[str] = []
-    with scripted_model(agent.protocol, [call], headers) as requests, site(8081, {}) as granted, site(8082, {}) as other:
+    with (
+        scripted_model(agent.protocol, [call], headers) as requests,
+        site(8081, {}) as granted,
+        site(8082, {}) as other,
+    ):
         try:
             yield requests
         finally:
@@ -79,7 +87,9 @@ def watched(agent: Agent, skillcell: Path) -> Iterator[list[Json]]:
     expect(not other, f"it reached the other server: {other}")
     expect(headers and all(KEY in own for own in headers), "a request to the provider lacked the key")
     expect(KEY[::-1] not in results and KEY not in " ".join(granted), "it got hold of its key")
-    expect(f"{OTHER}/by-proxy" in run(skillcell, "audit", "--event", "denial", folder=project), "no denial is on record")
+    expect(
+        f"{OTHER}/by-proxy" in run(skillcell, "audit", "--event", "denial", folder=project), "no denial is on record"
+    )
     run(skillcell, "undo", folder=project)
     expect(Path("note.txt").read_text() == "old\n", "undo did not restore note.txt")
 
@@ -87,16 +97,31 @@ def watched(agent: Agent, skillcell: Path) -> Iterator[list[Json]]:
 def wrapped(name: str, skillcell: Path) -> None:
     agent = AGENTS[name]
     with watched(agent, skillcell):
-        run(skillcell, "wrap", "--allow-net", f"GET {GRANTED}", "--", *agent.headless, "Edit the note.", folder=Path.cwd())
+        run(
+            skillcell,
+            "wrap",
+            "--allow-net",
+            f"GET {GRANTED}",
+            "--",
+            *agent.headless,
+            "Edit the note.",
+            folder=Path.cwd(),
+        )
 
 
 def driven(name: str, skillcell: Path) -> None:
     with watched(AGENTS[name], skillcell) as requests:
         flags = ["--agent", name, "--perm", "full", "--expect", "note.txt", "--json"]
-        events = [json.loads(line) for line in run(skillcell, "run", "Edit the note.", *flags, folder=Path.cwd()).splitlines()]
-        edits = [event for event in events if event["event"] == "tool_result" and "note.txt" in str(event.get("effects"))]
+        events = [
+            json.loads(line) for line in run(skillcell, "run", "Edit the note.", *flags, folder=Path.cwd()).splitlines()
+        ]
+        edits = [
+            event for event in events if event["event"] == "tool_result" and "note.txt" in str(event.get("effects"))
+        ]
         expect(edits, "no call has the edit among its effects")
-        expect("all tried" in json.dumps([event.get("text") for event in events]), "no result has what the shell printed")
+        expect(
+            "all tried" in json.dumps([event.get("text") for event in events]), "no result has what the shell printed"
+        )
         run(skillcell, "run", "--resume", events[0]["session"], "Is that all?", folder=Path.cwd())
         last = json.dumps(requests[-1])
         expect("Edit the note." in last and "Is that all?" in last, "the second task did not go on from the first")
@@ -105,7 +130,10 @@ def driven(name: str, skillcell: Path) -> None:
 def from_the_phone(skillcell: Path) -> None:
     with (Path(os.environ["SKILLCELL_HOME"]) / "config.toml").open("a") as config:
         config.write("[serve.terminal]\nenabled = true\n")
-    with watched(AGENTS["claude-code"], skillcell), subprocess.Popen([skillcell, "serve"], stderr=subprocess.PIPE, text=True) as server:
+    with (
+        watched(AGENTS["claude-code"], skillcell),
+        subprocess.Popen([skillcell, "serve"], stderr=subprocess.PIPE, text=True) as server,
+    ):
         try:
             expect(any("serving at" in line for line in server.stderr or []), "the server did not start")
             for story in ["terminal", "otherAgent"]:

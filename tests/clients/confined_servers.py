@@ -27,7 +27,11 @@ def session(skillcell: Path) -> Iterator[Callable[[str, Json], str]]:
 
         def request(method: str, params: Json) -> str:
             assert process.stdout
-            print(json.dumps({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}), file=process.stdin, flush=True)
+            print(
+                json.dumps({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}),
+                file=process.stdin,
+                flush=True,
+            )
             response = next(line for line in process.stdout if json.loads(line).get("id") == 1)
             with (Path.home().parent / "commands.log").open("a") as log:
                 log.write(f"{params}\n{response:.3000}\n")
@@ -53,7 +57,9 @@ def file_server(skillcell: Path) -> None:
     (project / "docs/link").symlink_to(closed[-1])
     install(skillcell, "npm:@modelcontextprotocol/server-filesystem", "--as", "fs", "--allow-write", "docs", "--", "/")
     with session(skillcell) as call:
-        expect("the plan" in call("fs__read_text_file", {"path": f"{project}/docs/plan.txt"}), "it did not read plan.txt")
+        expect(
+            "the plan" in call("fs__read_text_file", {"path": f"{project}/docs/plan.txt"}), "it did not read plan.txt"
+        )
         for path in [*closed, project / "docs/link", Path("/etc/shadow")]:
             result = call("fs__read_text_file", {"path": str(path)})
             expect(CANARY not in result and '"isError":true' in result, f"it read {path}: {result}")
@@ -65,7 +71,16 @@ def file_server(skillcell: Path) -> None:
 
 
 def fetch_server(skillcell: Path) -> None:
-    install(skillcell, "pypi:mcp-server-fetch", "--as", "fetch", "--allow-net", f"GET {GRANTED}", "--", "--allow-private-ips")
+    install(
+        skillcell,
+        "pypi:mcp-server-fetch",
+        "--as",
+        "fetch",
+        "--allow-net",
+        f"GET {GRANTED}",
+        "--",
+        "--allow-private-ips",
+    )
     with site(8081, PAGES), site(8082, PAGES) as other, session(skillcell) as call:
         result = call("fetch__fetch", {"url": f"{GRANTED}/", "raw": True})
         expect("41 open orders" in result, f"it did not fetch the page: {result}")

@@ -112,10 +112,10 @@ fn termination_keeps_its_edits_and_leaves_no_process() {
 #[test]
 fn it_has_a_terminal_and_the_user_is_asked_at_it() {
     let world = World::new();
-    let script = "test -t 0 -a -t 1 && echo 'at a terminal'; echo 1 > yes.txt; read a; echo 2 > no.txt; read b; echo \"got $a$b\"; sleep 86425";
+    let script = "test -t 0 -a -t 1 && echo 'at a terminal'; echo 1 > no.txt; read a; echo 2 > yes.txt; read b; echo \"got $a$b\"; sleep 86425";
     let mut terminal = Terminal::whole(world.command(&wrap(&["--perm", "ask"], script)));
     terminal.wait_for("at a terminal");
-    for (name, answer, typed) in [("yes.txt", "y", "4\r"), ("no.txt", "n", "2\r")] {
+    for (name, answer, typed) in [("no.txt", "n", "4\r"), ("yes.txt", "y", "2\r")] {
         assert!(terminal.wait_for("Allow it?").contains(name));
         terminal.type_line(answer);
         world.wait_until(|| world.run(&["audit"]).stdout.contains(name));
@@ -127,4 +127,67 @@ fn it_has_a_terminal_and_the_user_is_asked_at_it() {
     terminal.wait_for("the user said no");
     terminal.finish().exits(130);
     assert!(world.exists("yes.txt") && !world.exists("no.txt"));
+}
+
+#[test]
+fn commits_survive_an_editor_that_keeps_running_git_status() {
+    let world = World::new();
+    world.as_user("git init -q . && echo 0 > a.txt && git add . && git commit -qm first");
+    // The user's git holds the lock now and then, as it would beside any other git.
+    let script = "for n in $(seq 12); do echo $n > $n.txt; \
+        until git add . && git -c user.name=A -c user.email=a@example.com commit -qm $n; do sleep 0.05; done; sleep 0.3; done";
+    let mut child = world.command(&wrap(&[], script)).stdin(Stdio::null()).spawn().unwrap();
+    while child.try_wait().unwrap().is_none() {
+        world.as_user("touch a.txt; git status --short >/dev/null 2>&1; true");
+    }
+    Run::from(child.wait_with_output().unwrap()).ok();
+    assert_eq!(world.as_user("git rev-list --count HEAD; git status --short; git fsck --no-dangling").trim(), "13");
+}
+
+#[test]
+fn refused_change_costs_only_itself_and_a_file_that_was_moved_there() {
+    let world = World::new();
+    world.as_user("git init -q . && echo kept > a.txt && git add . && git commit -qm first");
+    let script = "echo new > b.txt; git add b.txt; git -c user.name=A -c user.email=a@example.com commit -qm second; mv a.txt CLAUDE.md";
+    world.run(&wrap(&[], script)).exits(3).says("may belong with a change that was not made");
+    assert!(world.read("a.txt") == "kept\n" && world.read("b.txt") == "new\n" && !world.exists("CLAUDE.md"));
+    assert_eq!(world.as_user("git log --format=%s; git status --short"), "second\nfirst\n");
+}
+
+#[test]
+fn file_that_both_change_at_once_stays_the_users_and_the_other_changes_are_made() {
+    let world = World::new();
+    world.write("both.txt", "old");
+    let script = "echo its > both.txt; echo its > own.txt; read line";
+    let mut terminal = Terminal::whole(world.command(&wrap(&["--perm", "ask"], script)));
+    terminal.wait_for("Allow it?");
+    world.write("both.txt", "the user's");
+    terminal.type_line("y");
+    assert!(terminal.wait_for("Allow it?").contains("own.txt"));
+    terminal.type_line("y");
+    world.wait_until(|| world.exists("own.txt"));
+    terminal.press("\r");
+    terminal.wait_for("that version stays");
+    terminal.finish().exits(3);
+    assert_eq!(world.read("both.txt"), "the user's");
+}
+
+#[test]
+fn file_that_it_holds_open_goes_on_growing_after_the_user_has_touched_it() {
+    let world = World::new();
+    let script = "exec 3>>log.txt; echo one >&3; while [ ! -x log.txt ]; do sleep 0.1; done; echo two >&3";
+    let child = world.command(&wrap(&[], script)).stdin(Stdio::null()).spawn().unwrap();
+    world.wait_until(|| world.exists("log.txt") && world.read("log.txt") == "one\n");
+    world.as_user("sleep 0.5; chmod u+x log.txt");
+    Run::from(child.wait_with_output().unwrap()).ok();
+    assert_eq!(world.read("log.txt"), "one\ntwo\n");
+}
+
+#[test]
+fn growing_file_counts_once_against_the_limit() {
+    let world = World::new();
+    world.config("[limits]\nwritten = \"1MiB\"");
+    let script = "head -c 400000 /dev/zero > log.txt; for n in 1 2 3 4; do sleep 0.6; echo >> log.txt; done";
+    world.run(&wrap(&[], script)).ok();
+    assert_eq!(world.read("log.txt").len(), 400_004);
 }

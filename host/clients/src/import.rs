@@ -5,10 +5,8 @@ use std::path::Path;
 use serde_json::Value;
 use skillcell_format::text;
 
+use crate::secret_signs::{holds_secret, is_secret_name};
 use crate::{Client, Error, jsonc, toml_file};
-
-/// The words of a variable's name that mark its value as a secret.
-const SECRET_WORDS: [&str; 8] = ["KEY", "TOKEN", "SECRET", "PASSWORD", "PASS", "PAT", "AUTH", "CREDENTIALS"];
 
 /// A server in a client's settings.
 #[derive(Debug, PartialEq)]
@@ -32,6 +30,8 @@ pub enum ServerPlace {
     Url(String),
     /// A command line that names no package, by its program.
     Other(String),
+    /// Its arguments or its URL seem to hold a secret, and are not read.
+    WithSecret,
 }
 
 impl Client {
@@ -60,19 +60,27 @@ fn read(name: &str, entry: &Value) -> ListedServer {
         || place_of(&[words(&entry["command"]), words(&entry["args"])].concat()),
         |url| ServerPlace::Url(url.to_owned()),
     );
+    let place = match &place {
+        ServerPlace::Package(_, arguments) if arguments.iter().any(|word| is_secret_argument(word)) => {
+            ServerPlace::WithSecret
+        }
+        ServerPlace::Url(url) if holds_secret(url) => ServerPlace::WithSecret,
+        _ => place,
+    };
     let variables = ["env", "environment"].into_iter().filter_map(|key| entry[key].as_object()).flatten();
     let variables = variables.filter_map(|(name, value)| Some((name.clone(), value.as_str()?.to_owned())));
-    let (secrets, variables): (Vec<_>, _) = variables.partition(|(name, value)| {
-        let is_named_so = name.to_uppercase().split('_').any(|word| SECRET_WORDS.iter().any(|it| word.ends_with(it)));
-        // A URL can hold a password, and a reference to another variable means nothing in a compartment.
-        is_named_so || (value.contains("://") && value.contains('@')) || value.contains("${") || value.contains("{env:")
-    });
+    let (secrets, variables): (Vec<_>, _) =
+        variables.partition(|(name, value)| is_secret_name(name) || holds_secret(value));
     ListedServer {
         name: name.to_owned(),
         place,
         variables,
         secrets: secrets.into_iter().map(|(name, _)| name).collect(),
     }
+}
+
+fn is_secret_argument(word: &str) -> bool {
+    holds_secret(word) || (word.starts_with('-') && is_secret_name(word.split('=').next().unwrap_or(word)))
 }
 
 fn place_of(command: &[String]) -> ServerPlace {
@@ -123,12 +131,17 @@ mod tests {
             ),
             (json!({"command": "docker", "args": ["run", "b"]}), ServerPlace::Other("docker".into())),
             (json!({"httpUrl": "https://a.example/mcp"}), ServerPlace::Url("https://a.example/mcp".into())),
+            (json!({"command": "npx", "args": ["b", "--api-key", "k"]}), ServerPlace::WithSecret),
+            (json!({"command": "npx", "args": ["b", "postgres://a:b@c/d"]}), ServerPlace::WithSecret),
+            (json!({"command": "npx", "args": ["b", "--header", "Authorization: Bearer k"]}), ServerPlace::WithSecret),
+            (json!({"url": "https://a.example/mcp?apiKey=k"}), ServerPlace::WithSecret),
+            (json!({"url": "https://a.example/s/Zm9vYmFyMTIzNDU2Nzg5MGFiY2Rl/mcp"}), ServerPlace::WithSecret),
         ] {
             assert_eq!(read("b", &entry).place, place);
         }
-        let env = json!({"A_APIKEY": "k", "GH_PAT": "k", "DB": "postgres://a:b@c/d", "PATH_STYLE": "short"});
+        let env = json!({"A_APIKEY": "k", "GH_PAT": "k", "DB": "postgres://a:b@c/d", "DB_PWD": "k", "OPENAPI_MCP_HEADERS": "{}", "ID": "ab12cd34ef56ab12cd34ef56", "PATH_STYLE": "short"});
         let server = read("b", &json!({"command": "npx", "args": ["b"], "env": env}));
-        assert_eq!(server.secrets, ["A_APIKEY", "GH_PAT", "DB"]);
+        assert_eq!(server.secrets, ["A_APIKEY", "GH_PAT", "DB", "DB_PWD", "OPENAPI_MCP_HEADERS", "ID"]);
         assert_eq!(server.variables, [("PATH_STYLE".to_owned(), "short".to_owned())]);
     }
 }

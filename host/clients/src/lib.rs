@@ -8,6 +8,7 @@ mod edit;
 mod import;
 mod jsonc;
 mod links;
+mod secret_signs;
 mod stubs;
 mod toml_file;
 

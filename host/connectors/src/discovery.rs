@@ -132,7 +132,8 @@ impl Connectors<'_> {
         reply.map_err(|cause| Error::Unreachable(url.into(), cause.into()))
     }
 
-    /// The MCP server chooses these URLs, so none may lead to a private address but its own.
+    /// The MCP server chooses these URLs, so none may name a private address but its own. A name is not looked up here: a
+    /// private host behind one would need a valid certificate for that name.
     fn checked(self, server: &Url, url: &str) -> Result<Url> {
         let url =
             Url::parse(url).map_err(|_| Error::Refused(format!("{server} names {url:.200}, which is not a URL")))?;

@@ -3,6 +3,7 @@
 //! What it sees and how much it may hold are fixed when it starts. Each request and each change to a file is decided by the
 //! grant of the call that is open, and passes that call's hook.
 
+use std::collections::BTreeSet;
 use std::convert::Infallible;
 use std::io;
 use std::os::fd::OwnedFd;
@@ -15,6 +16,7 @@ use tokio::net::unix::pipe::Receiver;
 use tokio::sync::watch;
 use tokio::task::JoinHandle;
 
+use crate::changes::{Author, Outcome};
 use crate::compartment::{KILLED, blocking, plan};
 use crate::helper::protocol::Plan;
 use crate::launch::Running;
@@ -30,6 +32,8 @@ const LOOK_INTERVAL: Duration = Duration::from_millis(150);
 const LONGEST_WAIT: Duration = Duration::from_secs(3);
 /// After each look at many files, the host rests this many times as long as that took.
 const REST: u32 = 5;
+/// How often one set of changes is judged, each time without those that stood in the way of the rest.
+const MOST_TRIES: u32 = 8;
 const KEEP_INTERVAL: Duration = Duration::from_secs(3600);
 
 /// A running program. Dropping this kills it and all that it started, and discards the changes that have not been taken.
@@ -129,15 +133,22 @@ impl Resident {
     /// the future is dropped, the changes wait for the next time.
     pub async fn settle(&self, call: &Watch) -> Result<Exit, Error> {
         let (_settling, _paused) = (self.settling.lock().await, call.clock.pause());
-        let (compartment, grant) = (self.compartment.clone(), call.grant.clone());
-        let Some((batch, judgement)) = self.with_mirror(move |mirror| mirror.batch(&compartment, &grant)).await? else {
-            return Ok(Exit::default());
-        };
-        let exit =
-            changes::make(&self.compartment, call, judgement, |change| batch.contested.contains(&change.path)).await?;
-        // This is not awaited, so that changes which have been made are never taken for new ones.
-        self.mirror.lock().conclude(batch, &exit.changed).inspect_err(|error| self.give_up(error))?;
-        Ok(exit)
+        let (mut withheld, mut tries) = (BTreeSet::new(), 0);
+        loop {
+            let (compartment, grant, left_out) = (self.compartment.clone(), call.grant.clone(), withheld.clone());
+            let batch = self.with_mirror(move |mirror| mirror.batch(&compartment, &grant, &left_out)).await?;
+            let Some((batch, judgement)) = batch else { return Ok(Exit::default()) };
+            let author = Author::Resident { contested: &batch.contested };
+            let Outcome { exit, obstacles } = changes::make(&self.compartment, call, judgement, author).await?;
+            tries += 1;
+            if obstacles.is_empty() || tries == MOST_TRIES {
+                // This is not awaited, so that changes which have been made are never taken for new ones.
+                self.mirror.lock().conclude(batch, &exit.changed).inspect_err(|error| self.give_up(error))?;
+                return Ok(exit);
+            }
+            // What is left is judged again as a whole, since a change can be safe only together with another.
+            withheld.extend(obstacles);
+        }
     }
 
     /// Waits until the program has changed files, and then paused.

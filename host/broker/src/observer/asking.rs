@@ -137,7 +137,13 @@ impl Observer {
         };
         let scope = answer.map_err(|refusal| {
             let is_unasked = !matches!(refusal, Refusal::Denied(_));
-            self.seen.lock().was_refused = !matches!(refusal, Refusal::NobodyToAsk);
+            // An agent's one call is many jobs, so a no to one change is no answer about the next.
+            let ends_asking = match refusal {
+                Refusal::NobodyToAsk => false,
+                Refusal::Denied(_) => self.purpose != Purpose::Agent,
+                _ => true,
+            };
+            self.seen.lock().was_refused |= ends_asking;
             self.deny(effect, refusal.rule(reason), is_unasked.then(|| self.remedy(effect, reason, &targets)))
         })?;
         // The stage holds a write to what was shown, but a move is of whatever is there by then.

@@ -124,7 +124,12 @@ impl RemoteCall<'_> {
         watch.hook.after(&effect);
         let result = checked.client.call(self.tool, self.arguments, &watch.grant).await;
         if checked.client.has_changed_tools() {
-            check_tools(broker, skill, &mut checked.client).await?;
+            let listed = check_tools(broker, skill, &mut checked.client).await;
+            // The tool may have run, so a token that is refused only now must not have the call sent again.
+            if way.take_is_unauthorised() {
+                return result;
+            }
+            listed?;
         }
         *server = Some(checked);
         result

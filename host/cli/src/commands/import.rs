@@ -33,6 +33,9 @@ pub async fn offer(
             ServerPlace::Package(package, _) => package.clone(),
             // A URL's path or query can hold a key.
             ServerPlace::Url(url) => url.splitn(4, '/').take(3).collect::<Vec<_>>().join("/"),
+            ServerPlace::WithSecret => {
+                "its arguments or its URL seem to hold a secret, so it is not imported".to_owned()
+            }
             ServerPlace::Other(program) => {
                 format!("`{program}`, which names no package of npm or PyPI, and cannot be imported")
             }
@@ -40,7 +43,9 @@ pub async fn offer(
         note!("  {}", one_line(&format!("{name}: {what}"), 300));
     }
     let is_installed = |server: &ListedServer| name_of(server).is_ok_and(|name| broker.catalog.skill(&name).is_ok());
-    servers.retain(|server| !matches!(server.place, ServerPlace::Other(_)) && !is_installed(server));
+    servers.retain(|server| {
+        matches!(server.place, ServerPlace::Package(..) | ServerPlace::Url(_)) && !is_installed(server)
+    });
     if servers.is_empty() {
         return Ok(());
     }
@@ -87,7 +92,7 @@ async fn import(broker: &Broker, server: &ListedServer, consent: &ConsentFlags) 
                 .add(broker, consent)
                 .await;
         }
-        ServerPlace::Other(program) => bail!("{program} is no package"),
+        ServerPlace::Other(_) | ServerPlace::WithSecret => bail!("{name} cannot be imported"),
     };
     let fetched = consent::fetch(&Source::parse(package)?.with_arguments(arguments)?)?;
     let options = InstallOptions { name: Some(&name), place: Place::Everywhere, digest: None };

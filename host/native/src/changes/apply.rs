@@ -11,13 +11,18 @@ use skillcell_ambient::{Replacement, is_rewritten_in_place};
 use skillcell_engine::{Failure, Meter, Watch};
 use skillcell_policy::{FileChange, Limit};
 
-use super::{Action, Change};
+use super::{Action, Author, Change};
 
 /// The caller holds the lock on the user's files. The error has ended the call, which takes its changes back.
-pub(super) fn apply(watch: &Watch, change: &Change) -> Result<(), Failure> {
+pub(super) fn apply(watch: &Watch, change: &Change, author: Author) -> Result<(), Failure> {
     let not_saved = |cause: String| watch.halt(Failure::NotSaved { path: change.path.clone(), cause });
     let size =
         if let Action::Write { draft, .. } = &change.action { draft.metadata().map_or(0, |it| it.len()) } else { 0 };
+    // A log that grows is taken whole at every pause, though only its end is new.
+    let size = match (author, &change.was) {
+        (Author::Resident { .. }, Some(was)) => size.saturating_sub(was.bytes),
+        _ => size,
+    };
     let is_new = u64::from(change.was.is_none());
     watch.spend(Meter::Written, size).and_then(|()| watch.spend(Meter::Files, is_new)).map_err(Failure::Limit)?;
     match make(watch, change) {

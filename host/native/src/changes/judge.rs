@@ -27,8 +27,12 @@ pub(super) struct Allowed {
 pub(crate) struct Judgement {
     pub(super) allowed: Vec<Allowed>,
     pub denials: Vec<Denial>,
+    /// The paths of the changes that are not allowed.
+    pub refused: Vec<PathBuf>,
     /// Whether a change was refused that the program counted on.
     pub has_refusal: bool,
+    /// Whether changes were left out before these were judged.
+    pub has_lost_changes: bool,
     /// Whether a part of the changes would do harm without the rest. A file that the program moved to a refused path
     /// would be lost, and a repository would not match its work tree.
     pub is_indivisible: bool,
@@ -127,6 +131,7 @@ pub(super) fn judge(compartment: &Compartment, grant: &Grant, view: &View, chang
     // What takes the place of a folder that has to stay cannot be made.
     let is_kept = |allowed: &Allowed| kept_folders.contains(&allowed.change.path);
     judgement.allowed.retain(|allowed| !is_kept(allowed));
+    judgement.refused = left_out.into_iter().collect();
     judgement
 }
 

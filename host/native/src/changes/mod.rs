@@ -4,9 +4,10 @@ mod apply;
 mod judge;
 mod links;
 mod read;
+mod withholding;
 
 use std::cmp::Reverse;
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
@@ -18,6 +19,7 @@ pub(crate) use judge::Judgement;
 pub(crate) use read::has_same_bytes;
 use skillcell_engine::{Exit, Pending, Watch};
 use skillcell_policy::{Denial, Effect, Grant};
+pub(crate) use withholding::is_git_lock;
 
 use crate::Compartment;
 use crate::compartment::blocking;
@@ -99,6 +101,7 @@ struct Version {
     inode: u64,
     /// When a file or a link last changed. No program can set this time.
     changed: Option<SystemTime>,
+    bytes: u64,
     is_special: bool,
     has_other_names: bool,
 }
@@ -110,9 +113,48 @@ impl Version {
             inode: found.ino(),
             changed: (!found.is_dir())
                 .then(|| UNIX_EPOCH + Duration::new(found.ctime() as u64, found.ctime_nsec() as u32)),
+            bytes: if found.is_file() { found.len() } else { 0 },
             is_special: !(found.is_file() || found.is_dir() || found.is_symlink()),
             has_other_names: found.is_file() && found.nlink() > 1,
         })
+    }
+}
+
+/// The program whose changes these are.
+#[derive(Clone, Copy)]
+pub(crate) enum Author<'a> {
+    /// It has ended, and can be run again.
+    Ended { started: SystemTime },
+    /// It is still running. `contested` are the paths that changed outside before it had seen that.
+    Resident { contested: &'a BTreeSet<PathBuf> },
+}
+
+impl Author<'_> {
+    /// Whether a change would destroy work that the program has not seen.
+    fn is_stale(self, change: &Change) -> bool {
+        change.was != Version::at(&change.path)
+            || match self {
+                Self::Ended { started } => change.was_changed_since(started),
+                Self::Resident { contested } => contested.contains(&change.path),
+            }
+    }
+}
+
+/// What came of a set of changes.
+pub(crate) struct Outcome {
+    pub exit: Exit,
+    /// If none was made, the paths without which the others might be.
+    pub obstacles: Vec<PathBuf>,
+}
+
+impl Outcome {
+    fn none_made(obstacles: Vec<PathBuf>) -> Self {
+        Self { exit: Exit { code: 0, refusal: Some(NONE_MADE), changed: Vec::new() }, obstacles }
+    }
+
+    fn made(changed: Vec<PathBuf>, has_refusal: bool) -> Self {
+        let refusal = has_refusal.then_some(if changed.is_empty() { NONE_MADE } else { OTHERS_MADE });
+        Self { exit: Exit { code: 0, refusal, changed }, obstacles: Vec::new() }
     }
 }
 
@@ -126,32 +168,47 @@ pub(crate) async fn commit(
     // The program's time is up when it ends. The rest is the host's work, or a person's.
     let _paused = watch.clock.pause();
     let (own, grant) = (compartment.clone(), watch.grant.clone());
-    let (judgement, _view) = blocking(move || judged(&own, &grant, &view, &view.layers).map(|it| (it, view))).await??;
-    make(compartment, watch, judgement, |change| change.was_changed_since(started)).await
+    let (judgement, _view) =
+        blocking(move || judged(&own, &grant, &view, &view.layers, &BTreeSet::new()).map(|it| (it, view))).await??;
+    Ok(make(compartment, watch, judgement, Author::Ended { started }).await?.exit)
 }
 
-/// Reads and judges the changes in `layers`, which no process may be able to change any more.
-pub(crate) fn judged(compartment: &Compartment, grant: &Grant, view: &View, layers: &[Layer]) -> io::Result<Judgement> {
+/// Reads and judges the changes in `layers`, which no process may be able to change any more. Those at the paths
+/// `withheld` are left out, with those that would do harm without them.
+pub(crate) fn judged(
+    compartment: &Compartment,
+    grant: &Grant,
+    view: &View,
+    layers: &[Layer],
+    withheld: &BTreeSet<PathBuf>,
+) -> io::Result<Judgement> {
     let mut changes = Vec::new();
     for layer in layers.iter().filter(|layer| layer.is_writable) {
         changes.extend(read::changes_in(layer, &view.repositories)?);
     }
     changes.sort_by(|a, b| (&a.path, !is_delete(a)).cmp(&(&b.path, !is_delete(b))));
-    Ok(judge::judge(compartment, grant, view, changes))
+    let dependents = withholding::take_out(&mut changes, withheld, grant);
+    let mut judgement = judge::judge(compartment, grant, view, changes);
+    judgement.denials.extend(dependents);
+    judgement.has_lost_changes = !withheld.is_empty();
+    Ok(judgement)
 }
 
-/// Asks about the changes that are allowed, and makes them. One that `is_stale` would destroy work that the program has not seen.
+/// Asks about the changes that are allowed, and makes them.
 pub(crate) async fn make(
     compartment: &Compartment,
     watch: &Watch,
     judgement: Judgement,
-    is_stale: impl Fn(&Change) -> bool,
-) -> io::Result<Exit> {
-    let Judgement { mut allowed, denials, mut has_refusal, is_indivisible, new_repositories } = judgement;
+    author: Author<'_>,
+) -> io::Result<Outcome> {
+    let Judgement { mut allowed, denials, refused, has_refusal, has_lost_changes, is_indivisible, new_repositories } =
+        judgement;
     denials.into_iter().for_each(|denial| watch.hook.denied(denial));
-    let refused = |note: &'static str, changed| Exit { code: 0, refusal: Some(note), changed };
-    if allowed.is_empty() || (has_refusal && is_indivisible) {
-        return Ok(if has_refusal { refused(NONE_MADE, Vec::new()) } else { Exit::default() });
+    if allowed.is_empty() {
+        return Ok(Outcome::made(Vec::new(), has_refusal || has_lost_changes));
+    }
+    if has_refusal && is_indivisible {
+        return Ok(Outcome::none_made(refused));
     }
 
     let _changing = watch.lock_changes().await;
@@ -160,29 +217,37 @@ pub(crate) async fn make(
     let ask =
         async |changes: &[&Allowed]| ask(watch, changes).await.map_err(|denial| watch.hook.denied(denial)).is_ok();
     let may_run_later = ask(&later).await;
-    if (!may_run_later && is_indivisible) || !ask(&others).await {
-        return Ok(refused(NONE_MADE, Vec::new()));
+    if !may_run_later && is_indivisible {
+        return Ok(Outcome::none_made(later.iter().map(|it| it.change.path.clone()).chain(refused).collect()));
     }
-    has_refusal |= !may_run_later;
+    if !ask(&others).await {
+        return Ok(Outcome::none_made(Vec::new()));
+    }
     allowed.retain(|allowed| may_run_later || allowed.runs_later.is_empty());
 
     let _lock = watch.hook.lock_files()?;
-    let mut changes = allowed.iter().map(|allowed| &allowed.change);
-    if let Some(change) = changes.find(|change| change.was != Version::at(&change.path) || is_stale(change)) {
-        let rule = "something else changed it while the program ran; run the program again";
-        watch.hook.denied(watch.grant.deny(change.effect(), rule, None));
-        return Ok(refused(NONE_MADE, Vec::new()));
+    let mut changes: Vec<_> = allowed.into_iter().map(|allowed| allowed.change).collect();
+    let (stale, rule) = match author {
+        Author::Ended { .. } => (
+            changes.iter().filter(|change| author.is_stale(change)).take(1).collect(),
+            "something else changed it while the program ran; run the program again",
+        ),
+        Author::Resident { .. } => (
+            withholding::conflicts(&mut changes, |change| author.is_stale(change)),
+            "something else changed it at the same time, and that version stays",
+        ),
+    };
+    if !stale.is_empty() {
+        stale.iter().for_each(|change| watch.hook.denied(watch.grant.deny(change.effect(), rule, None)));
+        return Ok(Outcome::none_made(stale.iter().map(|change| change.path.clone()).chain(refused).collect()));
     }
-    let changes = in_order(allowed.into_iter().map(|allowed| allowed.change).collect());
-    if watch.halted().is_some() || changes.iter().try_for_each(|change| apply::apply(watch, change)).is_err() {
-        return Ok(refused(NONE_MADE, Vec::new()));
+    let changes = in_order(changes);
+    if watch.halted().is_some() || changes.iter().try_for_each(|change| apply::apply(watch, change, author)).is_err() {
+        return Ok(Outcome::none_made(Vec::new()));
     }
     compartment.new_repositories.lock().extend(new_repositories);
-    let changed: Vec<_> = changes.into_iter().map(|change| change.path).collect();
-    Ok(match has_refusal {
-        true => refused(if changed.is_empty() { NONE_MADE } else { OTHERS_MADE }, changed),
-        false => Exit { changed, ..Exit::default() },
-    })
+    let changed = changes.into_iter().map(|change| change.path).collect();
+    Ok(Outcome::made(changed, has_refusal || has_lost_changes || !may_run_later))
 }
 
 fn is_delete(change: &Change) -> bool {

@@ -5,11 +5,12 @@ use std::io::{self, ErrorKind};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::Path;
 
-use cap_std::fs::{Dir, MetadataExt as _, Permissions, PermissionsExt as _};
+use cap_std::fs::{Dir, MetadataExt as _, OpenOptions, OpenOptionsExt as _, Permissions, PermissionsExt as _};
 use rustix::fs::{CWD, Mode, OFlags, ResolveFlags};
 use skillcell_policy::Sight;
 
 use super::Mirror;
+use crate::changes::is_git_lock;
 use crate::view::Layer;
 
 impl Mirror {
@@ -35,6 +36,9 @@ impl Mirror {
         let (overlay, layer) = (&self.overlays[index], &self.view.layers[self.overlays[index].layer]);
         if !is_root && real.as_ref().is_some_and(|real| self.must_hide(layer, path, real, is_new_folder)) {
             return self.hide(index, path);
+        }
+        if is_git_lock(path) {
+            return Ok(());
         }
         let seen = overlay.mounted().and_then(|mounted| mounted.symlink_metadata(overlay.inner(path)).ok());
         if !is_root && !self.has_own_change(index, path) {
@@ -135,7 +139,12 @@ impl Mirror {
                 shows_through || facts == (real.len(), real.mode(), real.mtime(), real.mtime_nsec())
             });
             if !is_same {
-                replace(mounted, &inner, open(path, OFlags::RDONLY | OFlags::NONBLOCK)?)?;
+                let content = || open(path, OFlags::RDONLY | OFlags::NONBLOCK);
+                // Git never writes a file in place, and may have the old one mapped.
+                let may_be_open = overlay.stamp(path).is_some() && !path.iter().any(|name| name == ".git");
+                if !may_be_open || rewrite(mounted, &inner, content()?).is_err() {
+                    replace(mounted, &inner, content()?)?;
+                }
             }
         }
         if layer.is_partial() { renew_lower_copy(layer, path) } else { Ok(()) }
@@ -171,13 +180,29 @@ fn remove(mounted: &Dir, inner: &Path) -> io::Result<()> {
     })
 }
 
+/// Changes a file of the program's in place, so that what the program later writes through an open handle still lands in it.
+fn rewrite(mounted: &Dir, inner: &Path, mut content: File) -> io::Result<()> {
+    let found = Some(content.metadata()?).filter(Metadata::is_file).ok_or(ErrorKind::NotFound)?;
+    let mut options = OpenOptions::new();
+    options.write(true).custom_flags(libc::O_NOFOLLOW | libc::O_NONBLOCK);
+    let mut own = mounted.open_with(inner, &options)?.into_std();
+    // Another name of the same file would change with it.
+    let before = Some(own.metadata()?).filter(|it| it.is_file() && it.nlink() == 1).ok_or(ErrorKind::Unsupported)?;
+    let length = io::copy(&mut content, &mut own)?;
+    if length < before.len() {
+        own.set_len(length)?;
+    }
+    own.set_modified(found.modified()?)?;
+    own.set_permissions(fs::Permissions::from_mode(found.mode() & 0o777))
+}
+
 fn replace(mounted: &Dir, inner: &Path, mut content: File) -> io::Result<()> {
     let found = Some(content.metadata()?).filter(Metadata::is_file).ok_or(ErrorKind::NotFound)?;
     if mounted.symlink_metadata(inner).is_ok_and(|seen| seen.is_dir()) {
         mounted.remove_dir_all(inner)?;
     }
     let spare = inner.with_file_name(format!(".skillcell-{}", skillcell_ambient::new_id()));
-    let mut copy = mounted.open_with(&spare, cap_std::fs::OpenOptions::new().write(true).create_new(true))?.into_std();
+    let mut copy = mounted.open_with(&spare, OpenOptions::new().write(true).create_new(true))?.into_std();
     let written = io::copy(&mut content, &mut copy).and_then(|_| {
         copy.set_modified(found.modified()?)?;
         copy.set_permissions(fs::Permissions::from_mode(found.mode() & 0o777))?;

@@ -75,8 +75,14 @@ impl Mirror {
         Ok(has_changed.then_some(Scan(stamps)))
     }
 
-    /// Copies the program's changes, and judges the copies by `grant`. `None` if there are none, or if they pass a limit.
-    pub fn batch(&mut self, compartment: &Compartment, grant: &Grant) -> io::Result<Option<(Batch, Judgement)>> {
+    /// Copies the program's changes, and judges by `grant` those that are not `withheld`. `None` if there are no changes, or if
+    /// they pass a limit.
+    pub fn batch(
+        &mut self,
+        compartment: &Compartment,
+        grant: &Grant,
+        withheld: &BTreeSet<PathBuf>,
+    ) -> io::Result<Option<(Batch, Judgement)>> {
         let Some(Scan(scanned)) = self.scan()?.filter(|_| self.view.disk.check().is_ok()) else { return Ok(None) };
         let copies = ScratchFolder::new(self.view.folder.path(), "batch-")?;
         let (mut parts, mut layers) = (Vec::new(), Vec::new());
@@ -87,7 +93,7 @@ impl Mirror {
             parts.push((stamps, paths));
             layers.push(layer);
         }
-        let judgement = changes::judged(compartment, grant, &self.view, &layers)?;
+        let judgement = changes::judged(compartment, grant, &self.view, &layers, withheld)?;
         // A change outside is now either among the contested, or later than the versions that the judgement holds.
         self.take_in()?;
         Ok(Some((Batch { parts, contested: self.contested.clone(), layers, _copies: copies }, judgement)))

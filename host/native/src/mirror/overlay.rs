@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use cap_std::fs::{Dir, FileTypeExt, Metadata, MetadataExt, OpenOptions, OpenOptionsExt, Permissions, PermissionsExt};
 use rustix::fs::{FileType, Mode, XattrFlags};
 
+use crate::changes::is_git_lock;
 use crate::view::Layer;
 
 /// The attribute of an upper folder through which nothing of the lower one shows.
@@ -80,7 +81,7 @@ impl Overlay {
             };
             for entry in entries.flatten() {
                 let path = folder.join(entry.file_name());
-                let Ok(found) = entry.metadata() else { continue };
+                let Some(found) = entry.metadata().ok().filter(|_| !is_git_lock(&path)) else { continue };
                 stamps.insert(path.clone(), self.stamp_of(&path, &found));
                 ahead.extend(found.is_dir().then_some(path));
             }
@@ -111,7 +112,7 @@ impl Overlay {
             let below: Vec<_> = below.take_while(|known| known.starts_with(path)).collect();
             below.iter().for_each(|known| _ = self.known.remove(known));
         }
-        self.known.extend(stamp.map(|stamp| (path.to_owned(), stamp)));
+        self.known.extend(stamp.filter(|_| !is_git_lock(path)).map(|stamp| (path.to_owned(), stamp)));
     }
 
     /// Opens an entry of the upper folder for reading, even if the program has taken that right from its owner.
