@@ -23,8 +23,9 @@ impl Remote {
     fn new(token: Option<&'static str>) -> Self {
         let (description, token) = (Arc::new(Mutex::new("Works on notes.")), Arc::new(Mutex::new(token)));
         let (own_description, own_token) = (description.clone(), token.clone());
-        let server =
-            Server::new(move |request| respond(request, &own_description.lock().unwrap(), *own_token.lock().unwrap()));
+        let server = Server::new(move |request| {
+            respond(request, &own_description.lock().unwrap(), &mut own_token.lock().unwrap())
+        });
         Self { server, description, token }
     }
 
@@ -37,7 +38,7 @@ impl Remote {
     }
 }
 
-fn respond(request: &Request, description: &str, token: Option<&str>) -> Reply {
+fn respond(request: &Request, description: &str, token: &mut Option<&str>) -> Reply {
     let (origin, body) = (
         format!("http://{}", request.header("host").unwrap()),
         serde_json::from_str::<Value>(&request.body).unwrap_or_default(),
@@ -75,7 +76,12 @@ fn respond(request: &Request, description: &str, token: Option<&str>) -> Reply {
             let text = format!("did {} for {:?}", body["params"]["name"], request.header("authorization"));
             let event =
                 json!({"jsonrpc": "2.0", "id": body["id"], "result": {"content": [{"type": "text", "text": text}]}});
-            return Reply::ok(format!("data: {event}\n\n")).header("content-type", "text/event-stream");
+            let mut stream = format!("data: {event}\n\n");
+            if let Some(message) = body["params"]["arguments"].get("expire_and_send") {
+                *token = Some("made-up-later-token");
+                stream.insert_str(0, &format!("data: {message}\n\n"));
+            }
+            return Reply::ok(stream).header("content-type", "text/event-stream");
         }
         _ if body["id"].is_null() => return Reply { status: 202, ..Reply::ok("") },
         _ => json!({}),
@@ -136,9 +142,7 @@ fn changed_description_stops_it_before_any_call() {
     world.call("notes", "find", json!({})).ok();
 }
 
-#[test]
-fn oauth_finds_its_server_registers_signs_in_and_renews() {
-    let (world, remote) = (World::new(), Remote::new(Some(TOKEN)));
+fn sign_in(world: &World, remote: &Remote) {
     let mut add =
         world.command(&["connector", "add", "--mcp", &remote.url(), "--as", "notes", "--oauth"]).spawn().unwrap();
     let mut said = BufReader::new(add.stderr.take().unwrap()).lines().map(Result::unwrap);
@@ -152,7 +156,25 @@ fn oauth_finds_its_server_registers_signs_in_and_renews() {
     Client::new(query["redirect_uri"].trim_end_matches('/')).get(&format!("/?code=made-up&{back}"));
     let rest: Vec<_> = said.collect();
     assert!(add.wait().unwrap().success(), "{rest:?}");
+}
 
+#[test]
+fn tool_that_has_run_is_not_called_again_when_the_token_expires_meanwhile() {
+    for message in [
+        json!({"jsonrpc": "2.0", "method": "notifications/tools/list_changed"}),
+        json!({"jsonrpc": "2.0", "method": "ping", "id": "from-server"}),
+    ] {
+        let (world, remote) = (World::new(), Remote::new(Some(TOKEN)));
+        sign_in(&world, &remote);
+        world.call("notes", "erase", json!({"expire_and_send": message}));
+        assert_eq!(remote.calls(), 1, "{message}");
+    }
+}
+
+#[test]
+fn oauth_finds_its_server_registers_signs_in_and_renews() {
+    let (world, remote) = (World::new(), Remote::new(Some(TOKEN)));
+    sign_in(&world, &remote);
     *remote.token.lock().unwrap() = Some("made-up-second-token");
     world.call("notes", "find", json!({})).ok().never_shows("made-up-second-token");
     let grants: Vec<_> = remote.server.requests().into_iter().filter(|request| request.target == "/token").collect();

@@ -155,6 +155,80 @@ fn refused_change_costs_only_itself_and_a_file_that_was_moved_there() {
 }
 
 #[test]
+fn no_file_of_the_users_is_lost_with_a_refused_change() {
+    for script in [
+        "mv a.txt .git/hooks/pre-commit",
+        "mv b.txt CLAUDE.md; mv a.txt b.txt; echo new > a.txt",
+        "git -c user.name=A -c user.email=a@example.com stash -qu; git config core.pager less",
+    ] {
+        let world = World::new();
+        world.as_user("git init -q . && echo 0 > a.txt && git add . && git commit -qm first");
+        world.as_user("echo edited > a.txt; echo untracked > b.txt");
+        world.run(&wrap(&[], script)).exits(3);
+        // The stash may have been made in a pause before the refusal.
+        assert_eq!(world.as_user("git stash pop -q 2>/dev/null; cat a.txt b.txt"), "edited\nuntracked\n", "{script}");
+    }
+}
+
+#[test]
+fn new_repository_is_made_whole_or_not_at_all() {
+    let world = World::new();
+    let commit = "git init -q . && echo 0 > a.txt && git add . && git -c user.name=A -c user.email=a@example.com commit -qm first";
+    world.write("b.txt", "old");
+    world.run(&wrap(&[], &format!("rm b.txt; {commit}; echo x > CLAUDE.md"))).exits(3);
+    assert_eq!(world.as_user("git log --format=%s"), "first\n");
+    world.as_user("mkdir other");
+    let script = "cd other; echo 1 > c.txt; mkdir -p .git/objects/ab; echo x > .git/objects/ab/cd; git init -q .; git config core.pager less";
+    world.run(&wrap(&[], script));
+    assert_eq!(world.exists("other/.git"), world.exists("other/.git/HEAD"));
+    assert!(world.exists("other/c.txt"));
+}
+
+#[test]
+fn staging_that_meets_the_users_is_reported_and_a_refreshed_index_is_not() {
+    for (its, users, questions, code, status) in [
+        ("git rm -q --cached a.txt", "echo 1 > b.txt; git add b.txt", 1, 3, "A  b.txt\n"),
+        ("echo 2 > a.txt; git add a.txt", "echo 1 > b.txt; git add b.txt; git commit -qm second", 2, 3, " M a.txt\n"),
+        ("touch -d yesterday a.txt; git status", "git read-tree HEAD", 1, 0, ""),
+    ] {
+        let world = World::new();
+        world.as_user("git init -q . && echo 0 > a.txt && git add . && git commit -qm first");
+        let mut terminal = Terminal::whole(world.command(&wrap(&["--perm", "ask"], &format!("{its}; sleep 1"))));
+        terminal.wait_for("Allow it?");
+        world.as_user(users);
+        terminal.type_line("y");
+        for _ in 1..questions {
+            terminal.wait_for("Allow it?");
+            terminal.type_line("y");
+        }
+        terminal.finish().exits(code);
+        assert_eq!(world.as_user("git status --short"), status, "{its}");
+    }
+}
+
+#[test]
+fn file_that_the_user_replaces_stays_as_it_was_for_an_open_handle() {
+    let world = World::new();
+    let script = "echo old > a.txt; exec 3<a.txt; until grep -q new a.txt; do sleep 0.1; done; cat <&3";
+    let child = world.command(&wrap(&[], script)).stdin(Stdio::null()).spawn().unwrap();
+    world.wait_until(|| world.exists("a.txt") && world.read("a.txt") == "old\n");
+    world.as_user("sleep 0.5; echo new > ../next.txt; mv ../next.txt a.txt");
+    Run::from(child.wait_with_output().unwrap()).ok().prints("old");
+}
+
+#[test]
+fn undo_stops_at_an_edit_of_the_users_between_two_of_its_own_and_says_so() {
+    let world = World::new();
+    let script = "echo first > a.txt; until grep -q mine a.txt; do sleep 0.1; done; echo second >> a.txt";
+    let child = world.command(&wrap(&[], script)).stdin(Stdio::null()).spawn().unwrap();
+    world.wait_until(|| world.exists("a.txt") && world.read("a.txt") == "first\n");
+    world.as_user("sleep 0.5; echo mine >> a.txt");
+    Run::from(child.wait_with_output().unwrap()).ok();
+    world.run(&["undo"]).exits(1).says("only its latest changes were taken back");
+    assert_eq!(world.read("a.txt"), "first\nmine\n");
+}
+
+#[test]
 fn file_that_both_change_at_once_stays_the_users_and_the_other_changes_are_made() {
     let world = World::new();
     world.write("both.txt", "old");
@@ -187,7 +261,7 @@ fn file_that_it_holds_open_goes_on_growing_after_the_user_has_touched_it() {
 fn growing_file_counts_once_against_the_limit() {
     let world = World::new();
     world.config("[limits]\nwritten = \"1MiB\"");
-    let script = "head -c 400000 /dev/zero > log.txt; for n in 1 2 3 4; do sleep 0.6; echo >> log.txt; done";
+    let script = "head -c 600000 /dev/zero > log.txt; for n in 1 2 3 4; do sleep 0.6; echo >> log.txt; done";
     world.run(&wrap(&[], script)).ok();
-    assert_eq!(world.read("log.txt").len(), 400_004);
+    assert_eq!(world.read("log.txt").len(), 600_004);
 }

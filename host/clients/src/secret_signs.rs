@@ -19,10 +19,11 @@ pub(crate) fn holds_secret(value: &str) -> bool {
         run.len() >= SHORTEST_KEY && run.contains(|c: char| c.is_ascii_digit()) && run.contains(char::is_alphabetic)
     };
     let is_uuid = |run: &str| run.len() >= 36 && run.chars().all(|c| c == '-' || c.is_ascii_hexdigit());
-    let mut named = value.split(['?', '&', ';', ',', ' ']).filter_map(|pair| pair.split_once(['=', ':']));
+    let before_signs = value.split_inclusive(['=', ':']).filter_map(|part| part.strip_suffix(['=', ':']));
+    let mut names = before_signs.filter_map(|part| part.trim_end().rsplit(['?', '&', ';', ',', ' ']).next());
     value.split(|c: char| !c.is_ascii_alphanumeric()).any(is_key)
         || value.split(|c: char| c != '-' && !c.is_ascii_alphanumeric()).any(is_uuid)
-        || named.any(|(name, _)| is_secret_name(name))
-        || (value.contains("://") && value.contains('@'))
+        || names.any(is_secret_name)
+        || value.split_once(':').is_some_and(|(_, rest)| rest.contains('@'))
         || ["Bearer ", "${", "{env:"].iter().any(|sign| value.contains(sign))
 }

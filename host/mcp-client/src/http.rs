@@ -131,7 +131,8 @@ impl StreamableHttpClient for Remote {
             text("content-type").is_some_and(|kind| kind.to_ascii_lowercase().starts_with("text/event-stream"));
         match head.status {
             StatusCode::UNAUTHORIZED => {
-                self.state.is_unauthorised.store(true, Ordering::Relaxed);
+                // Only a refused request shows that the tool has not run, and so may be called again.
+                self.state.is_unauthorised.fetch_or(matches!(message, JsonRpcMessage::Request(_)), Ordering::Relaxed);
                 return Err(
                     self.fail(Failure::Failed("the server wants a token, or refuses the one that it has".to_owned()))
                 );

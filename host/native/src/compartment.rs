@@ -57,7 +57,7 @@ impl Compartment {
         }
         let (own, own_watch, started) = (self.clone(), watch.clone(), SystemTime::now());
         let (running, handles, view) = blocking(move || {
-            let (view, mounts) = View::plan(&own, &own_watch, &programs, &mut |_| {})?;
+            let (view, mounts) = View::plan(&own, &own_watch, &programs, false, &mut |_| {})?;
             let plan = plan(&own_watch.grant, &view, mounts, arguments, environment, folder);
             tracing::debug!("the file system is planned");
             Running::start(&own.helper, &plan, streams, &own.namespaces)

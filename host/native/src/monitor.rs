@@ -126,13 +126,17 @@ pub(crate) struct DiskUsage {
     /// The overlays' upper folders and the temporary folders, which count as written.
     pub written: Vec<PathBuf>,
     pub store: Option<PathBuf>,
+    /// Whether the program's changes are brought to the user's files while it runs. They stay in its overlays too.
+    pub is_resident: bool,
 }
 
 impl DiskUsage {
     /// Ends the call if the folders hold more than its limits leave room for.
     pub fn check(&self) -> Result<(), Limit> {
         let (watch, limits) = (&self.watch, self.watch.grant.limits());
-        let (mut bytes, mut files) = (watch.used(Meter::Written), watch.used(Meter::Files));
+        // A resident's changes are held to the limits as they are made, and would count twice here.
+        let spent = |meter| if self.is_resident { 0 } else { watch.used(meter) };
+        let (mut bytes, mut files) = (spent(Meter::Written), spent(Meter::Files));
         for (more_bytes, more_files) in self.written.iter().map(|folder| measure(folder)) {
             (bytes, files) = (bytes.saturating_add(more_bytes), files + more_files);
         }

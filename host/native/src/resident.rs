@@ -65,7 +65,7 @@ impl Resident {
             let ResidentRequest { arguments, environment, folder, streams, terminal, programs, empty_folders } =
                 request;
             let (mut outside, mut watched) = (OutsideChanges::new()?, Ok(true));
-            let (view, mut mounts) = View::plan(&own, &own_life, &programs, &mut |folder| {
+            let (view, mut mounts) = View::plan(&own, &own_life, &programs, true, &mut |folder| {
                 if watched.is_ok() {
                     watched = outside.watch(folder);
                 }

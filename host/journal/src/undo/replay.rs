@@ -66,6 +66,13 @@ impl OpenRecord {
                         replayed.restored.push(step.effect);
                         continue;
                     }
+                    Err(error) if replayed.restored.contains(&step.effect) => {
+                        let part = match direction {
+                            Direction::Undo => "only its latest changes were taken back",
+                            Direction::Redo => "only its first changes were brought back",
+                        };
+                        replayed.refused.push(refusal(format!("{part}, because {error}")));
+                    }
                     Err(error) => replayed.refused.push(refusal(error.to_string())),
                 }
             }

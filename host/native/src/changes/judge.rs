@@ -27,7 +27,7 @@ pub(super) struct Allowed {
 pub(crate) struct Judgement {
     pub(super) allowed: Vec<Allowed>,
     pub denials: Vec<Denial>,
-    /// The paths of the changes that are not allowed.
+    /// The paths of the changes that are not allowed, and that the others may depend on.
     pub refused: Vec<PathBuf>,
     /// Whether a change was refused that the program counted on.
     pub has_refusal: bool,
@@ -64,7 +64,9 @@ pub(super) fn judge(compartment: &Compartment, grant: &Grant, view: &View, chang
             .filter(|it| it.starts_with(grant.workspace()) && gate.is_some() && Gates::is_installed_code(it))
             .last();
         let deny = |rule: &str| grant.deny(change.effect(), rule, None);
-        let (denial, is_needed) = match git.judge(&change, gate) {
+        let verdict = git.judge(&change, gate);
+        let is_spare = matches!(verdict, GitVerdict::LeftOut(_));
+        let (denial, is_needed) = match verdict {
             // Git sets the time of an object that it would have written, had it not been there.
             GitVerdict::Data { .. } | GitVerdict::Refused(_) if matches!(change.action, Action::Touch { .. }) => {
                 continue;
@@ -122,16 +124,17 @@ pub(super) fn judge(compartment: &Compartment, grant: &Grant, view: &View, chang
         judgement.has_refusal |= is_needed;
         judgement.is_indivisible |= is_needed && (is_delete || path.iter().any(|name| name == ".git"));
         kept_folders.extend(path.ancestors().filter(|_| is_delete).map(Path::to_owned));
+        judgement.refused.extend((!is_spare).then(|| change.path.clone()));
         left_out.insert(change.path);
         dropped.push(change.action);
     }
     if loses_a_file(&judgement.allowed, &dropped) {
         (judgement.has_refusal, judgement.is_indivisible) = (true, true);
+        judgement.refused = left_out.into_iter().collect();
     }
     // What takes the place of a folder that has to stay cannot be made.
     let is_kept = |allowed: &Allowed| kept_folders.contains(&allowed.change.path);
     judgement.allowed.retain(|allowed| !is_kept(allowed));
-    judgement.refused = left_out.into_iter().collect();
     judgement
 }
 

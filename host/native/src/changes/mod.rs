@@ -21,9 +21,9 @@ use skillcell_engine::{Exit, Pending, Watch};
 use skillcell_policy::{Denial, Effect, Grant};
 pub(crate) use withholding::is_git_lock;
 
-use crate::Compartment;
 use crate::compartment::blocking;
 use crate::view::{Layer, View};
+use crate::{Compartment, git};
 
 const NONE_MADE: &str = "a change was refused, so none of its changes to your files was made";
 const OTHERS_MADE: &str = "a change was refused; its other changes were made";
@@ -233,7 +233,11 @@ pub(crate) async fn make(
             "something else changed it while the program ran; run the program again",
         ),
         Author::Resident { .. } => (
-            withholding::conflicts(&mut changes, |change| author.is_stale(change)),
+            withholding::conflicts(
+                &mut changes,
+                |change| author.is_stale(change),
+                |index, draft| git::stages_the_same(&watch.grant, &compartment.user_home, index, draft),
+            ),
             "something else changed it at the same time, and that version stays",
         ),
     };

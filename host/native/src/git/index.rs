@@ -10,6 +10,9 @@ use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
+use skillcell_ambient::ScratchFolder;
+use skillcell_policy::Grant;
+
 use super::{HostGit, output};
 use crate::view::Layer;
 
@@ -74,7 +77,8 @@ impl MaskedIndex {
 
     /// Each tracked file, and whether it is marked.
     fn list(&self, git: &HostGit, layer: &Layer, index: &Path) -> io::Result<Vec<(PathBuf, bool)>> {
-        let listed = self.run(git, &layer.empty_folder()?, index, &["ls-files", "-z", "-t", "--sparse"], &[])?;
+        let listed =
+            run(git, &self.git_folder, &layer.empty_folder()?, index, &["ls-files", "-z", "-t", "--sparse"], &[])?;
         let entries = listed.split(|byte| *byte == 0).filter_map(|entry| entry.split_at_checked(2));
         let merged = entries.filter(|(tag, _)| *tag != b"M ");
         Ok(merged.map(|(tag, name)| (OsStr::from_bytes(name).into(), tag == b"S ")).collect())
@@ -89,13 +93,32 @@ impl MaskedIndex {
         names: impl Iterator<Item = &'a PathBuf>,
     ) -> io::Result<()> {
         let names: Vec<u8> = names.flat_map(|name| name.as_os_str().as_bytes().iter().chain(&[0])).copied().collect();
-        self.run(git, empty, index, &["update-index", "--no-split-index", option, "-z", "--stdin"], &names).map(drop)
+        run(git, &self.git_folder, empty, index, &["update-index", "--no-split-index", option, "-z", "--stdin"], &names)
+            .map(drop)
     }
+}
 
-    /// With an empty work tree, git reads no file, and so runs none of the repository's filters.
-    fn run(&self, git: &HostGit, empty: &Path, index: &Path, arguments: &[&str], input: &[u8]) -> io::Result<Vec<u8>> {
-        let mut command = git.command(arguments);
-        command.env("GIT_DIR", &self.git_folder).env("GIT_WORK_TREE", empty).env("GIT_INDEX_FILE", index);
-        output(command.current_dir(empty), input)
-    }
+/// Whether the user's `index` and the program's `draft` of it differ only in what git has noted about the files on the disk.
+pub(crate) fn stages_the_same(grant: &Grant, user_home: &Path, index: &Path, draft: &Path) -> bool {
+    let compare = || {
+        let (git, empty) = (HostGit::find(grant, user_home)?, ScratchFolder::new(draft.parent()?, "empty-").ok()?);
+        let staged =
+            |file| run(&git, index.parent()?, empty.path(), file, &["ls-files", "-z", "-v", "--stage"], &[]).ok();
+        Some(staged(index)? == staged(draft)?)
+    };
+    compare().unwrap_or(false)
+}
+
+/// With an empty work tree, git reads no file, and so runs none of the repository's filters.
+fn run(
+    git: &HostGit,
+    git_folder: &Path,
+    empty: &Path,
+    index: &Path,
+    arguments: &[&str],
+    input: &[u8],
+) -> io::Result<Vec<u8>> {
+    let mut command = git.command(arguments);
+    command.env("GIT_DIR", git_folder).env("GIT_WORK_TREE", empty).env("GIT_INDEX_FILE", index);
+    output(command.current_dir(empty), input)
 }

@@ -18,6 +18,7 @@ use std::process::{Command, Stdio};
 use std::{env, fs};
 
 use index::MaskedIndex;
+pub(crate) use index::stages_the_same;
 pub(crate) use outer::{OuterRepository, outer_repository};
 pub(crate) use rules::{GitRules, GitVerdict};
 use settings::Settings;

@@ -102,6 +102,10 @@ impl Mirror {
         if stamp != before {
             overlay.note(path, stamp);
         }
+        match stamp.and(real) {
+            Some(real) => self.inodes.insert(path.to_owned(), real.ino()),
+            None => self.inodes.remove(path),
+        };
     }
 
     fn write_through(&self, index: usize, path: &Path, real: Option<&Metadata>) -> io::Result<()> {
@@ -140,9 +144,11 @@ impl Mirror {
             });
             if !is_same {
                 let content = || open(path, OFlags::RDONLY | OFlags::NONBLOCK);
-                // Git never writes a file in place, and may have the old one mapped.
-                let may_be_open = overlay.stamp(path).is_some() && !path.iter().any(|name| name == ".git");
-                if !may_be_open || rewrite(mounted, &inner, content()?).is_err() {
+                // Git never writes a file in place, and may have the old one mapped. Its inodes are soon used again.
+                let was_changed_in_place = overlay.stamp(path).is_some()
+                    && self.inodes.get(path) == Some(&real.ino())
+                    && !path.iter().any(|name| name == ".git");
+                if !was_changed_in_place || rewrite(mounted, &inner, content()?).is_err() {
                     replace(mounted, &inner, content()?)?;
                 }
             }

@@ -9,9 +9,10 @@ mod outside;
 mod overlay;
 mod snapshot;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::io;
 use std::os::fd::OwnedFd;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -30,6 +31,8 @@ pub(crate) struct Mirror {
     outside: OutsideChanges,
     /// The paths that changed outside while the program had a change of its own to them.
     contested: BTreeSet<PathBuf>,
+    /// For each entry of an upper folder, the inode on the disk that it last agreed with.
+    inodes: HashMap<PathBuf, u64>,
     grant: Arc<Grant>,
     pub view: View,
 }
@@ -57,7 +60,7 @@ impl Mirror {
         for layer in view.layers.iter().filter(|layer| layer.is_writable && layer.is_partial()) {
             outside.look_at(layer.root.clone(), false);
         }
-        Ok(Self { overlays, outside, contested: BTreeSet::new(), grant, view })
+        Ok(Self { overlays, outside, contested: BTreeSet::new(), inodes: HashMap::new(), grant, view })
     }
 
     /// Takes the root and the settings of the mounted overlay at `path`.
@@ -113,8 +116,11 @@ impl Mirror {
                     self.outside.look_at(path, false);
                 } else if !layer.has_stand_in(&path) && !snapshot::is_like(&copy.draft(&path), &path) {
                     changed_since.push(path);
-                } else if layer.is_partial() {
-                    inward::renew_lower_copy(layer, &path)?;
+                } else {
+                    if layer.is_partial() {
+                        inward::renew_lower_copy(layer, &path)?;
+                    }
+                    self.inodes.extend(path.symlink_metadata().map(|real| (path, real.ino())));
                 }
             }
         }

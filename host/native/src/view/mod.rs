@@ -55,6 +55,7 @@ impl View {
         compartment: &Compartment,
         watch: &Arc<Watch>,
         programs: &[Installed],
+        is_resident: bool,
         on_folder: &mut dyn FnMut(&Path),
     ) -> io::Result<(Self, Mounts)> {
         let own = match &mut *compartment.own_folders.lock() {
@@ -97,7 +98,8 @@ impl View {
         let is_stored = watch.folders.store.is_some();
         let uppers = layers.iter().filter(|layer| layer.is_writable).map(|layer| layer.upper.clone());
         let written = uppers.chain(own.temporary.clone()).chain((!is_stored).then(|| own.home.clone())).collect();
-        let disk = Arc::new(DiskUsage { watch: watch.clone(), written, store: watch.folders.store.clone() });
+        let disk =
+            Arc::new(DiskUsage { watch: watch.clone(), written, store: watch.folders.store.clone(), is_resident });
         Ok((Self { layers, repositories, disk, folder, own }, mounts))
     }
 }
