@@ -12,6 +12,12 @@ fn wrap<'a>(flags: &[&'a str], script: &'a str) -> Vec<&'a str> {
     [&["wrap"], flags, &["--", "sh", "-c", script]].concat()
 }
 
+fn world_of_a_git_user() -> World {
+    let world = World::new();
+    world.write("../user/.gitconfig", "[user]\nname = Test\nemail = test@example.com\n");
+    world
+}
+
 #[test]
 fn command_has_its_streams_its_code_and_the_workspace_under_the_gates() {
     let mut world = World::new();
@@ -72,7 +78,7 @@ fn each_program_keeps_its_settings_in_a_store_of_its_own() {
 #[test]
 fn edits_appear_as_it_works_it_sees_the_users_and_a_kill_leaves_them_undoable() {
     let world = World::new();
-    let script = "echo one > a.txt; read line; while [ ! -e go ]; do sleep 0.1; done; cat a.txt > b.txt; sleep 86423";
+    let script = "echo one > a.txt; read line; until [ -e go ] && grep -q user a.txt; do sleep 0.1; done; cat a.txt > b.txt; sleep 86423";
     let mut child = world.command(&wrap(&[], script)).stdin(Stdio::piped()).spawn().unwrap();
     world.wait_until(|| world.exists("a.txt") && world.read("a.txt") == "one\n");
     world.write("a.txt", "the user's");
@@ -131,14 +137,14 @@ fn it_has_a_terminal_and_the_user_is_asked_at_it() {
 
 #[test]
 fn commits_survive_an_editor_that_keeps_running_git_status() {
-    let world = World::new();
+    let world = world_of_a_git_user();
     world.as_user("git init -q . && echo 0 > a.txt && git add . && git commit -qm first");
     // The user's git holds the lock now and then, as it would beside any other git.
     let script = "for n in $(seq 12); do echo $n > $n.txt; \
-        until git add . && git -c user.name=A -c user.email=a@example.com commit -qm $n; do sleep 0.05; done; sleep 0.3; done";
+        until git add . && git commit -qm $n; do sleep 0.05; done; sleep 0.3; done";
     let mut child = world.command(&wrap(&[], script)).stdin(Stdio::null()).spawn().unwrap();
     while child.try_wait().unwrap().is_none() {
-        world.as_user("touch a.txt; git status --short >/dev/null 2>&1; true");
+        world.as_user("touch a.txt; git status --short");
     }
     Run::from(child.wait_with_output().unwrap()).ok();
     assert_eq!(world.as_user("git rev-list --count HEAD; git status --short; git fsck --no-dangling").trim(), "13");
@@ -146,9 +152,9 @@ fn commits_survive_an_editor_that_keeps_running_git_status() {
 
 #[test]
 fn refused_change_costs_only_itself_and_a_file_that_was_moved_there() {
-    let world = World::new();
+    let world = world_of_a_git_user();
     world.as_user("git init -q . && echo kept > a.txt && git add . && git commit -qm first");
-    let script = "echo new > b.txt; git add b.txt; git -c user.name=A -c user.email=a@example.com commit -qm second; mv a.txt CLAUDE.md";
+    let script = "echo new > b.txt; git add b.txt; git commit -qm second; mv a.txt CLAUDE.md";
     world.run(&wrap(&[], script)).exits(3).says("may belong with a change that was not made");
     assert!(world.read("a.txt") == "kept\n" && world.read("b.txt") == "new\n" && !world.exists("CLAUDE.md"));
     assert_eq!(world.as_user("git log --format=%s; git status --short"), "second\nfirst\n");
@@ -159,21 +165,30 @@ fn no_file_of_the_users_is_lost_with_a_refused_change() {
     for script in [
         "mv a.txt .git/hooks/pre-commit",
         "mv b.txt CLAUDE.md; mv a.txt b.txt; echo new > a.txt",
-        "git -c user.name=A -c user.email=a@example.com stash -qu; git config core.pager less",
+        "git stash -qu; git config core.pager less",
     ] {
-        let world = World::new();
+        let world = world_of_a_git_user();
         world.as_user("git init -q . && echo 0 > a.txt && git add . && git commit -qm first");
         world.as_user("echo edited > a.txt; echo untracked > b.txt");
         world.run(&wrap(&[], script)).exits(3);
         // The stash may have been made in a pause before the refusal.
-        assert_eq!(world.as_user("git stash pop -q 2>/dev/null; cat a.txt b.txt"), "edited\nuntracked\n", "{script}");
+        assert_eq!(world.as_user("git stash pop -q || true; cat a.txt b.txt"), "edited\nuntracked\n", "{script}");
     }
 }
 
 #[test]
+fn stash_stays_if_one_of_its_files_is_refused() {
+    let world = world_of_a_git_user();
+    world.as_user("git init -q . && echo 0 | tee a.txt > CLAUDE.md && git add . && git commit -qm first");
+    world.as_user("echo edited | tee a.txt > CLAUDE.md; git stash -q");
+    world.run(&wrap(&[], "git stash pop")).exits(3).says("may not write");
+    assert_eq!(world.as_user("git stash pop -q; cat a.txt CLAUDE.md"), "edited\nedited\n");
+}
+
+#[test]
 fn new_repository_is_made_whole_or_not_at_all() {
-    let world = World::new();
-    let commit = "git init -q . && echo 0 > a.txt && git add . && git -c user.name=A -c user.email=a@example.com commit -qm first";
+    let world = world_of_a_git_user();
+    let commit = "git init -q . && echo 0 > a.txt && git add . && git commit -qm first";
     world.write("b.txt", "old");
     world.run(&wrap(&[], &format!("rm b.txt; {commit}; echo x > CLAUDE.md"))).exits(3);
     assert_eq!(world.as_user("git log --format=%s"), "first\n");
@@ -190,8 +205,11 @@ fn staging_that_meets_the_users_is_reported_and_a_refreshed_index_is_not() {
         ("git rm -q --cached a.txt", "echo 1 > b.txt; git add b.txt", 1, 3, "A  b.txt\n"),
         ("echo 2 > a.txt; git add a.txt", "echo 1 > b.txt; git add b.txt; git commit -qm second", 2, 3, " M a.txt\n"),
         ("touch -d yesterday a.txt; git status", "git read-tree HEAD", 1, 0, ""),
+        ("touch -d yesterday a.txt; git status", "echo 1 > b.txt; git add b.txt", 1, 0, "A  b.txt\n"),
+        ("git rm -q --cached a.txt", "git read-tree HEAD", 1, 0, "D  a.txt\n?? a.txt\n"),
+        ("echo 2 > a.txt; git add a.txt", "echo 1 > b.txt; git add b.txt", 2, 3, " M a.txt\nA  b.txt\n"),
     ] {
-        let world = World::new();
+        let world = world_of_a_git_user();
         world.as_user("git init -q . && echo 0 > a.txt && git add . && git commit -qm first");
         let mut terminal = Terminal::whole(world.command(&wrap(&["--perm", "ask"], &format!("{its}; sleep 1"))));
         terminal.wait_for("Allow it?");

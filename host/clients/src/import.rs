@@ -30,7 +30,7 @@ pub enum ServerPlace {
     Url(String),
     /// A command line that names no package, by its program.
     Other(String),
-    /// Its arguments or its URL seem to hold a secret, and are not read.
+    /// Its command line or its URL seems to hold a secret, and is not read.
     WithSecret,
 }
 
@@ -61,9 +61,7 @@ fn read(name: &str, entry: &Value) -> ListedServer {
         |url| ServerPlace::Url(url.to_owned()),
     );
     let place = match &place {
-        ServerPlace::Package(package, arguments)
-            if has_secret_source(package) || arguments.iter().any(|word| is_secret_argument(word)) =>
-        {
+        ServerPlace::Package(_, arguments) if arguments.iter().any(|word| is_secret_argument(word)) => {
             ServerPlace::WithSecret
         }
         ServerPlace::Url(url) if holds_secret(url) => ServerPlace::WithSecret,
@@ -81,11 +79,6 @@ fn read(name: &str, entry: &Value) -> ListedServer {
     }
 }
 
-/// Whether a package is fetched from an address that holds a secret. A plain name, such as `mcp-auth@1`, holds none.
-fn has_secret_source(package: &str) -> bool {
-    package.split_once(':').is_some_and(|(_, source)| source.contains(':') && holds_secret(source))
-}
-
 fn is_secret_argument(word: &str) -> bool {
     holds_secret(word) || (word.starts_with('-') && is_secret_name(word.split('=').next().unwrap_or(word)))
 }
@@ -94,8 +87,11 @@ fn place_of(command: &[String]) -> ServerPlace {
     let words: Vec<_> = command.iter().map(String::as_str).collect();
     let program = words.first().map_or("", |path| path.rsplit('/').next().unwrap_or(path));
     // Some people put a whole command line there, secrets included.
-    let first_word = words.first().and_then(|line| line.split_whitespace().find(|word| !word.contains('=')));
-    let other = ServerPlace::Other(first_word.and_then(|path| path.rsplit('/').next()).unwrap_or("").to_owned());
+    let first_word = words.first().and_then(|line| line.split_whitespace().next()).unwrap_or("");
+    if first_word.contains('=') {
+        return ServerPlace::WithSecret;
+    }
+    let other = ServerPlace::Other(first_word.rsplit('/').next().unwrap_or("").to_owned());
     let (registry, rest) = match (program, words.get(1..).unwrap_or_default()) {
         ("npx" | "bunx" | "pnpx", rest) | ("pnpm" | "yarn", ["dlx", rest @ ..]) => ("npm", rest),
         ("uvx", rest) | ("pipx", ["run", rest @ ..]) | ("uv", ["tool", "run", rest @ ..]) => ("pypi", rest),
@@ -104,6 +100,8 @@ fn place_of(command: &[String]) -> ServerPlace {
     let start =
         rest.iter().position(|word| !["-y", "--yes", "-q", "--quiet", "--silent"].contains(word)).unwrap_or(rest.len());
     match &rest[start..] {
+        // A plain name, such as `mcp-auth@1`, holds no secret.
+        [address, ..] if address.contains(':') && holds_secret(address) => ServerPlace::WithSecret,
         // Any other option may change which package or program is meant.
         [package, arguments @ ..] if !package.starts_with(['-', '.', '/']) => {
             let package = if registry == "pypi" {
@@ -149,7 +147,9 @@ mod tests {
             (json!({"command": "npx", "args": ["b", r#"{"db":{"password":"k"}}"#]}), ServerPlace::WithSecret),
             (json!({"command": "npx", "args": ["b", "root:k@tcp(db)/app"]}), ServerPlace::WithSecret),
             (json!({"command": "uvx", "args": ["mcp-auth@1"]}), package("pypi:mcp-auth==1", &[])),
-            (json!({"command": "TOKEN=k ./bin/serve --key a/k"}), ServerPlace::Other("serve".into())),
+            (json!({"command": "uvx", "args": ["git+https://a:b@c.example/d"]}), ServerPlace::WithSecret),
+            (json!({"command": "./bin/serve --key a/k"}), ServerPlace::Other("serve".into())),
+            (json!({"command": "AUTH='Bearer k' ./bin/serve"}), ServerPlace::WithSecret),
             (json!({"url": "https://a.example/mcp?apiKey=k"}), ServerPlace::WithSecret),
             (json!({"url": "https://a.example/s/Zm9vYmFyMTIzNDU2Nzg5MGFiY2Rl/mcp"}), ServerPlace::WithSecret),
         ] {

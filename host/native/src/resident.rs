@@ -138,7 +138,7 @@ impl Resident {
             let (compartment, grant, left_out) = (self.compartment.clone(), call.grant.clone(), withheld.clone());
             let batch = self.with_mirror(move |mirror| mirror.batch(&compartment, &grant, &left_out)).await?;
             let Some((batch, judgement)) = batch else { return Ok(Exit::default()) };
-            let author = Author::Resident { contested: &batch.contested };
+            let author = Author::Resident { contested: &batch.contested, indexes: &batch.indexes };
             let Outcome { exit, obstacles } = changes::make(&self.compartment, call, judgement, author).await?;
             tries += 1;
             if obstacles.is_empty() || tries == MOST_TRIES {

@@ -34,7 +34,7 @@ pub async fn offer(
             // A URL's path or query can hold a key.
             ServerPlace::Url(url) => url.splitn(4, '/').take(3).collect::<Vec<_>>().join("/"),
             ServerPlace::WithSecret => {
-                "its arguments or its URL seem to hold a secret, so it is not imported".to_owned()
+                "its command or its URL seems to hold a secret, so it is not imported".to_owned()
             }
             ServerPlace::Other(program) => {
                 format!("`{program}`, which names no package of npm or PyPI, and cannot be imported")

@@ -7,7 +7,7 @@ mod read;
 mod withholding;
 
 use std::cmp::Reverse;
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
@@ -19,11 +19,11 @@ pub(crate) use judge::Judgement;
 pub(crate) use read::has_same_bytes;
 use skillcell_engine::{Exit, Pending, Watch};
 use skillcell_policy::{Denial, Effect, Grant};
-pub(crate) use withholding::is_git_lock;
 
+use crate::Compartment;
 use crate::compartment::blocking;
+use crate::git::{AgreedIndexes, IndexLock, git_folder, is_of_work_tree};
 use crate::view::{Layer, View};
-use crate::{Compartment, git};
 
 const NONE_MADE: &str = "a change was refused, so none of its changes to your files was made";
 const OTHERS_MADE: &str = "a change was refused; its other changes were made";
@@ -71,6 +71,10 @@ impl Change {
             self.action,
             Action::CreateFolder { .. } | Action::Delete { is_folder: true } | Action::SetMode { is_folder: true, .. }
         )
+    }
+
+    fn writes_index(&self) -> bool {
+        matches!(self.action, Action::Write { .. }) && is_of_work_tree(&self.path, "index")
     }
 
     /// Whether it would change a file that also has another name.
@@ -126,7 +130,7 @@ pub(crate) enum Author<'a> {
     /// It has ended, and can be run again.
     Ended { started: SystemTime },
     /// It is still running. `contested` are the paths that changed outside before it had seen that.
-    Resident { contested: &'a BTreeSet<PathBuf> },
+    Resident { contested: &'a BTreeSet<PathBuf>, indexes: &'a AgreedIndexes },
 }
 
 impl Author<'_> {
@@ -135,7 +139,7 @@ impl Author<'_> {
         change.was != Version::at(&change.path)
             || match self {
                 Self::Ended { started } => change.was_changed_since(started),
-                Self::Resident { contested } => contested.contains(&change.path),
+                Self::Resident { contested, .. } => contested.contains(&change.path),
             }
     }
 }
@@ -225,18 +229,22 @@ pub(crate) async fn make(
     }
     allowed.retain(|allowed| may_run_later || allowed.runs_later.is_empty());
 
-    let _lock = watch.hook.lock_files()?;
     let mut changes: Vec<_> = allowed.into_iter().map(|allowed| allowed.change).collect();
+    let mut index_locks = HashMap::new();
+    for change in changes.iter().filter(|change| change.writes_index()) {
+        index_locks.insert(change.path.clone(), IndexLock::take(&change.path).await);
+    }
+    let _lock = watch.hook.lock_files()?;
     let (stale, rule) = match author {
         Author::Ended { .. } => (
             changes.iter().filter(|change| author.is_stale(change)).take(1).collect(),
             "something else changed it while the program ran; run the program again",
         ),
-        Author::Resident { .. } => (
+        Author::Resident { indexes, .. } => (
             withholding::conflicts(
                 &mut changes,
                 |change| author.is_stale(change),
-                |index, draft| git::stages_the_same(&watch.grant, &compartment.user_home, index, draft),
+                |index, draft| indexes.stager(&watch.grant, &compartment.user_home, index, draft),
             ),
             "something else changed it at the same time, and that version stays",
         ),
@@ -246,7 +254,10 @@ pub(crate) async fn make(
         return Ok(Outcome::none_made(stale.iter().map(|change| change.path.clone()).chain(refused).collect()));
     }
     let changes = in_order(changes);
-    if watch.halted().is_some() || changes.iter().try_for_each(|change| apply::apply(watch, change, author)).is_err() {
+    // A running program sees these locks too, so each is freed as soon as it can be.
+    index_locks.retain(|index, _| changes.iter().any(|change| change.path == *index));
+    let apply = |change: &Change| apply::apply(watch, change, author).map(|()| drop(index_locks.remove(&change.path)));
+    if watch.halted().is_some() || changes.iter().try_for_each(apply).is_err() {
         return Ok(Outcome::none_made(Vec::new()));
     }
     compartment.new_repositories.lock().extend(new_repositories);
@@ -272,7 +283,10 @@ async fn ask(watch: &Watch, changes: &[&Allowed]) -> Result<(), Denial> {
 
 /// Nothing is deleted before all that is new is in place, unless it is in the way. `changes` are sorted by path.
 fn in_order(changes: Vec<Change>) -> Vec<Change> {
-    let (mut deletes, others): (Vec<_>, Vec<_>) = changes.into_iter().partition(is_delete);
+    let (mut deletes, mut others): (Vec<_>, Vec<_>) = changes.into_iter().partition(is_delete);
+    // The user's git fails on an index that names an object which is not there yet.
+    let objects = |change: &Change| git_folder(&change.path).map(|folder| folder.join("objects"));
+    others.sort_by_cached_key(|change| !objects(change).is_some_and(|it| change.path.starts_with(&it) && it.is_dir()));
     deletes.sort_by_cached_key(|change| Reverse(change.path.clone()));
     let made: HashSet<_> = others.iter().map(|change| change.path.clone()).collect();
     let (in_the_way, last): (Vec<_>, Vec<_>) =

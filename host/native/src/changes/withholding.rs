@@ -7,50 +7,35 @@ use std::path::{Path, PathBuf};
 use skillcell_policy::{Denial, Grant};
 
 use super::{Action, Change, has_same_bytes, is_delete};
+use crate::git::{Stager, git_folder, is_of_work_tree};
 
 const DEPENDS: &str = "it may belong with a change that was not made";
 
-fn git_folder(path: &Path) -> Option<&Path> {
-    path.ancestors().skip(1).find(|folder| folder.ends_with(".git"))
-}
-
-/// Whether a path is one of git's locks, which belongs to the process that made it and stays on its side of the overlay.
-pub(crate) fn is_git_lock(path: &Path) -> bool {
-    path.extension().is_some_and(|ending| ending == "lock") && git_folder(path).is_some()
-}
-
-/// Whether `path` is the file `name` that git keeps for each of a repository's work trees.
-fn is_of_work_tree(path: &Path, name: &str) -> bool {
-    let Some((folder, parent)) = git_folder(path).zip(path.parent()) else { return false };
-    path.ends_with(name) && (parent == folder || parent.parent() == Some(&folder.join("worktrees")))
-}
-
-/// The changes that are stale, once git's index is settled.
-///
-/// A mere `git status` writes the index, and editors run that all the time. So a stale index is dropped if it stages the
-/// same as the user's. It takes the place of the user's if the program has changed more of that repository, unless the user
-/// has committed since.
+/// The changes that are stale, once each index is settled. The program's is dropped if only the user has staged something,
+/// and takes the place of the user's if only the program has.
 pub(super) fn conflicts(
     changes: &mut Vec<Change>,
     is_stale: impl Fn(&Change) -> bool,
-    stages_the_same: impl Fn(&Path, &Path) -> bool,
+    stager: impl Fn(&Path, &Path) -> Stager,
 ) -> Vec<&Change> {
-    let is_index = |change: &Change| is_of_work_tree(&change.path, "index");
+    let mut prevailing = HashSet::new();
     changes.retain(|change| match &change.action {
-        _ if !is_index(change) || !is_stale(change) => true,
-        Action::Write { draft, .. } => !stages_the_same(&change.path, draft),
+        _ if !is_of_work_tree(&change.path, "index") || !is_stale(change) => true,
+        Action::Write { draft, .. } => {
+            let stager = stager(&change.path, draft);
+            prevailing.extend((stager == Stager::Program).then(|| change.path.clone()));
+            stager != Stager::User
+        }
         action => !matches!(action, Action::Touch { .. }),
     });
-    let others = changes.iter().filter(|change| !is_index(change));
-    let worked_on: HashSet<_> = others.filter_map(|change| git_folder(&change.path)).collect();
-    let prevails = |change: &Change| {
-        let Action::Write { modified, .. } = change.action else { return false };
-        let last_commit = || change.path.with_file_name("logs/HEAD").metadata().and_then(|log| log.modified());
-        is_index(change)
-            && git_folder(&change.path).is_some_and(|folder| worked_on.contains(folder))
-            && !last_commit().is_ok_and(|time| time > modified)
-    };
-    changes.iter().filter(|change| is_stale(change) && !prevails(change)).collect()
+    changes.iter().filter(|change| is_stale(change) && !prevailing.contains(&change.path)).collect()
+}
+
+/// Whether a change belongs to a stash or a switch of branches, which moves the user's work into or out of the work tree.
+fn moves_work_tree(change: &Change) -> bool {
+    let Some(folder) = git_folder(&change.path) else { return false };
+    ["refs/stash", "logs/refs/stash", "reftable"].iter().any(|name| change.path.starts_with(folder.join(name)))
+        || (change.was.is_some() && is_of_work_tree(&change.path, "HEAD"))
 }
 
 /// Takes out the changes at and below the paths `withheld`, and those that would lose a file or break a repository without
@@ -87,18 +72,14 @@ struct Held {
     repositories: HashSet<PathBuf>,
     /// The files that they would have written, by size.
     drafts: HashMap<u64, Vec<PathBuf>>,
-    /// Whether one is a stash or a switch of branches, which takes the user's work out of the work tree.
+    /// Whether one belongs to a stash or a switch of branches.
     moves_work_tree: bool,
 }
 
 impl Held {
     fn add(&mut self, change: Change) {
-        if let Some(folder) = git_folder(&change.path) {
-            let is_stash = ["refs/stash", "logs/refs/stash", "reftable"].map(|name| folder.join(name));
-            self.moves_work_tree |= is_stash.iter().any(|path| change.path.starts_with(path))
-                || (change.was.is_some() && is_of_work_tree(&change.path, "HEAD"));
-            self.repositories.insert(folder.to_owned());
-        }
+        self.moves_work_tree |= moves_work_tree(&change);
+        self.repositories.extend(git_folder(&change.path).map(Path::to_owned));
         if let Action::Write { draft, .. } = change.action {
             self.drafts.entry(size(&draft)).or_default().push(draft);
         }
@@ -113,7 +94,8 @@ impl Held {
             let is_new_object = !is_delete(change) && path.starts_with(folder.join("objects")) && folder.exists();
             return (!is_new_object).then(|| format!("change the repository in {}", folder.display()));
         }
-        if self.moves_work_tree {
+        // A stash that is dropped may be the only copy of what is not written.
+        if self.moves_work_tree || moves_work_tree(change) {
             return Some("change the files that git has stashed or checked out".to_owned());
         }
         // A file that is deleted or replaced may have been moved to a path that is not written.

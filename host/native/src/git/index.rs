@@ -10,9 +10,6 @@ use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use skillcell_ambient::ScratchFolder;
-use skillcell_policy::Grant;
-
 use super::{HostGit, output};
 use crate::view::Layer;
 
@@ -98,15 +95,9 @@ impl MaskedIndex {
     }
 }
 
-/// Whether the user's `index` and the program's `draft` of it differ only in what git has noted about the files on the disk.
-pub(crate) fn stages_the_same(grant: &Grant, user_home: &Path, index: &Path, draft: &Path) -> bool {
-    let compare = || {
-        let (git, empty) = (HostGit::find(grant, user_home)?, ScratchFolder::new(draft.parent()?, "empty-").ok()?);
-        let staged =
-            |file| run(&git, index.parent()?, empty.path(), file, &["ls-files", "-z", "-v", "--stage"], &[]).ok();
-        Some(staged(index)? == staged(draft)?)
-    };
-    compare().unwrap_or(false)
+/// What `index` stages, without what git has noted about the files on the disk.
+pub(super) fn staged(git: &HostGit, git_folder: &Path, empty: &Path, index: &Path) -> io::Result<Vec<u8>> {
+    run(git, git_folder, empty, index, &["ls-files", "-z", "-v", "--stage"], &[])
 }
 
 /// With an empty work tree, git reads no file, and so runs none of the repository's filters.

@@ -5,10 +5,13 @@
 
 mod index;
 mod layout;
+mod lock;
 mod outer;
+mod paths;
 mod rules;
 mod settings;
 mod sources;
+mod staging;
 mod worktree;
 
 use std::collections::{BTreeSet, HashMap};
@@ -18,11 +21,13 @@ use std::process::{Command, Stdio};
 use std::{env, fs};
 
 use index::MaskedIndex;
-pub(crate) use index::stages_the_same;
+pub(crate) use lock::IndexLock;
 pub(crate) use outer::{OuterRepository, outer_repository};
+pub(crate) use paths::{git_folder, is_git_lock, is_of_work_tree};
 pub(crate) use rules::{GitRules, GitVerdict};
 use settings::Settings;
 use skillcell_policy::{Grant, Sight};
+pub(crate) use staging::{AgreedIndexes, Stager};
 use worktree::Disk;
 pub(crate) use worktree::Files;
 
@@ -49,6 +54,8 @@ pub(crate) struct Repositories {
     /// The real settings of each repository, by its `.git` folder.
     settings: HashMap<PathBuf, Settings>,
     indexes: Vec<MaskedIndex>,
+    /// Where each work tree has its index, masked or not.
+    pub index_paths: Vec<PathBuf>,
     /// The config file that the program's git takes for the system's.
     pub system_config: String,
     /// The content of [`IGNORE_FILE`].
@@ -85,13 +92,14 @@ impl Repositories {
                 }
                 own.settings.insert(entry.clone(), settings);
             }
+            let git_folder = if entry.is_dir() { Some(entry.clone()) } else { worktree::metadata_of(&entry, &Disk) };
+            own.index_paths.extend(git_folder.iter().map(|folder| folder.join("index")));
             let is_whole = grant.sight(top) == Sight::Full;
             let mut hidden_here = hidden.range(top.to_owned()..).take_while(|path| path.starts_with(top));
             let is_own = outer.as_ref().is_some_and(|outer| outer.top == top);
             if if is_whole { hidden_here.all(|path| path.starts_with(&entry)) } else { !is_own } {
                 continue;
             }
-            let git_folder = if entry.is_dir() { Some(entry.clone()) } else { worktree::metadata_of(&entry, &Disk) };
             let Some((layer, folder)) = git_folder.and_then(|it| Some((layer_of(layers, &it.join("index"))?, it)))
             else {
                 continue;

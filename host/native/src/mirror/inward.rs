@@ -10,7 +10,7 @@ use rustix::fs::{CWD, Mode, OFlags, ResolveFlags};
 use skillcell_policy::Sight;
 
 use super::Mirror;
-use crate::changes::is_git_lock;
+use crate::git::is_git_lock;
 use crate::view::Layer;
 
 impl Mirror {
@@ -91,7 +91,10 @@ impl Mirror {
     fn show(&mut self, index: usize, path: &Path, real: Option<&Metadata>) {
         let before = self.overlays[index].stamp(path);
         match self.write_through(index, path, real) {
-            Ok(()) => _ = self.contested.remove(path),
+            Ok(()) => {
+                self.contested.remove(path);
+                self.indexes.note(path, path);
+            }
             Err(_) => _ = self.contested.insert(path.to_owned()),
         }
         let overlay = &mut self.overlays[index];
@@ -146,7 +149,7 @@ impl Mirror {
                 let content = || open(path, OFlags::RDONLY | OFlags::NONBLOCK);
                 // Git never writes a file in place, and may have the old one mapped. Its inodes are soon used again.
                 let was_changed_in_place = overlay.stamp(path).is_some()
-                    && self.inodes.get(path) == Some(&real.ino())
+                    && self.inodes.get(path).is_none_or(|inode| *inode == real.ino())
                     && !path.iter().any(|name| name == ".git");
                 if !was_changed_in_place || rewrite(mounted, &inner, content()?).is_err() {
                     replace(mounted, &inner, content()?)?;

@@ -23,6 +23,7 @@ use skillcell_policy::Grant;
 
 use crate::Compartment;
 use crate::changes::{self, Judgement};
+use crate::git::AgreedIndexes;
 use crate::view::{Layer, View};
 
 pub(crate) struct Mirror {
@@ -33,6 +34,7 @@ pub(crate) struct Mirror {
     contested: BTreeSet<PathBuf>,
     /// For each entry of an upper folder, the inode on the disk that it last agreed with.
     inodes: HashMap<PathBuf, u64>,
+    indexes: AgreedIndexes,
     grant: Arc<Grant>,
     pub view: View,
 }
@@ -46,6 +48,7 @@ pub(crate) struct Batch {
     /// For each overlay, what it held then, and the paths that differed from the batch before.
     parts: Vec<(Stamps, BTreeSet<PathBuf>)>,
     pub contested: BTreeSet<PathBuf>,
+    pub indexes: AgreedIndexes,
     /// For each overlay, its layer with the copies in place of the upper folder.
     layers: Vec<Layer>,
     _copies: ScratchFolder,
@@ -60,7 +63,9 @@ impl Mirror {
         for layer in view.layers.iter().filter(|layer| layer.is_writable && layer.is_partial()) {
             outside.look_at(layer.root.clone(), false);
         }
-        Ok(Self { overlays, outside, contested: BTreeSet::new(), inodes: HashMap::new(), grant, view })
+        let mut indexes = AgreedIndexes::default();
+        view.repositories.index_paths.iter().for_each(|path| indexes.note(path, path));
+        Ok(Self { overlays, outside, contested: BTreeSet::new(), inodes: HashMap::new(), indexes, grant, view })
     }
 
     /// Takes the root and the settings of the mounted overlay at `path`.
@@ -99,7 +104,8 @@ impl Mirror {
         let judgement = changes::judged(compartment, grant, &self.view, &layers, withheld)?;
         // A change outside is now either among the contested, or later than the versions that the judgement holds.
         self.take_in()?;
-        Ok(Some((Batch { parts, contested: self.contested.clone(), layers, _copies: copies }, judgement)))
+        let (contested, indexes) = (self.contested.clone(), self.indexes.clone());
+        Ok(Some((Batch { parts, contested, indexes, layers, _copies: copies }, judgement)))
     }
 
     /// Notes that the changes at `made` have reached the disk, and takes the batch's others out of the program's sight.
@@ -114,13 +120,14 @@ impl Mirror {
                 overlay.note(&path, stamps.get(&path).copied());
                 if !made.contains(&path) {
                     self.outside.look_at(path, false);
-                } else if !layer.has_stand_in(&path) && !snapshot::is_like(&copy.draft(&path), &path) {
+                    continue;
+                }
+                self.inodes.extend(path.symlink_metadata().map(|real| (path.clone(), real.ino())));
+                self.indexes.note(&path, &copy.draft(&path));
+                if !layer.has_stand_in(&path) && !snapshot::is_like(&copy.draft(&path), &path) {
                     changed_since.push(path);
-                } else {
-                    if layer.is_partial() {
-                        inward::renew_lower_copy(layer, &path)?;
-                    }
-                    self.inodes.extend(path.symlink_metadata().map(|real| (path, real.ino())));
+                } else if layer.is_partial() {
+                    inward::renew_lower_copy(layer, &path)?;
                 }
             }
         }

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use cap_std::fs::{Dir, FileTypeExt, Metadata, MetadataExt, OpenOptions, OpenOptionsExt, Permissions, PermissionsExt};
 use rustix::fs::{FileType, Mode, XattrFlags};
 
-use crate::changes::is_git_lock;
+use crate::git::is_git_lock;
 use crate::view::Layer;
 
 /// The attribute of an upper folder through which nothing of the lower one shows.

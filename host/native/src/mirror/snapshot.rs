@@ -67,8 +67,7 @@ fn deleted_without_whiteout(overlay: &Overlay, now: &Stamps, copy: &Layer) -> BT
         }
     }
     // A scan can miss an entry that is being renamed.
-    deleted
-        .retain(|path| !now.contains_key(path) && !crate::changes::is_git_lock(path) && overlay.stamp(path).is_none());
+    deleted.retain(|path| !now.contains_key(path) && !crate::git::is_git_lock(path) && overlay.stamp(path).is_none());
     deleted
 }
 
