@@ -151,6 +151,20 @@ fn commits_survive_an_editor_that_keeps_running_git_status() {
 }
 
 #[test]
+fn program_that_never_pauses_loses_nothing_and_no_file_arrives_cut_short() {
+    let world = World::new();
+    let script = "end=$(($(date +%s) + 8)); n=0; while [ $(date +%s) -lt $end ]; do n=$((n + 1)); mkdir -p $((n / 100)); \
+        echo $n > $((n / 100))/$n.txt; { seq $n; echo end; } > next; mv next whole.txt; done; echo $n";
+    let mut child = world.command(&wrap(&[], script)).stdin(Stdio::null()).spawn().unwrap();
+    while child.try_wait().unwrap().is_none() {
+        assert!(!world.exists("whole.txt") || world.read("whole.txt").ends_with("end\n"));
+        std::thread::sleep(std::time::Duration::from_millis(20));
+    }
+    let written = Run::from(child.wait_with_output().unwrap()).ok().stdout;
+    assert_eq!(world.as_user("cat */*.txt | wc -l"), written);
+}
+
+#[test]
 fn refused_change_costs_only_itself_and_a_file_that_was_moved_there() {
     let world = world_of_a_git_user();
     world.as_user("git init -q . && echo kept > a.txt && git add . && git commit -qm first");

@@ -18,17 +18,21 @@ pub(super) fn conflicts(
     is_stale: impl Fn(&Change) -> bool,
     stager: impl Fn(&Path, &Path) -> Stager,
 ) -> Vec<&Change> {
-    let mut prevailing = HashSet::new();
-    changes.retain(|change| match &change.action {
-        _ if !is_of_work_tree(&change.path, "index") || !is_stale(change) => true,
-        Action::Write { draft, .. } => {
-            let stager = stager(&change.path, draft);
-            prevailing.extend((stager == Stager::Program).then(|| change.path.clone()));
-            stager != Stager::User
+    let mut stale = HashSet::new();
+    changes.retain(|change| {
+        if !is_stale(change) {
+            return true;
         }
-        action => !matches!(action, Action::Touch { .. }),
+        let stager = match &change.action {
+            _ if !is_of_work_tree(&change.path, "index") => Stager::Both,
+            Action::Write { draft, .. } => stager(&change.path, draft),
+            Action::Touch { .. } => Stager::User,
+            _ => Stager::Both,
+        };
+        stale.extend((stager == Stager::Both).then(|| change.path.clone()));
+        stager != Stager::User
     });
-    changes.iter().filter(|change| is_stale(change) && !prevailing.contains(&change.path)).collect()
+    changes.iter().filter(|change| stale.contains(&change.path)).collect()
 }
 
 /// Whether a change belongs to a stash or a switch of branches, which moves the user's work into or out of the work tree.

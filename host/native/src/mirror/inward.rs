@@ -84,7 +84,9 @@ impl Mirror {
             .flatten()
             .flatten()
             .map(|entry| entry.file_name());
-        real.chain(own).for_each(|name| self.outside.look_at(folder.join(name), has_changed));
+        real.for_each(|name| self.outside.look_at(folder.join(name), has_changed));
+        // The folder may be the program's own, which has just reached the disk while the program goes on filling it.
+        own.for_each(|name| self.outside.look_at(folder.join(name), false));
     }
 
     /// Makes the overlay show `real`, or nothing. If the program is in the way, it cannot change that path until it has seen it.

@@ -1,7 +1,7 @@
 //! One overlay of a program that is running. The program may swap any entry for a link at any time, so every path here is
 //! opened beneath a folder that is held open.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 use std::io::{self, ErrorKind};
 use std::os::fd::{AsFd, OwnedFd};
 use std::path::{Path, PathBuf};
@@ -73,8 +73,8 @@ impl Overlay {
     }
 
     pub fn scan(&self) -> io::Result<Stamps> {
-        let (mut stamps, mut ahead) = (Stamps::new(), vec![self.root.clone()]);
-        while let Some(folder) = ahead.pop() {
+        let (mut stamps, mut ahead) = (Stamps::new(), VecDeque::from([self.root.clone()]));
+        while let Some(folder) = ahead.pop_front() {
             let entries = match self.open(&folder, true).and_then(|it| Dir::from_std_file(it).entries()) {
                 Err(error) if has_moved_on(&error) => continue,
                 entries => entries?,
@@ -83,7 +83,12 @@ impl Overlay {
                 let path = folder.join(entry.file_name());
                 let Some(found) = entry.metadata().ok().filter(|_| !is_git_lock(&path)) else { continue };
                 stamps.insert(path.clone(), self.stamp_of(&path, &found));
-                ahead.extend(found.is_dir().then_some(path));
+                // Git writes an object before what names it. So objects are scanned last, and no branch comes without its own.
+                match found.is_dir() {
+                    true if path.ends_with(".git/objects") => ahead.push_back(path),
+                    true => ahead.push_front(path),
+                    false => {}
+                }
             }
         }
         Ok(stamps)

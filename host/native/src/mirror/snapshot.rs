@@ -4,7 +4,7 @@
 use std::collections::BTreeSet;
 use std::fs::{self, File, Permissions};
 use std::io::{self, Read};
-use std::os::unix::fs::{FileTypeExt, PermissionsExt};
+use std::os::unix::fs::{FileTypeExt, MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -12,6 +12,7 @@ use rustix::fs::{CWD, FileType, Mode};
 use rustix::time::{ClockId, clock_gettime};
 
 use super::overlay::{Overlay, Stamp, Stamps, has_moved_on};
+use crate::git::{git_folder, is_git_lock};
 use crate::view::Layer;
 
 /// The longest tick of the kernel's coarse clock, in milliseconds.
@@ -67,7 +68,7 @@ fn deleted_without_whiteout(overlay: &Overlay, now: &Stamps, copy: &Layer) -> BT
         }
     }
     // A scan can miss an entry that is being renamed.
-    deleted.retain(|path| !now.contains_key(path) && !crate::git::is_git_lock(path) && overlay.stamp(path).is_none());
+    deleted.retain(|path| !now.contains_key(path) && !is_git_lock(path) && overlay.stamp(path).is_none());
     deleted
 }
 
@@ -117,10 +118,10 @@ fn make_folder(path: &Path, mode: u32) -> io::Result<()> {
 
 fn copy_entry(overlay: &Overlay, path: &Path, stamp: Stamp, copy: &Path) -> io::Result<()> {
     let node = |kind| Ok(rustix::fs::mknodat(CWD, copy, kind, Mode::empty(), 0)?);
-    let bytes = match stamp {
+    let (inode, bytes) = match stamp {
         Stamp::Whiteout => return node(FileType::CharacterDevice),
         Stamp::Folder { mode, .. } => return make_folder(copy, mode),
-        Stamp::Other { bytes, .. } => bytes,
+        Stamp::Other { inode, bytes, .. } => (inode, bytes),
     };
     let (inner, kind) = (overlay.inner(path), overlay.upper.symlink_metadata(overlay.inner(path))?.file_type());
     if kind.is_symlink() {
@@ -138,7 +139,11 @@ fn copy_entry(overlay: &Overlay, path: &Path, stamp: Stamp, copy: &Path) -> io::
         Some(libc::ENXIO) => io::ErrorKind::NotFound.into(),
         _ => error,
     })?;
-    let found = Some(source.metadata()?).filter(fs::Metadata::is_file).ok_or(io::ErrorKind::NotFound)?;
+    // A file that has taken its place waits for the next scan, or it would be cut to the old one's length. Git's inodes are
+    // soon used again.
+    let is_scanned =
+        |it: &fs::Metadata| it.is_file() && it.ino() == inode && (it.len() == bytes || git_folder(path).is_none());
+    let found = Some(source.metadata()?).filter(is_scanned).ok_or(io::ErrorKind::NotFound)?;
     let mut target = File::create_new(copy)?;
     io::copy(&mut source.take(bytes), &mut target)?;
     target.set_modified(found.modified()?)?;
