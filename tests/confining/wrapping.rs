@@ -175,6 +175,16 @@ fn refused_change_costs_only_itself_and_a_file_that_was_moved_there() {
 }
 
 #[test]
+fn switch_of_branches_does_not_tie_other_work_to_a_refused_change() {
+    let world = world_of_a_git_user();
+    world.as_user("git init -q . && echo 0 > a.txt && git add . && git commit -qm first");
+    world.run(&wrap(&[], "git switch -qc topic; echo 1 > b.txt; echo 1 >> a.txt; echo x > CLAUDE.md")).exits(3);
+    assert_eq!(world.as_user("git branch --show-current; git status --short"), "topic\n M a.txt\n?? b.txt\n");
+    world.run(&wrap(&[], "git switch -qc other; echo 1 > c.txt; git config core.hooksPath hooks")).exits(3);
+    assert!(world.exists("c.txt"));
+}
+
+#[test]
 fn no_file_of_the_users_is_lost_with_a_refused_change() {
     for script in [
         "mv a.txt .git/hooks/pre-commit",
@@ -196,7 +206,7 @@ fn stash_stays_if_one_of_its_files_is_refused() {
     world.as_user("git init -q . && echo 0 | tee a.txt > CLAUDE.md && git add . && git commit -qm first");
     world.as_user("echo edited | tee a.txt > CLAUDE.md; git stash -q");
     world.run(&wrap(&[], "git stash pop")).exits(3).says("may not write");
-    assert_eq!(world.as_user("git stash pop -q; cat a.txt CLAUDE.md"), "edited\nedited\n");
+    assert_eq!(world.as_user("git checkout -q .; git stash pop -q; cat a.txt CLAUDE.md"), "edited\nedited\n");
 }
 
 #[test]

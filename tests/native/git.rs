@@ -57,6 +57,33 @@ fn a_commit_can_be_undone_and_a_status_changes_nothing() {
 }
 
 #[test]
+fn undo_leaves_the_objects_that_the_user_has_built_on() {
+    for (users, code) in [
+        ("touch -d yesterday file; git status; echo 3 > other; git add other", 1),
+        ("git commit -q --allow-empty -m third", 1),
+        ("git tag kept", 0),
+    ] {
+        let world = repository();
+        world.write("file", "2");
+        world.shell_as("tools", "git commit -am second").ok();
+        world.as_user(users);
+        world.run(&["undo"]).exits(code);
+        assert_eq!(world.as_user("git fsck --no-dangling; git log --all -p >/dev/null; git diff >/dev/null"), "");
+    }
+}
+
+#[test]
+fn new_repository_that_the_user_has_used_stays_until_undo_is_forced() {
+    let world = repository();
+    world.shell_as("tools", "git init -q new; cd new; echo 1 > a; git add a; git commit -qm first").ok();
+    world.as_user("cd new; git commit -q --allow-empty -m second");
+    world.run(&["undo"]).exits(1).says("left alone");
+    assert_eq!(world.as_user("cd new; git log --format=%s"), "second\nfirst\n");
+    world.run(&["undo", "--force"]);
+    assert!(!world.exists("new/.git/HEAD"));
+}
+
+#[test]
 fn a_repository_is_read_only_for_a_skill_that_is_not_granted_git() {
     let world = repository();
     world.run(&["revoke", "tools", "--allow-run", "git"]).ok();

@@ -79,7 +79,7 @@ impl AgentSettings {
         }
         let read = |(name, table): (SkillName, Map<_, _>)| {
             let wrong = |cause: String| {
-                skillcell_format::Error::file(&home.config.to_string_lossy(), format!("[agents.{name}]: {cause}"))
+                skillcell_format::Error::file(home.config.to_string_lossy(), format!("[agents.{name}]: {cause}"))
             };
             let profile: Profile = serde_json::from_value(table.into()).map_err(|error| wrong(error.to_string()))?;
             match profile.files.keys().find(|path| !path.components().all(|part| matches!(part, Component::Normal(_))))

@@ -2,6 +2,7 @@
 //!
 //! `recorder` writes a `journal` of `step`s while a call runs, and `history` holds those. `replay` passes over a
 //! journal's steps, `exchange` undoes or redoes one, and `recover` settles the one that a kill interrupted.
+//! `repositories` orders the undoing of git's files.
 
 mod all_or_nothing;
 mod exchange;
@@ -13,6 +14,7 @@ mod plan;
 mod recorder;
 mod recover;
 mod replay;
+mod repositories;
 mod step;
 mod version_1;
 

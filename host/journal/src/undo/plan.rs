@@ -9,8 +9,9 @@ use skillcell_policy::Effect;
 
 use super::exchange::Manner;
 use super::history::{OpenRecord, RecordName, now};
-use super::journal::{Journal, Line, Undoing};
+use super::journal::{Journal, Line, Undoing, distinct};
 use super::replay::{Direction, Replayed};
+use super::repositories::Repositories;
 use crate::{AuditEvent, Error, UndoHistory};
 
 /// A call that can be undone, or redone.
@@ -143,17 +144,33 @@ impl UndoHistory {
     pub fn replay(&self, plan: &ReplayPlan, force: bool) -> Result<Replayed, Error> {
         self.audit.check_writable()?;
         let _lock = durable::lock(&self.state.join("undo.lock"))?;
-        let (mut all, micros) = (Replayed::default(), now());
+        let (mut all, manner) = (Replayed::default(), Manner { force, keeps: true });
+        let (is_undo, undoing) =
+            (plan.direction == Direction::Undo, Undoing { micros: now(), is_whole_session: plan.is_whole_session });
+        let (mut repositories, mut undone_first) = (Repositories::default(), HashMap::new());
+        if is_undo && plan.calls.iter().any(|kept| Repositories::are_changed_by(&kept.effects)) {
+            for kept in &plan.calls {
+                let mut record = self.open_record(kept)?;
+                let marked = record.writer.write(Line::Undoing(undoing));
+                let replayed = marked.and_then(|()| repositories.undo_names(&mut record, manner));
+                undone_first
+                    .insert(&kept.call, replayed.map_err(skillcell_library::Error::at(&record.name.folder))?.restored);
+            }
+            repositories.find_those_in_use(plan.calls.last().map_or(0, |kept| kept.name.micros));
+        }
         for kept in &plan.calls {
-            let (mut record, is_undo) = (self.open_record(kept)?, plan.direction == Direction::Undo);
+            let mut record = self.open_record(kept)?;
             let folder = record.name.folder.clone();
             let fail = skillcell_library::Error::at(&folder);
-            if is_undo {
+            let mut replayed = if is_undo {
                 all.is_partial |= plan.is_whole_session && self.pruned_mark(&kept.session).exists();
-                let undoing = Undoing { micros, is_whole_session: plan.is_whole_session };
                 record.writer.write(Line::Undoing(undoing)).map_err(&fail)?;
-            }
-            let replayed = record.replay(plan.direction, Manner { force, keeps: true }).map_err(&fail)?;
+                repositories.undo_the_rest(&mut record, manner).map_err(&fail)?
+            } else {
+                record.replay(plan.direction, manner).map_err(&fail)?
+            };
+            replayed.restored =
+                distinct([undone_first.remove(&kept.call).unwrap_or_default(), replayed.restored].concat());
             let (restored, refused) = (replayed.restored.len(), replayed.refused.len());
             let event = match plan.direction {
                 Direction::Undo => AuditEvent::Undo { restored, refused, forced: force },

@@ -10,7 +10,7 @@ use super::exchange::Manner;
 use super::history::OpenRecord;
 use super::journal::distinct;
 use super::kept::Kept;
-use super::step::StepKind;
+use super::step::{Step, StepKind};
 
 const LOST: &str = "its earlier content was too large to keep";
 
@@ -37,11 +37,22 @@ pub struct Replayed {
 impl OpenRecord {
     /// Exchanges each step that it can. The others stay in the journal, and can be tried again.
     pub(super) fn replay(&mut self, direction: Direction, manner: Manner) -> io::Result<Replayed> {
+        self.replay_chosen(direction, manner, &mut BTreeSet::new(), |_| true)
+    }
+
+    /// Exchanges only the chosen steps. `held` gathers the paths of those that are left.
+    pub(super) fn replay_chosen(
+        &mut self,
+        direction: Direction,
+        manner: Manner,
+        held: &mut BTreeSet<PathBuf>,
+        is_chosen: impl Fn(&Step) -> bool,
+    ) -> io::Result<Replayed> {
         let mut indexes: Vec<_> = (0..self.writer.journal.steps.len()).collect();
         if direction == Direction::Undo {
             indexes.reverse();
         }
-        let (mut replayed, mut held) = (Replayed::default(), BTreeSet::<PathBuf>::new());
+        let mut replayed = Replayed::default();
         for index in indexes {
             let step = self.writer.journal.steps[index].clone();
             if step.is_void() || step.is_undone != (direction == Direction::Redo) {
@@ -54,11 +65,11 @@ impl OpenRecord {
                 path.ancestors().any(|above| held.contains(above))
                     || held.range(path.to_path_buf()..).next().is_some_and(|below| below.starts_with(path))
             };
-            if is_lost && step.kind == StepKind::Exchange {
+            if is_chosen(&step) && is_lost && step.kind == StepKind::Exchange {
                 // No later try could do better with content that is gone.
                 self.writer.set_step(index, step.voided())?;
                 replayed.refused.push(refusal(LOST.to_owned()));
-            } else if !paths.iter().any(is_related) {
+            } else if is_chosen(&step) && !paths.iter().any(is_related) {
                 match self.exchange(index, manner) {
                     Ok(()) => {
                         let lost_target = is_lost && matches!(step.kind, StepKind::Move { .. });

@@ -7,7 +7,7 @@ mod read;
 mod withholding;
 
 use std::cmp::Reverse;
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashSet};
 use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
@@ -22,10 +22,11 @@ use skillcell_policy::{Denial, Effect, Grant};
 
 use crate::Compartment;
 use crate::compartment::blocking;
-use crate::git::{AgreedIndexes, IndexLock, git_folder, is_of_work_tree};
+use crate::git::{AgreedIndexes, IndexLock, Stager, git_folder, is_of_work_tree};
 use crate::view::{Layer, View};
 
 const NONE_MADE: &str = "a change was refused, so none of its changes to your files was made";
+const CONTESTED: &str = "something else changed it at the same time, and that version stays";
 const OTHERS_MADE: &str = "a change was refused; its other changes were made";
 
 /// One thing that a program did to one of the user's paths.
@@ -73,8 +74,10 @@ impl Change {
         )
     }
 
-    fn writes_index(&self) -> bool {
-        matches!(self.action, Action::Write { .. }) && is_of_work_tree(&self.path, "index")
+    /// The program's version, if this writes a git index.
+    fn index_draft(&self) -> Option<&Path> {
+        let Action::Write { draft, .. } = &self.action else { return None };
+        is_of_work_tree(&self.path, "index").then_some(draft)
     }
 
     /// Whether it would change a file that also has another name.
@@ -230,39 +233,44 @@ pub(crate) async fn make(
     allowed.retain(|allowed| may_run_later || allowed.runs_later.is_empty());
 
     let mut changes: Vec<_> = allowed.into_iter().map(|allowed| allowed.change).collect();
-    let mut index_locks = HashMap::new();
-    for change in changes.iter().filter(|change| change.writes_index()) {
-        index_locks.insert(change.path.clone(), IndexLock::take(&change.path).await);
-    }
     let _lock = watch.hook.lock_files()?;
+    let stager = |index: &Path, draft: &Path| match author {
+        Author::Ended { .. } => Stager::Program,
+        Author::Resident { indexes, .. } => indexes.stager(&watch.grant, &compartment.user_home, index, draft),
+    };
     let (stale, rule) = match author {
         Author::Ended { .. } => (
             changes.iter().filter(|change| author.is_stale(change)).take(1).collect(),
             "something else changed it while the program ran; run the program again",
         ),
-        Author::Resident { indexes, .. } => (
-            withholding::conflicts(
-                &mut changes,
-                |change| author.is_stale(change),
-                |index, draft| indexes.stager(&watch.grant, &compartment.user_home, index, draft),
-            ),
-            "something else changed it at the same time, and that version stays",
-        ),
+        Author::Resident { .. } => {
+            (withholding::conflicts(&mut changes, |change| author.is_stale(change), stager), CONTESTED)
+        }
     };
     if !stale.is_empty() {
         stale.iter().for_each(|change| watch.hook.denied(watch.grant.deny(change.effect(), rule, None)));
         return Ok(Outcome::none_made(stale.iter().map(|change| change.path.clone()).chain(refused).collect()));
     }
-    let changes = in_order(changes);
-    // A running program sees these locks too, so each is freed as soon as it can be.
-    index_locks.retain(|index, _| changes.iter().any(|change| change.path == *index));
-    let apply = |change: &Change| apply::apply(watch, change, author).map(|()| drop(index_locks.remove(&change.path)));
-    if watch.halted().is_some() || changes.iter().try_for_each(apply).is_err() {
+    if watch.halted().is_some() {
         return Ok(Outcome::none_made(Vec::new()));
     }
+    let (mut changed, mut has_refusal) = (Vec::new(), has_refusal || has_lost_changes || !may_run_later);
+    for change in in_order(changes) {
+        // A running program sees this lock too, so it is held for this one file alone.
+        let _index_lock = change.index_draft().and_then(|_| IndexLock::take(&change.path));
+        let overtaken = change.index_draft().filter(|_| change.was != Version::at(&change.path));
+        match overtaken.map_or(Stager::Program, |draft| stager(&change.path, draft)) {
+            Stager::Program if apply::apply(watch, &change, author).is_ok() => changed.push(change.path),
+            Stager::Program => return Ok(Outcome::none_made(Vec::new())),
+            Stager::User => {}
+            Stager::Both => {
+                watch.hook.denied(watch.grant.deny(change.effect(), CONTESTED, None));
+                has_refusal = true;
+            }
+        }
+    }
     compartment.new_repositories.lock().extend(new_repositories);
-    let changed = changes.into_iter().map(|change| change.path).collect();
-    Ok(Outcome::made(changed, has_refusal || has_lost_changes || !may_run_later))
+    Ok(Outcome::made(changed, has_refusal))
 }
 
 fn is_delete(change: &Change) -> bool {

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 
 use skillcell_policy::{Denial, Grant};
 
-use super::{Action, Change, has_same_bytes, is_delete};
-use crate::git::{Stager, git_folder, is_of_work_tree};
+use super::{Action, Change, Version, has_same_bytes, is_delete};
+use crate::git::{Stager, git_folder, is_of_work_tree, small_text};
 
 const DEPENDS: &str = "it may belong with a change that was not made";
 
@@ -19,10 +19,11 @@ pub(super) fn conflicts(
     stager: impl Fn(&Path, &Path) -> Stager,
 ) -> Vec<&Change> {
     let mut stale = HashSet::new();
-    changes.retain(|change| {
+    changes.retain_mut(|change| {
         if !is_stale(change) {
             return true;
         }
+        change.was = Version::at(&change.path);
         let stager = match &change.action {
             _ if !is_of_work_tree(&change.path, "index") => Stager::Both,
             Action::Write { draft, .. } => stager(&change.path, draft),
@@ -35,10 +36,20 @@ pub(super) fn conflicts(
     changes.iter().filter(|change| stale.contains(&change.path)).collect()
 }
 
-/// Whether a change belongs to a stash or a switch of branches, which moves the user's work into or out of the work tree.
+/// If `change` is to git's list of stashes, their commits before it and after it.
+fn stashes(change: &Change) -> Option<[HashSet<String>; 2]> {
+    let draft = if let Action::Write { draft, .. } = &change.action { Some(&**draft) } else { None };
+    let commits = |file: Option<&Path>| {
+        let list = file.and_then(small_text).unwrap_or_default();
+        list.lines().filter_map(|line| line.split(' ').nth(1)).map(str::to_owned).collect()
+    };
+    change.path.ends_with(".git/logs/refs/stash").then(|| [Some(&*change.path), draft].map(commits))
+}
+
+/// Whether a change belongs to a new stash or a switch of branches, which takes the user's work out of the work tree.
 fn moves_work_tree(change: &Change) -> bool {
-    let Some(folder) = git_folder(&change.path) else { return false };
-    ["refs/stash", "logs/refs/stash", "reftable"].iter().any(|name| change.path.starts_with(folder.join(name)))
+    stashes(change).is_some_and(|[before, after]| !after.is_subset(&before))
+        || git_folder(&change.path).is_some_and(|folder| change.path.starts_with(folder.join("reftable")))
         || (change.was.is_some() && is_of_work_tree(&change.path, "HEAD"))
 }
 
@@ -76,7 +87,7 @@ struct Held {
     repositories: HashSet<PathBuf>,
     /// The files that they would have written, by size.
     drafts: HashMap<u64, Vec<PathBuf>>,
-    /// Whether one belongs to a stash or a switch of branches.
+    /// Whether one belongs to a new stash or a switch of branches.
     moves_work_tree: bool,
 }
 
@@ -99,7 +110,10 @@ impl Held {
             return (!is_new_object).then(|| format!("change the repository in {}", folder.display()));
         }
         // A stash that is dropped may be the only copy of what is not written.
-        if self.moves_work_tree || moves_work_tree(change) {
+        if stashes(change).is_some_and(|[before, after]| !before.is_subset(&after)) {
+            return Some("drop a stash".to_owned());
+        }
+        if self.moves_work_tree && change.was.is_some() {
             return Some("change the files that git has stashed or checked out".to_owned());
         }
         // A file that is deleted or replaced may have been moved to a path that is not written.

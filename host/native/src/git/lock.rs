@@ -8,7 +8,7 @@ use rustix::fs::{AtFlags, CWD, Mode, OFlags, ResolveFlags};
 use rustix::io::Errno;
 
 const NAME: &str = "index.lock";
-const TRIES: u32 = 1000;
+const TRIES: u32 = 500;
 const PAUSE: Duration = Duration::from_millis(2);
 
 /// It holds the index's folder, and frees the lock when it is dropped.
@@ -16,13 +16,13 @@ pub(crate) struct IndexLock(OwnedFd);
 
 impl IndexLock {
     /// `None` if the repository is not there yet, or if the lock stays taken, as one does that a crashed git has left.
-    pub async fn take(index: &Path) -> Option<Self> {
+    pub fn take(index: &Path) -> Option<Self> {
         let flags = OFlags::PATH | OFlags::DIRECTORY | OFlags::CLOEXEC;
         let folder = rustix::fs::openat2(CWD, index.parent()?, flags, Mode::empty(), ResolveFlags::NO_SYMLINKS).ok()?;
         for _ in 0..TRIES {
             let flags = OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL | OFlags::CLOEXEC;
             match rustix::fs::openat(&folder, NAME, flags, Mode::from(0o644)) {
-                Err(Errno::EXIST) => tokio::time::sleep(PAUSE).await,
+                Err(Errno::EXIST) => std::thread::sleep(PAUSE),
                 made => return made.ok().map(|_| Self(folder)),
             }
         }

@@ -179,7 +179,7 @@ fn output(command: &mut Command, input: &[u8]) -> io::Result<Vec<u8>> {
         .ok_or_else(|| io::Error::other("git could not read the repository's index"))
 }
 
-fn small_text(file: &Path) -> Option<String> {
+pub(crate) fn small_text(file: &Path) -> Option<String> {
     file.symlink_metadata().ok().filter(|found| found.is_file() && found.len() <= LONGEST_TEXT)?;
     Some(String::from_utf8_lossy(&fs::read(file).ok()?).into_owned())
 }
