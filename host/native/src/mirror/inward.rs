@@ -10,7 +10,8 @@ use rustix::fs::{CWD, Mode, OFlags, ResolveFlags};
 use skillcell_policy::Sight;
 
 use super::Mirror;
-use crate::git::is_git_lock;
+use super::overlay::Stamp;
+use crate::git::{is_git_lock, is_of_work_tree};
 use crate::view::Layer;
 
 impl Mirror {
@@ -37,11 +38,16 @@ impl Mirror {
         if !is_root && real.as_ref().is_some_and(|real| self.must_hide(layer, path, real, is_new_folder)) {
             return self.hide(index, path);
         }
-        if is_git_lock(path) {
+        // To replace the program's index for nothing could cost it what it stages in that instant.
+        if is_git_lock(path) || self.indexes.is_only_refreshed(&self.view.repositories, path, self.view.folder.path()) {
             return Ok(());
         }
         let seen = overlay.mounted().and_then(|mounted| mounted.symlink_metadata(overlay.inner(path)).ok());
-        if !is_root && !self.has_own_change(index, path) {
+        // A git that holds its lock has read the old index, and is about to replace it.
+        let is_staging = has_changed
+            && is_of_work_tree(path, "index")
+            && matches!(overlay.stamp(&path.with_extension("lock")), Some(Stamp::Other { .. }));
+        if !is_root && !is_staging && !self.has_own_change(index, path) {
             self.show(index, path, real.as_ref());
         } else if has_changed && !is_folder {
             self.contested.insert(path.to_owned());

@@ -119,6 +119,7 @@ impl Mirror {
             for path in paths {
                 overlay.note(&path, stamps.get(&path).copied());
                 if !made.contains(&path) {
+                    self.indexes.note_refusal(&path);
                     self.outside.look_at(path, false);
                     continue;
                 }
