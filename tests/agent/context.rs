@@ -67,6 +67,27 @@ fn a_refusal_for_length_is_answered_by_compacting() {
 }
 
 #[test]
+fn compatible_server_is_asked_for_its_context_only_when_the_conversation_is_long() {
+    for (tokens, times) in [(5_000, 0), (28_000, 1)] {
+        let server = Server::new(move |request| {
+            let mut step = Turn::calls("files__list", "{}");
+            let results = request.body.matches(r#""role":"tool""#).count();
+            step.tokens_in = Some(if results == 0 { 5_000 } else { tokens });
+            match &*request.target {
+                "/v1/models" => Reply::json(200, json!({"data": [{"id": "m", "max_model_len": 32_768}]})),
+                _ if !request.body.contains(r#""tools":"#) => Turn::says("The notes.").reply(Wire::OpenAi),
+                _ if results == 2 || request.body.contains("The notes.") => Turn::says("Done.").reply(Wire::OpenAi),
+                _ => step.reply(Wire::OpenAi),
+            }
+        });
+        let (world, model) = (World::new(), Model::on(server));
+        model.run(&world, &[]).ok().prints("Done.");
+        assert_eq!(model.server.requests().iter().filter(|request| request.method == "GET").count(), times);
+        assert_eq!(events(&world, "compacted").len(), times);
+    }
+}
+
+#[test]
 fn cut_off_arguments_and_answers_go_back_to_the_model() {
     let world = World::new();
     for wire in [Wire::OpenAi, Wire::Anthropic] {

@@ -16,8 +16,9 @@ impl Agent {
         let counted = self
             .log
             .conversation(|own| own.measured.map(|(tokens, then)| tokens + estimate(own.bytes().saturating_sub(then))));
+        let tokens = counted.unwrap_or_else(|| estimate(request.bytes()));
         // The rest is room for the answer.
-        counted.unwrap_or_else(|| estimate(request.bytes())) > model.context().await / 5 * 4
+        tokens > model.context_for(tokens).await / 5 * 4
     }
 
     /// Returns whether there was anything to take out.

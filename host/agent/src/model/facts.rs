@@ -16,6 +16,9 @@ use crate::presets::Format;
 const USUAL_CONTEXT: u64 = 128_000;
 /// Ollama sets memory aside for the whole context, so it is asked for no more than this unless the user says so.
 const OLLAMA_CONTEXT: u64 = 32_768;
+/// A server of unknown make may have no route but the chat's. So it is asked about its model only when a conversation has
+/// this many tokens, which still leaves time to summarise within a context of 32,768, or when it refuses one as too long.
+const TOKENS_BEFORE_ASKING: u64 = 24_000;
 const WAIT: Duration = Duration::from_secs(5);
 const TRIES: u32 = 3;
 
@@ -40,6 +43,19 @@ impl Model {
         }
     }
 
+    /// The context by which to judge a conversation of so many tokens.
+    pub(crate) async fn context_for(&self, tokens: u64) -> u64 {
+        if self.can_wait_to_ask() && tokens < TOKENS_BEFORE_ASKING {
+            self.assumed_context()
+        } else {
+            self.context().await
+        }
+    }
+
+    fn can_wait_to_ask(&self) -> bool {
+        self.server.is_of_unknown_make && !self.facts.initialized()
+    }
+
     /// How many tokens it can be sent, as far as that is known without its server.
     pub fn assumed_context(&self) -> u64 {
         let usual = if self.server.format == Format::Ollama { OLLAMA_CONTEXT } else { USUAL_CONTEXT };
@@ -53,7 +69,8 @@ impl Model {
 
     /// A model of which nothing is known is sent images until it refuses them.
     pub(super) async fn takes_images(&self) -> bool {
-        self.facts().await.takes_images != Some(false) && !self.has_refused_images.load(Ordering::Relaxed)
+        (self.can_wait_to_ask() || self.facts().await.takes_images != Some(false))
+            && !self.has_refused_images.load(Ordering::Relaxed)
     }
 
     async fn facts(&self) -> Facts {

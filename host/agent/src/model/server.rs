@@ -19,6 +19,8 @@ pub(super) struct Server {
     /// What a route is added to. It ends with a slash.
     pub(super) base: Url,
     pub(super) format: Format,
+    /// Whether all that is known of it is that it speaks Chat Completions.
+    pub(super) is_of_unknown_make: bool,
     pub(super) key: Option<String>,
     pub(super) http: reqwest::Client,
     /// The URL from which the same server and format follow again.
@@ -38,10 +40,8 @@ impl Server {
         }
         let (path, is_own) = (base.path().trim_end_matches('/'), base.origin() == usual.origin());
         let names_responses = preset.format == Format::Responses && path.ends_with("/responses");
-        let format = match preset.format {
-            Format::Responses if !is_own && !names_responses => Format::Chat(&COMPATIBLE),
-            format => format,
-        };
+        let is_of_unknown_make = preset.format == Format::Responses && !is_own && !names_responses;
+        let format = if is_of_unknown_make { Format::Chat(&COMPATIBLE) } else { preset.format };
         // People paste it with and without the final slash, the version and the route.
         let routes = ["/chat/completions", "/responses", "/messages", "/api/chat"];
         let path = routes.iter().fold(path, |path, route| path.trim_end_matches(route));
@@ -54,7 +54,7 @@ impl Server {
         let mut shown = base.clone();
         shown.set_path(&format!("{path}{}", if names_responses { "responses" } else { "" }));
         base.set_path(&path);
-        Ok(Self { http: http_client(&base, stall)?, base, format, key: None, shown: shown.into() })
+        Ok(Self { http: http_client(&base, stall)?, base, format, is_of_unknown_make, key: None, shown: shown.into() })
     }
 
     /// The URL of a route. A query such as `api-version` goes with each.
