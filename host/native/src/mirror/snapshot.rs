@@ -17,6 +17,8 @@ use crate::view::Layer;
 
 /// The longest tick of the kernel's coarse clock, in milliseconds.
 const LONGEST_TICK: u32 = 10;
+/// A file that has doubled since the scan and is larger than this waits until the limit on the disk has been checked again.
+const MOST_UNSCANNED_BYTES: u64 = 1 << 20;
 
 /// Fills the new folder `copy.upper` with the entries of `now` that differ from the known ones, and returns their paths.
 pub(super) fn copy_changes(overlay: &Overlay, now: &mut Stamps, copy: &Layer) -> io::Result<BTreeSet<PathBuf>> {
@@ -139,13 +141,15 @@ fn copy_entry(overlay: &Overlay, path: &Path, stamp: Stamp, copy: &Path) -> io::
         Some(libc::ENXIO) => io::ErrorKind::NotFound.into(),
         _ => error,
     })?;
-    // A file that has taken its place waits for the next scan, or it would be cut to the old one's length. Git's inodes are
-    // soon used again.
-    let is_scanned =
-        |it: &fs::Metadata| it.is_file() && it.ino() == inode && (it.len() == bytes || git_folder(path).is_none());
-    let found = Some(source.metadata()?).filter(is_scanned).ok_or(io::ErrorKind::NotFound)?;
+    // Another file may have taken its place, even with the same inode, so it is copied at its present length. One of git's
+    // waits for the next scan, since it may name objects that this one has not seen.
+    let can_be_copied = |it: &fs::Metadata| match git_folder(path) {
+        Some(_) => it.is_file() && (it.ino(), it.len()) == (inode, bytes),
+        None => it.is_file() && it.len() <= bytes.saturating_mul(2).max(MOST_UNSCANNED_BYTES),
+    };
+    let found = Some(source.metadata()?).filter(can_be_copied).ok_or(io::ErrorKind::NotFound)?;
     let mut target = File::create_new(copy)?;
-    io::copy(&mut source.take(bytes), &mut target)?;
+    io::copy(&mut source.take(found.len()), &mut target)?;
     target.set_modified(found.modified()?)?;
     target.set_permissions(Permissions::from_mode(found.permissions().mode() & 0o777))
 }
