@@ -4,6 +4,7 @@ mod driving;
 mod remote_servers;
 mod servers;
 mod terminals;
+mod wrapped_git;
 mod wrapping;
 
 const CANARY: &str = "canary-confined";

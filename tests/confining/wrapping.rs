@@ -8,14 +8,16 @@ use rustix::process::{Pid, Signal, kill_process};
 use super::CANARY;
 use crate::harness::{Run, Server, Terminal, World, is_sleeping};
 
-fn wrap<'a>(flags: &[&'a str], script: &'a str) -> Vec<&'a str> {
+pub(super) fn wrap<'a>(flags: &[&'a str], script: &'a str) -> Vec<&'a str> {
     [&["wrap"], flags, &["--", "sh", "-c", script]].concat()
 }
 
-fn world_of_a_git_user() -> World {
-    let world = World::new();
-    world.write("../user/.gitconfig", "[user]\nname = Test\nemail = test@example.com\n");
-    world
+/// Wraps `script`, and runs the user's command once the script has written `content` to `name`.
+fn interrupted(world: &World, script: &str, (name, content): (&str, &str), users: &str) -> Run {
+    let child = world.command(&wrap(&[], script)).stdin(Stdio::null()).spawn().unwrap();
+    world.wait_until(|| world.exists(name) && world.read(name) == content);
+    world.as_user(&format!("sleep 0.5; {users}"));
+    Run::from(child.wait_with_output().unwrap())
 }
 
 #[test]
@@ -136,21 +138,6 @@ fn it_has_a_terminal_and_the_user_is_asked_at_it() {
 }
 
 #[test]
-fn commits_survive_an_editor_that_keeps_running_git_status() {
-    let world = world_of_a_git_user();
-    world.as_user("git init -q . && echo 0 > a.txt && git add . && git commit -qm first");
-    // The user's git holds the lock now and then, as it would beside any other git.
-    let script = "for n in $(seq 12); do echo $n > $n.txt; \
-        until git add . && git commit -qm $n; do sleep 0.05; done; sleep 0.3; done";
-    let mut child = world.command(&wrap(&[], script)).stdin(Stdio::null()).spawn().unwrap();
-    while child.try_wait().unwrap().is_none() {
-        world.as_user("touch a.txt; git status --short");
-    }
-    Run::from(child.wait_with_output().unwrap()).ok();
-    assert_eq!(world.as_user("git rev-list --count HEAD; git status --short; git fsck --no-dangling").trim(), "13");
-}
-
-#[test]
 fn program_that_never_pauses_loses_nothing_and_no_file_arrives_cut_short() {
     let world = World::new();
     let script = "end=$(($(date +%s) + 8)); n=0; while [ $(date +%s) -lt $end ]; do n=$((n + 1)); mkdir -p $((n / 100)); \
@@ -165,107 +152,17 @@ fn program_that_never_pauses_loses_nothing_and_no_file_arrives_cut_short() {
 }
 
 #[test]
-fn refused_change_costs_only_itself_and_a_file_that_was_moved_there() {
-    let world = world_of_a_git_user();
-    world.as_user("git init -q . && echo kept > a.txt && git add . && git commit -qm first");
-    let script = "echo new > b.txt; git add b.txt; git commit -qm second; mv a.txt CLAUDE.md";
-    world.run(&wrap(&[], script)).exits(3).says("may belong with a change that was not made");
-    assert!(world.read("a.txt") == "kept\n" && world.read("b.txt") == "new\n" && !world.exists("CLAUDE.md"));
-    assert_eq!(world.as_user("git log --format=%s; git status --short"), "second\nfirst\n");
-}
-
-#[test]
-fn switch_of_branches_does_not_tie_other_work_to_a_refused_change() {
-    let world = world_of_a_git_user();
-    world.as_user("git init -q . && echo 0 > a.txt && git add . && git commit -qm first");
-    world.run(&wrap(&[], "git switch -qc topic; echo 1 > b.txt; echo 1 >> a.txt; echo x > CLAUDE.md")).exits(3);
-    assert_eq!(world.as_user("git branch --show-current; git status --short"), "topic\n M a.txt\n?? b.txt\n");
-    world.run(&wrap(&[], "git switch -qc other; echo 1 > c.txt; git config core.hooksPath hooks")).exits(3);
-    assert!(world.exists("c.txt"));
-}
-
-#[test]
-fn no_file_of_the_users_is_lost_with_a_refused_change() {
-    for script in [
-        "mv a.txt .git/hooks/pre-commit",
-        "mv b.txt CLAUDE.md; mv a.txt b.txt; echo new > a.txt",
-        "git stash -qu; git config core.pager less",
-    ] {
-        let world = world_of_a_git_user();
-        world.as_user("git init -q . && echo 0 > a.txt && git add . && git commit -qm first");
-        world.as_user("echo edited > a.txt; echo untracked > b.txt");
-        world.run(&wrap(&[], script)).exits(3);
-        // The stash may have been made in a pause before the refusal.
-        assert_eq!(world.as_user("git stash pop -q || true; cat a.txt b.txt"), "edited\nuntracked\n", "{script}");
-    }
-}
-
-#[test]
-fn stash_stays_if_one_of_its_files_is_refused() {
-    let world = world_of_a_git_user();
-    world.as_user("git init -q . && echo 0 | tee a.txt > CLAUDE.md && git add . && git commit -qm first");
-    world.as_user("echo edited | tee a.txt > CLAUDE.md; git stash -q");
-    world.run(&wrap(&[], "git stash pop")).exits(3).says("may not write");
-    assert_eq!(world.as_user("git checkout -q .; git stash pop -q; cat a.txt CLAUDE.md"), "edited\nedited\n");
-}
-
-#[test]
-fn new_repository_is_made_whole_or_not_at_all() {
-    let world = world_of_a_git_user();
-    let commit = "git init -q . && echo 0 > a.txt && git add . && git commit -qm first";
-    world.write("b.txt", "old");
-    world.run(&wrap(&[], &format!("rm b.txt; {commit}; echo x > CLAUDE.md"))).exits(3);
-    assert_eq!(world.as_user("git log --format=%s"), "first\n");
-    world.as_user("mkdir other");
-    let script = "cd other; echo 1 > c.txt; mkdir -p .git/objects/ab; echo x > .git/objects/ab/cd; git init -q .; git config core.pager less";
-    world.run(&wrap(&[], script));
-    assert_eq!(world.exists("other/.git"), world.exists("other/.git/HEAD"));
-    assert!(world.exists("other/c.txt"));
-}
-
-#[test]
-fn staging_that_meets_the_users_is_reported_and_a_refreshed_index_is_not() {
-    for (its, users, questions, code, status) in [
-        ("git rm -q --cached a.txt", "echo 1 > b.txt; git add b.txt", 1, 3, "A  b.txt\n"),
-        ("echo 2 > a.txt; git add a.txt", "echo 1 > b.txt; git add b.txt; git commit -qm second", 2, 3, " M a.txt\n"),
-        ("touch -d yesterday a.txt; git status", "git read-tree HEAD", 1, 0, ""),
-        ("touch -d yesterday a.txt; git status", "echo 1 > b.txt; git add b.txt", 1, 0, "A  b.txt\n"),
-        ("git rm -q --cached a.txt", "git read-tree HEAD", 1, 0, "D  a.txt\n?? a.txt\n"),
-        ("echo 2 > a.txt; git add a.txt", "echo 1 > b.txt; git add b.txt", 2, 3, " M a.txt\nA  b.txt\n"),
-    ] {
-        let world = world_of_a_git_user();
-        world.as_user("git init -q . && echo 0 > a.txt && git add . && git commit -qm first");
-        let mut terminal = Terminal::whole(world.command(&wrap(&["--perm", "ask"], &format!("{its}; sleep 1"))));
-        terminal.wait_for("Allow it?");
-        world.as_user(users);
-        terminal.type_line("y");
-        for _ in 1..questions {
-            terminal.wait_for("Allow it?");
-            terminal.type_line("y");
-        }
-        terminal.finish().exits(code);
-        assert_eq!(world.as_user("git status --short"), status, "{its}");
-    }
-}
-
-#[test]
 fn file_that_the_user_replaces_stays_as_it_was_for_an_open_handle() {
     let world = World::new();
     let script = "echo old > a.txt; exec 3<a.txt; until grep -q new a.txt; do sleep 0.1; done; cat <&3";
-    let child = world.command(&wrap(&[], script)).stdin(Stdio::null()).spawn().unwrap();
-    world.wait_until(|| world.exists("a.txt") && world.read("a.txt") == "old\n");
-    world.as_user("sleep 0.5; echo new > ../next.txt; mv ../next.txt a.txt");
-    Run::from(child.wait_with_output().unwrap()).ok().prints("old");
+    interrupted(&world, script, ("a.txt", "old\n"), "echo new > ../next.txt; mv ../next.txt a.txt").ok().prints("old");
 }
 
 #[test]
 fn undo_stops_at_an_edit_of_the_users_between_two_of_its_own_and_says_so() {
     let world = World::new();
     let script = "echo first > a.txt; until grep -q mine a.txt; do sleep 0.1; done; echo second >> a.txt";
-    let child = world.command(&wrap(&[], script)).stdin(Stdio::null()).spawn().unwrap();
-    world.wait_until(|| world.exists("a.txt") && world.read("a.txt") == "first\n");
-    world.as_user("sleep 0.5; echo mine >> a.txt");
-    Run::from(child.wait_with_output().unwrap()).ok();
+    interrupted(&world, script, ("a.txt", "first\n"), "echo mine >> a.txt").ok();
     world.run(&["undo"]).exits(1).says("only its latest changes were taken back");
     assert_eq!(world.read("a.txt"), "first\nmine\n");
 }
@@ -292,10 +189,7 @@ fn file_that_both_change_at_once_stays_the_users_and_the_other_changes_are_made(
 fn file_that_it_holds_open_goes_on_growing_after_the_user_has_touched_it() {
     let world = World::new();
     let script = "exec 3>>log.txt; echo one >&3; while [ ! -x log.txt ]; do sleep 0.1; done; echo two >&3";
-    let child = world.command(&wrap(&[], script)).stdin(Stdio::null()).spawn().unwrap();
-    world.wait_until(|| world.exists("log.txt") && world.read("log.txt") == "one\n");
-    world.as_user("sleep 0.5; chmod u+x log.txt");
-    Run::from(child.wait_with_output().unwrap()).ok();
+    interrupted(&world, script, ("log.txt", "one\n"), "chmod u+x log.txt").ok();
     assert_eq!(world.read("log.txt"), "one\ntwo\n");
 }
 

@@ -23,6 +23,8 @@ mod changes;
 #[cfg(target_os = "linux")]
 mod compartment;
 #[cfg(target_os = "linux")]
+mod direct;
+#[cfg(target_os = "linux")]
 mod environment;
 #[cfg(target_os = "linux")]
 mod git;

@@ -147,17 +147,13 @@ impl UndoHistory {
         let (mut all, manner) = (Replayed::default(), Manner { force, keeps: true });
         let (is_undo, undoing) =
             (plan.direction == Direction::Undo, Undoing { micros: now(), is_whole_session: plan.is_whole_session });
-        let (mut repositories, mut undone_first) = (Repositories::default(), HashMap::new());
-        if is_undo && plan.calls.iter().any(|kept| Repositories::are_changed_by(&kept.effects)) {
-            for kept in &plan.calls {
-                let mut record = self.open_record(kept)?;
-                let marked = record.writer.write(Line::Undoing(undoing));
-                let replayed = marked.and_then(|()| repositories.undo_names(&mut record, manner));
-                undone_first
-                    .insert(&kept.call, replayed.map_err(skillcell_library::Error::at(&record.name.folder))?.restored);
-            }
-            repositories.find_those_in_use(plan.calls.last().map_or(0, |kept| kept.name.micros));
-        }
+        let mut repositories = Repositories::default();
+        let needs_first_pass = is_undo && plan.calls.iter().any(|kept| Repositories::are_changed_by(&kept.effects));
+        let mut undone_first = if needs_first_pass {
+            self.undo_git_names(plan, undoing, manner, &mut repositories)?
+        } else {
+            HashMap::new()
+        };
         for kept in &plan.calls {
             let mut record = self.open_record(kept)?;
             let folder = record.name.folder.clone();
@@ -182,6 +178,26 @@ impl UndoHistory {
             all.refused.extend(replayed.refused);
         }
         Ok(all)
+    }
+
+    /// The first pass of an undo that touches repositories. Returns what it has taken back, by call.
+    fn undo_git_names(
+        &self,
+        plan: &ReplayPlan,
+        undoing: Undoing,
+        manner: Manner,
+        repositories: &mut Repositories,
+    ) -> Result<HashMap<String, Vec<Effect>>, Error> {
+        let mut undone = HashMap::new();
+        for kept in &plan.calls {
+            let mut record = self.open_record(kept)?;
+            let folder = record.name.folder.clone();
+            let fail = skillcell_library::Error::at(&folder);
+            record.writer.write(Line::Undoing(undoing)).map_err(&fail)?;
+            undone.insert(kept.call.clone(), repositories.undo_names(&mut record, manner).map_err(&fail)?.restored);
+        }
+        repositories.find_those_in_use(plan.calls.last().map_or(0, |kept| kept.name.micros));
+        Ok(undone)
     }
 
     /// Undoes the call or the session of this name.

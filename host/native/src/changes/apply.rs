@@ -2,16 +2,16 @@
 
 use std::fs::{File, FileTimes, Permissions};
 use std::io;
-use std::os::fd::{AsFd, OwnedFd};
+use std::os::fd::AsFd;
 use std::os::unix::fs::PermissionsExt;
-use std::path::Path;
 
-use rustix::fs::{AtFlags, Mode, OFlags, ResolveFlags};
+use rustix::fs::{AtFlags, Mode, OFlags};
 use skillcell_ambient::{Replacement, is_rewritten_in_place};
 use skillcell_engine::{Failure, Meter, Watch};
 use skillcell_policy::{FileChange, Limit};
 
 use super::{Action, Author, Change};
+use crate::direct::open;
 
 /// The caller holds the lock on the user's files. The error has ended the call, which takes its changes back.
 pub(super) fn apply(watch: &Watch, change: &Change, author: Author) -> Result<(), Failure> {
@@ -53,7 +53,7 @@ fn make(watch: &Watch, change: &Change) -> io::Result<bool> {
         watch.hook.denied(denial);
         return Ok(false);
     }
-    let itself = || open(path, OFlags::RDONLY | OFlags::NONBLOCK).map(File::from);
+    let itself = || open(path, OFlags::RDONLY | OFlags::NONBLOCK);
     let made = match &change.action {
         Action::Delete { is_folder } => {
             rustix::fs::unlinkat(&folder, name, if *is_folder { AtFlags::REMOVEDIR } else { AtFlags::empty() })
@@ -77,9 +77,4 @@ fn make(watch: &Watch, change: &Change) -> io::Result<bool> {
     made?;
     watch.hook.after(&effect);
     Ok(true)
-}
-
-/// What was decided on is this path and no other, so no link is followed.
-fn open(path: &Path, flags: OFlags) -> io::Result<OwnedFd> {
-    Ok(rustix::fs::openat2(rustix::fs::CWD, path, flags | OFlags::CLOEXEC, Mode::empty(), ResolveFlags::NO_SYMLINKS)?)
 }

@@ -254,23 +254,38 @@ pub(crate) async fn make(
     if watch.halted().is_some() {
         return Ok(Outcome::none_made(Vec::new()));
     }
-    let (mut changed, mut has_refusal) = (Vec::new(), has_refusal || has_lost_changes || !may_run_later);
+    let Some((changed, has_conflict)) = apply_all(watch, changes, author, stager) else {
+        return Ok(Outcome::none_made(Vec::new()));
+    };
+    compartment.new_repositories.lock().extend(new_repositories);
+    Ok(Outcome::made(changed, has_refusal || has_lost_changes || !may_run_later || has_conflict))
+}
+
+/// Returns the paths that were changed, and whether an index met the user's staging meanwhile. `None` if the call has failed.
+fn apply_all(
+    watch: &Watch,
+    changes: Vec<Change>,
+    author: Author,
+    stager: impl Fn(&Path, &Path) -> Stager,
+) -> Option<(Vec<PathBuf>, bool)> {
+    let (mut changed, mut has_conflict) = (Vec::new(), false);
     for change in in_order(changes) {
         // A running program sees this lock too, so it is held for this one file alone.
         let _index_lock = change.index_draft().and_then(|_| IndexLock::take(&change.path));
         let overtaken = change.index_draft().filter(|_| change.was != Version::at(&change.path));
         match overtaken.map_or(Stager::Program, |draft| stager(&change.path, draft)) {
-            Stager::Program if apply::apply(watch, &change, author).is_ok() => changed.push(change.path),
-            Stager::Program => return Ok(Outcome::none_made(Vec::new())),
+            Stager::Program => {
+                apply::apply(watch, &change, author).ok()?;
+                changed.push(change.path);
+            }
             Stager::User => {}
             Stager::Both => {
                 watch.hook.denied(watch.grant.deny(change.effect(), CONTESTED, None));
-                has_refusal = true;
+                has_conflict = true;
             }
         }
     }
-    compartment.new_repositories.lock().extend(new_repositories);
-    Ok(Outcome::made(changed, has_refusal))
+    Some((changed, has_conflict))
 }
 
 fn is_delete(change: &Change) -> bool {

@@ -6,11 +6,12 @@ use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::Path;
 
 use cap_std::fs::{Dir, MetadataExt as _, OpenOptions, OpenOptionsExt as _, Permissions, PermissionsExt as _};
-use rustix::fs::{CWD, Mode, OFlags, ResolveFlags};
+use rustix::fs::OFlags;
 use skillcell_policy::Sight;
 
 use super::Mirror;
 use super::overlay::Stamp;
+use crate::direct::open;
 use crate::git::{is_git_lock, is_of_work_tree};
 use crate::view::Layer;
 
@@ -180,11 +181,6 @@ pub(super) fn renew_lower_copy(layer: &Layer, path: &Path) -> io::Result<()> {
         None => {}
     }
     real.map_or(Ok(()), |_| layer.show(path))
-}
-
-/// What was decided on is this path and no other, so no link is followed.
-fn open(path: &Path, flags: OFlags) -> io::Result<File> {
-    Ok(rustix::fs::openat2(CWD, path, flags | OFlags::CLOEXEC, Mode::empty(), ResolveFlags::NO_SYMLINKS)?.into())
 }
 
 fn remove(mounted: &Dir, inner: &Path) -> io::Result<()> {
