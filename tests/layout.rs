@@ -8,7 +8,7 @@ use serde_json::Value;
 use crate::harness::repository_root;
 
 /// Each crate, and the crates of ours that it may use directly.
-const ARROWS: [(&str, &str); 25] = [
+const ARROWS: [(&str, &str); 27] = [
     ("text", ""),
     ("connector", ""),
     ("format", "connector text"),
@@ -18,6 +18,8 @@ const ARROWS: [(&str, &str); 25] = [
     ("ambient", ""),
     ("policy", "format"),
     ("egress", "policy"),
+    ("relay", "egress"),
+    ("hub", "ambient format relay"),
     ("engine", "ambient policy egress"),
     ("sandbox", "ambient policy egress engine"),
     ("native", "ambient policy egress engine"),
@@ -32,8 +34,8 @@ const ARROWS: [(&str, &str); 25] = [
     ("agent", "ambient policy"),
     ("review", "format scanner policy library agent"),
     ("session", "ambient format policy library broker agent"),
-    ("team", "ambient format policy egress library journal connectors broker agent session"),
-    ("server", "ambient format policy library journal broker agent session team"),
+    ("team", "ambient format policy egress library journal connectors broker agent session relay"),
+    ("server", "ambient format policy egress library journal broker agent session team relay hub"),
 ];
 
 fn crates() -> Vec<(String, Vec<String>)> {
@@ -126,9 +128,11 @@ fn only_the_agent_the_egress_and_the_library_have_an_http_client() {
 }
 
 #[test]
-fn sql_stays_in_the_two_stores() {
-    let is_store = |file: &String| file.starts_with("agent/src/store/") || file.starts_with("team/src/board/");
+fn sql_stays_in_the_three_stores() {
+    let is_store = |file: &String| {
+        ["agent/src/store/", "team/src/board/", "hub/src/store/"].iter().any(|store| file.starts_with(store))
+    };
     let (stores, others): (Vec<_>, Vec<_>) =
-        files_with(&["rusqlite", "\"SELECT ", "\"UPDATE "]).into_iter().partition(is_store);
+        files_with(&["rusqlite", "tokio_postgres", "\"SELECT ", "\"UPDATE "]).into_iter().partition(is_store);
     assert!(!stores.is_empty() && others.is_empty(), "{others:?}");
 }

@@ -17,6 +17,7 @@ mod files_skill;
 mod git_sources;
 mod grants;
 mod hostile;
+mod hub;
 mod installing;
 mod invoking;
 mod layout;

@@ -24,6 +24,11 @@ impl Client {
         Self { origin: origin.to_owned(), headers: Vec::new() }.with("host", &origin["http://".len()..])
     }
 
+    /// The same client at another address.
+    pub fn at(&self, origin: &str) -> Self {
+        Self { origin: origin.to_owned(), ..self.with("host", &origin["http://".len()..]) }
+    }
+
     pub fn with(&self, name: &str, value: &str) -> Self {
         let others = self.headers.iter().filter(|(own, _)| own != name).cloned();
         Self { headers: others.chain([(name.to_owned(), value.to_owned())]).collect(), origin: self.origin.clone() }

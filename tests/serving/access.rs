@@ -25,7 +25,11 @@ fn every_route_refuses_no_token_and_a_revoked_one() {
             let status =
                 |client: &Client| client.send(&method.to_uppercase(), &path.replace(['{', '}'], ""), "{}").status;
             if operation["security"] == json!([]) {
-                open.push(path.as_str());
+                // A hub's own open routes are not served here.
+                match operation["tags"] == json!(["hub"]) {
+                    true => assert_eq!(status(&served.stranger), 404, "{method} {path}"),
+                    false => open.push(path.as_str()),
+                }
                 continue;
             }
             let guess = served.stranger.with("authorization", "Bearer ");

@@ -36,6 +36,7 @@ FOR_LINT = [NODE, Package(("cargo-deny",), conda_forge="cargo-deny 0.19.*")]
 FOR_TESTS = [
     NODE,
     Package(("gitea",), conda_forge="gitea 1.25.*"),
+    Package(("postgres", "initdb"), conda_forge="postgresql 18.*"),
     Package(("docker-registry",), aliases=("registry",), debian="docker-registry"),
     Package(
         ("chromium",),

@@ -1,7 +1,5 @@
 //! `kill -9` at each step from an issue to its pull request, against a real Gitea.
 
-use std::io::{Read, Write};
-use std::net::{Shutdown, TcpListener, TcpStream};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 use std::thread;
@@ -10,7 +8,7 @@ use rustix::process::{Pid, Signal, kill_process};
 use serde_json::json;
 
 use super::{has_pull, obliging, team, tickets, title, write};
-use crate::harness::{Gitea, Served, Turn, World, messages};
+use crate::harness::{Gitea, Served, Turn, World, messages, wiretap};
 
 /// The words of what is on its way, and for a request whether Gitea has acted on it by then.
 const POINTS: [(&str, bool); 12] = [
@@ -49,38 +47,21 @@ impl Trap {
 
     /// A port that passes all on to `url`, and springs at the words.
     fn in_front_of(&self, url: &str) -> String {
-        let (listener, trap, target) =
-            (TcpListener::bind("127.0.0.1:0").unwrap(), self.clone(), url["http://".len()..].to_owned());
-        let own = format!("http://{}", listener.local_addr().unwrap());
-        thread::spawn(move || {
-            for client in listener.incoming().flatten() {
-                let (Ok(gitea), is_armed) = (TcpStream::connect(&target), Arc::new(AtomicBool::new(false))) else {
-                    return;
-                };
-                for (is_reply, from, to) in [(false, &client, &gitea), (true, &gitea, &client)] {
-                    let (trap, is_armed, from, to) =
-                        (trap.clone(), is_armed.clone(), from.try_clone().unwrap(), to.try_clone().unwrap());
-                    thread::spawn(move || trap.relay(from, to, is_reply, &is_armed));
-                }
-            }
-        });
-        own
+        let trap = self.clone();
+        wiretap(&[url], move || {
+            let (trap, is_armed) = (trap.clone(), AtomicBool::new(false));
+            move |piece: &str, is_reply| trap.lets_through(piece, is_reply, &is_armed)
+        })
     }
 
-    fn relay(&self, mut from: TcpStream, mut to: TcpStream, is_reply: bool, is_armed: &AtomicBool) {
-        let mut buffer = vec![0; 1 << 16];
-        while let Ok(length @ 1..) = from.read(&mut buffer) {
-            let is_there = String::from_utf8_lossy(&buffer[..length]).contains(&self.words);
-            if is_there && self.is_after && !is_reply {
-                is_armed.store(true, Ordering::SeqCst);
-            }
-            let is_due = if self.is_after { is_reply && is_armed.load(Ordering::SeqCst) } else { is_there };
-            // Git outlives the server, and after a reply it is left to go on.
-            if (is_due && self.spring() && !self.is_after) || to.write_all(&buffer[..length]).is_err() {
-                break;
-            }
+    fn lets_through(&self, piece: &str, is_reply: bool, is_armed: &AtomicBool) -> bool {
+        let is_there = piece.contains(&self.words);
+        if is_there && self.is_after && !is_reply {
+            is_armed.store(true, Ordering::SeqCst);
         }
-        to.shutdown(Shutdown::Both).ok();
+        let is_due = if self.is_after { is_reply && is_armed.load(Ordering::SeqCst) } else { is_there };
+        // Git outlives the server, and after a reply it is left to go on.
+        !(is_due && self.spring() && !self.is_after)
     }
 }
 

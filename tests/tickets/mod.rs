@@ -22,7 +22,7 @@ use crate::harness::{Client, Model, Served, Turn, World, messages};
 const SECRET: &str = "made-up-webhook-secret";
 
 /// A model that is `router` when it is asked to route, with the question, and else `worker`, with the whole request.
-fn team(
+pub fn team(
     router: impl Fn(&Value) -> Turn + Send + Sync + 'static,
     worker: impl Fn(&Value) -> Turn + Send + Sync + 'static,
 ) -> Model {
@@ -39,7 +39,7 @@ fn question(request: &Value) -> Option<Value> {
 }
 
 /// Passes to the thread's ticket, or else opens one that is named by the first line.
-fn obliging(question: &Value) -> Turn {
+pub fn obliging(question: &Value) -> Turn {
     let title = question["messages"][0]["text"].as_str().unwrap().lines().next().unwrap();
     match question["tickets"].as_array().unwrap().iter().find(|ticket| ticket["follows_this_thread"] == true) {
         Some(ticket) => Turn::calls("pass_to_ticket", json!({"ticket": ticket["ticket"]})),
@@ -48,21 +48,21 @@ fn obliging(question: &Value) -> Turn {
 }
 
 /// The title that [`obliging`] gave a worker's ticket.
-fn title(request: &Value) -> String {
+pub fn title(request: &Value) -> String {
     messages(request, "user")[0].split(['<', '>']).nth(1).unwrap().to_owned()
 }
 
-fn write(path: &str, content: &str) -> Turn {
+pub fn write(path: &str, content: &str) -> Turn {
     Turn::calls("files__write", json!({"path": path, "content": content}))
 }
 
-fn world_with_secret() -> World {
+pub fn world_with_secret() -> World {
     let mut world = World::new();
     world.environment.insert("HOOK_SECRET".to_owned(), SECRET.to_owned());
     world
 }
 
-fn signed(client: &Client, body: &str) -> Client {
+pub fn signed(client: &Client, body: &str) -> Client {
     let mac = Hmac::<Sha256>::new_from_slice(SECRET.as_bytes()).unwrap().chain_update(body).finalize().into_bytes();
     client.with("x-hub-signature-256", &format!("sha256={}", hex::encode(mac)))
 }

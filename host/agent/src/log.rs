@@ -83,7 +83,16 @@ impl Log {
             store.create_session(id, workspace, &format!("{:.200}", redactor.text(title.to_owned())))?;
         }
         let (mut state, page) = (State::default(), settings.page.0.try_into().unwrap_or(usize::MAX));
-        store.each_entry(id, 0, |entry| state.apply(&entry, &entry.event, page))?;
+        let imported = store.last_imported(id)?;
+        store.each_entry(id, 0, |mut entry| {
+            // What came from another machine chooses no command to run here, and no agent's conversation to load.
+            match &mut entry.event {
+                Event::Connected { .. } if entry.number <= imported => return,
+                Event::Start(start) if entry.number <= imported => start.check = None,
+                _ => {}
+            }
+            state.apply(&entry, &entry.event, page);
+        })?;
         let is_redone = matches!(reason, OpenReason::Restart { can_redo, .. } if state.can_redo(can_redo));
         let shared = Shared {
             id: id.to_owned(),

@@ -2,6 +2,7 @@
 //!
 //! No grant bounds anything here, so the caller must have decided beforehand that it is allowed.
 
+mod credentials;
 pub mod git;
 pub mod lock;
 mod remove;
@@ -9,6 +10,8 @@ mod replace;
 
 pub use remove::{ScratchFolder, remove_abandoned, remove_tree};
 pub use replace::{Replacement, USERS_UMASK, inherit, is_rewritten_in_place};
+
+pub use credentials::{letters_of_code, new_code, new_token};
 
 /// A short random name, such as for a call or a session.
 pub fn new_id() -> String {

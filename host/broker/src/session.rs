@@ -14,7 +14,7 @@ use skillcell_policy::{Effect, Gate, Gates, Mandate, Mode, Redactor, Target};
 use skillcell_sandbox::Stopwatch;
 
 use crate::servers::Servers;
-use crate::{Approver, Broker, Error, Result, StandIn, git_hooks};
+use crate::{Approver, Broker, Error, Fence, Result, StandIn, git_hooks};
 
 /// How to start a [`Session`].
 #[derive(Default)]
@@ -39,6 +39,8 @@ pub struct SessionOptions {
     pub redactor: Arc<Redactor>,
     /// In a rehearsal, what answers every request. Each secret that a skill declares is then made up.
     pub stand_in: Option<Arc<dyn StandIn>>,
+    /// If another machine can take its work over, what says whether one has.
+    pub fence: Option<Arc<dyn Fence>>,
     /// The session that this one goes on from, under a new config. Its name, its `/tmp` and its history are kept, but no host
     /// stays named.
     pub continues: Option<Session>,
@@ -72,6 +74,7 @@ pub(crate) struct State {
     /// A permit for each instance, which it keeps while it waits for an answer too.
     pub(crate) instances: tokio::sync::Semaphore,
     pub(crate) stand_in: Option<Arc<dyn StandIn>>,
+    pub(crate) fence: Option<Arc<dyn Fence>>,
 }
 
 /// What has happened in a session that bears on what is asked.
@@ -262,6 +265,7 @@ impl Broker {
             waiting: Stopwatch::default(),
             instances: tokio::sync::Semaphore::new(self.limits.calls.get().into()),
             stand_in: options.stand_in,
+            fence: options.fence,
         };
         let SessionOptions { mode, mandate, approver, .. } = options;
         Ok(Session { state: Arc::new(state), mode, mandate: mandate.map(Arc::new), approver, servers })

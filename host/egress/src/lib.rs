@@ -10,7 +10,7 @@ mod sender;
 #[cfg(test)]
 mod tests;
 
-pub use ambient::{ambient_get, ambient_post};
+pub use ambient::{ambient_get, ambient_post, ambient_upgrade};
 pub use request::Egress;
 pub use response::Body;
 pub use sender::Sender;

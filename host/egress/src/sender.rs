@@ -8,8 +8,8 @@ use std::time::{Duration, Instant};
 
 use hyper_util::client::proxy::matcher::Matcher;
 use parking_lot::Mutex;
-use reqwest::Client;
 use reqwest::dns::{Addrs, Name, Resolve, Resolving};
+use reqwest::{Client, ClientBuilder};
 use skillcell_policy::{Grant, HostPattern, RouteError, is_localhost};
 use tokio::sync::OnceCell;
 use url::Url;
@@ -60,7 +60,8 @@ impl Sender {
         if let Some(client) = self.clients.lock().get(&route) {
             return Ok(client.clone());
         }
-        let client = build(&route).map_err(|error| RouteError::Unresolved(io::Error::other(causes(&error))))?;
+        let client =
+            builder(&route).build().map_err(|error| RouteError::Unresolved(io::Error::other(causes(&error))))?;
         let mut clients = self.clients.lock();
         if clients.len() >= MAX_CLIENTS {
             clients.clear();
@@ -81,11 +82,11 @@ impl Sender {
 }
 
 /// A client that no grant bounds. Loopback is reached directly, and so is all that the system's proxy leaves out.
-pub(crate) fn ambient_client(url: &Url) -> reqwest::Result<Client> {
+pub(crate) fn ambient_client(url: &Url) -> ClientBuilder {
     let address = HostPattern::of(url).and_then(|host| host.address()).filter(IpAddr::is_loopback);
     let named =
         url.domain().is_some_and(is_localhost).then(|| vec![Ipv4Addr::LOCALHOST.into(), Ipv6Addr::LOCALHOST.into()]);
-    build(&Route { secure: url.scheme() == "https", addresses: address.map(|address| vec![address]).or(named) })
+    builder(&Route { secure: url.scheme() == "https", addresses: address.map(|address| vec![address]).or(named) })
 }
 
 async fn ambient_look_up(name: &str) -> io::Result<Vec<IpAddr>> {
@@ -96,7 +97,7 @@ async fn ambient_look_up(name: &str) -> io::Result<Vec<IpAddr>> {
     Ok(tokio::net::lookup_host((name, 0)).await?.map(|address| address.ip()).collect())
 }
 
-fn build(route: &Route) -> reqwest::Result<Client> {
+fn builder(route: &Route) -> ClientBuilder {
     let mut builder = Client::builder()
         .redirect(reqwest::redirect::Policy::none())
         .user_agent(concat!("skillcell/", env!("CARGO_PKG_VERSION")));
@@ -107,7 +108,7 @@ fn build(route: &Route) -> reqwest::Result<Client> {
             builder = builder.tls_certs_only([]);
         }
     }
-    builder.build()
+    builder
 }
 
 /// Answers with the addresses that were checked, so a second look-up cannot give others.

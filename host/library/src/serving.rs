@@ -17,7 +17,7 @@ impl Home {
         let fail = Error::at(&path);
         let mut file = File::options().create(true).append(true).open(&path).map_err(&fail)?;
         if !lock::claim(&file).map_err(&fail)? {
-            let place = self.own_server().map(|other| format!(" at {}", other.address));
+            let place = self.own_server().and_then(|other| other.address).map(|address| format!(" at {address}"));
             return Err(Error::AlreadyServing(place.unwrap_or_default()));
         }
         let json = serde_json::to_vec(server).map_err(|error| fail(error.into()))?;

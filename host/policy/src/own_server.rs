@@ -10,8 +10,8 @@ use crate::is_public;
 /// Where Skillcell's own server is reached.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct OwnServer {
-    /// What it listens on.
-    pub address: SocketAddr,
+    /// What it listens on. A server that only dials a hub listens on nothing.
+    pub address: Option<SocketAddr>,
     /// Whether it speaks TLS there.
     pub has_tls: bool,
     /// Its names behind a proxy or a tunnel.
@@ -20,21 +20,22 @@ pub struct OwnServer {
 
 impl OwnServer {
     /// Where it is reached with no proxy.
-    pub fn direct_url(&self) -> String {
-        format!("{}://{}", if self.has_tls { "https" } else { "http" }, self.address)
+    pub fn direct_url(&self) -> Option<String> {
+        Some(format!("{}://{}", if self.has_tls { "https" } else { "http" }, self.address?))
     }
 
     /// Whether a request for `url` that connects to `address` could reach it.
     pub fn is_at(&self, url: &Url, address: IpAddr) -> bool {
         let place =
             |url: &Url| (url.host_str().map(|host| host.trim_end_matches('.').to_owned()), url.port_or_known_default());
-        let (own, address) = (self.address.ip().to_canonical(), address.to_canonical());
+        let Some(listens) = self.address else { return false };
+        let (own, address) = (listens.ip().to_canonical(), address.to_canonical());
         let is_own = match own {
             _ if own.is_unspecified() => !is_public(address),
             _ if own.is_loopback() => address.is_loopback() || address.is_unspecified(),
             _ => address == own,
         };
-        (is_own && url.port_or_known_default() == Some(self.address.port()))
+        (is_own && url.port_or_known_default() == Some(listens.port()))
             || self.urls.iter().any(|own| place(own) == place(url))
     }
 }
@@ -57,7 +58,7 @@ mod tests {
             ("10.0.0.2:7000", "http://10.0.0.2:7000/", "10.0.0.2", true),
         ] {
             let server = OwnServer {
-                address: listens.parse().unwrap(),
+                address: listens.parse().ok(),
                 has_tls: false,
                 urls: vec!["https://desk.example".parse().unwrap()],
             };

@@ -1649,6 +1649,7 @@ export interface paths {
             parameters: {
                 query?: {
                     limit?: number | null;
+                    pool?: boolean | null;
                 };
                 header?: never;
                 path?: never;
@@ -1696,7 +1697,9 @@ export interface paths {
         /** Stops a ticket for good. */
         post: {
             parameters: {
-                query?: never;
+                query?: {
+                    pool?: boolean | null;
+                };
                 header?: never;
                 path: {
                     id: string;
@@ -1741,6 +1744,7 @@ export interface paths {
             parameters: {
                 query?: {
                     limit?: number | null;
+                    pool?: boolean | null;
                 };
                 header?: never;
                 path?: never;
@@ -1786,7 +1790,9 @@ export interface paths {
         /** Lists the schedules. */
         get: {
             parameters: {
-                query?: never;
+                query?: {
+                    pool?: boolean | null;
+                };
                 header?: never;
                 path?: never;
                 cookie?: never;
@@ -1817,7 +1823,9 @@ export interface paths {
         /** Adds a schedule. */
         post: {
             parameters: {
-                query?: never;
+                query?: {
+                    pool?: boolean | null;
+                };
                 header?: never;
                 path?: never;
                 cookie?: never;
@@ -1867,7 +1875,9 @@ export interface paths {
         /** Removes a schedule. */
         delete: {
             parameters: {
-                query?: never;
+                query?: {
+                    pool?: boolean | null;
+                };
                 header?: never;
                 path: {
                     id: string;
@@ -1948,6 +1958,817 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/readyz": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Says whether this instance should be sent requests. */
+        get: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description Done. */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Health"];
+                    };
+                };
+                /** @description An error. */
+                default: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Problem"];
+                    };
+                };
+            };
+        };
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/metrics": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** This instance's metrics, for Prometheus. */
+        get: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description The metrics. */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "text/plain; version=0.0.4": unknown;
+                    };
+                };
+                /** @description An error. */
+                default: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Problem"];
+                    };
+                };
+            };
+        };
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/hub": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Describes the hub. */
+        get: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description Done. */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["AboutHub"];
+                    };
+                };
+                /** @description An error. */
+                default: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Problem"];
+                    };
+                };
+            };
+        };
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/hub/sign-in": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Begins a sign-in with OpenID Connect. */
+        post: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description Done. */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Departure"];
+                    };
+                };
+                /** @description An error. */
+                default: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Problem"];
+                    };
+                };
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/hub/sign-in/finish": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Trades the provider's code for a token. */
+        post: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody: {
+                content: {
+                    "application/json": components["schemas"]["Arrival"];
+                };
+            };
+            responses: {
+                /** @description Done. */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Paired"];
+                    };
+                };
+                /** @description An error. */
+                default: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Problem"];
+                    };
+                };
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/hub/me": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Says who asks. */
+        get: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description Done. */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Me"];
+                    };
+                };
+                /** @description An error. */
+                default: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Problem"];
+                    };
+                };
+            };
+        };
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/hub/codes": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Makes a code with which a machine enrols as the asker's. */
+        post: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description Done. */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["EnrolmentCode"];
+                    };
+                };
+                /** @description An error. */
+                default: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Problem"];
+                    };
+                };
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/hub/enrol": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Trades such a code for a machine's token. */
+        post: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody: {
+                content: {
+                    "application/json": components["schemas"]["Enrolling"];
+                };
+            };
+            responses: {
+                /** @description Done. */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Enrolled"];
+                    };
+                };
+                /** @description An error. */
+                default: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Problem"];
+                    };
+                };
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/hub/link": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Becomes the WebSocket over which a machine is reached. */
+        get: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description The connection is a WebSocket from here on. */
+                101: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content?: never;
+                };
+                /** @description An error. */
+                default: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Problem"];
+                    };
+                };
+            };
+        };
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/hub/machines": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Lists the asker's machines, and those that are shared with them. */
+        get: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description Done. */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Machine"][];
+                    };
+                };
+                /** @description An error. */
+                default: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Problem"];
+                    };
+                };
+            };
+        };
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/hub/machines/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /** Removes a machine, with its token and its history. */
+        delete: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    id: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description Done. */
+                204: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content?: never;
+                };
+                /** @description An error. */
+                default: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Problem"];
+                    };
+                };
+            };
+        };
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/hub/machines/{id}/history": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /** Deletes the hub's copies of a machine's sessions. */
+        delete: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    id: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description Done. */
+                204: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content?: never;
+                };
+                /** @description An error. */
+                default: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Problem"];
+                    };
+                };
+            };
+        };
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/hub/machines/{id}/shares": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Lists whom a machine is shared with. */
+        get: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    id: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description Done. */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Share"][];
+                    };
+                };
+                /** @description An error. */
+                default: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Problem"];
+                    };
+                };
+            };
+        };
+        put?: never;
+        /** Shares a machine with a person, or ends that. */
+        post: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    id: string;
+                };
+                cookie?: never;
+            };
+            requestBody: {
+                content: {
+                    "application/json": components["schemas"]["Sharing"];
+                };
+            };
+            responses: {
+                /** @description Done. */
+                204: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content?: never;
+                };
+                /** @description An error. */
+                default: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Problem"];
+                    };
+                };
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/hub/pools": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Lists the pools that the asker owns or is a member of. */
+        get: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description Done. */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Pool"][];
+                    };
+                };
+                /** @description An error. */
+                default: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Problem"];
+                    };
+                };
+            };
+        };
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/hub/pools/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /** Deletes a pool of the asker's, with its tickets and its sessions. */
+        delete: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    id: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description Done. */
+                204: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content?: never;
+                };
+                /** @description An error. */
+                default: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Problem"];
+                    };
+                };
+            };
+        };
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/hub/pools/{id}/members": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Lets a person's machines join a pool of the asker's, or ends that. */
+        post: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    id: string;
+                };
+                cookie?: never;
+            };
+            requestBody: {
+                content: {
+                    "application/json": components["schemas"]["Joining"];
+                };
+            };
+            responses: {
+                /** @description Done. */
+                204: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content?: never;
+                };
+                /** @description An error. */
+                default: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Problem"];
+                    };
+                };
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/pools/{id}/hooks/{source}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Passes a signed event to one of a pool's machines. */
+        post: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    id: string;
+                    source: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description Done. */
+                204: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content?: never;
+                };
+                /** @description An error. */
+                default: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Problem"];
+                    };
+                };
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
 }
 export type webhooks = Record<string, never>;
 export interface components {
@@ -1961,12 +2782,26 @@ export interface components {
             model: string | null;
             /** @description The mode of a task that names none. */
             mode: components["schemas"]["Mode"];
+            /** @description The widest mode that a request may name. */
+            max_mode: components["schemas"]["Mode"];
+            /** @description Whether the machine is in a pool. */
+            has_pool: boolean;
             /** @description A task may be started in each of these, or in a folder below. The first is the default. */
             workspaces: string[];
             /** @description The other agents that are installed, and can do a session's tasks. */
             agents: string[];
             /** @description Whether a terminal may be opened. */
             has_terminal: boolean;
+        };
+        AboutHub: {
+            /** @description The version of Skillcell. */
+            version: string;
+            /** @description Whether people can sign in with OpenID Connect. */
+            has_sign_in: boolean;
+            /** @description Whether the page has what it needs to show a terminal. */
+            has_terminal: boolean;
+            /** @description How long a session's events are kept after the last of them. */
+            keeps: string;
         };
         /** @description One of another agent's settings, such as its model. */
         AgentSetting: {
@@ -2016,6 +2851,14 @@ export interface components {
             has_preview: boolean;
             /** @description The other paths, the diff, or the request's headers and body, line by line and whole. */
             details: string[];
+        };
+        Arrival: {
+            /** @description The `code` with which the provider sent the browser back. */
+            code: string;
+            /** @description The `verifier` that came with the sign-in's URL. */
+            verifier: string;
+            /** @description What the device is listed as. */
+            name?: string | null;
         };
         AuditEntry: {
             /** Format: uint64 */
@@ -2084,6 +2927,15 @@ export interface components {
             /** @description What would allow it, if anything would. */
             remedy: string | null;
         };
+        /** @description The start of a sign-in. */
+        Departure: {
+            /** @description Where to send the browser. */
+            url: string;
+            /** @description The browser must come back with this `state`. */
+            state: string;
+            /** @description The browser keeps this, and sends it with the code. */
+            verifier: string;
+        };
         /** @description A browser or a program that has been paired. */
         Device: {
             /** @description What it is revoked by. */
@@ -2148,6 +3000,29 @@ export interface components {
             /** @constant */
             kind: "step";
             title: string;
+        };
+        /** @description What a machine gets for its code. */
+        Enrolled: {
+            /** @description The machine's id. */
+            machine: string;
+            /** @description The token with which it connects. It is shown only this once. */
+            token: string;
+        };
+        /** @description What a machine sends in order to enrol. */
+        Enrolling: {
+            /** @description The code that the machine's owner was shown. */
+            code: string;
+            /** @description What the machine is listed as. */
+            name: string;
+        };
+        EnrolmentCode: {
+            /** @description For `skillcell serve --hub URL --code CODE`. It works once. */
+            code: string;
+            /**
+             * Format: uint64
+             * @description How long it holds.
+             */
+            seconds: number;
         };
         /** @description An event in its place. */
         Entry: {
@@ -2315,6 +3190,12 @@ export interface components {
              */
             bytes: number | null;
         };
+        Joining: {
+            /** @description The person's id. */
+            person: string;
+            /** @description With `false`, the person's machines leave the pool. */
+            is_member: boolean;
+        };
         Keys: {
             /** @description What is typed. */
             text: string;
@@ -2327,6 +3208,30 @@ export interface components {
             stays: components["schemas"]["Effect"][];
             /** @description The work whose effects the session has no record of, such as a call that a crash cut off. */
             unrecorded: string[];
+        };
+        /** @description A machine, as one person sees it. */
+        Machine: {
+            /** @description Its routes are under `/machines/{id}`. */
+            id: string;
+            /** @description What it calls itself. */
+            name: string;
+            /** @description Its owner's name. */
+            owner: string;
+            /** @description What the person who asks may do with it. */
+            role: components["schemas"]["Role"];
+            /** @description Whether it is connected. */
+            is_online: boolean;
+            /** @description When it last connected or left, in RFC 3339. */
+            seen: string | null;
+            /** @description Its version of Skillcell. */
+            version: string | null;
+            /** @description The name of its pool. */
+            pool: string | null;
+            /**
+             * Format: int64
+             * @description How many approvals wait on it, or did when it left.
+             */
+            waiting: number;
         };
         /** @description It narrows each grant in a session, and holds every path to that session's folder. */
         Mandate: {
@@ -2356,6 +3261,10 @@ export interface components {
             /** @constant */
             kind: "text";
             text: string;
+        };
+        Me: {
+            person: components["schemas"]["Person"];
+            device: components["schemas"]["Device"];
         };
         Message: {
             text: string;
@@ -2406,10 +3315,28 @@ export interface components {
             token: string;
         };
         Pairing: {
-            /** @description As `skillcell pair` shows it. */
+            /** @description As `skillcell pair` or `skillcell hub pair` shows it. */
             code: string;
             /** @description What the device is listed as. */
             name?: string | null;
+        };
+        /** @description Somebody who has signed in. */
+        Person: {
+            /** @description What a machine or a pool is shared with them by. */
+            id: string;
+            /** @description The address that the provider gave for them, or `owner` for the person who pairs with a code. */
+            name: string;
+        };
+        /** @description Machines that share a queue of tickets. */
+        Pool: {
+            /** @description What a member's machine names it by. Its webhooks are under `/pools/{id}`. */
+            id: string;
+            /** @description What its owner's machines name it by. */
+            name: string;
+            /** @description Whether the person who asks owns it. */
+            is_own: boolean;
+            /** @description The other people whose machines may join it. */
+            members: components["schemas"]["Person"][];
         };
         /** @description What a file looks like, as far as that can be shown. */
         Preview: {
@@ -2450,6 +3377,8 @@ export interface components {
             /** @description What it cost. */
             usage: components["schemas"]["Usage"];
         };
+        /** @description What a person may do with a machine. Each role includes those before it. */
+        Role: "watch" | "approve" | "own";
         /** @description A task at set times. */
         Schedule: {
             /**
@@ -2489,7 +3418,7 @@ export interface components {
             started: string;
             /** @description When a task last did something in it. */
             updated: string;
-            /** @description `running`, `interrupted`, or how its last task ended. */
+            /** @description `running`, `interrupted`, or how its last task ended. A hub says `offline` for `running` while the machine is away. */
             state: string;
             /**
              * Format: uint64
@@ -2502,6 +3431,21 @@ export interface components {
             setting: string;
             /** @description The `value` of one of its choices. */
             value: string;
+        };
+        /** @description Somebody whom a machine is shared with. */
+        Share: {
+            /** @description What a machine or a pool is shared with them by. */
+            id: string;
+            /** @description The address that the provider gave for them, or `owner` for the person who pairs with a code. */
+            name: string;
+            /** @description What they may do. */
+            role: components["schemas"]["Role"];
+        };
+        Sharing: {
+            /** @description The person's id. */
+            person: string;
+            /** @description `watch` or `approve`. Without one, the share ends. */
+            role?: components["schemas"]["Role"] | null;
         };
         Skill: {
             name: string;
@@ -2630,6 +3574,8 @@ export interface components {
             opened: string;
             /** @description How its last task ended, or what holds it up. */
             note: string | null;
+            /** @description For a pool's ticket, the id of the machine that worked on it last. */
+            machine?: string | null;
         };
         /** @description Where a ticket stands. */
         TicketState: "queued" | "working" | "idle" | "stopped" | "closed";

@@ -1,6 +1,7 @@
 // Requests to the server. Their paths, inputs and outputs are checked against the OpenAPI document.
 
 import { notify, setOffline } from './notices.js';
+import { located } from './place.js';
 import { setToken, token } from './token.js';
 
 /** @import { Input, Method, Output, Path } from './types.js' */
@@ -27,7 +28,7 @@ export const hasStatus = (error, ...statuses) => error instanceof Problem && sta
  * @param {M} method @param {P} path @param {Input<P, M>} input
  */
 export async function send(method, path, { id = '', query, body, signal } = {}) {
-  const url = new URL(path.replace('{id}', encodeURIComponent(id)), location.origin);
+  const url = new URL(located(path).replace('{id}', encodeURIComponent(id)), location.origin);
   for (const [name, value] of Object.entries(query ?? {})) {
     if (value !== undefined) url.searchParams.set(name, String(value));
   }
@@ -37,9 +38,11 @@ export async function send(method, path, { id = '', query, body, signal } = {}) 
   const content = body instanceof Blob ? body : JSON.stringify(body);
   const response = await fetch(url, { method, headers, body: content, signal }).catch(() => null);
 
-  const isOffline = !response || GATEWAY_FAILURES.includes(response.status);
+  const isMachineAway = response?.headers.get('skillcell-machine') === 'offline';
+  const isOffline = !response || (GATEWAY_FAILURES.includes(response.status) && !isMachineAway);
   if (signal?.reason?.name !== 'AbortError') setOffline('requests', isOffline);
   if (isOffline) throw new Problem(0, 'The server cannot be reached.');
+  if (isMachineAway) throw new Problem(0, 'The machine is offline.');
   if (response.ok) return response;
   if (response.status === 401 && sent && sent === token()) {
     setToken(null);

@@ -7,6 +7,7 @@ import { h } from './dom.js';
 import { liveList } from './list.js';
 import { notify } from './notices.js';
 import { facts, heading, loaded } from './parts.js';
+import { isHub } from './place.js';
 import { poll } from './poll.js';
 import { dotted, escaped, fromNow } from './text.js';
 import { setToken } from './token.js';
@@ -16,7 +17,7 @@ import { setToken } from './token.js';
 /** @param {AbortSignal} signal */
 export function devices(signal) {
   const content = loaded(async () => {
-    const server = await call('get', '/v1/server');
+    const server = isHub ? await call('get', '/hub/me') : await call('get', '/v1/server');
 
     /** @param {Device} device */
     async function revoke({ id, name }) {
@@ -38,6 +39,7 @@ export function devices(signal) {
       );
     });
     const refresh = poll(signal, async () => list.update(await call('get', '/v1/devices')));
+    if ('person' in server) return list.element;
     const about = facts({ Version: server.version, Model: server.model ?? 'none', Mode: server.mode });
     return [list.element, h('h2', 'section', 'Server'), about];
   });

@@ -1,6 +1,9 @@
 // What has been typed and not sent. It outlasts a reload, and is dropped when the device is no longer paired.
 
-const PREFIX = 'skillcell-draft ';
+import { machine } from './place.js';
+
+const ALL = 'skillcell-draft ';
+const PREFIX = machine ? `${ALL}${machine} ` : ALL;
 
 /**
  * Fills the named controls within `root` from the draft `name`, and keeps that draft as they change.
@@ -48,5 +51,5 @@ export function keepDraft(root, name) {
 }
 
 export function dropAllDrafts() {
-  for (const key of Object.keys(localStorage)) if (key.startsWith(PREFIX)) localStorage.removeItem(key);
+  for (const key of Object.keys(localStorage)) if (key.startsWith(ALL)) localStorage.removeItem(key);
 }

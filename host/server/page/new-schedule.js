@@ -31,6 +31,7 @@ function scheduleForm(server) {
   const date = h('input', { type: 'date', name: 'date' });
   const time = h('input', { type: 'time', name: 'time', value: '09:00' });
   const cron = h('input', { name: 'cron', placeholder: '*/30 8-18 * * MON-FRI', autocapitalize: 'off', spellcheck: 'false' });
+  const place = h('select', { name: 'place' }, h('option', { value: 'own' }, 'This machine'), h('option', { value: 'pool' }, 'A machine of its pool'));
 
   function showFields() {
     /** @type {[HTMLInputElement, boolean][]} */
@@ -49,7 +50,7 @@ function scheduleForm(server) {
 
   async function add() {
     const body = { task: fields.box.value, ...when(), zone, ...fields.chosen(), request_id: kept.requestId() };
-    await call('post', '/v1/schedules', { body });
+    await call('post', '/v1/schedules', { body, query: { pool: place.value === 'pool' || undefined } });
     kept.drop();
     if (element.isConnected) location.replace('#/work/schedules');
   }
@@ -63,6 +64,7 @@ function scheduleForm(server) {
     field(`Time, in ${zone}`, time),
     field(`Minute, hour, day, month and weekday, in ${zone}`, cron),
     fields.settings,
+    server.has_pool && field('Runs on', place),
     h('p', 'muted small', 'It may use every skill and connector, but no other host and no native command.'),
     h('button', 'primary', 'Add the schedule'),
   );

@@ -1,8 +1,10 @@
-// Trades a code for this device's token.
+// Gets this device its token: for a code, or at a hub by signing in.
 
 import { call } from './client.js';
-import { field, form } from './controls.js';
+import { button, field, form } from './controls.js';
 import { fill, h } from './dom.js';
+import { isHub } from './place.js';
+import { beginSignIn, finishSignIn } from './sign-in.js';
 import { sentence } from './text.js';
 import { setToken } from './token.js';
 
@@ -25,16 +27,24 @@ export function pairing(given) {
     }
   }
 
+  const signIn = button('Sign in', () => beginSignIn(name.value), { class: 'primary', hidden: true });
+  async function offerSignIn() {
+    signIn.hidden = !(await call('get', '/hub')).has_sign_in;
+    await finishSignIn();
+  }
+  if (isHub) offerSignIn().catch((error) => fill(problem, sentence(error)));
+
   return form(
     'pairing stack',
     pair,
     h('img', { src: '/page/icon.svg', alt: '', width: 56, height: 56 }),
     h('h1', { tabindex: -1 }, 'Pair this device'),
+    signIn,
     h(
       'p',
       'muted',
       'Run ',
-      h('code', {}, 'skillcell pair'),
+      h('code', {}, isHub ? 'skillcell hub pair' : 'skillcell pair'),
       ' on the machine that serves this page. It shows a code that works once.',
     ),
     field('Pairing code', code),

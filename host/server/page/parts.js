@@ -13,8 +13,8 @@ const SHOWN_CHARACTERS = 2000;
 const TONES = Object.fromEntries(
   Object.entries({
     busy: ['running', 'working'],
-    good: ['finished', 'ok', 'admitted', 'allowed'],
-    warn: ['needs approval', 'interrupted', 'unverified', 'capped', 'unknown', 'warn', 'write', 'egress'],
+    good: ['finished', 'ok', 'admitted', 'allowed', 'online'],
+    warn: ['needs approval', 'interrupted', 'unverified', 'capped', 'unknown', 'warn', 'write', 'egress', 'offline'],
     bad: ['failed', 'block', 'forced', 'external', 'denial', 'denied'],
   }).flatMap(([tone, words]) => words.map((word) => [word, tone])),
 );

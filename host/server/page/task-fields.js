@@ -16,8 +16,9 @@ export function taskFields(server) {
     server.workspaces.map((path) => h('option', { value: path }, path)),
   );
   const below = h('input', { name: 'below', autocapitalize: 'off', spellcheck: 'false' });
-  const radios = Object.keys(MODES).map((value) => h('input', { type: 'radio', name: 'mode', value, checked: value === server.mode }));
-  const modes = Object.entries(MODES).map(([name, meaning], index) =>
+  const allowed = Object.entries(MODES).slice(0, Object.keys(MODES).indexOf(server.max_mode) + 1);
+  const radios = allowed.map(([value]) => h('input', { type: 'radio', name: 'mode', value, checked: value === server.mode }));
+  const modes = allowed.map(([name, meaning], index) =>
     h('label', {}, radios[index], h('strong', {}, name), ' ', h('span', 'muted small', meaning)),
   );
   return {

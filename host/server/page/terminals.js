@@ -5,6 +5,7 @@ import { field, form } from './controls.js';
 import { byId, h } from './dom.js';
 import { liveList } from './list.js';
 import { heading, loaded } from './parts.js';
+import { isHub } from './place.js';
 import { poll } from './poll.js';
 import { fromNow } from './text.js';
 
@@ -15,9 +16,10 @@ let isKnown = false;
 /** Shows the link to the terminals if the server allows any. If it cannot be asked, the next view tries again. */
 export async function offerTerminals() {
   const server = isKnown ? undefined : await call('get', '/v1/server').catch(() => undefined);
-  if (!server) return;
+  const hub = isHub && server ? await call('get', '/hub').catch(() => undefined) : server;
+  if (!server || !hub) return;
   isKnown = true;
-  byId('to-terminals').hidden = !server.has_terminal;
+  byId('to-terminals').hidden = !server.has_terminal || !hub.has_terminal;
 }
 
 /** @param {AbortSignal} signal */

@@ -6,12 +6,34 @@ import { ask } from './dialog.js';
 import { h } from './dom.js';
 import { liveList } from './list.js';
 import { badge, facts, heading, sessionLink } from './parts.js';
+import { addressOf, machine } from './place.js';
 import { poll } from './poll.js';
 import { counted, dated, dotted, fromNow, shortened } from './text.js';
 
 /** @import { Heard, Schedule, Ticket } from './types.js' */
 
+/**
+ * The pool counts its own numbers, so an item has the two that tell it from all others in its `id`.
+ * @template T
+ * @typedef {Omit<T, 'id'> & { id: string, number: number, pool: true | undefined }} Placed
+ */
+
 const SHOWN_CHARACTERS = 600;
+
+/** @type {boolean | undefined} */
+let hasPool;
+
+/**
+ * The items of the machine's pool, if it has one, and then its own.
+ * @template {{ id: number }} T
+ * @param {(query: { pool?: true }) => Promise<T[]>} read @returns {Promise<Placed<T>[]>}
+ */
+async function fromBoth(read) {
+  hasPool ??= (await call('get', '/v1/server')).has_pool;
+  /** @param {true | undefined} pool */
+  const placed = async (pool) => (await read({ pool })).map((item) => ({ ...item, id: `${pool} ${item.id}`, number: item.id, pool }));
+  return [...(hasPool ? await placed(true) : []), ...(await placed(undefined))];
+}
 
 /** @param {AbortSignal} signal */
 export function work(signal) {
@@ -22,21 +44,21 @@ export function work(signal) {
 
 /** @param {AbortSignal} signal */
 function tickets(signal) {
-  /** @param {Ticket} ticket */
-  async function stop({ id, title }) {
+  /** @param {Placed<Ticket>} ticket */
+  async function stop({ number: id, pool, title }) {
     if (!(await ask(`Stop ticket ${id}?`, h('p', {}, title), { yes: 'Stop' }))) return;
-    await call('post', '/v1/tickets/{id}/stop', { id }).finally(refresh);
+    await call('post', '/v1/tickets/{id}/stop', { id, query: { pool } }).finally(refresh);
   }
 
-  const list = liveList('No tickets yet.', (/** @type {Ticket} */ ticket) => {
+  const list = liveList('No tickets yet.', (/** @type {Placed<Ticket>} */ ticket) => {
     const isOpen = ['queued', 'working', 'needs approval', 'idle'].includes(ticket.status);
     return h(
       'div',
       'row',
-      h('div', 'spread', h('strong', {}, `#${ticket.id} ${ticket.title}`), badge(ticket.status)),
+      h('div', 'spread', h('strong', {}, `#${ticket.number} ${ticket.title}`), badge(ticket.status)),
       ticket.note && h('p', 'lines small', ticket.note),
       facts({
-        From: dotted(ticket.source, ticket.thread, fromNow(ticket.opened)),
+        From: dotted(ticket.pool && 'pool', ticket.source, ticket.thread, fromNow(ticket.opened)),
         Rule: ticket.rule,
         Mandate: mandate(ticket.mandate),
         Used: `${ticket.tokens.toLocaleString('en')} of ${counted(ticket.max_tokens, 'token')}`,
@@ -47,18 +69,18 @@ function tickets(signal) {
       h(
         'div',
         'pair',
-        sessionLink(ticket.session, 'Open the session', 'button'),
-        isOpen && button('Stop', () => stop(ticket), { class: 'danger', 'aria-label': `Stop ticket ${ticket.id}` }),
+        ticketSession(ticket),
+        isOpen && button('Stop', () => stop(ticket), { class: 'danger', 'aria-label': `Stop ticket ${ticket.number}` }),
       ),
     );
   });
-  const refresh = poll(signal, async () => list.update(await call('get', '/v1/tickets')));
+  const refresh = poll(signal, async () => list.update(await fromBoth((query) => call('get', '/v1/tickets', { query }))));
   return list.element;
 }
 
 /** @param {AbortSignal} signal */
 function events(signal) {
-  const list = liveList('No events have come in.', (/** @type {Heard} */ event) => {
+  const list = liveList('No events have come in.', (/** @type {Placed<Heard>} */ event) => {
     const state = event.admitted === null ? 'pending' : event.admitted ? 'admitted' : 'ignored';
     return h(
       'div',
@@ -66,25 +88,25 @@ function events(signal) {
       h('div', 'spread', h('strong', {}, dotted(event.sender, event.kind)), badge(state)),
       h('p', 'lines small', shortened(event.text, SHOWN_CHARACTERS)),
       facts({
-        From: dotted(event.source, event.thread, fromNow(event.time)),
+        From: dotted(event.pool && 'pool', event.source, event.thread, fromNow(event.time)),
         Why: event.why,
         Decision: event.decision,
       }),
     );
   });
-  poll(signal, async () => list.update(await call('get', '/v1/events')));
+  poll(signal, async () => list.update(await fromBoth((query) => call('get', '/v1/events', { query }))));
   return list.element;
 }
 
 /** @param {AbortSignal} signal */
 function schedules(signal) {
-  /** @param {Schedule} schedule */
-  async function remove({ id, task }) {
+  /** @param {Placed<Schedule>} schedule */
+  async function remove({ number: id, pool, task }) {
     if (!(await ask('Remove this schedule?', h('p', 'lines', shortened(task, SHOWN_CHARACTERS)), { yes: 'Remove' }))) return;
-    await call('delete', '/v1/schedules/{id}', { id }).finally(refresh);
+    await call('delete', '/v1/schedules/{id}', { id, query: { pool } }).finally(refresh);
   }
 
-  const list = liveList('Nothing is scheduled.', (/** @type {Schedule} */ schedule) =>
+  const list = liveList('Nothing is scheduled.', (/** @type {Placed<Schedule>} */ schedule) =>
     h(
       'div',
       'row',
@@ -93,14 +115,22 @@ function schedules(signal) {
         When: schedule.cron ? [h('code', {}, schedule.cron), ` in ${schedule.zone}`] : 'once',
         Next: schedule.next ? dotted(dated(schedule.next), fromNow(schedule.next)) : 'never',
         Mandate: mandate(schedule.mandate),
+        'Runs on': schedule.pool && 'a machine of the pool',
         Folder: schedule.workspace,
         'Last run': schedule.last_ticket !== null && `ticket ${schedule.last_ticket}`,
       }),
-      h('div', 'pair', button('Remove', () => remove(schedule), { class: 'danger', 'aria-label': `Remove schedule ${schedule.id}` })),
+      h('div', 'pair', button('Remove', () => remove(schedule), { class: 'danger', 'aria-label': `Remove schedule ${schedule.number}` })),
     ),
   );
-  const refresh = poll(signal, async () => list.update(await call('get', '/v1/schedules')));
+  const refresh = poll(signal, async () => list.update(await fromBoth((query) => call('get', '/v1/schedules', { query }))));
   return list.element;
+}
+
+/** @param {Placed<Ticket>} ticket A pool's ticket has its approvals and its files on the machine that works on it. */
+function ticketSession({ session, machine: worker }) {
+  const link = sessionLink(session, 'Open the session', 'button');
+  if (machine && worker && worker !== machine) link.href = addressOf(worker, link.hash);
+  return link;
 }
 
 /** @param {Ticket['mandate']} mandate */

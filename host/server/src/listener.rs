@@ -24,7 +24,8 @@ use tokio_util::sync::CancellationToken;
 
 use crate::Error;
 
-const MAX_CONNECTIONS: u32 = 512;
+/// The most connections that a machine's server has at once.
+pub(crate) const MAX_CONNECTIONS: u32 = 512;
 /// For a handshake or a request's head, and for the requests under way when the server stops.
 const PATIENCE: Duration = Duration::from_secs(10);
 
@@ -77,8 +78,8 @@ impl Listener {
     }
 
     /// Serves until `stop` fires, and then lets the requests under way end.
-    pub(crate) async fn serve(self, router: Router, stop: CancellationToken) {
-        let places = Arc::new(Semaphore::new(MAX_CONNECTIONS as usize));
+    pub(crate) async fn serve(self, router: Router, max_connections: u32, stop: CancellationToken) {
+        let places = Arc::new(Semaphore::new(max_connections as usize));
         let accept = || async { (places.clone().acquire_owned().await, self.socket.accept().await) };
         while let Some((place, accepted)) = stop.run_until_cancelled(accept()).await {
             let Ok((stream, peer)) = accepted else {
@@ -101,7 +102,7 @@ impl Listener {
             });
         }
         drop(self.socket);
-        timeout(PATIENCE, places.acquire_many(MAX_CONNECTIONS)).await.ok();
+        timeout(PATIENCE, places.acquire_many(max_connections)).await.ok();
     }
 }
 
@@ -118,7 +119,7 @@ async fn converse(
     });
     let mut settings = http1::Builder::new();
     settings.timer(TokioTimer::new()).header_read_timeout(PATIENCE).max_buf_size(64 << 10);
-    let mut connection = std::pin::pin!(settings.serve_connection(TokioIo::new(stream), service));
+    let mut connection = std::pin::pin!(settings.serve_connection(TokioIo::new(stream), service).with_upgrades());
     if stop.run_until_cancelled(&mut connection).await.is_none() {
         connection.as_mut().graceful_shutdown();
         connection.await.ok();

@@ -6,12 +6,12 @@ use crate::board::events::{self, Stored};
 use crate::board::{Board, Kind, Standing, Tables, outbox, tickets};
 use crate::config::{Config, Rule, Run, has};
 
-/// Gives each new event its standing, and the reason for that.
-pub(crate) fn admit_new(board: &Board, config: &Config) -> Result<(), StoreError> {
-    if board.with(events::new)?.is_empty() {
+/// Gives each new event, of one source or else of all, its standing and the reason for that.
+pub(crate) fn admit_new(board: &Board, config: &Config, source: Option<&str>) -> Result<(), StoreError> {
+    if board.with(|tables| events::new(tables, source))?.is_empty() {
         return Ok(());
     }
-    board.durably(|tables| events::new(tables)?.iter().try_for_each(|event| admit(tables, config, event)))
+    board.durably(|tables| events::new(tables, source)?.iter().try_for_each(|event| admit(tables, config, event)))
 }
 
 fn admit(tables: &Tables, config: &Config, Stored { id, address, message, .. }: &Stored) -> Result<(), Failure> {

@@ -2,14 +2,16 @@
 
 use std::collections::BTreeMap;
 use std::num::NonZeroU32;
+use std::path::PathBuf;
 
 use serde::Deserialize;
 use skillcell_broker::Broker;
 use skillcell_format::{NetRule, PathRule, SkillName, Span};
+use skillcell_library::Home;
 use skillcell_policy::{Mandate, Mode};
 
-use crate::board::{Kind, Repository, SCHEDULE};
-use crate::{Error, Result};
+use crate::board::{Kind, Repository, SCHEDULE, place};
+use crate::{Cap, Error, Result};
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
@@ -38,6 +40,9 @@ pub(crate) struct SourceSettings {
     /// For its explicit requests.
     #[serde(default)]
     pub(crate) mandate: Terms,
+    /// Whether its events and tickets are the pool's, and not this machine's own.
+    #[serde(default)]
+    pub(crate) pooled: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
@@ -118,7 +123,19 @@ impl Default for Terms {
     }
 }
 
+impl SourceSettings {
+    /// Whether a thread is in one of its repositories, channels or chats. A plain webhook has none, and no way to post.
+    pub(crate) fn watches(&self, thread: &str) -> bool {
+        self.kind == SourceKind::Webhook || place(thread).is_some_and(|place| has(&self.watch, place))
+    }
+}
+
 impl Terms {
+    /// The folder in which each ticket gets one of its own.
+    pub(crate) fn parent_folder(&self, home: &Home) -> PathBuf {
+        self.folder.as_ref().map_or_else(|| home.user.join("skillcell-tickets"), |it| it.locate(&home.user, &home.user))
+    }
+
     pub(crate) fn mandate(&self) -> Mandate {
         Mandate {
             mode: self.mode,
@@ -147,15 +164,34 @@ pub(crate) fn has(names: &[String], name: &str) -> bool {
 
 impl Config {
     pub(crate) fn load(broker: &Broker) -> Result<Self> {
-        let config: Self = broker.home.settings()?;
+        Self::checked(broker.home.settings()?, broker, None)
+    }
+
+    /// Only the pooled sources and their rules. The hub can open a ticket under any of them, so the cap holds for each.
+    pub(crate) fn load_pooled(broker: &Broker, cap: &Cap) -> Result<Self> {
+        let mut config = Self::load(broker)?;
+        config.sources.retain(|_, source| source.pooled);
+        config.rules.retain(|_, rule| config.sources.contains_key(&rule.source));
+        Self::checked(config, broker, Some(cap))
+    }
+
+    fn checked(config: Self, broker: &Broker, cap: Option<&Cap>) -> Result<Self> {
+        let within_cap =
+            |terms: &Terms| cap.map_or(Ok(()), |cap| cap.check(terms.mode).map_err(|error| error.to_string()));
         let fail = |table: &str, name: &str, cause| {
             Error::Config(format!("{}: [{table}.{name}]: {cause}", broker.home.config.display()))
         };
         for (name, source) in &config.sources {
-            config.check_source(broker, name, source).map_err(|cause| fail("sources", name, cause))?;
+            config
+                .check_source(broker, name, source)
+                .and(within_cap(&source.mandate))
+                .map_err(|cause| fail("sources", name, cause))?;
         }
         for (name, rule) in &config.rules {
-            config.check_rule(broker, rule).map_err(|cause| fail("rules", name, cause))?;
+            config
+                .check_rule(broker, rule)
+                .and(within_cap(&rule.mandate))
+                .map_err(|cause| fail("rules", name, cause))?;
         }
         Ok(config)
     }
@@ -234,7 +270,8 @@ impl Config {
                 Err("a forge's ticket works on its event's own `repository`".to_owned())
             }
             Some(name) if self.repository(source, "", terms).is_none() => {
-                Err(format!("no GitHub or Gitea source watches {name}"))
+                let kind = if self.sources[source].pooled { "pooled GitHub" } else { "GitHub" };
+                Err(format!("no {kind} or Gitea source watches {name}"))
             }
             _ => Ok(()),
         }

@@ -9,21 +9,26 @@ mod backoff;
 mod board;
 mod config;
 mod git;
+mod hub;
 mod inbox;
 mod notify;
+mod pool;
 mod router;
 mod sender;
 mod sessions;
 mod settings;
 mod sources;
 mod team;
+mod tick;
 mod worker;
 
 pub use board::approvals::{Approval, Waiting};
 pub use board::{Board, Heard, NewSchedule, Schedule, Ticket, TicketState, When};
+pub use hub::{Cap, Enrolment, SessionCopy};
 pub use inbox::Inbox;
+pub use pool::is_pooled;
 pub use sessions::{ManagerOptions, NewTask, SessionManager};
-pub use settings::{ServeSettings, TerminalSettings};
+pub use settings::{HubSettings, ServeSettings, TerminalSettings};
 pub use sources::Delivery;
 pub use team::Team;
 
@@ -46,6 +51,12 @@ pub enum Error {
     /// A session could not be opened or run.
     #[error(transparent)]
     Session(#[from] skillcell_session::Error),
+    /// The hub is away, or refused.
+    #[error("the hub: {0}")]
+    Hub(#[from] skillcell_relay::Error),
+    /// It came through the hub, and this machine's config does not allow it. The text names the setting.
+    #[error("{0}")]
+    OverCap(String),
     /// The config or the environment is wrong. The text names the setting.
     #[error("{0}")]
     Config(String),
@@ -67,4 +78,15 @@ pub enum Error {
     /// A service's reply was more than the sandbox lets a connector hold.
     #[error("a reply was too large: {0}")]
     TooLarge(String),
+}
+
+impl Error {
+    /// Whether the hub is only away for now.
+    pub fn is_outage(&self) -> bool {
+        matches!(self, Self::Hub(skillcell_relay::Error::Unavailable(_)))
+    }
+
+    pub(crate) fn unless_outage(self) -> Result<()> {
+        if self.is_outage() { Ok(()) } else { Err(self) }
+    }
 }

@@ -41,6 +41,11 @@ impl Team {
     }
 
     async fn comment(&self, address: &Address, post: &Post) -> Result<()> {
+        // A pool's outbox is written by the hub, which must not be able to post wherever the token reaches.
+        let is_watched = self.config.sources.get(&address.source).is_some_and(|source| source.watches(&address.thread));
+        if self.board.link().is_some() && !is_watched {
+            return Err(Error::Conflict(format!("this machine does not watch {:.200}", address.thread)));
+        }
         let pull =
             post.ticket.map(|id| self.board.ticket(id)).transpose()?.and_then(|ticket| ticket.pull).unwrap_or_default();
         let (service, post) =
@@ -57,6 +62,9 @@ impl Team {
         else {
             return Err(Error::Conflict("it has no branch".to_owned()));
         };
+        if ticket.work.is_foreign {
+            return Err(Error::Conflict("this machine's config has no terms for its ticket".to_owned()));
+        }
         let forge = self.forge(repository)?;
         let found = if post.attempts > 0 { forge.find_pull(&repository.name, head).await? } else { None };
         let Pull { thread, url } = match found {

@@ -4,7 +4,8 @@ use std::num::NonZeroU16;
 
 use serde::Deserialize;
 use skillcell_broker::Broker;
-use skillcell_format::Span;
+use skillcell_format::{PathRule, Span};
+use skillcell_policy::Mode;
 use url::Url;
 
 use crate::Result;
@@ -29,6 +30,22 @@ pub struct ServeSettings {
     pub ntfy_token_env: Option<String>,
     /// The terminal on the page.
     pub terminal: TerminalSettings,
+    /// What may be done through a hub.
+    pub hub: HubSettings,
+}
+
+/// `[serve.hub]` in the config.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct HubSettings {
+    /// The widest mode that anyone may use through the hub. The server's default mode if there is none.
+    pub perm: Option<Mode>,
+    /// The folders whose sessions the hub may see and start. The server's workspaces if there are none.
+    pub workspaces: Option<Vec<PathRule>>,
+    /// Whether the owner may open a terminal through the hub.
+    pub terminal: bool,
+    /// The name of the owner's pool that this machine joins, or the id of another person's.
+    pub pool: Option<String>,
 }
 
 /// `[serve.terminal]` in the config.
@@ -60,6 +77,7 @@ impl Default for ServeSettings {
             ntfy: None,
             ntfy_token_env: None,
             terminal: TerminalSettings::default(),
+            hub: HubSettings::default(),
         }
     }
 }

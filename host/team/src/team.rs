@@ -1,78 +1,123 @@
-//! The loop that moves work along: schedules, admission, the router, the workers and the outbox.
+//! A team: its sources, its board, and the loops that it keeps running.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use jiff::Timestamp;
 use skillcell_agent::SessionInfo;
 use tokio::sync::Notify;
+use tokio_util::sync::CancellationToken;
 
-use crate::admission::admit_new;
 use crate::backoff::Jobs;
-use crate::board::{Address, events, mail, outbox, tickets};
+use crate::board::{Address, mail, tickets};
 use crate::config::Config;
+use crate::pool::Lease;
 use crate::sources::Source;
-use crate::{Board, Error, NewTask, Result, ServeSettings, SessionManager, TicketState};
+use crate::{Board, Error, NewTask, Result, ServeSettings, SessionCopy, SessionManager};
 
 /// How soon the clock, and what another process has stored, are noticed.
 pub(crate) const TICK: Duration = Duration::from_millis(250);
-const MAX_ROUTING: usize = 4;
 
-/// Turns events and schedules into tickets, and has workers do them.
+/// Turns events and schedules into tickets, and has workers do them. Clones share all but their board's lease.
+#[derive(Clone)]
 pub struct Team {
     /// Where its sessions run.
     pub sessions: Arc<SessionManager>,
-    /// Its store.
+    /// Its store, which is this machine's own or a pool's.
     pub board: Board,
-    pub(crate) config: Config,
-    pub(crate) sources: BTreeMap<String, Source>,
+    pub(crate) config: Arc<Config>,
+    pub(crate) sources: Arc<BTreeMap<String, Source>>,
     /// Tells the loop that there is something to do now.
-    pub(crate) wake: Notify,
-    workers: usize,
-    routing: Jobs<Address>,
-    working: Jobs<i64>,
-    sending: Jobs<i64>,
+    pub(crate) wake: Arc<Notify>,
+    /// For the worker of a pool's ticket, the hub's copy of its session.
+    pub(crate) copy: Option<Arc<tokio::sync::Mutex<SessionCopy>>>,
+    pub(crate) workers: usize,
+    pub(crate) routing: Jobs<Address>,
+    pub(crate) working: Jobs<i64>,
+    pub(crate) sending: Jobs<i64>,
 }
 
 impl Team {
     /// Reads and checks the sources and the rules. Nothing runs until [`Team::start`].
-    pub fn open(sessions: Arc<SessionManager>, settings: &ServeSettings) -> Result<Arc<Self>> {
-        let config = Config::load(&sessions.setup.broker)?;
+    pub fn open(sessions: Arc<SessionManager>, settings: &ServeSettings) -> Result<Self> {
+        let (config, board) = (Config::load(&sessions.setup.broker)?, sessions.board.clone());
+        match config.sources.iter().find(|(_, source)| source.pooled && settings.hub.pool.is_none()) {
+            Some((name, _)) => {
+                Err(Error::Config(format!("the source {name} is `pooled`, but [serve.hub] names no `pool`")))
+            }
+            None => Self::new(sessions, settings, config.into(), board),
+        }
+    }
+
+    pub(crate) fn new(
+        sessions: Arc<SessionManager>,
+        settings: &ServeSettings,
+        config: Arc<Config>,
+        board: Board,
+    ) -> Result<Self> {
+        let (broker, is_pooled) = (&sessions.setup.broker, board.link().is_some());
         let source =
-            |(name, settings): (&String, _)| Ok((name.clone(), Source::open(&sessions.setup.broker, name, settings)?));
-        Ok(Arc::new(Self {
-            board: sessions.board.clone(),
-            sources: config.sources.iter().map(source).collect::<Result<_>>()?,
-            wake: Notify::new(),
+            |(name, settings): (&String, _)| Ok((name.clone(), Source::open(broker, name, settings, is_pooled)?));
+        Ok(Self {
+            sources: Arc::new(config.sources.iter().map(source).collect::<Result<_>>()?),
+            wake: Arc::default(),
+            copy: None,
             workers: settings.workers.get().into(),
             routing: Jobs::default(),
             working: Jobs::default(),
             sending: Jobs::default(),
+            board,
             config,
             sessions,
-        }))
+        })
     }
 
     /// Goes on with all that the last server left, and keeps working until the sessions are paused.
-    pub fn start(self: &Arc<Self>) -> Result<()> {
-        self.sessions.go_on()?;
-        for name in self.sources.keys() {
-            let (team, name) = (self.clone(), name.clone());
-            self.begin_listening(&name)?;
-            tokio::spawn(
-                self.sessions.paused.clone().run_until_cancelled_owned(async move { team.keep_polling(&name).await }),
-            );
+    pub fn start(&self) -> Result<()> {
+        let names = self.sources.keys().filter(|name| self.listens_to(name)).cloned();
+        if let Some(link) = self.board.link() {
+            for (name, link) in names.zip(std::iter::repeat(link.clone())) {
+                self.spawn(async move |team| team.keep_competing_for(&link, &name).await);
+            }
+            let link = link.clone();
+            self.spawn(async move |team| team.keep_pool_going(&link).await);
+            return Ok(());
         }
-        let team = self.clone();
-        tokio::spawn(self.sessions.paused.clone().run_until_cancelled_owned(async move {
+        self.sessions.go_on()?;
+        for name in names {
+            self.begin_listening(&name)?;
+            self.spawn(async move |team| team.keep_polling(&name).await);
+        }
+        self.spawn(async |team| {
             let mut last_error = None;
             loop {
-                warn_once(&mut last_error, "work is held up", tokio::task::block_in_place(|| team.tick()));
+                let due = tokio::task::block_in_place(|| team.tick());
+                let started = due.map(|due| due.iter().for_each(|ticket| team.start_worker(ticket.id)));
+                warn_once(&mut last_error, "work is held up", started);
                 tokio::time::timeout(TICK, team.wake.notified()).await.ok();
             }
-        }));
+        });
         Ok(())
+    }
+
+    fn spawn<F: Future<Output = ()> + Send + 'static>(&self, work: impl FnOnce(Self) -> F) {
+        tokio::spawn(self.sessions.paused.clone().run_until_cancelled_owned(work(self.clone())));
+    }
+
+    /// Whether a source's new events are this team's. A machine's own team still finishes its tickets from before the
+    /// source was pooled.
+    pub fn listens_to(&self, source: &str) -> bool {
+        self.config.sources.get(source).is_some_and(|source| source.pooled == self.board.link().is_some())
+    }
+
+    /// The same team, which changes nothing once `lease` is lost.
+    pub(crate) fn under(&self, lease: Arc<Lease>) -> Self {
+        Self { board: self.board.under(lease), ..self.clone() }
+    }
+
+    /// Fires when its work must be left as it is: the server is stopping, or its lease is lost.
+    pub(crate) fn halted(&self) -> &CancellationToken {
+        self.board.lease().map_or(&self.sessions.paused, |lease| &lease.lost)
     }
 
     /// Steers a session's task, or starts its next. A ticket's session stays under its mandate.
@@ -87,52 +132,6 @@ impl Team {
             ))),
             Some(ticket) => Ok(self.board.durably(|tables| mail::send(tables, ticket.id, &task.text, None, false))?),
         }
-    }
-
-    /// Warns of a failure, and returns whether there was none.
-    fn has_succeeded(&self, what: &str, result: Result<()>) -> bool {
-        let has_succeeded = result.is_ok();
-        warn_once(&mut None, what, result);
-        self.wake.notify_one();
-        has_succeeded
-    }
-
-    fn tick(self: &Arc<Self>) -> Result<()> {
-        self.board.fire_schedules(
-            Timestamp::now(),
-            self.sessions.setup.settings.agent.max_tokens.get().try_into().unwrap_or(i64::MAX),
-        )?;
-        admit_new(&self.board, &self.config)?;
-
-        for address in self.board.with(events::waiting_threads)? {
-            if self.routing.running().len() < MAX_ROUTING {
-                let team = self.clone();
-                self.routing.start(address.clone(), |_| async move {
-                    team.has_succeeded(&format!("{} waits for the router", address.thread), team.route(&address).await)
-                });
-            }
-        }
-
-        let wanted = self.board.with(tickets::active)?;
-        let (running, asking) = (self.working.running(), self.sessions.inbox.waiting()?);
-        let is_asking = |session: &String| asking.iter().any(|approval| approval.session == *session);
-        let mut busy =
-            wanted.iter().filter(|ticket| running.contains(&ticket.id) && !is_asking(&ticket.session)).count();
-        for ticket in &wanted {
-            if busy < self.workers || (ticket.state == TicketState::Working && is_asking(&ticket.session)) {
-                let (team, id) = (self.clone(), ticket.id);
-                let job = |failures| async move {
-                    team.has_succeeded(&format!("ticket {id} is held up"), team.work(id, failures).await)
-                };
-                busy += usize::from(self.working.start(id, job));
-            }
-        }
-
-        for post in self.board.with(outbox::due)? {
-            let team = self.clone();
-            self.sending.start(post.id, |_| async move { team.has_succeeded("a post failed", team.send(post).await) });
-        }
-        Ok(())
     }
 }
 

@@ -4,6 +4,7 @@
 import assert from 'node:assert/strict';
 
 import * as confined from './confined.mjs';
+import * as hub from './hub.mjs';
 import { browser, button, faults, link, page, story } from './person.mjs';
 import * as reading from './reading.mjs';
 import * as sending from './sending.mjs';
@@ -11,9 +12,11 @@ import * as stopping from './stopping.mjs';
 
 try {
   await page.goto(link);
-  await page.getByLabel('Device name').fill('Test browser');
-  await button('Pair').click();
-  await { ...confined, ...reading, ...sending, ...stopping }[story]();
+  if (link.includes('#pair=')) {
+    await page.getByLabel('Device name').fill('Test browser');
+    await button('Pair').click();
+  }
+  await { ...confined, ...hub, ...reading, ...sending, ...stopping }[story]();
   assert.deepEqual(faults, []);
 } catch (error) {
   console.error(error, faults, await page.locator('body').innerText());

@@ -2,6 +2,7 @@
 
 mod database;
 mod images;
+mod import;
 mod memory;
 mod sessions;
 
@@ -56,6 +57,9 @@ const ADD_IMAGES: &str = "
     );
 ";
 
+/// The number of the last event that came from another machine.
+const ADD_IMPORTED: &str = "ALTER TABLE sessions ADD COLUMN imported INTEGER NOT NULL DEFAULT 0";
+
 /// The database. Clones share one connection, and other processes may have it open too.
 #[derive(Clone)]
 pub struct Store {
@@ -67,13 +71,13 @@ pub struct Store {
 /// Why a session or a note could not be stored or found.
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("{0}")]
-pub struct StoreError(pub(crate) String);
+pub struct StoreError(pub String);
 
 impl Store {
     /// Opens the database in `folder`, and makes both if need be.
     pub fn open(folder: &Path) -> Result<Self, StoreError> {
         let (database, running) = (
-            Database::open(&folder.join("sessions.db"), &[TABLES, ADD_BOUNDS, NUMBER_MAIL, ADD_IMAGES])?,
+            Database::open(&folder.join("sessions.db"), &[TABLES, ADD_BOUNDS, NUMBER_MAIL, ADD_IMAGES, ADD_IMPORTED])?,
             folder.join("running"),
         );
         std::fs::create_dir_all(&running).map_err(|error| failed(&running, error.into()))?;

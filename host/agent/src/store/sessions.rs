@@ -26,7 +26,7 @@ pub struct SessionInfo {
     pub started: String,
     /// When a task last did something in it.
     pub updated: String,
-    /// `running`, `interrupted`, or how its last task ended.
+    /// `running`, `interrupted`, or how its last task ended. A hub says `offline` for `running` while the machine is away.
     pub state: &'static str,
     /// The number of its last event.
     pub events: u64,
@@ -128,10 +128,11 @@ impl Store {
         })
     }
 
-    /// What a session's last task ran under.
+    /// What a session's last task on this machine ran under.
     pub fn last_start(&self, session: &str) -> Result<Option<Start>, StoreError> {
         self.first(
-            "SELECT entry FROM events WHERE session = ? AND entry ->> 'event' = 'start' ORDER BY number DESC",
+            "SELECT entry FROM events JOIN sessions ON id = session
+            WHERE id = ? AND number > imported AND entry ->> 'event' = 'start' ORDER BY number DESC",
             [session],
         )
     }
@@ -139,7 +140,8 @@ impl Store {
     /// How the session's agent last described itself, if another agent works in it.
     pub fn last_connection(&self, session: &str) -> Result<Option<crate::Connection>, StoreError> {
         self.first(
-            "SELECT entry -> 'connection' FROM events WHERE session = ? AND entry ->> 'event' = 'connected' ORDER BY number DESC",
+            "SELECT entry -> 'connection' FROM events JOIN sessions ON id = session
+            WHERE id = ? AND number > imported AND entry ->> 'event' = 'connected' ORDER BY number DESC",
             [session],
         )
     }

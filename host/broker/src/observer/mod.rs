@@ -138,7 +138,14 @@ impl Hook for Observer {
         if let (Effect::Write { path }, Some(draft)) = (pending.effect, pending.draft) {
             self.check_secrets_stay(path, NewBytes::File(draft), false)?;
         }
-        self.approve(&pending).await
+        self.approve(&pending).await?;
+        let is_fenced = pending.effect.is_external() && !self.is_to_provider(pending.effect);
+        match &self.session.state.fence {
+            Some(fence) if is_fenced && !fence.holds().await => {
+                Err(self.deny(pending.effect, "another machine has taken this work over".to_owned(), None))
+            }
+            _ => Ok(()),
+        }
     }
 
     async fn before_all(&self, changes: &[Pending<'_>]) -> Result<(), Denial> {

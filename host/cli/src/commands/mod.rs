@@ -17,11 +17,14 @@ mod dropped;
 mod exec;
 mod first_model;
 mod grant;
+mod hub;
 mod import;
 mod install;
+mod joining;
 mod link;
 mod lint;
 mod list;
+mod listening;
 mod lock;
 mod mcp;
 mod memory;
@@ -57,6 +60,7 @@ use clap::Subcommand;
 use skillcell_agent::Store;
 use skillcell_broker::Broker;
 use skillcell_journal::Direction;
+use skillcell_team::Board;
 
 use self::allow::{Allow, AllowLocal};
 use self::batch::{Failures, named_or_all};
@@ -136,6 +140,8 @@ pub enum Command {
     },
     /// Keep sessions running, to be watched, steered and approved from a phone
     Serve(serve::Serve),
+    /// Relay between people and the machines that serve, on PostgreSQL
+    Hub(hub::Hub),
     /// Show a code with which a phone or a browser gets access to the server
     Pair(pair::Pair),
     /// List and revoke the paired devices
@@ -179,7 +185,10 @@ pub enum Command {
 
 impl Command {
     pub fn run(self) -> Result<u8> {
-        logging::start(matches!(&self, Self::Serve(serve) if serve.log_json))?;
+        logging::start(matches!(
+            &self,
+            Self::Serve(serve::Serve { log_json: true, .. }) | Self::Hub(hub::Hub { log_json: true, .. })
+        ))?;
         match self {
             Self::Scan(command) => command.run(),
             Self::Install(command) => block_on(command.run(&open_broker()?)),
@@ -219,6 +228,7 @@ impl Command {
             Self::Wrap(command) => block_on_all_cores(command.run(open_broker()?)),
             Self::Mcp(command) => block_on_all_cores(command.run(open_broker()?)),
             Self::Serve(command) => block_on_all_cores(command.run(open_broker()?)),
+            Self::Hub(command) => block_on_all_cores(command.run()),
             Self::Pair(command) => command.run(&open_broker()?),
             Self::Devices(command) => command.run(&open_broker()?),
             Self::Schedule(command) => command.run(&open_broker()?),
@@ -238,6 +248,14 @@ impl Command {
                 Ok(skillcell_broker::serve_compile().inspect_err(|error| note!("{error}")).map_or(1, |()| 0))
             }
         }
+    }
+}
+
+/// Does some work on this machine's own board, or on its pool's.
+fn with_board(broker: &Broker, is_pooled: bool, work: impl FnOnce(&Board) -> Result<()>) -> Result<()> {
+    match is_pooled {
+        true => block_on_all_cores(async { work(&Board::of_pool(broker).await?) }),
+        false => work(&Board::open(&broker.home.state)?),
     }
 }
 

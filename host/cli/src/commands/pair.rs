@@ -30,13 +30,18 @@ impl Pair {
     pub fn run(self, broker: &Broker) -> Result<u8> {
         let running = broker.home.own_server();
         let named = running.as_ref().map_or(ServeSettings::load(broker)?.urls, |server| server.urls.clone());
-        let direct = running.as_ref().filter(|server| !server.address.ip().is_unspecified()).map(OwnServer::direct_url);
+        let direct = running
+            .as_ref()
+            .filter(|server| server.address.is_some_and(|it| !it.ip().is_unspecified()))
+            .and_then(OwnServer::direct_url);
         let page = self.url.or(named.into_iter().next()).map(|url| url.origin().ascii_serialization()).or(direct);
         let code = api::Devices::new(&broker.home).new_code()?;
         // A browser sends a fragment to no server, so it gets into no log.
         let link = page.map(|page| format!("{page}/#pair={code}"));
         if running.is_none() {
             note!("warning: no server is running; start one with `skillcell serve`");
+        } else if running.is_some_and(|server| server.address.is_none()) {
+            note!("warning: the server listens on no port; pair with its hub instead, or start it with --listen");
         }
         if self.json {
             terminal::write_json(&json!({"code": code, "url": link, "seconds": CODE_LIFE.as_secs()}))?;
@@ -63,7 +68,7 @@ impl Pair {
 }
 
 /// A scanner wants dark on light, whatever the terminal's own colours are.
-fn show_qr(link: &str) -> Result<()> {
+pub(super) fn show_qr(link: &str) -> Result<()> {
     let has_colour =
         std::io::stdout().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
     let (start, end) = if has_colour { ("\x1b[97;40m", "\x1b[0m") } else { ("", "") };

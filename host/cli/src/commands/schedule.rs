@@ -22,12 +22,18 @@ pub enum Schedule {
         /// Print a JSON array
         #[arg(long)]
         json: bool,
+        /// The pool's, and not this machine's own
+        #[arg(long)]
+        pool: bool,
     },
     /// Remove a schedule
     #[command(after_help = "Example:\n  skillcell schedule remove 2")]
     Remove {
         /// As `schedule list` shows it
         id: i64,
+        /// The pool's, and not this machine's own
+        #[arg(long)]
+        pool: bool,
     },
 }
 
@@ -65,26 +71,33 @@ pub struct Add {
     /// Another agent that does the work, confined, in place of the model
     #[arg(long, value_name = "NAME", conflicts_with = "skill")]
     agent: Option<SkillName>,
+    /// Have one machine of the pool run it, which must have the same folder
+    #[arg(long, conflicts_with_all = ["allow_net", "allow_commands", "agent"])]
+    pool: bool,
 }
 
 impl Schedule {
     pub fn run(self, broker: &Broker) -> Result<u8> {
-        let board = Board::open(&broker.home.state)?;
+        let (Self::Add(Add { pool, .. }) | Self::List { pool, .. } | Self::Remove { pool, .. }) = self;
+        super::with_board(broker, pool, |board| self.run_on(broker, board)).map(|()| 0)
+    }
+
+    fn run_on(self, broker: &Broker, board: &Board) -> Result<()> {
         match self {
-            Self::Add(add) => add.run(broker, &board)?,
-            Self::List { json: true } => terminal::write_json(&board.schedules()?)?,
-            Self::List { json: false } => {
+            Self::Add(add) => add.run(broker, board)?,
+            Self::List { json: true, .. } => terminal::write_json(&board.schedules()?)?,
+            Self::List { json: false, .. } => {
                 for one in board.schedules()? {
                     let (cron, next) = (one.cron.as_deref().unwrap_or("once"), one.next.as_deref().unwrap_or("never"));
                     say!("{}  {cron}  {}  next {next}  {}", one.id, one.zone, one_line(&one.task, 60));
                 }
             }
-            Self::Remove { id } => {
+            Self::Remove { id, .. } => {
                 board.remove_schedule(id)?;
                 say!("removed schedule {id}");
             }
         }
-        Ok(0)
+        Ok(())
     }
 }
 
@@ -108,7 +121,9 @@ impl Add {
         };
         let added = board.add_schedule(new, std::time::SystemTime::now().try_into()?)?;
         say!("added schedule {}, which runs next at {}", added.id, added.next.unwrap_or_default());
-        if broker.home.own_server().is_none() {
+        if self.pool {
+            note!("It runs on a machine whose [serve.hub] allows that folder and that mode.");
+        } else if broker.home.own_server().is_none() {
             note!("It runs only while `skillcell serve` does.");
         }
         Ok(())

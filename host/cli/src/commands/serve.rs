@@ -1,41 +1,38 @@
 //! `skillcell serve`.
 
-use std::net::SocketAddr;
+use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use clap::Args;
+use futures::future::OptionFuture;
 use skillcell_broker::{Broker, SessionOptions};
 use skillcell_format::NetRule;
 use skillcell_policy::{Mode, OwnServer};
-use skillcell_server::api::{Api, Devices, document};
-use skillcell_server::{Listener, Security};
-use skillcell_team::{ManagerOptions, ServeSettings, SessionManager, Team};
-use url::Url;
+use skillcell_relay::Uplink;
+use skillcell_server::Listener;
+use skillcell_server::api::{Api, Devices, Site, document};
+use skillcell_team::{Cap, ManagerOptions, ServeSettings, SessionManager, Team, TerminalSettings};
 
+use super::joining::{Joining, cap};
+use super::listening::Listening;
 use super::mcp::address;
 use super::model_flags::ModelFlags;
 use crate::on_interrupt;
 
+const USUAL_ADDRESS: SocketAddr = SocketAddr::new(IpAddr::V4(Ipv4Addr::LOCALHOST), 7411);
+
 #[derive(Args)]
 #[command(after_help = "Examples:\n  skillcell serve --model ollama/qwen3 --workspace ~/reports\n  \
-    skillcell serve --url https://desk.example.ts.net")]
+    skillcell serve --url https://desk.example.ts.net\n  skillcell serve --hub https://hub.example --code 7K2M-9QXD-41TB-WZ0C")]
 pub struct Serve {
-    /// The port or the address to listen on
-    #[arg(long, value_name = "ADDR", value_parser = address, default_value = "127.0.0.1:7411")]
-    listen: SocketAddr,
-    /// The server's name behind a proxy or a tunnel, or on its certificate (repeatable)
-    #[arg(long, value_name = "URL")]
-    url: Vec<Url>,
-    /// Serve TLS with this PEM chain
-    #[arg(long, value_name = "FILE", requires = "tls_key")]
-    tls_cert: Option<PathBuf>,
-    /// That chain's private key
-    #[arg(long, value_name = "FILE", requires = "tls_cert")]
-    tls_key: Option<PathBuf>,
-    /// Serve plain HTTP on an address that is not loopback
-    #[arg(long, conflicts_with = "tls_cert")]
-    insecure_http: bool,
+    /// The port or the address to listen on [default: 127.0.0.1:7411, or with --hub none]
+    #[arg(long, value_name = "ADDR", value_parser = address)]
+    listen: Option<SocketAddr>,
+    #[command(flatten)]
+    listening: Listening,
+    #[command(flatten)]
+    joining: Joining,
     #[command(flatten)]
     model: ModelFlags,
     /// The mode of a task that names none: plan, ask, auto (the default) or full
@@ -63,22 +60,18 @@ impl Serve {
         }
         let (stop, workspaces, mut settings) =
             (on_interrupt()?, self.workspaces(&broker)?, ServeSettings::load(&broker)?);
-        settings.urls.splice(..0, self.url);
-        for url in &settings.urls {
-            let is_origin =
-                matches!(url.scheme(), "http" | "https") && url.as_str() == url.origin().ascii_serialization() + "/";
-            ensure!(
-                is_origin,
-                "the server's URL is a scheme and a host with no path, such as https://desk.example, not {url}"
-            );
-        }
-        let security = match self.tls_cert.zip(self.tls_key) {
-            Some((certificate, key)) => Security::Tls { certificate, key },
-            None if self.insecure_http => Security::Insecure,
-            None => Security::Loopback,
-        };
-        let listener = Listener::bind(self.listen, security).await?;
-        let own = OwnServer { address: listener.address, has_tls: listener.has_tls(), urls: settings.urls.clone() };
+        settings.urls.splice(..0, self.listening.url.clone());
+        let address = self.listen.or(self.joining.hub.is_none().then_some(USUAL_ADDRESS));
+        let is_about_port = self.listening.tls_cert.is_some() || !self.listening.url.is_empty();
+        ensure!(address.is_some() || !is_about_port, "with --hub, the server has a port only if --listen is given too");
+        let site = Site::new(
+            settings.urls.clone(),
+            Some(&broker.home).filter(|_| settings.terminal.enabled && address.is_some()),
+        )
+        .await?;
+        let listener = OptionFuture::from(address.map(|address| self.listening.bind(address))).await.transpose()?;
+        let has_tls = listener.as_ref().is_some_and(Listener::has_tls);
+        let own = OwnServer { address: listener.as_ref().map(|it| it.address), has_tls, urls: settings.urls.clone() };
         let _serving = broker.home.announce(&own)?;
         let is_unpaired = Devices::new(&broker.home).list()?.is_empty();
 
@@ -91,15 +84,40 @@ impl Serve {
             Err(error) => tracing::warn!("no task can be started, since {error}"),
             Ok(_) => {}
         }
-        let team = Team::open(sessions.clone(), &settings)?;
-        let api = Api::new(team.clone(), own.clone(), workspaces, settings.terminal, stop).await?;
-        team.start()?;
-        tracing::info!("serving at {}", own.direct_url());
-        own.urls.iter().for_each(|url| tracing::info!("and as {url}"));
-        if is_unpaired {
-            tracing::info!("to pair a phone or a browser: skillcell pair");
+        let (broker, team, uplink) =
+            (&sessions.setup.broker, Team::open(sessions.clone(), &settings)?, Uplink::default());
+        let cap = self
+            .joining
+            .hub
+            .as_ref()
+            .map(|_| cap(broker, &settings.hub, sessions.default_mode(), &workspaces))
+            .transpose()?;
+        let hub = self.joining.enrolment(broker, self.listening.insecure_http).await?.zip(cap);
+        let pool = match &hub {
+            Some((enrolment, cap)) => Team::open_pool(sessions.clone(), &settings, &uplink, enrolment, cap)?,
+            None if settings.hub.pool.is_some() => bail!("[serve.hub] names a `pool`, which needs --hub URL"),
+            None => None,
+        };
+
+        let api = |enabled| {
+            let terminal = TerminalSettings { enabled, ..settings.terminal };
+            Api::new(team.clone(), pool.clone(), workspaces.clone(), terminal, stop.clone())
+        };
+        let (direct, relayed) =
+            (api(settings.terminal.enabled)?, api(settings.terminal.enabled && settings.hub.terminal)?);
+        pool.iter().chain([&team]).try_for_each(Team::start)?;
+        if let Some(url) = own.direct_url() {
+            tracing::info!("serving at {url}");
+            own.urls.iter().for_each(|url| tracing::info!("and as {url}"));
+            is_unpaired.then(|| tracing::info!("to pair a phone or a browser: skillcell pair"));
         }
-        api.serve(listener).await;
+        if let Some((_, Cap { mode, workspaces })) = &hub {
+            tracing::info!("the hub may see and start sessions in {workspaces:?}, in modes up to `{mode}`");
+        }
+        tokio::join!(
+            OptionFuture::from(listener.map(|listener| direct.serve(listener, site))),
+            OptionFuture::from(hub.map(|(enrolment, cap)| relayed.serve_hub(enrolment, cap, uplink))),
+        );
         sessions.pause().await;
         Ok(0)
     }

@@ -19,6 +19,9 @@ pub struct Tickets {
     /// Stop this ticket for good
     #[arg(long, value_name = "ID", conflicts_with_all = ["events", "limit", "json"])]
     stop: Option<i64>,
+    /// The pool's, and not this machine's own
+    #[arg(long)]
+    pool: bool,
     /// Print a JSON array
     #[arg(long)]
     json: bool,
@@ -26,7 +29,11 @@ pub struct Tickets {
 
 impl Tickets {
     pub fn run(self, broker: &Broker) -> Result<u8> {
-        let (board, limit) = (Board::open(&broker.home.state)?, self.limit.try_into()?);
+        super::with_board(broker, self.pool, |board| self.run_on(board)).map(|()| 0)
+    }
+
+    fn run_on(&self, board: &Board) -> Result<()> {
+        let limit = self.limit.try_into()?;
         match (self.stop, self.events, self.json) {
             (Some(id), ..) => {
                 board.stop(id)?;
@@ -37,7 +44,7 @@ impl Tickets {
             (_, false, true) => terminal::write_json(&board.tickets(limit)?)?,
             (_, false, false) => board.tickets(limit)?.iter().for_each(show_ticket),
         }
-        Ok(0)
+        Ok(())
     }
 }
 

@@ -73,6 +73,8 @@ pub enum AuditEvent {
     Redo { restored: usize, refused: usize, forced: bool },
     /// A model asked for a skill's instructions, or one of its files.
     Load { file: Option<String> },
+    /// Somebody answered an approval of the server's.
+    Answer { approval: String, action: String, allowed: bool, by: String },
     /// A call changed or sent something.
     Effect { effect: Effect },
     /// A call was refused something.
@@ -91,9 +93,9 @@ pub enum AuditEvent {
 
 impl AuditEvent {
     /// Every value of [`AuditEvent::name`].
-    pub const NAMES: [&str; 13] = [
-        "install", "blocked", "remove", "grant", "revoke", "secret", "connect", "undo", "redo", "load", "effect",
-        "denial", "call",
+    pub const NAMES: [&str; 14] = [
+        "install", "blocked", "remove", "grant", "revoke", "secret", "connect", "undo", "redo", "load", "answer",
+        "effect", "denial", "call",
     ];
 
     /// The value of `event` in its JSON.
@@ -109,6 +111,7 @@ impl AuditEvent {
             Self::Undo { .. } => "undo",
             Self::Redo { .. } => "redo",
             Self::Load { .. } => "load",
+            Self::Answer { .. } => "answer",
             Self::Effect { .. } => "effect",
             Self::Denial { .. } => "denial",
             Self::Call { .. } => "call",
@@ -148,6 +151,9 @@ impl fmt::Display for AuditEvent {
                 write!(f, "{restored} restored, {refused} refused")
             }
             Self::Load { file } => f.write_str(file.as_deref().unwrap_or("instructions")),
+            Self::Answer { action, allowed, by, .. } => {
+                write!(f, "{by} {}: {action}", if *allowed { "allowed" } else { "denied" })
+            }
             Self::Effect { effect } => effect.fmt(f),
             Self::Denial { attempt, rule } => write!(f, "{attempt} ({rule})"),
             Self::Call { tool, outcome, millis, .. } => write!(f, "{tool}: {outcome} after {millis} ms"),

@@ -16,17 +16,17 @@ use super::{Device, Problem, Shared, blocking};
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Pairing {
-    /// As `skillcell pair` shows it.
-    code: String,
+    /// As `skillcell pair` or `skillcell hub pair` shows it.
+    pub(super) code: String,
     /// What the device is listed as.
-    name: Option<String>,
+    pub(super) name: Option<String>,
 }
 
 #[derive(Serialize, JsonSchema)]
 pub(super) struct Paired {
-    device: Device,
+    pub(super) device: Device,
     /// To be sent as `Authorization: Bearer TOKEN`. It is shown only this once.
-    token: String,
+    pub(super) token: String,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -39,6 +39,10 @@ pub(super) struct About {
     model: Option<String>,
     /// The mode of a task that names none.
     mode: Mode,
+    /// The widest mode that a request may name.
+    max_mode: Mode,
+    /// Whether the machine is in a pool.
+    has_pool: bool,
     /// A task may be started in each of these, or in a folder below. The first is the default.
     workspaces: Vec<PathBuf>,
     /// The other agents that are installed, and can do a session's tasks.
@@ -78,7 +82,9 @@ pub(super) async fn about(State(api): Shared, Extension(device): Extension<Devic
         version: env!("CARGO_PKG_VERSION"),
         device,
         model: api.sessions.model(None).ok().map(|model| model.name().to_owned()),
-        mode: api.sessions.default_mode(),
+        mode: api.default_mode(),
+        max_mode: api.cap.as_ref().map_or(Mode::Full, |cap| cap.mode),
+        has_pool: api.pool.is_some(),
         workspaces: api.workspaces.clone(),
     })
 }

@@ -5,17 +5,14 @@ use std::time::{Duration, SystemTime};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use skillcell_ambient::{letters_of_code, new_code, new_token};
 use skillcell_format::sha256;
 use skillcell_library::{Error, Home, StoredFormat, Versioned, durable};
-
-use crate::mcp::new_token;
 
 /// How long a pairing code holds.
 pub const CODE_LIFE: Duration = Duration::from_secs(300);
 /// The wrong codes after which the right one is void.
 const ATTEMPTS: u8 = 5;
-/// Crockford's base 32, which leaves out the letters that look like digits.
-const ALPHABET: &[u8; 32] = b"0123456789ABCDEFGHJKMNPQRSTVWXYZ";
 
 /// A browser or a program that has been paired.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -66,22 +63,19 @@ impl Devices {
 
     /// Makes a pairing code, such as `7K2M-9QXD`, in the place of any other.
     pub fn new_code(&self) -> Result<String, Error> {
-        let mut code: String =
-            rand::random::<[u8; 8]>().iter().map(|byte| char::from(ALPHABET[usize::from(byte % 32)])).collect();
+        let code = new_code(2);
         let stored = Code {
-            digest: sha256(code.as_bytes()),
+            digest: sha256(letters_of_code(&code).as_bytes()),
             expires: time(SystemTime::now() + CODE_LIFE),
             attempts_left: ATTEMPTS,
         };
         self.change(|all| all.code = Some(stored))?;
-        code.insert(4, '-');
         Ok(code)
     }
 
     /// Trades the code for a new device and its token. There is none if the code is wrong, used or old.
     pub(super) fn pair(&self, typed: &str, name: &str) -> Result<Option<(Device, String)>, Error> {
-        let letters: String = typed.chars().filter(char::is_ascii_alphanumeric).collect();
-        let digest = sha256(letters.to_uppercase().replace('O', "0").replace(['I', 'L'], "1").as_bytes());
+        let digest = sha256(letters_of_code(typed).as_bytes());
         if self.read()?.code.is_none() {
             return Ok(None);
         }

@@ -85,6 +85,7 @@ pub(super) async fn download(State(api): Shared, Query(place): Query<Place>) -> 
 }
 
 pub(super) async fn upload(State(api): Shared, Query(place): Query<Place>, bytes: Bytes) -> Result<Done, Problem> {
+    api.check_writing()?;
     let replace = place.replace.unwrap_or(false);
     match &api.transfer(&place, Transfer::Upload { bytes: &bytes, replace }).await?[..] {
         [Content::Json(was_made)] if was_made == "true" => Ok(Done),

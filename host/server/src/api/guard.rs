@@ -1,36 +1,21 @@
-//! What every request passes before a handler sees it, and what every response carries.
+//! What a request passes before one of a machine's handlers sees it.
 
 use std::net::SocketAddr;
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 use std::time::Duration;
 
 use axum::Extension;
 use axum::body::{Body, to_bytes};
 use axum::extract::{Request, State};
 use axum::middleware::Next;
-use axum::response::{IntoResponse, Response};
-use http::header::{AUTHORIZATION, CONTENT_TYPE, HOST, ORIGIN, RETRY_AFTER, WWW_AUTHENTICATE};
-use http::{HeaderMap, HeaderName, HeaderValue, StatusCode};
-use url::{Host, Url};
+use axum::response::Response;
+use http::header::AUTHORIZATION;
+use http::{HeaderMap, StatusCode};
+use skillcell_relay::Role;
+use tokio::sync::Semaphore;
 
 use super::rate::Caller;
-use super::{Api, Problem, Shared};
-
-/// The page may load its own files and call its own server, and no string can become markup or code.
-const PAGE_POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; \
-    manifest-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'";
-/// xterm.js writes its own style sheets. A style can still load nothing from elsewhere.
-static TERMINAL_POLICY: LazyLock<String> =
-    LazyLock::new(|| PAGE_POLICY.replace("style-src 'self'", "style-src 'self' 'unsafe-inline'"));
-/// Anything else, were a browser to show it, would have no origin and run nothing.
-const OTHER_POLICY: &str = "default-src 'none'; frame-ancestors 'none'; sandbox";
-const HEADERS: [(&str, &str); 5] = [
-    ("cache-control", "no-store"),
-    ("cross-origin-resource-policy", "same-origin"),
-    ("referrer-policy", "no-referrer"),
-    ("x-content-type-options", "nosniff"),
-    ("x-frame-options", "DENY"),
-];
+use super::{Api, Problem};
 
 /// A route that takes more has to wait its turn.
 pub(super) const MAX_USUAL_BODY: usize = 1 << 20;
@@ -38,104 +23,91 @@ pub(super) const MAX_USUAL_BODY: usize = 1 << 20;
 /// Who may use a route, and with how large a body.
 #[derive(Clone, Copy)]
 pub(super) struct Access {
-    pub(super) needs_token: bool,
+    pub(super) needs: Needs,
     pub(super) body_bytes: usize,
 }
 
-/// Refuses other sites' requests, and finishes every response.
-pub(super) async fn screen(State(api): Shared, request: Request, next: Next) -> Response {
-    let is_page = request.uri().path() == "/";
-    let mut response = match api.check_site(request.headers()) {
-        Ok(()) => with_json_error(next.run(request).await).await,
-        Err(why) => Problem::new(StatusCode::FORBIDDEN, why).into_response(),
-    };
-    let of_page = if api.terminals.settings.enabled { TERMINAL_POLICY.as_str() } else { PAGE_POLICY };
-    let policy = ("content-security-policy", if is_page { of_page } else { OTHER_POLICY });
-    let of_status = match response.status() {
-        StatusCode::UNAUTHORIZED => Some((WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"))),
-        StatusCode::TOO_MANY_REQUESTS => Some((RETRY_AFTER, HeaderValue::from_static("1"))),
-        _ => None,
-    };
-    let fixed = HEADERS
-        .into_iter()
-        .chain([policy])
-        .map(|(name, value)| (HeaderName::from_static(name), HeaderValue::from_static(value)));
-    response.headers_mut().extend(fixed.chain(of_status));
-    response
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Needs {
+    Nothing,
+    /// No token, since the route checks a webhook's signature. A hub passes it on to a machine.
+    Signature,
+    /// A device's token. The route is about the server that gave the token, so a hub never passes it on.
+    Device,
+    /// A device's token. At a hub, its person must also have this role on the machine that the path names.
+    Role(Role),
+    /// A machine's token.
+    Machine,
 }
 
-/// Checks the token and the rate, and only then reads the body.
+impl Access {
+    pub(super) fn needs_token(self) -> bool {
+        !matches!(self.needs, Needs::Nothing | Needs::Signature)
+    }
+
+    /// Reads a request's body, up to the route's limit.
+    pub(super) async fn run(self, request: Request, uploads: &Semaphore, next: Next) -> Result<Response, Problem> {
+        let ((head, body), patience) =
+            (request.into_parts(), Duration::from_secs(if self.needs_token() { 300 } else { 15 }));
+        let _turn = if self.body_bytes > MAX_USUAL_BODY { uploads.acquire().await.ok() } else { None };
+        let bytes = tokio::time::timeout(patience, to_bytes(body, self.body_bytes))
+            .await
+            .map_err(|_| Problem::new(StatusCode::REQUEST_TIMEOUT, "the body came too slowly"))?
+            .map_err(|_| {
+                let limit = skillcell_format::Size(self.body_bytes as u64);
+                Problem::new(StatusCode::PAYLOAD_TOO_LARGE, format!("the body is over {limit}, or was cut short"))
+            })?;
+        Ok(next.run(Request::from_parts(head, Body::from(bytes))).await)
+    }
+}
+
+/// The token that a request carries.
+pub(super) fn bearer(headers: &HeaderMap) -> Option<&str> {
+    let given = headers.get(AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' '));
+    given.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")).map(|(_, token)| token.trim())
+}
+
+/// For a request to the machine's own port: checks the token and the rate, and only then reads the body.
 pub(super) async fn admit(
     State((api, access)): State<(Arc<Api>, Access)>,
     Extension(peer): Extension<SocketAddr>,
-    request: Request,
+    mut request: Request,
     next: Next,
 ) -> Result<Response, Problem> {
-    let (mut head, body) = request.into_parts();
-    let given = head.headers.get(AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' '));
-    let token = given.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")).map(|(_, token)| token.trim());
-    let device = token.map(|token| api.devices.owner(token)).transpose()?.flatten();
+    let device = bearer(request.headers()).map(|token| api.devices.owner(token)).transpose()?.flatten();
     // Behind a proxy all come from one address, so strangers must not use up a device's share.
-    if !api.rates.allow(device.as_ref().map_or(Caller::Stranger(peer.ip()), |device| Caller::Device(device.id.clone())))
-    {
-        return Err(Problem::new(StatusCode::TOO_MANY_REQUESTS, "too many requests; wait a second"));
-    }
-    let patience = Duration::from_secs(if device.is_some() { 300 } else { 15 });
+    api.rates.check(device.as_ref().map_or(Caller::Stranger(peer.ip()), |device| Caller::Device(device.id.clone())))?;
     match device {
-        Some(device) => drop(head.extensions.insert(device)),
-        None if access.needs_token => {
+        Some(device) => drop(request.extensions_mut().insert(device)),
+        None if access.needs_token() => {
             let advice = "send a paired device's token, as `Authorization: Bearer TOKEN`; `skillcell pair` pairs one";
             return Err(Problem::new(StatusCode::UNAUTHORIZED, advice));
         }
         None => {}
     }
-    let _turn = if access.body_bytes > MAX_USUAL_BODY { api.uploads.acquire().await.ok() } else { None };
-    let bytes = tokio::time::timeout(patience, to_bytes(body, access.body_bytes))
-        .await
-        .map_err(|_| Problem::new(StatusCode::REQUEST_TIMEOUT, "the body came too slowly"))?
-        .map_err(|_| {
-            let limit = skillcell_format::Size(access.body_bytes as u64);
-            Problem::new(StatusCode::PAYLOAD_TOO_LARGE, format!("the body is over {limit}, or was cut short"))
-        })?;
-    Ok(next.run(Request::from_parts(head, Body::from(bytes))).await)
+    access.run(request, &api.uploads, next).await
 }
 
-impl Api {
-    /// A page of another site can reach this port from the user's browser, under its own name too if it rebinds that.
-    fn check_site(&self, headers: &HeaderMap) -> Result<(), String> {
-        let text = |name| headers.get(name).map(|value: &HeaderValue| String::from_utf8_lossy(value.as_bytes()));
-        let host = text(HOST).unwrap_or_default().to_lowercase();
-        let is_own = |url: Url| match url.host() {
-            Some(Host::Domain(name)) => {
-                name == "localhost" || self.own.urls.iter().any(|own| own.host_str() == Some(name))
-            }
-            address => address.is_some(),
-        };
-        if !Url::parse(&format!("http://{host}")).is_ok_and(is_own) {
-            return Err(format!(
-                "this server is not `{host:.100}`; if that is its name, start it with --url https://{host:.100}"
-            ));
-        }
-        let is_own = |origin: &str| {
-            ["http", "https"].iter().any(|scheme| origin == format!("{scheme}://{host}"))
-                || self.own.urls.iter().any(|own| origin == own.origin().ascii_serialization())
-        };
-        match text(ORIGIN).filter(|origin| !is_own(origin)) {
-            Some(origin) => Err(format!(
-                "requests from `{origin:.100}` are refused; if that is this server's name, give it with --url"
-            )),
-            None => Ok(()),
-        }
+/// For a request that came through the hub, which says what role its sender has.
+pub(super) async fn admit_relayed(
+    State((api, access)): State<(Arc<Api>, Access)>,
+    Extension(role): Extension<Role>,
+    request: Request,
+    next: Next,
+) -> Result<Response, Problem> {
+    match access.needs {
+        Needs::Role(needed) => check_role(role, needed)?,
+        Needs::Signature => {}
+        _ => return Err(Problem::new(StatusCode::FORBIDDEN, "that route cannot be used through a hub")),
     }
+    access.run(request, &api.uploads, next).await
 }
 
-/// The framework says in plain text what it cannot parse.
-async fn with_json_error(response: Response) -> Response {
-    let status = response.status();
-    if status.as_u16() < 400 || response.headers().get(CONTENT_TYPE).is_some_and(|kind| kind == "application/json") {
-        return response;
-    }
-    let text = to_bytes(response.into_body(), 4 << 10).await.ok().filter(|text| !text.is_empty());
-    Problem::new(status, text.map_or_else(|| status.to_string(), |text| String::from_utf8_lossy(&text).into_owned()))
-        .into_response()
+pub(super) fn check_role(role: Role, needed: Role) -> Result<(), Problem> {
+    let who = if needed == Role::Own {
+        "the machine's owner"
+    } else {
+        "somebody whom the machine is shared with for approving"
+    };
+    (role >= needed).then_some(()).ok_or_else(|| Problem::new(StatusCode::FORBIDDEN, format!("only {who} may do that")))
 }

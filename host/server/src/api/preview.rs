@@ -59,7 +59,7 @@ pub(super) async fn of_approval(
     Query(Page { page }): Query<Page>,
 ) -> Result<Json<Preview>, Problem> {
     let (folder, name) = blocking(|| {
-        let (approval, draft) = (api.sessions.inbox.get(&id)?, api.sessions.inbox.draft(&id)?);
+        let (approval, draft) = (api.approval(&id)?, api.sessions.inbox.draft(&id)?);
         // Its own name could be one that a gate hides.
         let ending =
             approval.waiting.effect.paths().first().and_then(|path| path.extension()).unwrap_or_default().to_owned();
@@ -76,7 +76,8 @@ pub(super) async fn of_result(
     Path(id): Path<String>,
     Query(OfCall { call, index }): Query<OfCall>,
 ) -> Result<Json<Preview>, Problem> {
-    let image = blocking(|| Ok(api.store.image(&id, &call, index)?))?;
+    let session = api.session(&id)?;
+    let image = blocking(|| Ok(api.store.image(&session.id, &call, index)?))?;
     let image = image.ok_or_else(|| Problem::new(StatusCode::NOT_FOUND, "that call returned no such image"))?;
     Ok(Json(Preview { image: Some(STANDARD.encode(image.data)), ..Preview::default() }))
 }

@@ -1,6 +1,6 @@
 //! The routes that show what is on record: the skills and the audit log.
 
-use std::collections::VecDeque;
+use std::collections::{HashSet, VecDeque};
 
 use axum::Json;
 use axum::extract::{Query, State};
@@ -14,7 +14,7 @@ use super::{Problem, Shared, blocking};
 #[serde(deny_unknown_fields)]
 pub(super) struct Newest {
     /// How many; 100 if left out, and 1,000 at most.
-    limit: Option<usize>,
+    pub(super) limit: Option<usize>,
 }
 
 impl Newest {
@@ -117,8 +117,14 @@ pub(super) async fn audit(
 ) -> Result<Json<AuditPage>, Problem> {
     let (mut newest, limit) = (VecDeque::new(), Newest { limit }.limit());
     let chain = blocking(|| {
+        let visible = api.cap.as_ref().map(|_| api.visible_sessions()).transpose()?;
+        let visible: Option<HashSet<_>> = visible.map(|all| all.into_iter().map(|session| Some(session.id)).collect());
         Ok(api.sessions.setup.broker.audit.read(|entry| {
-            if (session.is_none() || session == entry.session) && before.is_none_or(|before| entry.number < before) {
+            let is_visible = visible.as_ref().is_none_or(|visible| visible.contains(&entry.session));
+            if is_visible
+                && (session.is_none() || session == entry.session)
+                && before.is_none_or(|before| entry.number < before)
+            {
                 newest.push_front(entry);
                 newest.truncate(limit);
             }

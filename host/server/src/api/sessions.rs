@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use skillcell_agent::{SessionInfo, trace};
 use skillcell_format::SkillName;
 use skillcell_policy::Mode;
-use skillcell_team::NewTask;
+use skillcell_team::{NewTask, is_pooled};
 
 use super::openapi::Done;
 use super::records::Newest;
@@ -55,7 +55,7 @@ pub(super) struct SettingChoice {
 
 impl Api {
     pub(super) fn session(&self, id: &str) -> Result<SessionInfo, Problem> {
-        let found = blocking(|| Ok(self.store.find_session(id)?))?;
+        let found = blocking(|| Ok(self.store.find_session(id)?))?.filter(|session| self.sees(session));
         found.ok_or_else(|| Problem::new(StatusCode::NOT_FOUND, format!("there is no session `{id}`")))
     }
 
@@ -66,16 +66,17 @@ impl Api {
         })?;
         let found = first.join(named.unwrap_or_default()).canonicalize().ok();
         found.filter(|found| self.workspaces.iter().any(|own| found.starts_with(own))).ok_or_else(|| {
+            let remedy = if self.cap.is_some() { "`workspaces` under [serve.hub]" } else { "`serve --workspace`" };
             Problem::new(
                 StatusCode::FORBIDDEN,
-                "that is no folder in the server's workspaces; `serve --workspace` adds one",
+                format!("that is no folder in the server's workspaces; {remedy} adds one"),
             )
         })
     }
 }
 
 pub(super) async fn list(State(api): Shared, Query(newest): Query<Newest>) -> Result<Json<Vec<SessionInfo>>, Problem> {
-    blocking(|| Ok(Json(api.store.sessions()?.into_iter().take(newest.limit()).collect())))
+    blocking(|| Ok(Json(api.visible_sessions()?.into_iter().take(newest.limit()).collect())))
 }
 
 pub(super) async fn get(State(api): Shared, Path(id): Path<String>) -> Result<Json<SessionInfo>, Problem> {
@@ -85,7 +86,7 @@ pub(super) async fn get(State(api): Shared, Path(id): Path<String>) -> Result<Js
 pub(super) async fn start(State(api): Shared, Json(new): Json<NewSession>) -> Result<Json<SessionInfo>, Problem> {
     let task = NewTask {
         text: new.text.clone(),
-        mode: new.mode,
+        mode: Some(api.allowed_mode(new.mode)?),
         expect: new.expect.clone().unwrap_or_default(),
         agent: new.agent.clone(),
     };
@@ -100,8 +101,14 @@ pub(super) async fn say(
     Json(message): Json<Message>,
 ) -> Result<Done, Problem> {
     let session = api.session(&id)?;
-    let task = NewTask { text: message.text.clone(), mode: message.mode, ..NewTask::default() };
-    let say = || Ok(api.team.say(&session, task).map(|()| String::new())?);
+    // Under a cap the mode is always named, so that a task which has just begun in a wider one takes no message.
+    let mode = match api.cap {
+        Some(_) => Some(api.allowed_mode(message.mode.or(blocking(|| Ok(api.sessions.mode_of(&id)?))?))?),
+        None => message.mode,
+    };
+    let task = NewTask { text: message.text.clone(), mode, ..NewTask::default() };
+    let team = api.pool.as_ref().filter(|_| is_pooled(&id)).unwrap_or(&api.team);
+    let say = || Ok(team.say(&session, task).map(|()| String::new())?);
     blocking(|| api.once(message.request_id.as_deref(), ("say", &id, &message), say).map(|_| Done))
 }
 
@@ -111,6 +118,7 @@ pub(super) async fn choose(
     Json(choice): Json<SettingChoice>,
 ) -> Result<Done, Problem> {
     let session = api.session(&id)?;
+    blocking(|| api.check_session_mode(&id))?;
     blocking(|| Ok(api.sessions.choose(&session.id, &choice.setting, &choice.value).map(|()| Done)?))
 }
 

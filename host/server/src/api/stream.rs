@@ -7,23 +7,24 @@ use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::Duration;
 
-use axum::Extension;
 use axum::extract::{Path, Query, State};
 use axum::response::sse::{Event, KeepAlive, Sse};
 use axum::response::{IntoResponse, Response};
-use futures::{Stream, StreamExt, stream};
+use axum::{BoxError, Extension};
+use futures::{Stream, StreamExt, TryStreamExt, stream};
 use http::{HeaderMap, StatusCode};
 use schemars::{JsonSchema, SchemaGenerator};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use skillcell_agent::LogEntry;
+use skillcell_team::is_pooled;
 use tokio::sync::watch;
 use tokio::time::{sleep, timeout};
 
 use super::openapi::Output;
 use super::{Api, Device, Problem, Shared, blocking};
 
-const MEDIA_TYPE: &str = "text/event-stream";
+pub(super) const MEDIA_TYPE: &str = "text/event-stream";
 const PAGE_BYTES: usize = 64 << 10;
 /// How soon another process's events, or its revoking of a device, are noticed.
 pub(super) const LOOK_AGAIN: Duration = Duration::from_millis(500);
@@ -37,6 +38,20 @@ pub(super) struct Position {
     after: Option<u64>,
     /// With `false`, the stream ends after the events so far.
     follow: Option<bool>,
+}
+
+impl Position {
+    /// The number after which events are wanted, unless the header is no number.
+    pub(super) fn after(&self, headers: &HeaderMap) -> Option<u64> {
+        match headers.get("last-event-id") {
+            Some(header) => header.to_str().ok().and_then(|number| number.parse().ok()),
+            None => Some(self.after.unwrap_or(0)),
+        }
+    }
+
+    pub(super) fn follows(&self) -> bool {
+        self.follow.unwrap_or(true)
+    }
 }
 
 pub(super) struct Events {
@@ -56,14 +71,14 @@ pub(super) async fn events(
     headers: HeaderMap,
 ) -> Result<Events, Problem> {
     let last = api.session(&id)?.events;
-    let after = match headers.get("last-event-id") {
-        Some(header) => header.to_str().ok().and_then(|number| number.parse().ok()),
-        None => Some(position.after.unwrap_or(0)),
-    };
-    let after = after.filter(|&after| after <= last).ok_or_else(|| {
+    if api.cap.is_some() && is_pooled(&id) {
+        // This machine's log may go on where the one that counts, the hub's, takes another turn.
+        return Err(Problem::new(StatusCode::SERVICE_UNAVAILABLE, "the hub has none of this session's events yet"));
+    }
+    let after = position.after(&headers).filter(|&after| after <= last).ok_or_else(|| {
         Problem::new(StatusCode::BAD_REQUEST, format!("the last event's number must be from 0 to {last}"))
     })?;
-    let (changes, follows) = (api.sessions.changes(), position.follow.unwrap_or(true));
+    let (changes, follows) = (api.sessions.changes(), position.follows());
     Ok(Events { api, device, session: id, after, follows, changes })
 }
 
@@ -91,7 +106,7 @@ impl Events {
 impl IntoResponse for Events {
     fn into_response(self) -> Response {
         let pages = stream::unfold(self, async |mut own| own.next().await.map(|page| (stream::iter(page), own)));
-        as_events(pages.flatten())
+        as_events(pages.flatten().map(Ok::<_, Infallible>))
     }
 }
 
@@ -102,18 +117,20 @@ impl Output for Events {
 }
 
 impl Api {
-    /// Whether a stream to `device` may go on.
+    /// Whether a stream to `device` may go on. A hub checks its own devices.
     pub(super) fn still_serves(&self, device: &Device) -> bool {
-        !self.stop.is_cancelled()
-            && self.devices.list().is_ok_and(|paired| paired.iter().any(|own| own.id == device.id))
+        let is_paired = || self.devices.list().is_ok_and(|paired| paired.iter().any(|own| own.id == device.id));
+        !self.stop.is_cancelled() && (self.cap.is_some() || is_paired())
     }
 }
 
 /// The response that sends each line of JSON under its number.
-pub(super) fn as_events(lines: impl Stream<Item = (u64, String)> + Send + 'static) -> Response {
-    let event = |(number, line): (u64, _)| Ok::<_, Infallible>(Event::default().id(number.to_string()).data(line));
+pub(super) fn as_events<E: Into<BoxError>>(
+    lines: impl Stream<Item = Result<(u64, String), E>> + Send + 'static,
+) -> Response {
+    let event = |(number, line): (u64, _)| Event::default().id(number.to_string()).data(line);
     // Proxies close a silent connection, and nginx would hold the events back.
-    ([("x-accel-buffering", "no")], Sse::new(lines.map(event)).keep_alive(KeepAlive::new())).into_response()
+    ([("x-accel-buffering", "no")], Sse::new(lines.map_ok(event)).keep_alive(KeepAlive::new())).into_response()
 }
 
 pub(super) fn describe_events<T: JsonSchema>(schemas: &mut SchemaGenerator) -> Value {

@@ -51,6 +51,7 @@ pub(super) async fn undo(
         return Err(Problem::new(StatusCode::CONFLICT, "the session is running; stop it first"));
     }
     blocking(|| {
+        api.check_writing().and(api.check_session_mode(&id))?;
         let (broker, lasting) = (&api.sessions.setup.broker, api.lasting(&id)?);
         let has_lasting = !lasting.stays.is_empty() || !lasting.unrecorded.is_empty();
         if has_lasting && !broker.undo.kept_calls(Direction::Undo, None)?.iter().any(|call| call.session == id) {

@@ -22,11 +22,6 @@ const MAX_BODY_BYTES: usize = 32 << 20;
 /// People leave a client open all day, and it cannot always start a new session by itself.
 const IDLE_SESSION: Duration = Duration::from_secs(24 * 3600);
 
-/// Text that cannot be guessed.
-pub fn new_token() -> String {
-    hex::encode(rand::random::<[u8; 32]>())
-}
-
 /// Takes `address`, which must be on loopback. Port 0 is any that is free.
 pub async fn listen(address: SocketAddr) -> Result<Listener, Error> {
     if !address.ip().is_loopback() {
@@ -67,7 +62,9 @@ impl Endpoint {
                 (false, _) => (StatusCode::NOT_FOUND, "the server is at /mcp\n").into_response(),
             }
         };
-        listener.serve(Router::new().fallback(respond), self.0.shared.stop.clone()).await;
+        listener
+            .serve(Router::new().fallback(respond), crate::listener::MAX_CONNECTIONS, self.0.shared.stop.clone())
+            .await;
         self.wind_down().await;
     }
 }

@@ -16,8 +16,9 @@ use std::sync::Arc;
 
 pub use approval::open_question;
 pub use endpoint::{Endpoint, Open};
-pub use http::{listen, new_token, url_at};
+pub use http::{listen, url_at};
 use parking_lot::Mutex;
+pub use skillcell_ambient::new_token;
 use skillcell_broker::{Broker, Session};
 use skillcell_format::SkillName;
 use tokio::sync::RwLock;

@@ -135,9 +135,13 @@ pub(crate) fn add(tables: &Tables, source: &str, message: &Message) -> Result<Op
         .pop())
 }
 
-/// Those that admission has not seen, the oldest first.
-pub(crate) fn new(tables: &Tables) -> Result<Vec<Stored>, Failure> {
-    tables.rows("SELECT * FROM events WHERE standing IS NULL ORDER BY id LIMIT 500", [], stored)
+/// Those that admission has not seen, of one source or else of all, the oldest first.
+pub(crate) fn new(tables: &Tables, source: Option<&str>) -> Result<Vec<Stored>, Failure> {
+    tables.rows(
+        "SELECT * FROM events WHERE standing IS NULL AND source = ifnull(?, source) ORDER BY id LIMIT 500",
+        [source],
+        stored,
+    )
 }
 
 pub(crate) fn admit(

@@ -19,6 +19,13 @@ pub(crate) fn send(
     tables.run("UPDATE tickets SET state = 'queued' WHERE id = ? AND state = 'idle'", [ticket])
 }
 
+/// Adds mail from Skillcell itself, which leaves the worker answering whom it would have answered.
+pub(crate) fn add_note(tables: &Tables, ticket: i64, text: &str) -> Result<(), Failure> {
+    let insert = "INSERT INTO mail (ticket, text, is_request, reply_to) SELECT id, ?2, 0,
+        ifnull((SELECT reply_to FROM mail WHERE ticket = ?1 ORDER BY id DESC LIMIT 1), reply_to) FROM tickets WHERE id = ?1";
+    tables.run(insert, params![ticket, text])
+}
+
 /// The number and the text of each of a ticket's mails, the oldest first.
 pub(crate) fn waiting(tables: &Tables, ticket: i64) -> Result<Vec<(i64, String)>, Failure> {
     tables.rows("SELECT id, text FROM mail WHERE ticket = ? ORDER BY id", [ticket], |row| Ok(row.try_into()?))

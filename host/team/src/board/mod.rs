@@ -5,6 +5,7 @@ pub(crate) mod events;
 pub(crate) mod mail;
 pub(crate) mod outbox;
 pub(crate) mod places;
+mod replica;
 mod requests;
 mod schedules;
 pub(crate) mod spending;

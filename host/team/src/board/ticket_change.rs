@@ -7,6 +7,7 @@ use super::tables::{Tables, to_json};
 use super::tickets::Base;
 
 /// One change to a ticket.
+#[derive(Clone, Copy)]
 pub(crate) enum TicketChange<'a> {
     /// A worker takes the ticket, if it is queued.
     Begin,
@@ -24,6 +25,7 @@ pub(crate) enum TicketChange<'a> {
     Base(&'a Base),
     Ending(Option<&'a Ending>),
     Followed(i64),
+    Machine(&'a str),
     Note(&'a str),
     Pull(&'a str),
     Report(Option<&'a str>),
@@ -53,6 +55,7 @@ impl TicketChange<'_> {
             Self::Base(base) => ("base = ?2", "TRUE", params![id, to_json(base)?]),
             Self::Ending(ending) => ("ending = ?2", "TRUE", params![id, to_json(ending)?]),
             Self::Followed(number) => ("followed = ?2", "TRUE", params![id, *number]),
+            Self::Machine(machine) => ("machine = ?2", "TRUE", params![id, *machine]),
             Self::Note(note) => ("note = ?2", "TRUE", params![id, *note]),
             Self::Pull(url) => ("pull = ?2", "TRUE", params![id, *url]),
             Self::Report(text) => ("report = ?2", "TRUE", params![id, *text]),

@@ -10,6 +10,7 @@ use skillcell_policy::Mandate;
 
 use super::tables::{Tables, json, now, time, to_json};
 use super::{Address, Board, SCHEDULE, TicketChange, approvals};
+use crate::pool::SESSION_PREFIX;
 use crate::{Error, Result};
 
 /// How a ticket's note starts if its last task finished, or if the schedule's next run took its place.
@@ -53,6 +54,9 @@ pub struct Ticket {
     pub opened: String,
     /// How its last task ended, or what holds it up.
     pub note: Option<String>,
+    /// For a pool's ticket, the id of the machine that worked on it last.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub machine: Option<String>,
     #[serde(skip)]
     pub(crate) work: Work,
 }
@@ -68,9 +72,11 @@ pub(crate) struct Work {
     pub(crate) askers: Vec<Address>,
     pub(crate) report: Option<String>,
     pub(crate) ending: Option<Ending>,
+    /// Whether it is a pool's ticket that this machine's config has no terms for.
+    pub(crate) is_foreign: bool,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Repository {
     pub(crate) source: String,
     /// As `owner/name`.
@@ -135,6 +141,11 @@ impl Ticket {
         format!("ticket {}", self.id)
     }
 
+    pub(crate) fn bounds(&self) -> Bounds {
+        // A shared store could carry one thread's words to another thread's worker.
+        Bounds { has_own_stores: self.source != SCHEDULE, mandate: self.mandate.clone() }
+    }
+
     pub(crate) fn address(&self) -> Address {
         Address { source: self.source.clone(), thread: self.thread.clone() }
     }
@@ -172,14 +183,12 @@ impl Board {
 
     /// The bounds of a session, if it is a ticket's. The ticket has them before its session begins.
     pub fn bounds_of(&self, session: &str) -> Result<Option<Bounds>, StoreError> {
-        // A shared store could carry one thread's words to another thread's worker.
-        let bounds = |ticket: Ticket| Bounds { has_own_stores: ticket.source != SCHEDULE, mandate: ticket.mandate };
-        Ok(self.with(|tables| of_session(tables, session))?.map(bounds))
+        Ok(self.with(|tables| of_session(tables, session))?.map(|ticket| ticket.bounds()))
     }
 }
 
 fn select(tables: &Tables, rest: &str, values: impl Params) -> Result<Vec<Ticket>, Failure> {
-    tables.rows(&format!("SELECT * FROM tickets {rest}"), values, read)
+    tables.rows(&format!("SELECT * FROM tickets {rest}"), values, |row| read(tables, row))
 }
 
 pub(crate) fn get(tables: &Tables, id: i64) -> Result<Ticket, Failure> {
@@ -202,9 +211,9 @@ pub(crate) fn open_under(tables: &Tables, source: &str, rule: Option<&str>) -> R
     select(tables, rest, (source, rule))
 }
 
-fn read(row: &Row) -> Result<Ticket, Failure> {
+fn read(tables: &Tables, row: &Row) -> Result<Ticket, Failure> {
     let (session, repository): (String, Option<_>) = (row.get("session")?, json(row, "repository")?);
-    Ok(Ticket {
+    let ticket = Ticket {
         id: row.get("id")?,
         title: row.get("title")?,
         state: serde_json::from_value(row.get::<_, String>("state")?.into())?,
@@ -228,9 +237,15 @@ fn read(row: &Row) -> Result<Ticket, Failure> {
             askers: json(row, "askers")?,
             report: row.get("report")?,
             ending: json(row, "ending")?,
+            is_foreign: false,
             repository,
         },
+        machine: row.get("machine")?,
         session,
+    };
+    Ok(match tables.terms {
+        Some(terms) => terms.localise(ticket),
+        None => ticket,
     })
 }
 
@@ -250,7 +265,7 @@ fn status(state: String, source: &str, note: Option<String>) -> String {
 /// Opens a ticket that subscribes to its thread, and returns its id.
 pub(crate) fn open(tables: &Tables, new: NewTicket) -> Result<i64, Failure> {
     let NewTicket { title, address, rule, mandate, max_tokens, folder, repository, hand_backs } = new;
-    let session = skillcell_ambient::new_id();
+    let session = format!("{}{}", if tables.is_pooled { SESSION_PREFIX } else { "" }, skillcell_ambient::new_id());
     let folder = match folder {
         Folder::This(folder) => folder,
         Folder::Within(parent) => parent.join(&session),
@@ -294,5 +309,5 @@ pub(crate) fn subscribers(tables: &Tables, Address { source, thread }: &Address)
 pub(crate) fn subscriptions(tables: &Tables, source: &str) -> Result<Vec<(String, Ticket)>, Failure> {
     let query = "SELECT tickets.*, subscriptions.thread AS subscribed FROM subscriptions JOIN tickets ON ticket = id
         WHERE subscriptions.source = ? AND state NOT IN ('stopped', 'closed') ORDER BY id DESC";
-    tables.rows(query, [source], |row| Ok((row.get("subscribed")?, read(row)?)))
+    tables.rows(query, [source], |row| Ok((row.get("subscribed")?, read(tables, row)?)))
 }

@@ -30,9 +30,7 @@ impl Conflicts {
 impl Worktree {
     /// Merges what others have pushed to its branch.
     pub(crate) fn catch_up(&self) -> Result<Conflicts> {
-        if !self.is_merging()
-            && !self.in_clone(&["ls-remote", "--", self.remote.url.as_str(), &self.reference()])?.is_empty()
-        {
+        if !self.is_merging() && self.is_pushed()? {
             self.fetch(&self.branch, THEIRS)?;
             if self.in_worktree(&["rev-list", "--count", &format!("HEAD..{THEIRS}")])? != "0" {
                 self.commit("Keep unfinished work")?;

@@ -61,7 +61,8 @@ impl Worktree {
     /// Makes the worktree at the tip of `base`, in the place of any half-made one, and returns that commit.
     pub(crate) fn create(&self, base: &str) -> Result<String> {
         self.remove()?;
-        self.in_clone(&["init", "--quiet", "--bare", "--template="])?;
+        self.folder.parent().map(durable::create_private_folder).transpose()?;
+        self.init()?;
         self.fetch(base, "refs/remote/base")?;
         self.in_clone(&[
             "worktree",
@@ -74,6 +75,12 @@ impl Worktree {
             "refs/remote/base",
         ])?;
         self.in_worktree(&["rev-parse", "HEAD"])
+    }
+
+    /// Makes the worktree at the tip of its own branch. Returns false if that has never been pushed.
+    pub(crate) fn restore(&self) -> Result<bool> {
+        self.init()?;
+        Ok(self.is_pushed()? && self.create(&self.branch).map(|_| true)?)
     }
 
     /// Commits any changes, and returns the branch's last commit.
@@ -120,6 +127,14 @@ impl Worktree {
         } else {
             Ok(())
         }
+    }
+
+    fn init(&self) -> Result<()> {
+        self.in_clone(&["init", "--quiet", "--bare", "--template="]).map(drop)
+    }
+
+    fn is_pushed(&self) -> Result<bool> {
+        Ok(!self.in_clone(&["ls-remote", "--", self.remote.url.as_str(), &self.reference()])?.is_empty())
     }
 
     fn remove(&self) -> Result<()> {

@@ -8,6 +8,7 @@ use std::time::Duration;
 pub(crate) use asker::Asker;
 use skillcell_agent::StoreError;
 use skillcell_broker::Answer;
+use skillcell_journal::{AuditEvent, AuditLog};
 use tokio::sync::watch;
 
 use crate::board::approvals::{self, Asked};
@@ -19,14 +20,15 @@ use crate::{Approval, Board, Error, Result, Waiting};
 #[derive(Clone)]
 pub struct Inbox {
     board: Board,
+    audit: Arc<AuditLog>,
     timeout: Duration,
     notifier: Arc<Notifier>,
     answers: watch::Sender<()>,
 }
 
 impl Inbox {
-    pub(crate) fn new(board: Board, timeout: Duration, notifier: Arc<Notifier>) -> Self {
-        Self { board, timeout, notifier, answers: watch::Sender::new(()) }
+    pub(crate) fn new(board: Board, audit: Arc<AuditLog>, timeout: Duration, notifier: Arc<Notifier>) -> Self {
+        Self { board, audit, timeout, notifier, answers: watch::Sender::new(()) }
     }
 
     /// The approvals that wait, the oldest first.
@@ -47,22 +49,37 @@ impl Inbox {
         Err(Error::Conflict(format!("this approval {how}")))
     }
 
+    /// The session whose approval this is or was.
+    pub fn session_of(&self, id: &str) -> Result<Option<String>, StoreError> {
+        Ok(self.board.with(|tables| approvals::get(tables, id))?.map(|asked| asked.approval.waiting.session))
+    }
+
     /// The content of the document or image that a waiting approval would write.
     pub fn draft(&self, id: &str) -> Result<Vec<u8>> {
         let draft = self.board.with(|tables| approvals::draft(tables, id))?;
         draft.ok_or_else(|| Error::Missing("this approval has nothing to preview".to_owned()))
     }
 
-    /// Answers an approval, unless another answer came first.
-    pub fn answer(&self, id: &str, answer: Answer) -> Result<()> {
-        let answer = match (answer, self.get(id)?.waiting.scopes) {
+    /// Answers an approval, unless another answer came first. The audit log says that `by` gave it.
+    pub fn answer(&self, id: &str, answer: Answer, by: &str) -> Result<()> {
+        let Waiting { scopes, session, skill, action, .. } = self.get(id)?.waiting;
+        let answer = match (answer, scopes) {
             (Answer::Allow(scope), scopes) if scopes.contains(&scope) => Ok(scope),
             (Answer::Allow(_), _) => {
                 return Err(Error::Invalid("that scope is not among this approval's `scopes`".into()));
             }
             (Answer::Deny(why) | Answer::Unanswered(why), _) => Err(why),
         };
-        let is_first = self.board.durably(|tables| approvals::answer(tables, id, &answer))?;
+        let is_first = self.board.durably(|tables| {
+            let is_first = approvals::answer(tables, id, &answer)?;
+            // Within the transaction, so that no answer counts which the log does not name.
+            if is_first {
+                let (approval, action, by) = (id.to_owned(), action.clone(), by.to_owned());
+                let event = AuditEvent::Answer { approval, action, allowed: answer.is_ok(), by };
+                self.audit.append(&skill.parse()?, Some(&session), None, event)?;
+            }
+            Ok(is_first)
+        })?;
         self.answers.send_replace(());
         if is_first { Ok(()) } else { self.get(id).map(drop) }
     }

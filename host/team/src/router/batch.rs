@@ -196,17 +196,13 @@ impl Opening<'_> {
             return Ok(Err(format!("observed: it would have opened the ticket {:?}", format!("{title:.100}"))));
         }
         let (Address { source, thread }, terms) = (&batch.address, self.terms);
-        let parent = terms
-            .folder
-            .as_ref()
-            .map_or_else(|| home.user.join("skillcell-tickets"), |folder| folder.locate(&home.user, &home.user));
         let new = NewTicket {
             title,
             address: &batch.address,
             rule: self.rule.map(|(name, _)| name),
             mandate: terms.mandate(),
             max_tokens: terms.max_tokens.get().into(),
-            folder: Folder::Within(parent),
+            folder: Folder::Within(terms.parent_folder(home)),
             repository: batch.config.repository(source, thread, terms),
             hand_backs: if batch.events.iter().any(|event| event.message.kind == Kind::HandBack) {
                 0

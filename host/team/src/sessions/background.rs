@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use skillcell_agent::{Ending, Event, Log, LogEntry, Model, OpenReason, Start, Task};
+use skillcell_agent::{Bounds, Ending, Event, Log, LogEntry, Model, OpenReason, Start, Task};
 use skillcell_broker::SessionOptions;
 use skillcell_format::SkillName;
 use skillcell_session::{SessionRunner, TicketTools, Worker};
@@ -66,7 +66,8 @@ impl SessionManager {
         Ok(models.entry(key).or_insert(Arc::new(model)).clone())
     }
 
-    /// Opens the session `id`. Without a `reason`, it goes on with the task that the last server left.
+    /// Opens the session `id`, under its ticket's `bounds` if it has one.
+    /// Without a `reason`, it goes on with the task that the last server left.
     pub(crate) fn open_session(
         &self,
         id: &str,
@@ -74,12 +75,13 @@ impl SessionManager {
         reason: Option<OpenReason>,
         options: SessionOptions,
         agent: Option<&SkillName>,
+        bounds: Option<Bounds>,
     ) -> Result<BackgroundSession> {
         let earlier = self.setup.store.last_start(id)?;
         let agent = Worker::agent(&self.setup.broker, agent, earlier.as_ref())?;
         let worker = agent.map_or_else(|| self.model(earlier.as_ref()).map(Worker::Model), Ok)?;
         let options = SessionOptions { id: Some(id.to_owned()), ..options };
-        let mut runner = SessionRunner::new(&self.setup, workspace, worker, self.board.bounds_of(id)?, options)?;
+        let mut runner = SessionRunner::new(&self.setup, workspace, worker, bounds, options)?;
         if reason == Some(OpenReason::NextTask) {
             self.inbox.close(id)?;
         }

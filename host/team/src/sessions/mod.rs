@@ -72,9 +72,10 @@ impl SessionManager {
     /// Opens the databases. Nothing runs until a [`Team`](crate::Team) does.
     pub fn open(broker: Broker, serve: &ServeSettings, options: ManagerOptions) -> Result<Arc<Self>> {
         let (board, notifier) = (Board::open(&broker.home.state)?, Notifier::new(serve)?);
+        let audit = broker.audit.clone();
         Ok(Arc::new(Self {
             setup: Arc::new(SessionSetup::open(broker, options.key_env.clone())?),
-            inbox: Inbox::new(board.clone(), serve.approval_timeout.0, notifier.clone()),
+            inbox: Inbox::new(board.clone(), audit, serve.approval_timeout.0, notifier.clone()),
             max_tasks: serve.max_tasks.get().into(),
             paused: CancellationToken::new(),
             models: Mutex::default(),
@@ -89,6 +90,23 @@ impl SessionManager {
     /// The mode of a task that names none.
     pub fn default_mode(&self) -> Mode {
         self.options.mode.unwrap_or(self.setup.settings.agent.perm)
+    }
+
+    /// The mode that a session runs in now, or else last ran in.
+    pub fn mode_of(&self, id: &str) -> Result<Option<Mode>> {
+        let live = self.live.lock().get(id).map(|live| live.mode);
+        let bound = || Ok::<_, crate::Error>(self.setup.store.bounds(id)?.map(|bounds| bounds.mandate.mode));
+        Ok(live.or(self.setup.store.last_start(id)?.map(|start| start.mode)).or(bound()?))
+    }
+
+    /// The sessions that this process is writing.
+    pub fn live_sessions(&self) -> Vec<String> {
+        self.live.lock().keys().cloned().collect()
+    }
+
+    /// The most tokens of a schedule's run.
+    pub(crate) fn max_tokens(&self) -> i64 {
+        self.setup.settings.agent.max_tokens.get().try_into().unwrap_or(i64::MAX)
     }
 
     /// The hosts that `serve` was given.

@@ -93,7 +93,7 @@ impl SessionManager {
                 self.forget(&id)?;
                 continue;
             };
-            match self.open_session(&id, &session.workspace, None, self.session_options(mode), None) {
+            match self.open_session(&id, &session.workspace, None, self.session_options(mode), None, None) {
                 Ok(session) => self.launch(&mut self.live.lock(), session, expect),
                 Err(error) => tracing::warn!("the session {id} cannot go on: {error}"),
             }
@@ -122,7 +122,7 @@ impl SessionManager {
             )));
         }
         let session =
-            self.open_session(id, workspace, Some(reason), self.session_options(mode), task.agent.as_ref())?;
+            self.open_session(id, workspace, Some(reason), self.session_options(mode), task.agent.as_ref(), None)?;
         self.board.with(|tables| tasks::keep(tables, id, mode, &task.expect))?;
         session.log.record(Event::user(task.text))?;
         self.launch(all, session, task.expect);

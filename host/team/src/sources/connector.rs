@@ -5,7 +5,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use parking_lot::Mutex;
 use serde_json::Value;
-use skillcell_broker::{Broker, CallRequest, Content, Failure, Session, SessionOptions};
+use skillcell_broker::{Broker, CallRequest, Content, Failure, Fence, Session, SessionOptions};
 use skillcell_connectors::Staleness;
 use skillcell_format::SkillName;
 use skillcell_format::connector::{CURSOR, LIMITED_FOR, Paging, Place};
@@ -42,12 +42,13 @@ pub(super) struct Connector {
 }
 
 impl Connector {
-    pub(super) fn open(broker: &Arc<Broker>, settings: &SourceSettings) -> Result<Self> {
+    pub(super) fn open(broker: &Arc<Broker>, settings: &SourceSettings, fence: Option<Arc<dyn Fence>>) -> Result<Self> {
         let kind = settings.kind.name();
         let name =
             settings.connector.clone().map_or_else(|| kind.parse(), Ok).map_err(skillcell_broker::Error::from)?;
         // A connector is granted no file, so any folder will do.
-        let session = broker.session(&broker.home.state.join("team"), SessionOptions::default())?;
+        let session =
+            broker.session(&broker.home.state.join("team"), SessionOptions { fence, ..SessionOptions::default() })?;
         let own = Self { broker: broker.clone(), name, session, account: OnceCell::new(), limited: Mutex::default() };
         match broker.catalog.skill(&own.name)?.is_bundled() && own.connection()?.service.as_str() == kind {
             true => Ok(own),

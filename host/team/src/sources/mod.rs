@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 pub(crate) use forge::{Forge, Pull};
-use skillcell_broker::Broker;
+use skillcell_broker::{Broker, Fence};
 use skillcell_policy::Secret;
 use tokio::sync::Notify;
 pub use webhook::Delivery;
@@ -20,6 +20,7 @@ use self::connector::{Connector, Readable};
 use crate::board::outbox::Post;
 use crate::board::{Message, Repository};
 use crate::config::{SourceKind, SourceSettings};
+use crate::pool::SourceLease;
 use crate::{Error, Result, Team, Ticket};
 
 const THREADS_PER_POLL: usize = 20;
@@ -31,6 +32,8 @@ pub(crate) struct Source {
     secret: Option<Secret>,
     /// Notifying this has the source polled at once.
     nudge: Notify,
+    /// In a pool, only the machine with this lease polls the source and posts to it.
+    pub(crate) lease: Arc<SourceLease>,
 }
 
 /// What differs from one kind of source to the next. The defaults are a plain webhook's, which can only be listened to.
@@ -104,9 +107,11 @@ impl Polled {
 }
 
 impl Source {
-    pub(crate) fn open(broker: &Arc<Broker>, name: &str, settings: &SourceSettings) -> Result<Self> {
+    pub(crate) fn open(broker: &Arc<Broker>, name: &str, settings: &SourceSettings, is_pooled: bool) -> Result<Self> {
+        let lease = Arc::<SourceLease>::default();
+        let fence = is_pooled.then(|| lease.clone() as Arc<dyn Fence>);
         let fail = |cause: String| Error::Config(format!("the source {name}: {cause}"));
-        let connector = || Connector::open(broker, settings).map_err(|error| fail(error.to_string()));
+        let connector = || Connector::open(broker, settings, fence.clone()).map_err(|error| fail(error.to_string()));
         let secret = |variable: &String| {
             let value = std::env::var(variable).ok().filter(|value| value.trim().len() >= 16);
             value
@@ -119,7 +124,7 @@ impl Source {
             SourceKind::Feishu => Box::new(feishu::Feishu(connector()?)),
             SourceKind::Webhook => Box::new(webhook::Plain),
         };
-        Ok(Self { service, secret: settings.secret_env.as_ref().map(secret).transpose()?, nudge: Notify::new() })
+        Ok(Self { service, secret: settings.secret_env.as_ref().map(secret).transpose()?, nudge: Notify::new(), lease })
     }
 }
 

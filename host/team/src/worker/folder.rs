@@ -5,8 +5,9 @@ use skillcell_library::durable;
 
 use super::tools::REPORT;
 use crate::board::tickets::Base;
-use crate::board::{SCHEDULE, Tables, TicketChange, mail};
+use crate::board::{Repository, SCHEDULE, Tables, TicketChange, mail};
 use crate::git::{Conflicts, Worktree};
+use crate::pool::wait_for;
 use crate::{Error, Result, Team, Ticket};
 
 /// What came of pushing a ticket's work.
@@ -50,16 +51,27 @@ impl Team {
                 self.board.durably(|tables| ask_to_resolve(tables, ticket, &conflicts))?;
             }
             (Some(_), Some(_)) => {}
-            (Some(repository), None) => {
-                ticket.folder.parent().map(durable::create_private_folder).transpose()?;
-                let branch = self.forge(repository)?.default_branch(&repository.name).await?;
-                let base = self
-                    .with_worktree(ticket, |worktree| Ok(Base { commit: worktree.create(&branch)?, branch }))
-                    .await?;
-                self.board.durably(|tables| TicketChange::Base(&base).apply(tables, ticket.id))?;
-            }
+            (Some(repository), None) => self.create_worktree(ticket, repository).await?,
         }
         Ok(())
+    }
+
+    /// Makes the worktree of a ticket that comes from another machine: from its pushed branch, or else afresh.
+    pub(crate) async fn restore_worktree(&self, ticket: &Ticket) -> Result<()> {
+        let Some(repository) = ticket.work.repository.as_ref().filter(|_| ticket.work.base.is_some()) else {
+            return Ok(());
+        };
+        match self.with_worktree(ticket, Worktree::restore).await? {
+            true => Ok(()),
+            false => self.create_worktree(ticket, repository).await,
+        }
+    }
+
+    async fn create_worktree(&self, ticket: &Ticket, repository: &Repository) -> Result<()> {
+        let branch = self.forge(repository)?.default_branch(&repository.name).await?;
+        let base =
+            self.with_worktree(ticket, |worktree| Ok(Base { commit: worktree.create(&branch)?, branch })).await?;
+        Ok(self.board.durably(|tables| TicketChange::Base(&base).apply(tables, ticket.id).map(drop))?)
     }
 
     /// Commits and pushes.
@@ -68,7 +80,7 @@ impl Team {
             return Ok(Pushed::Nothing);
         };
         let (forge, message) = (self.forge(repository)?, message.to_owned());
-        let may_write = forge.may_write()?;
+        let (may_write, lease) = (forge.may_write()?, self.board.lease().cloned());
         if let Some(thread) = ticket.pull_thread()
             && forge.is_closed(&thread).await?
         {
@@ -89,7 +101,9 @@ impl Team {
             }
             match worktree.catch_up()? {
                 conflicts if conflicts.is_empty() => {
-                    worktree.commit(&message).and_then(|_| worktree.push()).map(|()| Pushed::Changes)
+                    worktree.commit(&message)?;
+                    lease.iter().try_for_each(|lease| wait_for(lease.confirm()))?;
+                    worktree.push().map(|()| Pushed::Changes)
                 }
                 conflicts => Ok(Pushed::Conflicts(conflicts)),
             }
@@ -103,8 +117,16 @@ impl Team {
         if is_over
             && self.board.durably(|tables| TicketChange::Close(ticket.pull.as_deref()).apply(tables, ticket.id))?
         {
+            self.clear_away(ticket).await?;
+        }
+        Ok(())
+    }
+
+    /// Removes what this machine has of a closed ticket: its skills' stores, and its worktree if all of that was committed.
+    pub(crate) async fn clear_away(&self, ticket: &Ticket) -> Result<()> {
+        if !ticket.work.is_foreign {
             durable::remove(&skillcell_session::own_stores(&self.sessions.setup.broker, &ticket.session))?;
-            if ticket.work.base.is_some() {
+            if ticket.work.base.is_some() && ticket.folder.exists() {
                 self.with_worktree(ticket, Worktree::tidy).await?;
             }
         }

@@ -3,12 +3,13 @@
 use skillcell_agent::{Event, Failure, LogEntry};
 
 use crate::board::{Tables, TicketChange, mail, spending, tickets};
+use crate::pool::wait_for;
 use crate::{Result, Team, Ticket};
 
 impl Team {
     /// Takes in each event once, and returns the ticket as it then is. What follows the end of a task waits until
     /// that is settled.
-    pub(super) fn follow(&self, id: i64) -> Result<Ticket> {
+    pub(crate) fn follow(&self, id: i64) -> Result<Ticket> {
         let ticket = self.board.ticket(id)?;
         let (mut last, mut entries, mut has_ended) = (None, Vec::new(), ticket.work.ending.is_some());
         self.sessions.setup.store.each_entry(&ticket.session, ticket.work.followed.unsigned_abs(), |entry| {
@@ -18,7 +19,10 @@ impl Team {
                 entries.extend((!matches!(entry.event, Event::Text { .. })).then_some(entry));
             }
         })?;
-        let Some(last) = last else {
+        // The board must never be ahead of the hub's copy of the log, from which another machine would go on.
+        self.send_events()?;
+        // Streamed text alone is not worth a change that a whole pool must take in.
+        let Some(last) = last.filter(|_| !entries.is_empty() || self.copy.is_none()) else {
             return Ok(ticket);
         };
         Ok(self.board.atomically(|tables| {
@@ -26,6 +30,11 @@ impl Team {
             TicketChange::Followed(last.try_into()?).apply(tables, id)?;
             tickets::get(tables, id)
         })?)
+    }
+
+    /// For a pool's ticket, brings the hub's copy of its session up to date.
+    pub(super) fn send_events(&self) -> Result<()> {
+        self.copy.iter().try_for_each(|copy| wait_for(async { copy.lock().await.flush().await }))
     }
 }
 

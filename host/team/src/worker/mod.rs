@@ -9,9 +9,10 @@ mod tools;
 
 use std::num::NonZeroU64;
 use std::sync::Arc;
+use std::time::Instant;
 
 use skillcell_agent::{AgentSettings, Ending, Event, OpenReason, Task};
-use skillcell_broker::SessionOptions;
+use skillcell_broker::{Fence, SessionOptions};
 use tokio_util::sync::CancellationToken;
 
 use crate::board::{SCHEDULE, TicketChange, mail, spending};
@@ -26,11 +27,18 @@ impl Team {
     /// Works until the ticket has nothing left to do. After an error it is taken up again where it was.
     #[tracing::instrument(name = "ticket", skip(self))]
     pub(crate) async fn work(&self, id: i64, failures: u32) -> Result<()> {
+        let began = Instant::now();
         self.board.change(id, TicketChange::Begin)?;
-        let (session, result) = (self.board.ticket(id)?.session, self.keep_working(id).await);
-        self.sessions.live.lock().remove(&session);
-        match result {
-            _ if self.sessions.paused.is_cancelled() => Ok(()),
+        let session = self.board.ticket(id)?.session;
+        let result = async {
+            let Some(team) = self.adopt(id).await? else { return Ok(()) };
+            let result = team.keep_working(id).await;
+            self.sessions.live.lock().remove(&session);
+            result.and(team.send_events())
+        };
+        match result.await {
+            _ if self.halted().is_cancelled() => Ok(()),
+            Err(error) if self.was_interrupted(&error, began) => Err(error),
             Ok(()) => Ok(self.board.change(id, TicketChange::Rest).map(drop)?),
             Err(error) if failures + 1 < ATTEMPTS => {
                 self.board.change(id, TicketChange::Note(&format!("held up: {error}")))?;
@@ -45,9 +53,9 @@ impl Team {
         loop {
             let ticket = self.follow(id)?;
             if open.as_ref().is_some_and(|open| open.log.is_frozen()) {
-                self.sessions.paused.cancelled().await;
+                self.halted().cancelled().await;
             }
-            if !ticket.is_open() || self.sessions.paused.is_cancelled() {
+            if !ticket.is_open() || ticket.work.is_foreign || self.halted().is_cancelled() {
                 return Ok(());
             }
             if let Some(ending) = &ticket.work.ending {
@@ -79,14 +87,23 @@ impl Team {
 
     fn open_session(&self, ticket: &Ticket) -> Result<BackgroundSession> {
         // The runner adds the ticket's mandate.
-        let options = SessionOptions { holds_private_data: ticket.source != SCHEDULE, ..SessionOptions::default() };
+        let fence = self.board.lease().map(|lease| lease.clone() as Arc<dyn Fence>);
+        let options =
+            SessionOptions { holds_private_data: ticket.source != SCHEDULE, fence, ..SessionOptions::default() };
         let is_new = self.sessions.setup.store.find_session(&ticket.session)?.is_none();
         if is_new {
             // The user may have removed an earlier session, and the new one counts its events from the start.
             self.board.change(ticket.id, TicketChange::Followed(0))?;
         }
         let reason = is_new.then_some(OpenReason::New(&ticket.title));
-        self.sessions.open_session(&ticket.session, &ticket.folder, reason, options, ticket.mandate.agent.as_ref())
+        self.sessions.open_session(
+            &ticket.session,
+            &ticket.folder,
+            reason,
+            options,
+            ticket.mandate.agent.as_ref(),
+            Some(ticket.bounds()),
+        )
     }
 
     /// Runs one task, and meanwhile passes on new mail and looks out for a stop.
@@ -98,7 +115,7 @@ impl Team {
     ) -> Result<Option<Ending>> {
         let cancel = self.sessions.paused.child_token();
         self.sessions.live.lock().insert(ticket.session.clone(), open.live(cancel.clone()));
-        if self.sessions.paused.is_cancelled() {
+        if self.halted().is_cancelled() {
             open.log.freeze(true);
         }
         self.attend(ticket.id, open, &cancel)?;
@@ -110,7 +127,12 @@ impl Team {
         loop {
             match tokio::time::timeout(TICK, &mut running).await {
                 Ok(ending) => return ending,
-                // If nothing can be stored, the task fails in the same way.
+                // Its next worker goes on from the hub's copy, so the log must not say that it was cancelled.
+                Err(_) if self.halted().is_cancelled() => {
+                    open.log.freeze(true);
+                    cancel.cancel();
+                }
+                // If nothing can be stored, the task fails in the same way. If only the hub is away, it goes on.
                 Err(_) => drop(self.attend(ticket.id, open, &cancel)),
             }
         }

@@ -39,16 +39,16 @@ impl TicketTools for WorkerTools {
         let Some(text) = arguments["text"].as_str().map(|text| self.redactor.text(text.to_owned())) else {
             return Some(Err("wrong arguments: `text` must be a string").into());
         };
-        let is_done = self.board.atomically(|tables| match name.as_str() {
+        let is_done = self.board.patiently(|tables| match name.as_str() {
             REPORT => TicketChange::Report((!text.trim().is_empty()).then_some(&text)).apply(tables, self.ticket.id),
-            _ => hand_back(tables, &self.ticket, id, text),
+            _ => hand_back(tables, &self.ticket, id, text.clone()),
         });
         let words = |is_done| if is_done { "Noted." } else { "Nothing was done: this ticket can hand back no more." };
         Some(is_done.map(|is_done| words(is_done).to_owned()).into())
     }
 
     fn report(&self) -> Option<String> {
-        self.board.ticket(self.ticket.id).ok()?.work.report
+        self.board.patiently(|tables| tickets::get(tables, self.ticket.id)).ok()?.work.report
     }
 }
 

@@ -15,7 +15,6 @@ use parking_lot::Mutex;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use skillcell_broker::{Launch, SessionOptions, Terminal, TerminalSize};
-use skillcell_library::Home;
 use skillcell_policy::Mode;
 use skillcell_team::TerminalSettings;
 use tokio::task::JoinSet;
@@ -23,7 +22,6 @@ use tokio::task::JoinSet;
 use self::shell::Shell;
 use super::openapi::Done;
 use super::{Problem, Shared, blocking};
-use crate::Error;
 
 /// How long a shell that reads nothing is waited for.
 const TYPING_PATIENCE: Duration = Duration::from_secs(5);
@@ -32,8 +30,6 @@ const KEPT_ENDED: usize = 8;
 
 pub(super) struct Terminals {
     pub(super) settings: TerminalSettings,
-    /// The files of xterm.js, by name.
-    pub(super) files: Vec<(&'static str, Vec<u8>)>,
     shells: Mutex<Vec<Arc<Shell>>>,
     /// The task that keeps each shell. It is held while one is started, so that the cap holds.
     tenders: tokio::sync::Mutex<JoinSet<()>>,
@@ -70,10 +66,8 @@ pub(super) struct WindowSize {
 }
 
 impl Terminals {
-    pub(super) async fn new(home: &Home, settings: TerminalSettings) -> Result<Self, Error> {
-        let files = if settings.enabled { skillcell_library::npm::terminal_files(home).await } else { Ok(Vec::new()) };
-        let files = files.map_err(|error| Error(format!("the page's terminal needs xterm.js from npm: {error}")))?;
-        Ok(Self { settings, files, shells: Mutex::default(), tenders: Default::default() })
+    pub(super) fn new(settings: TerminalSettings) -> Self {
+        Self { settings, shells: Mutex::default(), tenders: Default::default() }
     }
 
     /// Waits until each shell that has been told to close has had its last changes taken.
@@ -83,7 +77,8 @@ impl Terminals {
     }
 
     fn check_enabled(&self) -> Result<(), Problem> {
-        let advice = "terminals are off; to allow them, set `enabled = true` under [serve.terminal] in the config";
+        let advice = "terminals are off; to allow them, set `enabled = true` under [serve.terminal] in the config, \
+            and for a hub also `terminal = true` under [serve.hub]";
         self.settings.enabled.then_some(()).ok_or_else(|| Problem::new(StatusCode::FORBIDDEN, advice))
     }
 
@@ -114,11 +109,7 @@ pub(super) async fn open(State(api): Shared, Json(new): Json<NewTerminal>) -> Re
         return Err(Problem::new(StatusCode::CONFLICT, cause));
     }
     // The person types each change, so `ask` has nothing to ask.
-    let mode = if api.sessions.default_mode() == Mode::Plan {
-        Mode::Plan
-    } else {
-        api.sessions.default_mode().max(Mode::Auto)
-    };
+    let mode = if api.default_mode() == Mode::Plan { Mode::Plan } else { api.default_mode().max(Mode::Auto) };
     let options =
         SessionOptions { mode: Some(mode), named: api.sessions.named_hosts().to_vec(), ..SessionOptions::default() };
     let session = blocking(|| Ok(broker.session(&workspace, options)?))?;

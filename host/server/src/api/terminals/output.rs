@@ -1,5 +1,6 @@
 //! A terminal's output as server-sent events. Each client reads from the scrollback at its own pace.
 
+use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -82,7 +83,7 @@ impl Printing {
 
 impl IntoResponse for Printing {
     fn into_response(self) -> Response {
-        as_events(stream::unfold(self, async |mut own| own.next().await.map(|piece| (piece, own))))
+        as_events(stream::unfold(self, async |mut own| own.next().await.map(|piece| (Ok::<_, Infallible>(piece), own))))
     }
 }
 
