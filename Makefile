@@ -20,10 +20,14 @@ COVERAGE := inline-8bit-counters pc-table trace-compares level=4
 FUZZ_SECONDS ?= 600
 PARSERS ?= frontmatter rules archives scanner connectors
 
-.PHONY: bench bench-peers clients confined dist fuzz jobs release demo test lint lint-scripts set-up-test set-up-lint build samples toolchain
+.PHONY: bench bench-hub bench-peers clients confined dist fuzz hub-demo jobs release demo test lint lint-scripts set-up-test set-up-lint set-up-hub build samples toolchain
 
 demo: build samples
 	@SKILLCELL="$(CARGO_TARGET_DIR)/debug/skillcell" sh samples/demo.sh
+
+# With HUB_DEMO_FLAGS=--exit, it stops by itself.
+hub-demo: set-up-hub build
+	@python3 -B -u samples/hub/demo.py "$(CARGO_TARGET_DIR)/debug/skillcell" $(HUB_DEMO_FLAGS)
 
 # The build is no prerequisite, so that even `make -j` starts it only once the set-up has succeeded.
 test: set-up-test
@@ -32,7 +36,7 @@ test: set-up-test
 		"$(CARGO_TARGET_DIR)/debug/skillcell" doctor --fix
 	cargo test --workspace --locked
 
-set-up-test set-up-lint: set-up-%:
+set-up-test set-up-lint set-up-hub: set-up-%:
 	@python3 -c 'import pip, sys; assert sys.version_info >= (3, 10)' 2>/dev/null || \
 		{ echo 'error: `make $*` needs Python 3.10 or later with pip, as python3, to fetch the rest' >&2; exit 1; }
 	python3 -B tests/setup/main.py $* "$(CARGO_TARGET_DIR)"
@@ -92,6 +96,10 @@ clients: build set-up-test
 # CHECKS names some of the checks in tests/clients/confined_checks.py. Without it, all are run.
 confined: build set-up-test
 	python3 -B tests/clients/confined.py --skillcell "$(CARGO_TARGET_DIR)/debug/skillcell" --work "$(CARGO_TARGET_DIR)/confined" $(CHECKS)
+
+# LOADS are pairs of a number of machines and of events a second.
+bench-hub: set-up-hub toolchain
+	python3 -B samples/hub/postgres.py cargo bench --locked --package skillcell --bench hub -- $(LOADS)
 
 bench-peers: toolchain
 	python3 bench/peers.py "$(BENCH)/peers"

@@ -5,6 +5,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{Receiver, Sender, channel};
 use std::thread::{self, Scope};
 use std::time::Duration;
 
@@ -14,14 +15,14 @@ use sha2::{Digest, Sha256};
 
 use super::cluster::{Cluster, Machine, eventually, fetch, until};
 use super::{fixing, forge, pool_member};
-use crate::harness::{Client, Served, Server, Turn, messages};
+use crate::harness::{Client, Model, Served, Server, Turn, messages, wiretap};
 use crate::tickets::{obliging, team};
 
 const KILLS: usize = 50;
-/// A ticket and a person's task begin before every fifth kill.
-const ROUNDS: usize = KILLS / 5;
+/// A ticket and a person's task begin before every other kill.
+const ROUNDS: usize = KILLS / 2;
 /// The requests that each task sends, each of which is asked about.
-const STEPS: usize = 3;
+const STEPS: usize = 2;
 
 /// What all the clients have seen and done.
 #[derive(Default)]
@@ -89,7 +90,7 @@ impl Record {
         while self.goes_on() {
             let route = format!("/machines/{machine}/v1/sessions/{session}/events?after={seen}");
             let Ok((_, stream)) = client.open("GET", &route, b"") else { continue };
-            stream.get_ref().set_read_timeout(Some(Duration::from_secs(5))).ok();
+            stream.get_ref().set_read_timeout(Some(Duration::from_secs(10))).ok();
             for event in Served::read_events(stream) {
                 seen += 1;
                 self.faults
@@ -121,18 +122,51 @@ fn sending(request: &Value, url: &str) -> Turn {
     }
 }
 
-fn kill_one(cluster: &mut Cluster, machines: &mut [Machine], [victim, which, before, down, ..]: [u8; 32]) {
-    thread::sleep(Duration::from_millis(u64::from(before) * 8));
+/// A machine of the pool. It sends its `number` to `steps` whenever it asks its model, runs git or changes the forge.
+fn member(
+    cluster: &Cluster,
+    forge: (&str, &str),
+    receiver: &str,
+    number: usize,
+    steps: &Sender<usize>,
+) -> (Machine, Model) {
+    let (in_router, in_worker, in_forge, url) = (steps.clone(), steps.clone(), steps.clone(), receiver.to_owned());
+    let router = move |question: &Value| {
+        in_router.send(number).ok();
+        obliging(question)
+    };
+    let model = team(router, move |request| {
+        in_worker.send(number).ok();
+        if messages(request, "user")[0].starts_with("task") { sending(request, &url) } else { fixing(request) }
+    });
+    let watched = wiretap(&[forge.0], move || {
+        let steps = in_forge.clone();
+        move |piece: &str, is_reply| {
+            (!is_reply && piece.starts_with("POST ")).then(|| steps.send(number));
+            true
+        }
+    });
+    let world = pool_member(&watched, forge.1, "app", "mandate.mode = 'ask'");
+    world.run(&["grant", "shell", "--allow-net", receiver]).ok();
+    (cluster.machine(world, &[&model.flags()[..], &["--allow-net", receiver]].concat()), model)
+}
+
+/// Kills within a moment of a seeded step of the work. If a machine is killed, it is the one that took that step.
+fn kill_one(cluster: &mut Cluster, machines: &mut [Machine], steps: &Receiver<usize>, seeded: [u8; 32]) {
+    let [victim, which, count, delay, down, ..] = seeded;
+    steps.try_iter().for_each(drop);
+    let busy = (0..=count % 6).map_while(|_| steps.recv_timeout(Duration::from_secs(2)).ok()).last();
+    thread::sleep(Duration::from_millis(u64::from(delay / 4)));
     // A third of the outages outlast a lease.
     let outage = || thread::sleep(Duration::from_millis(if down % 3 == 0 { 6000 } else { u64::from(down) }));
-    let process = match victim % 5 {
+    let process = match victim % 4 {
         0 => {
             cluster.postgres.kill();
             outage();
             return cluster.postgres.revive();
         }
-        1 | 2 => &mut cluster.hubs[usize::from(which) % 2],
-        _ => &mut machines[usize::from(which) % 3].process,
+        1 => &mut cluster.hubs[usize::from(which) % 2],
+        _ => &mut machines[busy.unwrap_or(usize::from(which) % 3)].process,
     };
     process.end(Signal::KILL);
     outage();
@@ -144,17 +178,12 @@ fn clients_agree_each_approval_is_used_once_and_each_ticket_has_one_pull_request
     let seed = std::env::var("SKILLCELL_TEST_SEED").unwrap_or_default();
     let (mut cluster, (gitea, token), receiver) =
         (Cluster::start(2, &["--lease", "2s"]), forge(), Server::answering("received"));
-    let url = receiver.url.clone();
-    let model = team(obliging, move |request| {
-        if messages(request, "user")[0].starts_with("task") { sending(request, &url) } else { fixing(request) }
-    });
-    let mut machines = [(); 3].map(|()| {
-        let world = pool_member(&gitea.url, &token, "app", "mandate.mode = 'ask'");
-        world.run(&["grant", "shell", "--allow-net", &receiver.url]).ok();
-        cluster.machine(world, &[&model.flags()[..], &["--allow-net", &receiver.url]].concat())
-    });
+    let (step, steps) = channel();
+    let (mut machines, _models): (Vec<_>, Vec<_>) =
+        (0..3).map(|number| member(&cluster, (&gitea.url, &token), &receiver.url, number, &step)).unzip();
     machines[0].process.wait_for_log("reading the source");
-    let (clients, ids) = ([(); 5].map(|()| cluster.pair()), machines.each_ref().map(|machine| machine.id.clone()));
+    let (clients, ids) =
+        ([(); 5].map(|()| cluster.pair()), Vec::from_iter(machines.iter().map(|machine| machine.id.clone())));
     let (record, owner, reporter, api) =
         (Record::default(), cluster.owner.clone(), gitea.user("reporter"), "/api/v1/repos/agent/app");
     let list = |what: &str| reporter.get(&format!("{api}/{what}")).json().as_array().unwrap().clone();
@@ -185,7 +214,7 @@ fn clients_agree_each_approval_is_used_once_and_each_ticket_has_one_pull_request
                     |(_, body)| serde_json::from_reader::<_, Value>(body).ok()?["id"].as_str().map(str::to_owned);
                 tasks.push((point % 3, eventually("a task", || start().ok().and_then(started))));
             }
-            kill_one(&mut cluster, &mut machines, Sha256::digest(format!("{seed} {point}")).into());
+            kill_one(&mut cluster, &mut machines, &steps, Sha256::digest(format!("{seed} {point}")).into());
         }
         let is_done = |ticket: &Value| ticket["pull"].is_string() && ticket["state"] == "idle";
         let tickets = until(&owner, &machines[0].route("/v1/tickets?pool=true"), |all| {
@@ -213,11 +242,8 @@ fn clients_agree_each_approval_is_used_once_and_each_ticket_has_one_pull_request
     assert_eq!(record.timelines.lock().unwrap().len(), 5 * 2 * ROUNDS);
 
     let (asked, allowed) = (record.asked.lock().unwrap(), record.allowed.lock().unwrap());
-    let logged: BTreeSet<_> = machines
-        .iter()
-        .flat_map(|it| it.world().audit("answer"))
-        .map(|entry| entry["approval"].as_str().unwrap().to_owned())
-        .collect();
+    let answers: Vec<_> = machines.iter().flat_map(|it| it.world().audit("answer")).collect();
+    let logged: BTreeSet<_> = answers.iter().map(|entry| entry["approval"].as_str().unwrap().to_owned()).collect();
     assert_eq!(BTreeSet::from_iter(allowed.iter()).len(), allowed.len(), "an approval took two answers");
     assert!(allowed.iter().all(|id| logged.contains(id)));
     for path in
@@ -226,6 +252,17 @@ fn clients_agree_each_approval_is_used_once_and_each_ticket_has_one_pull_request
         let yeses = logged.iter().filter(|id| asked[*id].ends_with(&path)).count();
         let sent = receiver.requests().iter().filter(|request| request.target == path).count();
         assert!((1..=yeses).contains(&sent), "{path} was sent {sent} times on {yeses} approvals");
+    }
+    // An answer that was dropped would be asked for again. Only the death of the machine that asked may cause that.
+    for session in record.timelines.lock().unwrap().keys().map(|(session, _)| session) {
+        let starts = machines
+            .iter()
+            .flat_map(|machine| machine.own_events(session))
+            .filter(|event| event["event"] == "start")
+            .count();
+        let needed = if session.starts_with("pool-") { 1 } else { STEPS };
+        let given = answers.iter().filter(|entry| entry["session"] == *session).count();
+        assert!((needed..needed + starts).contains(&given), "{session} took {given} answers in {starts} starts");
     }
 
     let pulls = list("pulls?state=all&limit=50");

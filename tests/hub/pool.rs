@@ -53,13 +53,14 @@ fn follow_up_finds_the_ticket_and_another_machine_goes_on_from_the_session_and_t
 }
 
 #[test]
-fn schedule_fires_once_on_a_machine_that_has_its_folder() {
+fn schedule_fires_once_on_a_machine_that_allows_its_folder() {
     let (cluster, model, shared) = (Cluster::start(2, &["--lease", "2s"]), writer(), World::new());
     let folder = shared.path(".");
-    let machines = [true, true, false].map(|has_folder| {
+    let mut machines = [true, true, false].map(|has_folder| {
         let world = World::new();
-        world.config("[serve.hub]\npool = 'team'");
-        cluster.machine(world, &[&model.flags()[..], &["--workspace", if has_folder { &folder } else { "." }]].concat())
+        let allowed = if has_folder { format!("pool_workspaces = ['{folder}']") } else { String::new() };
+        world.config(&format!("[serve.hub]\npool = 'team'\n{allowed}"));
+        cluster.machine(world, &[&model.flags()[..], &["--workspace", &folder]].concat())
     });
     let world = machines[2].world();
     let soon = humantime::format_rfc3339_seconds(std::time::SystemTime::now() + std::time::Duration::from_secs(15))
@@ -76,6 +77,17 @@ fn schedule_fires_once_on_a_machine_that_has_its_folder() {
     assert_eq!(machines[0].world().run(&["schedule", "list", "--pool", "--json"]).json()[0]["next"], Value::Null);
     cluster.owner.send("DELETE", &machines[1].route("/v1/schedules/1?pool=true"), "").json();
     assert_eq!(world.run(&["schedule", "list", "--pool", "--json"]).json(), json!([]));
+
+    // Once the folder is taken out of the config, the run's session is no way into it.
+    let ticket = tickets(&cluster, &machines[0], |_| true)[0].clone();
+    let worker = machines.iter_mut().find(|machine| machine.id == ticket["machine"]).unwrap();
+    let file = worker.route(&format!("/v1/file?path=out.txt&session={}", ticket["session"].as_str().unwrap()));
+    assert_eq!(cluster.owner.get(&file).body, "written");
+    worker.process.end(Signal::TERM);
+    worker.world().config("[serve.hub]\npool = 'team'\nworkspaces = []");
+    worker.process.revive();
+    until(&cluster.owner, &worker.route("/v1/server"), Value::is_object);
+    assert_eq!(cluster.owner.get(&file).status, 404);
 }
 
 fn listener(pool: &str) -> World {

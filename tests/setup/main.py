@@ -1,4 +1,4 @@
-"""Usage: main.py test|lint TARGET_FOLDER. Fetches all that the tests or the linters need, and builds nothing.
+"""Usage: main.py test|lint|hub TARGET_FOLDER. Fetches all that the tests, the linters or a hub need, and builds nothing.
 
 It runs in the repository's root, and needs no root user. Whatever it cannot get is named in one message at the end.
 """
@@ -12,7 +12,7 @@ from pathlib import Path
 
 from commands import PIP, Unavailable, pip_install, run
 from oracles import ORACLES, require_time_zones
-from programs import FOR_LINT, FOR_TESTS, Package, provide
+from programs import FOR_LINT, FOR_TESTS, POSTGRES, Package, provide
 
 Steps = dict[str, Callable[[], object]]
 
@@ -75,12 +75,16 @@ def lint_steps(target: Path) -> Steps:
     }
 
 
+def hub_steps(target: Path) -> Steps:
+    return {"PostgreSQL": partial(provide, POSTGRES, target / "programs")}
+
+
 def main(goal: str, target: Path) -> None:
     programs = target / "programs/bin"
     programs.mkdir(parents=True, exist_ok=True)
     os.environ["PATH"] = os.pathsep.join([str(programs), *os.get_exec_path()])
     missing = []
-    for name, step in {"test": test_steps, "lint": lint_steps}[goal](target).items():
+    for name, step in {"test": test_steps, "lint": lint_steps, "hub": hub_steps}[goal](target).items():
         try:
             step()
         except Unavailable as error:

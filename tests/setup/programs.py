@@ -32,11 +32,12 @@ NODE = Package(
     trial=("--eval", "if (parseInt(process.versions.node) < 20) { console.error('it is below 20'); process.exit(1) }"),
     conda_forge="nodejs 26.*",
 )
+POSTGRES = Package(("postgres", "initdb"), conda_forge="postgresql 18.*")
 FOR_LINT = [NODE, Package(("cargo-deny",), conda_forge="cargo-deny 0.19.*")]
 FOR_TESTS = [
     NODE,
     Package(("gitea",), conda_forge="gitea 1.25.*"),
-    Package(("postgres", "initdb"), conda_forge="postgresql 18.*"),
+    POSTGRES,
     Package(("docker-registry",), aliases=("registry",), debian="docker-registry"),
     Package(
         ("chromium",),

@@ -39,10 +39,11 @@ impl Instance {
         Ok(Self { process, address })
     }
 
+    /// The resident memory of its own, without the pages of the binary.
     fn resident_megabytes(&self) -> Result<f64> {
         let status = std::fs::read_to_string(format!("/proc/{}/status", self.process.id()))?;
         let kibibytes =
-            status.lines().find_map(|line| line.strip_prefix("VmRSS:")?.split_whitespace().next()?.parse::<f64>().ok());
+            status.lines().find_map(|line| line.strip_prefix("RssAnon:")?.split_whitespace().next()?.parse::<f64>().ok());
         Ok(kibibytes.context("the process has ended")? * 1024.0 / 1e6)
     }
 }

@@ -8,6 +8,7 @@ mod feed;
 mod forward;
 mod links;
 mod metrics;
+mod places;
 mod store;
 mod upkeep;
 
@@ -19,6 +20,7 @@ use std::time::Duration;
 pub use feed::Feed;
 pub use metrics::Metrics;
 use parking_lot::Mutex;
+pub use places::{Place, Places};
 pub use store::{
     CODE_LIFE, Database, Device, Machine, Person, Pool, Purpose, Share, Store, StoredSession, Viewer, Visitor,
 };
@@ -57,7 +59,8 @@ pub struct Settings {
     pub lease: Duration,
     /// How long a session's events are kept after the last of them.
     pub keep: Duration,
-    /// The most bytes of events that are kept for one machine or one pool. The oldest sessions go first.
+    /// The most bytes of events that are kept for one machine or one pool. The oldest sessions go first. A pool's board may
+    /// have as many again.
     pub keep_bytes: u64,
 }
 
@@ -72,6 +75,7 @@ pub struct Hub {
     id: String,
     /// The links of the machines that this instance holds, by machine.
     held: Mutex<HashMap<String, Held>>,
+    links: Places,
     forwarded: Forwarded,
     watchers: Watchers,
     appends: Batcher<Appending, bool>,
@@ -90,6 +94,7 @@ impl Hub {
             metrics: Metrics::default(),
             id: skillcell_ambient::new_id(),
             held: Mutex::default(),
+            links: Places::default(),
             forwarded: Forwarded::default(),
             watchers: Watchers::default(),
             is_listening: AtomicBool::new(false),

@@ -17,6 +17,9 @@ const UNATTACHED_LIFE: Duration = Duration::from_secs(60);
 /// One link's questions are answered no faster than this, after a second's worth at once.
 const QUESTION_INTERVAL: Duration = Duration::from_millis(2);
 const BURST: Duration = Duration::from_secs(1);
+/// The most links that one machine has to one instance: its server's, and those of its commands.
+const MAX_LINKS: usize = 8;
+const MAX_ENTRIES: usize = 10_000;
 const MAX_INFO_BYTES: usize = 16 << 10;
 
 /// The link over which a machine is reached.
@@ -41,6 +44,7 @@ impl Hub {
         machine: String,
         stream: impl AsyncRead + AsyncWrite + Unpin + Send + 'static,
     ) {
+        let Some(_place) = self.links.take(&machine, MAX_LINKS) else { return };
         let peer = Arc::new(Peer {
             hub: self.clone(),
             machine,
@@ -78,7 +82,7 @@ impl Peer {
             ToHub::Take { pool, wanted } => reply(store.take_lease(machine, &pool, &wanted, lease).await?),
             ToHub::Renew(token) => reply(store.renew_lease(machine, token, lease).await?),
             ToHub::Changes { pool, after } => reply(store.changes(machine, &pool, after).await?),
-            ToHub::Commit(commit) => reply(store.commit(machine, commit).await?),
+            ToHub::Commit(commit) => reply(store.commit(machine, commit, hub.settings.keep_bytes).await?),
         }
     }
 
@@ -123,7 +127,8 @@ impl Peer {
     async fn append(&self, Append { key, after, entries, info }: Append) -> Result<bool> {
         let is_one_line = |entry: &String| !entry.contains(['\0', '\n', '\r']);
         let (info, count) = (info.is_object().then(|| info.to_string()), entries.len());
-        let info = info.filter(|info| info.len() <= MAX_INFO_BYTES && entries.iter().all(is_one_line));
+        let info =
+            info.filter(|info| info.len() <= MAX_INFO_BYTES && count <= MAX_ENTRIES && entries.iter().all(is_one_line));
         let (Some(info), Ok(after)) = (info, u32::try_from(after)) else {
             return Err(Error::Invalid("the events or the session's description are malformed".to_owned()));
         };

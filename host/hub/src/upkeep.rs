@@ -29,7 +29,6 @@ impl Hub {
                 Ok(Notice::Message(text)) => self.take_message(&text),
                 Err(error) => {
                     self.is_listening.store(false, Ordering::Relaxed);
-                    self.abandon_forwarded();
                     tracing::warn!("{error}");
                     listener = self.listen_again().await;
                     self.is_listening.store(true, Ordering::Relaxed);
@@ -40,7 +39,7 @@ impl Hub {
         }
     }
 
-    /// An instance that cannot hear forwarded questions must not renew its lease, so this renews it too.
+    /// An instance does not renew its lease while it cannot hear forwarded questions, so the lease may have run out.
     async fn listen_again(&self) -> Listener {
         loop {
             sleep(RETRY).await;

@@ -20,7 +20,7 @@ export function machines(signal) {
   poll(signal, async () => list.update(await call('get', '/hub/machines')));
   const about = loaded(async () => {
     const [{ person }, hub] = await Promise.all([call('get', '/hub/me'), call('get', '/hub')]);
-    const history = `The hub can read your machines' timelines, and keeps each for ${hub.keeps} after its last event.`;
+    const history = `The hub can read your machines' timelines, and keeps each for ${hub.keeps.replace(/\d(?=[a-z])/g, '$& ')} after its last event.`;
     return [
       facts({ Name: person.name, ID: h('code', {}, person.id), Hub: hub.version }),
       h('p', 'muted small', 'Somebody who wants to share a machine or a pool with you needs that ID. ', history),
@@ -34,7 +34,7 @@ export function machines(signal) {
 function row(machine) {
   const { id, name, is_online, waiting, pool, version, role } = machine;
   const asks = is_online && waiting > 0;
-  const about = dotted(asks && `${counted(waiting, 'approval')} waiting`, aboutMachine(machine), pool && `pool ${pool}`, version);
+  const about = dotted(asks && `${counted(waiting, 'approval')} waiting`, aboutMachine(machine), pool && `pool ${pool}`, version && `Skillcell ${version}`);
   const link = (/** @type {string} */ label, /** @type {string} */ href) =>
     h('a', { class: 'button', href, 'aria-label': escaped(`${label} ${name}`) }, label);
   return h(

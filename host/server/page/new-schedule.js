@@ -31,7 +31,7 @@ function scheduleForm(server) {
   const date = h('input', { type: 'date', name: 'date' });
   const time = h('input', { type: 'time', name: 'time', value: '09:00' });
   const cron = h('input', { name: 'cron', placeholder: '*/30 8-18 * * MON-FRI', autocapitalize: 'off', spellcheck: 'false' });
-  const place = h('select', { name: 'place' }, h('option', { value: 'own' }, 'This machine'), h('option', { value: 'pool' }, 'A machine of its pool'));
+  const place = h('select', { name: 'place' }, h('option', { value: 'own' }, 'This machine'), h('option', { value: 'pool' }, 'A machine of its pool that has this folder in pool_workspaces'));
 
   function showFields() {
     /** @type {[HTMLInputElement, boolean][]} */

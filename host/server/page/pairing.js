@@ -14,7 +14,7 @@ const KINDS = ['iPhone', 'iPad', 'Android', 'Mac', 'Windows', 'Linux'];
 /** @param {string} given The code from the link, if there was one. */
 export function pairing(given) {
   const typing = { autocomplete: 'one-time-code', autocapitalize: 'characters', spellcheck: 'false' };
-  const code = h('input', { class: 'code', value: given, required: true, placeholder: 'XXXX-XXXX', ...typing });
+  const code = h('input', { class: 'code', value: given, required: true, placeholder: isHub ? 'XXXX-XXXX-XXXX-XXXX' : 'XXXX-XXXX', ...typing });
   const name = h('input', { value: KINDS.find((kind) => navigator.userAgent.includes(kind)), maxlength: 60 });
   const problem = h('p', { class: 'callout bad', role: 'alert' });
 

@@ -19,7 +19,7 @@ export function pools(signal) {
   /** @param {Pool} pool */
   async function addMember({ id, name }) {
     const person = h('input', { 'aria-label': "The person's ID", placeholder: "The person's ID", autocapitalize: 'off', spellcheck: 'false' });
-    const meaning = h('p', {}, "Their machines can then read and change all of the pool's tickets and schedules.");
+    const meaning = h('p', {}, "Their machines can then read and change all of the pool's tickets and schedules, and so give work to each machine in it.");
     if (await ask(`Add a member to ${name}?`, [meaning, person], { yes: 'Add' })) await setMember(id, person.value, true);
   }
 

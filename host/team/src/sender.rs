@@ -41,11 +41,7 @@ impl Team {
     }
 
     async fn comment(&self, address: &Address, post: &Post) -> Result<()> {
-        // A pool's outbox is written by the hub, which must not be able to post wherever the token reaches.
-        let is_watched = self.config.sources.get(&address.source).is_some_and(|source| source.watches(&address.thread));
-        if self.board.link().is_some() && !is_watched {
-            return Err(Error::Conflict(format!("this machine does not watch {:.200}", address.thread)));
-        }
+        self.check_watched(address)?;
         let pull =
             post.ticket.map(|id| self.board.ticket(id)).transpose()?.and_then(|ticket| ticket.pull).unwrap_or_default();
         let (service, post) =

@@ -46,6 +46,8 @@ pub struct HubSettings {
     pub terminal: bool,
     /// The name of the owner's pool that this machine joins, or the id of another person's.
     pub pool: Option<String>,
+    /// The folders, among the workspaces, in which the pool's schedules may run. Any member of the pool can add one.
+    pub pool_workspaces: Vec<PathRule>,
 }
 
 /// `[serve.terminal]` in the config.

@@ -63,8 +63,21 @@ impl Joining {
 pub fn cap(broker: &Broker, settings: &HubSettings, mode: Mode, workspaces: &[PathBuf]) -> Result<Cap> {
     let open = |folder: &PathRule| {
         let session = broker.session(&folder.locate(&broker.home.user, &broker.home.user), SessionOptions::default());
-        anyhow::Ok(session.context("`workspaces` under [serve.hub]")?.workspace().to_owned())
+        anyhow::Ok(session.context("a folder under [serve.hub]")?.workspace().to_owned())
     };
     let named = settings.workspaces.as_ref().map(|all| all.iter().map(open).collect()).transpose()?;
-    Ok(Cap { mode: settings.perm.unwrap_or(mode), workspaces: named.unwrap_or_else(|| workspaces.to_vec()) })
+    let cap = Cap {
+        mode: settings.perm.unwrap_or(mode),
+        workspaces: named.unwrap_or_else(|| workspaces.to_vec()),
+        pool_workspaces: settings.pool_workspaces.iter().map(open).collect::<Result<_>>()?,
+    };
+    for folder in &cap.pool_workspaces {
+        ensure!(settings.pool.is_some(), "[serve.hub] has `pool_workspaces`, but names no `pool`");
+        ensure!(
+            cap.holds(folder),
+            "[serve.hub]: {} is in `pool_workspaces`, but in none of the workspaces",
+            folder.display()
+        );
+    }
+    Ok(cap)
 }

@@ -122,7 +122,9 @@ impl Add {
         let added = board.add_schedule(new, std::time::SystemTime::now().try_into()?)?;
         say!("added schedule {}, which runs next at {}", added.id, added.next.unwrap_or_default());
         if self.pool {
-            note!("It runs on a machine whose [serve.hub] allows that folder and that mode.");
+            note!(
+                "It runs on a machine that has that folder in `pool_workspaces` under [serve.hub], and allows that mode."
+            );
         } else if broker.home.own_server().is_none() {
             note!("It runs only while `skillcell serve` does.");
         }

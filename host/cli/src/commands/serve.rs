@@ -111,7 +111,7 @@ impl Serve {
             own.urls.iter().for_each(|url| tracing::info!("and as {url}"));
             is_unpaired.then(|| tracing::info!("to pair a phone or a browser: skillcell pair"));
         }
-        if let Some((_, Cap { mode, workspaces })) = &hub {
+        if let Some((_, Cap { mode, workspaces, .. })) = &hub {
             tracing::info!("the hub may see and start sessions in {workspaces:?}, in modes up to `{mode}`");
         }
         tokio::join!(

@@ -14,6 +14,8 @@ use crate::{Error, Result};
 const PAGE_ROWS: i64 = 50;
 const MAX_ROW_BYTES: usize = 1 << 20;
 const MAX_WANTED: usize = 1000;
+const MAX_NAME_BYTES: usize = 200;
+const MAX_POOLS_EACH: i64 = 20;
 
 /// Machines that share a queue of tickets.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -76,8 +78,9 @@ impl Store {
     /// Puts a machine into the pool with the id `named`, or else into its owner's pool of that name. Returns the pool's id.
     pub(crate) async fn join(&self, machine: &str, named: &str) -> Result<String> {
         let make = "INSERT INTO pools (id, owner, name) SELECT $3, owner, $2 FROM machines
-            WHERE id = $1 AND NOT EXISTS (SELECT FROM pools WHERE id = $2) ON CONFLICT DO NOTHING";
-        self.run(make, &[&machine, &label(named), &new_id()]).await?;
+            WHERE id = $1 AND NOT EXISTS (SELECT FROM pools WHERE id = $2)
+                AND (SELECT count(*) FROM pools WHERE owner = machines.owner) < $4 ON CONFLICT DO NOTHING";
+        self.run(make, &[&machine, &label(named), &new_id(), &MAX_POOLS_EACH]).await?;
         let join = "
             UPDATE machines SET pool = (
                 SELECT id FROM pools WHERE (owner = machines.owner AND $2 IN (id, name))
@@ -85,7 +88,7 @@ impl Store {
                 LIMIT 1
             ) WHERE id = $1 RETURNING pool";
         let joined = self.row(join, &[&machine, &label(named)]).await?.and_then(|row| row.get(0));
-        joined.ok_or_else(|| Error::Invalid("the pool's owner has not made this machine's owner a member".to_owned()))
+        joined.ok_or_else(|| Error::Invalid(format!("the pool's owner has not made this machine's owner a member, or that person has {MAX_POOLS_EACH} pools already")))
     }
 
     async fn check_member(&self, machine: &str, pool: &str) -> Result<()> {
@@ -102,9 +105,14 @@ impl Store {
         lease: Duration,
     ) -> Result<Option<Taken>> {
         self.check_member(machine, pool).await?;
-        let (names, may_take_over): (Vec<_>, Vec<_>) =
-            wanted.iter().take(MAX_WANTED).map(|wanted| (&wanted.name, wanted.may_take_over)).unzip();
-        let make = "INSERT INTO leases (pool, name) SELECT $1, name FROM unnest($2::text[]) AS name ORDER BY name ON CONFLICT DO NOTHING";
+        let (names, may_take_over): (Vec<_>, Vec<_>) = wanted
+            .iter()
+            .filter(|wanted| wanted.name.len() <= MAX_NAME_BYTES)
+            .take(MAX_WANTED)
+            .map(|wanted| (&wanted.name, wanted.may_take_over))
+            .unzip();
+        let make = "INSERT INTO leases (pool, name) SELECT $1, name FROM unnest($2::text[]) WITH ORDINALITY AS wanted (name, place)
+            WHERE NOT EXISTS (SELECT FROM leases WHERE pool = $1 AND name = wanted.name) ORDER BY place LIMIT 1 ON CONFLICT DO NOTHING";
         self.run(make, &[&pool, &names]).await?;
         let take = "
             WITH free AS (
@@ -141,7 +149,12 @@ impl Store {
     }
 
     /// The lease is checked, and the version compared and set, in the statement that writes the rows.
-    pub(crate) async fn commit(&self, machine: &str, Commit { pool, base, lease, rows }: Commit) -> Result<Committed> {
+    pub(crate) async fn commit(
+        &self,
+        machine: &str,
+        Commit { pool, base, lease, rows }: Commit,
+        max_bytes: u64,
+    ) -> Result<Committed> {
         self.check_member(machine, &pool).await?;
         if rows.iter().any(|row| row.content.as_ref().is_some_and(|content| content.len() > MAX_ROW_BYTES)) {
             return Err(Error::Invalid("a row of the pool's board is over 1 MiB".to_owned()));
@@ -149,22 +162,33 @@ impl Store {
         let statement = "
             WITH fence AS (
                 SELECT $4::bigint IS NULL OR EXISTS (SELECT FROM leases WHERE pool = $2 AND machine = $1 AND token = $4 FOR SHARE) AS holds
+            ), growth AS (
+                SELECT coalesce(sum(octet_length(board_table) + coalesce(octet_length(content), 0) + 64 - coalesce((
+                    SELECT octet_length(board_table) + coalesce(octet_length(content), 0) + 64 FROM board_rows
+                    WHERE pool = $2 AND board_table = new.board_table AND id = new.id
+                ), 0)), 0) AS added
+                FROM unnest($5::text[], $6::bigint[], $7::text[]) AS new (board_table, id, content)
+            ), room AS (
+                SELECT added <= 0 OR added + (SELECT bytes FROM pools WHERE id = $2) <= $8 AS fits FROM growth
             ), moved AS (
-                UPDATE pools SET version = version + greatest(cardinality($6::bigint[]), 1)
-                WHERE id = $2 AND version = $3 AND (SELECT holds FROM fence) RETURNING id
+                UPDATE pools SET version = version + greatest(cardinality($6::bigint[]), 1), bytes = bytes + added
+                FROM fence, growth, room WHERE id = $2 AND version = $3 AND holds AND fits RETURNING id
             ), written AS (
                 INSERT INTO board_rows SELECT moved.id, board_table, new.id, $3 + place, content
                 FROM moved, unnest($5::text[], $6::bigint[], $7::text[]) WITH ORDINALITY AS new (board_table, id, content, place)
                 ON CONFLICT (pool, board_table, id) DO UPDATE SET version = excluded.version, content = excluded.content
             )
-            SELECT holds, EXISTS (SELECT FROM moved) FROM fence";
+            SELECT holds, EXISTS (SELECT FROM moved), fits IS TRUE FROM fence, room";
         let (tables, ids, contents): (Vec<_>, Vec<_>, Vec<_>) =
             rows.iter().map(|row| (&row.table, row.id, &row.content)).collect();
-        let outcome = self.rows(statement, &[&machine, &pool, &base, &lease, &tables, &ids, &contents]).await?;
-        Ok(match (outcome[0].get(0), outcome[0].get(1)) {
-            (false, _) => Committed::Fenced,
-            (_, false) => Committed::Stale,
-            _ => Committed::Done,
-        })
+        let outcome = self
+            .rows(statement, &[&machine, &pool, &base, &lease, &tables, &ids, &contents, &max_bytes.cast_signed()])
+            .await?;
+        match (outcome[0].get(0), outcome[0].get(1), outcome[0].get(2)) {
+            (false, ..) => Ok(Committed::Fenced),
+            (_, true, _) => Ok(Committed::Done),
+            (.., true) => Ok(Committed::Stale),
+            _ => Err(Error::Invalid("the pool's board has reached the hub's --keep-size".to_owned())),
+        }
     }
 }

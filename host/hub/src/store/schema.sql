@@ -36,6 +36,8 @@ CREATE TABLE pools (
     name text NOT NULL,
     -- Grows with each change of its board.
     version bigint NOT NULL DEFAULT 0,
+    -- The size of its board.
+    bytes bigint NOT NULL DEFAULT 0,
     UNIQUE (owner, name)
 );
 

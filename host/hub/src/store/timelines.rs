@@ -10,6 +10,8 @@ use super::{Store, Viewer};
 use crate::{Error, Result, Settings};
 
 const MAX_NAME_BYTES: usize = 64;
+/// About what PostgreSQL needs for an event besides its text.
+const ROW_BYTES: usize = 64;
 
 /// The events after the number `wanted.after` of the session `wanted.key`, until they fill 64 KiB.
 const PAGE: &str = "
@@ -117,7 +119,8 @@ impl Store {
     /// The next events of a session that `machine` writes.
     pub(crate) async fn read_own(&self, machine: &str, key: i64, after: u64) -> Result<Vec<String>> {
         let query = format!(
-            "SELECT entry FROM (SELECT key, $3::bigint AS after FROM sessions WHERE key = $2 AND writer = $1) AS wanted,
+            "SELECT entry FROM (SELECT key, $3::bigint AS after FROM sessions WHERE key = $2 AND writer = $1
+                AND (pool IS NULL OR pool = (SELECT pool FROM machines WHERE id = $1))) AS wanted,
             LATERAL ({PAGE}) AS page ORDER BY number"
         );
         Ok(self.rows(&query, &[&machine, &key, &bounded(after)]).await?.iter().map(|row| row.get(0)).collect())
@@ -136,6 +139,7 @@ impl Store {
                 FROM unnest($1::bigint[], $2::text[], $3::bigint[], $4::bigint[], $5::bigint[], $6::text[])
                     WITH ORDINALITY AS batch (key, writer, after, count, bytes, info, place)
                 WHERE sessions.key = batch.key AND sessions.writer = batch.writer AND events = batch.after
+                    AND (pool IS NULL OR pool = (SELECT pool FROM machines WHERE id = batch.writer))
                 RETURNING sessions.key, place
             ), added AS (
                 INSERT INTO events SELECT key, number, entry
@@ -145,7 +149,7 @@ impl Store {
         let numbers = |of: fn(&Appending) -> i64| Vec::from_iter(batch.iter().map(of));
         let (keys, afters) = (numbers(|it| it.key), numbers(|it| it.after.into()));
         let counts = numbers(|it| it.entries.len() as i64);
-        let bytes = numbers(|it| it.entries.iter().map(String::len).sum::<usize>() as i64);
+        let bytes = numbers(|it| it.entries.iter().map(|entry| entry.len() + ROW_BYTES).sum::<usize>() as i64);
         let (writers, infos): (Vec<_>, Vec<_>) = batch.iter().map(|it| (&it.machine, &it.info)).unzip();
         let (places, numbers, entries): (Vec<i64>, Vec<i64>, Vec<&String>) = (1..)
             .zip(&batch)
@@ -188,9 +192,10 @@ impl Store {
     /// Deletes what has run out, and the sessions that are past the settings' limits. Instances may do it at once.
     pub(crate) async fn sweep(&self, settings: &Settings) -> Result<()> {
         let expired = "
-            WITH old_codes AS (DELETE FROM codes WHERE expires < now()), old_devices AS (DELETE FROM devices WHERE expires < now())
+            WITH old_codes AS (DELETE FROM codes WHERE expires < now()), old_devices AS (DELETE FROM devices WHERE expires < now()),
+                old_leases AS (DELETE FROM leases WHERE expires < now() - make_interval(secs => $1) - interval '1 day')
             DELETE FROM instances WHERE expires < now() - interval '1 day'";
-        self.run(expired, &[]).await?;
+        self.run(expired, &[&settings.keep.as_secs_f64()]).await?;
         // A session's own row counts too, so that empty sessions cannot fill the disk.
         let sessions = "
             DELETE FROM sessions WHERE key IN (

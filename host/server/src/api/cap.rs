@@ -8,9 +8,13 @@ use skillcell_team::is_pooled;
 use super::{Api, Problem};
 
 impl Api {
-    /// Whether a request may know of a session. A pool's are at the hub already.
+    /// Whether a request may know of a session. Besides those in the workspaces, it may know of the pool's tickets, in their own folders.
     pub(super) fn sees(&self, session: &SessionInfo) -> bool {
-        self.cap.as_ref().is_none_or(|cap| cap.holds(&session.workspace) || is_pooled(&session.id))
+        self.cap.as_ref().is_none_or(|cap| cap.holds(&session.workspace) || self.is_pools_ticket(session))
+    }
+
+    fn is_pools_ticket(&self, session: &SessionInfo) -> bool {
+        is_pooled(&session.id) && self.pool.as_ref().is_some_and(|pool| pool.has_ticket_for(session))
     }
 
     pub(super) fn sees_session(&self, id: &str) -> bool {

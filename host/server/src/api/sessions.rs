@@ -101,6 +101,7 @@ pub(super) async fn say(
     Json(message): Json<Message>,
 ) -> Result<Done, Problem> {
     let session = api.session(&id)?;
+    blocking(|| api.check_session_mode(&id))?;
     // Under a cap the mode is always named, so that a task which has just begun in a wider one takes no message.
     let mode = match api.cap {
         Some(_) => Some(api.allowed_mode(message.mode.or(blocking(|| Ok(api.sessions.mode_of(&id)?))?))?),

@@ -138,7 +138,7 @@ pub(crate) fn add(tables: &Tables, source: &str, message: &Message) -> Result<Op
 /// Those that admission has not seen, of one source or else of all, the oldest first.
 pub(crate) fn new(tables: &Tables, source: Option<&str>) -> Result<Vec<Stored>, Failure> {
     tables.rows(
-        "SELECT * FROM events WHERE standing IS NULL AND source = ifnull(?, source) ORDER BY id LIMIT 500",
+        "SELECT * FROM events WHERE standing IS NULL AND source = ifnull(?, source) ORDER BY id LIMIT 100",
         [source],
         stored,
     )

@@ -13,6 +13,8 @@ pub struct Cap {
     pub mode: Mode,
     /// The folders in which sessions may be seen and started. Each is absolute, with no links.
     pub workspaces: Vec<PathBuf>,
+    /// Those folders within them in which the pool's schedules may run.
+    pub pool_workspaces: Vec<PathBuf>,
 }
 
 impl Cap {

@@ -64,6 +64,10 @@ impl Team {
             said.retain(|text| !text.starts_with(MOVED));
             news += &format!("\n\nThe ticket's messages so far:\n\n{}", said.join("\n\n"));
         }
-        Ok((!said.is_empty()).then_some(news))
+        if said.is_empty() {
+            let Ticket { title, thread, .. } = ticket;
+            news += &format!(" Your earlier conversation has expired. The ticket is {title:?}, from {thread}.");
+        }
+        Ok((!said.is_empty() || ticket.work.followed > 0).then_some(news))
     }
 }

@@ -10,7 +10,7 @@ use skillcell_relay::{Taken, ToHub, Wanted};
 use tokio_util::sync::CancellationToken;
 
 use super::PoolLink;
-use crate::{Error, Result};
+use crate::{Error, Result, SessionCopy};
 
 const RETRY: Duration = Duration::from_millis(500);
 
@@ -74,6 +74,29 @@ impl Fence for Lease {
             }
         }
         true
+    }
+}
+
+/// The fence of a ticket's worker. Before a request leaves, the hub has the call that sends it. So if this machine dies,
+/// the next worker knows that the request may have been sent, and does not repeat it unasked.
+pub(crate) struct WorkerFence {
+    pub(crate) lease: Arc<Lease>,
+    pub(crate) copy: Arc<tokio::sync::Mutex<SessionCopy>>,
+}
+
+#[async_trait]
+impl Fence for WorkerFence {
+    async fn holds(&self) -> bool {
+        loop {
+            // In a task of its own, since the worker's task may stop polling this one in order to wait for the same lock.
+            let copy = self.copy.clone();
+            let is_sent = tokio::spawn(async move { copy.lock().await.flush().await.is_ok() }).await.unwrap_or(false);
+            let holds = self.lease.holds().await;
+            if is_sent || !holds {
+                return holds;
+            }
+            tokio::time::sleep(RETRY).await;
+        }
     }
 }
 

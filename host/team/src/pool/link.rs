@@ -43,7 +43,15 @@ impl PoolLink {
 
     /// Asks the hub. After a failure, what was asked may still have been done, so the replica must catch up.
     pub(crate) async fn ask<T: DeserializeOwned>(&self, question: &ToHub) -> Result<T> {
-        Ok(self.uplink.ask(question).await.inspect_err(|_| *self.steady.lock() = None)?)
+        let answer = self.uplink.ask(question).await;
+        // A change that was refused, as for its size, is known not to have been made, and is no outage.
+        if answer
+            .as_ref()
+            .is_err_and(|error| !matches!((error, question), (skillcell_relay::Error::Refused(_), ToHub::Commit(_))))
+        {
+            *self.steady.lock() = None;
+        }
+        Ok(answer?)
     }
 
     pub(crate) async fn join(&self) -> Result<Steady> {

@@ -12,14 +12,16 @@ mod upkeep;
 
 use std::sync::Arc;
 
-pub(crate) use lease::{Lease, SourceLease};
+pub(crate) use lease::{Lease, SourceLease, WorkerFence};
 pub(crate) use link::{PoolLink, wait_for};
+use skillcell_agent::SessionInfo;
 use skillcell_broker::Broker;
 use skillcell_relay::Uplink;
 pub(crate) use terms::LocalTerms;
 
+use crate::board::tickets;
 use crate::config::Config;
-use crate::{Board, Cap, Enrolment, Error, Result, ServeSettings, SessionManager, Team};
+use crate::{Board, Cap, Enrolment, Error, Result, ServeSettings, SessionManager, Team, Ticket};
 
 /// How the name of a pool's session starts. So no row from the hub can name one of this machine's own sessions.
 pub(crate) const SESSION_PREFIX: &str = "pool-";
@@ -45,6 +47,14 @@ impl Team {
         let terms = LocalTerms { config: config.clone(), cap: cap.clone(), home: broker.home.clone(), max_tokens };
         let board = Board::open_replica(&broker.home.state, link, Some(terms))?;
         Self::new(sessions, settings, config, board).map(Some)
+    }
+
+    /// Whether a session is that of a ticket which this machine's config has terms for, in that ticket's folder.
+    pub fn has_ticket_for(&self, session: &SessionInfo) -> bool {
+        let ticket = self.board.with(|tables| tickets::of_session(tables, &session.id)).ok().flatten();
+        ticket.is_some_and(|Ticket { work, folder, .. }| {
+            !work.is_foreign && folder.canonicalize().unwrap_or(folder) == session.workspace
+        })
     }
 }
 

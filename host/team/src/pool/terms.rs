@@ -9,9 +9,9 @@ use skillcell_library::Home;
 use skillcell_policy::Mandate;
 
 use super::SESSION_PREFIX;
-use crate::board::SCHEDULE;
+use crate::board::{Address, SCHEDULE};
 use crate::config::{Config, Run};
-use crate::{Cap, Ticket};
+use crate::{Cap, Error, Result, Team, Ticket};
 
 pub(crate) struct LocalTerms {
     /// The pooled sources and their rules, whose modes are within the cap.
@@ -20,6 +20,16 @@ pub(crate) struct LocalTerms {
     pub(crate) home: Home,
     /// The most tokens of a schedule's run.
     pub(crate) max_tokens: i64,
+}
+
+impl Team {
+    /// Fails for a thread of a pool's board that this machine does not watch. The hub must not be able to read or post
+    /// wherever a connector's token reaches.
+    pub(crate) fn check_watched(&self, Address { source, thread }: &Address) -> Result<()> {
+        let is_watched =
+            self.board.link().is_none() || self.config.sources.get(source).is_some_and(|it| it.watches(thread));
+        is_watched.then_some(()).ok_or_else(|| Error::Conflict(format!("this machine does not watch {thread:.200}")))
+    }
 }
 
 impl LocalTerms {
@@ -38,7 +48,11 @@ impl LocalTerms {
 
     /// A schedule's run gets no more than a schedule that was added through the hub.
     fn fit_run(&self, ticket: &mut Ticket) -> Option<()> {
-        let folder = ticket.folder.canonicalize().ok().filter(|folder| self.cap.holds(folder))?;
+        let folder = ticket
+            .folder
+            .canonicalize()
+            .ok()
+            .filter(|folder| self.cap.pool_workspaces.iter().any(|own| folder.starts_with(own)))?;
         let Mandate { mode, skills, .. } = ticket.mandate.clone();
         (mode <= self.cap.mode && ticket.work.repository.is_none()).then_some(())?;
         ticket.mandate = Mandate { mode, skills, hosts: Vec::new(), commands: false, agent: None };

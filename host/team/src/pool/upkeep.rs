@@ -17,24 +17,37 @@ use crate::{Result, Team, Ticket, TicketState};
 const TICK: Duration = Duration::from_millis(400);
 const TIDY_INTERVAL: Duration = Duration::from_secs(600);
 
+/// What the loop remembers of the tickets, by their ids.
+#[derive(Default)]
+struct Claims {
+    /// When each ticket that could get a worker here was first seen to.
+    noticed: HashMap<i64, Instant>,
+    /// A lease is kept for as long as its ticket has work, so also while its worker waits to try again.
+    held: HashMap<i64, Arc<Lease>>,
+}
+
 impl Team {
     pub(crate) async fn keep_pool_going(&self, link: &Arc<PoolLink>) {
-        let (mut last_error, mut noticed, mut tidied) = (None, HashMap::new(), None::<Instant>);
+        let (mut last_error, mut claims, mut tidied) = (None, Claims::default(), None::<Instant>);
         loop {
             // The connection has its own warnings.
             let caught_up = self.board.catch_up().await;
             if !caught_up.as_ref().is_err_and(crate::Error::is_outage) {
+                let was_caught_up = caught_up.is_ok();
                 let round = async {
                     caught_up?;
                     self.withdraw_stale_approvals(link)?;
-                    self.take_ticket(link, block_in_place(|| self.tick())?, &mut noticed).await?;
+                    self.take_ticket(link, block_in_place(|| self.tick())?, &mut claims).await?;
                     if tidied.is_none_or(|time| time.elapsed() > TIDY_INTERVAL) {
                         tidied = Some(Instant::now());
                         self.tidy_pool(link).await?;
                     }
                     Ok(())
                 };
-                warn_once(&mut last_error, "the pool's work is held up", round.await);
+                let (began, done) = (Instant::now(), round.await);
+                let is_cut_short =
+                    was_caught_up && done.as_ref().is_err_and(|error| self.was_interrupted(error, began));
+                warn_once(&mut last_error, "the pool's work is held up", if is_cut_short { Ok(()) } else { done });
             }
             timeout(TICK, self.wake.notified()).await.ok();
         }
@@ -48,9 +61,17 @@ impl Team {
         &self,
         link: &Arc<PoolLink>,
         due: Vec<Ticket>,
-        noticed: &mut HashMap<i64, Instant>,
+        Claims { noticed, held }: &mut Claims,
     ) -> Result<()> {
         let steady = link.steady()?;
+        let (active, running) = (self.board.with(tickets::active)?, self.working.running());
+        let has_work = |id: &i64| running.contains(id) || active.iter().any(|it| it.id == *id && !it.work.is_foreign);
+        held.retain(|id, lease| has_work(id) && !lease.lost.is_cancelled());
+        let (own, due): (Vec<_>, Vec<_>) = due.into_iter().partition(|ticket| held.contains_key(&ticket.id));
+        if let Some(ticket) = own.first() {
+            self.under(held[&ticket.id].clone()).start_worker(ticket.id);
+            return Ok(());
+        }
         *noticed = due.iter().map(|it| (it.id, noticed.get(&it.id).copied().unwrap_or_else(Instant::now))).collect();
         let wanted = |ticket: &Ticket| Wanted {
             name: ticket.name(),
@@ -60,7 +81,8 @@ impl Team {
             && let Some(lease) = Lease::take(link, due.iter().map(wanted).collect(), &self.sessions.paused).await?
             && let Some(ticket) = due.iter().find(|ticket| ticket.name() == lease.name)
         {
-            self.under(lease).start_worker(ticket.id);
+            self.under(lease.clone()).start_worker(ticket.id);
+            held.insert(ticket.id, lease);
         }
         Ok(())
     }

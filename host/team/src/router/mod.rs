@@ -23,7 +23,8 @@ impl Team {
     /// Decides on a thread's backlog. After an error that is still there, and is tried again.
     pub(crate) async fn route(&self, address: &Address) -> Result<()> {
         let batch = self.board.with(|tables| Batch::gather(tables, &self.config, address))?;
-        let decisions = match batch.dead_end() {
+        let dead_end = self.check_watched(address).err().map(|error| error.to_string()).or_else(|| batch.dead_end());
+        let decisions = match dead_end {
             Some(why) => vec![Decision::Ignore { why }],
             None => self.consult(&batch).await?,
         };

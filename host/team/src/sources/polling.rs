@@ -1,6 +1,6 @@
-//! Asks each source what is new, and stores that together with how far it has got.
+//! Asks each source what is new, and stores that and then how far it has got.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 use skillcell_agent::Failure;
@@ -27,7 +27,10 @@ impl Team {
         let mut errors = vec![None; settings.watch.len()];
         for round in 0.. {
             for (place, last) in settings.watch.iter().zip(&mut errors) {
-                let polled = self.poll(source, place, round).await;
+                let (began, polled) = (Instant::now(), self.poll(source, place, round).await);
+                // The connection to the hub has warnings of its own.
+                let polled =
+                    polled.or_else(|error| if self.was_interrupted(&error, began) { Ok(()) } else { Err(error) });
                 warn_once(last, &format!("{place} of the source {source} cannot be read in full"), polled);
             }
             let interval = settings.poll.map_or(USUAL_INTERVAL, |span| span.0);
@@ -43,10 +46,12 @@ impl Team {
         let Polled { messages, closed, trouble, latest } = self.sources[source].service.poll(place, &window).await?;
         // By the service's own times, so that nothing is lost if its clock is behind this machine's.
         let since = latest.map_or(window.since, |latest| latest.min(began) - OVERLAP);
-        self.board.durably(|tables| {
-            messages.iter().try_for_each(|message| events::add(tables, source, message).map(drop))?;
-            places::advance(tables, source, place, since)
-        })?;
+        // In parts, since one change to a pool's board has a limit. An event that is stored twice counts once.
+        for part in messages.chunks(100) {
+            self.board
+                .durably(|tables| part.iter().try_for_each(|message| events::add(tables, source, message).map(drop)))?;
+        }
+        self.board.durably(|tables| places::advance(tables, source, place, since))?;
         self.wake.notify_one();
         for (thread, ticket) in window.subscribed.iter().filter(|(thread, _)| closed.contains(thread)) {
             self.close(ticket, thread).await?;

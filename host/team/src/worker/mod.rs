@@ -16,6 +16,7 @@ use skillcell_broker::{Fence, SessionOptions};
 use tokio_util::sync::CancellationToken;
 
 use crate::board::{SCHEDULE, TicketChange, mail, spending};
+use crate::pool::WorkerFence;
 use crate::sessions::BackgroundSession;
 use crate::team::TICK;
 use crate::{Error, Result, Team, Ticket};
@@ -87,7 +88,8 @@ impl Team {
 
     fn open_session(&self, ticket: &Ticket) -> Result<BackgroundSession> {
         // The runner adds the ticket's mandate.
-        let fence = self.board.lease().map(|lease| lease.clone() as Arc<dyn Fence>);
+        let fence = self.board.lease().cloned().zip(self.copy.clone());
+        let fence = fence.map(|(lease, copy)| Arc::new(WorkerFence { lease, copy }) as Arc<dyn Fence>);
         let options =
             SessionOptions { holds_private_data: ticket.source != SCHEDULE, fence, ..SessionOptions::default() };
         let is_new = self.sessions.setup.store.find_session(&ticket.session)?.is_none();

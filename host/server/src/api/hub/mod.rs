@@ -14,11 +14,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 pub use oidc::Provider;
-use skillcell_hub::Hub;
+use skillcell_hub::{Hub, Places};
 use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 
-use self::streams::OpenStreams;
 use super::rate::Rates;
 use super::{Site, routes};
 use crate::Listener;
@@ -35,7 +34,7 @@ pub struct HubApi {
     provider: Option<Provider>,
     rates: Rates,
     uploads: Semaphore,
-    streams: OpenStreams,
+    streams: Places,
     /// Fires when the instance is told to stop. It is no longer ready from then on, but still answers.
     draining: CancellationToken,
     /// Fires when it takes no more requests, and ends its streams.
@@ -51,7 +50,7 @@ impl HubApi {
             site: Site { is_hub: true, ..site }.into(),
             rates: Rates::default(),
             uploads: Semaphore::new(UPLOADS),
-            streams: OpenStreams::default(),
+            streams: Places::default(),
             stop: CancellationToken::new(),
             hub,
             provider,

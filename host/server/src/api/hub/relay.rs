@@ -71,9 +71,8 @@ impl HubApi {
                     more: Some(number),
                     is_stream: media_type == MEDIA_TYPE,
                 };
-                let permit = self.streams.open(&viewer.device)?;
                 let pieces = stream::once(async { Ok(first.data.0) }).chain(stream::try_unfold(rest, Rest::next));
-                Body::from_stream(permit.lasting_for(pieces))
+                Body::from_stream(self.counted(&viewer.device, pieces)?)
             }
             _ => Body::from(first.data.0),
         };

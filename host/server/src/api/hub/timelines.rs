@@ -58,13 +58,12 @@ pub(in crate::api) async fn events(
     if !stored.as_ref().is_some_and(is_enough) && api.is_online(&viewer).await? {
         return pass_on(State(api), request).await;
     }
-    let (key, permit) = (stored.ok_or_else(|| not_kept(&id))?.key, api.streams.open(&viewer.device)?);
-    let feed = api.hub.feed(viewer, key, after, position.follows());
+    let feed = api.hub.feed(viewer.clone(), stored.ok_or_else(|| not_kept(&id))?.key, after, position.follows());
     // After an error the body is cut off, so that no client takes a part of the events for all of them.
     let pages = stream::try_unfold(feed, async |mut feed| feed.next().await.map(|page| page.map(|page| (page, feed))));
     let lines = pages.map_ok(|page| stream::iter(page).map(Ok::<_, skillcell_hub::Error>)).try_flatten();
     let stop = if position.follows() { api.stop.clone() } else { CancellationToken::new() };
-    Ok(as_events(permit.lasting_for(lines.take_until(stop.cancelled_owned()))))
+    Ok(as_events(api.counted(&viewer.device, lines.take_until(stop.cancelled_owned()))?))
 }
 
 impl HubApi {

@@ -14,6 +14,7 @@ use hyper_util::service::TowerToHyperService;
 use parking_lot::Mutex;
 use serde_json::Value;
 use skillcell_relay::{Base64, Error, Piece, Request, Response, Result, ToMachine, reply};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use crate::api::routes::MAX_UPLOAD;
 use crate::api::site::with_json_error;
@@ -33,7 +34,9 @@ pub(super) struct Exchanges {
     /// The bodies of requests that are yet to come, each with when it last grew.
     uploads: Mutex<HashMap<String, (Instant, Vec<u8>)>>,
     /// The rest of each response that has not ended, with when it was last pulled.
-    bodies: Mutex<HashMap<u64, (Instant, Chunks)>>,
+    bodies: Mutex<HashMap<u64, (Instant, Chunks, OwnedSemaphorePermit)>>,
+    /// A permit for each such response, also while it is being pulled. So streams never take all of a link's places.
+    open: Arc<Semaphore>,
     responses: AtomicU64,
 }
 
@@ -43,20 +46,21 @@ impl Exchanges {
             router: TowerToHyperService::new(router),
             uploads: Mutex::default(),
             bodies: Mutex::default(),
+            open: Arc::new(Semaphore::new(MAX_OPEN_BODIES)),
             responses: AtomicU64::new(0),
         }
     }
 
     pub(super) async fn answer(self: Arc<Self>, question: ToMachine) -> Result<Value> {
         self.uploads.lock().retain(|_, (used, _)| used.elapsed() < MAX_IDLE);
-        self.bodies.lock().retain(|_, (used, _)| used.elapsed() < MAX_IDLE);
+        self.bodies.lock().retain(|_, (used, ..)| used.elapsed() < MAX_IDLE);
         match question {
             ToMachine::Upload { upload, data } => reply(self.add_to_upload(upload, data.0)?),
             ToMachine::Request(request) => reply(self.respond(request).await?),
             ToMachine::Pull(number) => {
-                let (_, chunks) =
+                let (_, chunks, permit) =
                     self.bodies.lock().remove(&number).ok_or_else(|| refused("that response has ended"))?;
-                reply(self.next_piece(number, chunks, PULL_PATIENCE).await?)
+                reply(self.next_piece(number, chunks, Some(permit)).await?)
             }
             ToMachine::Close(number) => reply(self.bodies.lock().remove(&number).is_some()),
         }
@@ -95,23 +99,22 @@ impl Exchanges {
             )
         };
         let chunks = body.into_data_stream().map_ok(split).try_flatten().boxed();
-        let first = self.next_piece(self.responses.fetch_add(1, Ordering::Relaxed), chunks, Duration::ZERO).await?;
+        let first = self.next_piece(self.responses.fetch_add(1, Ordering::Relaxed), chunks, None).await?;
         Ok(Response { status: head.status.as_u16(), headers: headers.collect(), first })
     }
 
-    /// Waits for as long as `patience` for a chunk, and adds those that are ready with it.
-    async fn next_piece(&self, number: u64, mut chunks: Chunks, patience: Duration) -> Result<Piece> {
+    /// Takes the chunks that are ready. For a response that is open already, and so has a `permit`, it waits for one.
+    async fn next_piece(&self, number: u64, mut chunks: Chunks, permit: Option<OwnedSemaphorePermit>) -> Result<Piece> {
+        let patience = if permit.is_some() { PULL_PATIENCE } else { Duration::ZERO };
         let (mut data, mut next) = (Vec::new(), tokio::time::timeout(patience, chunks.next()).await.ok());
         while let Some(chunk) = next {
             let Some(chunk) = chunk else { return Ok(Piece { data: Base64(data), more: None }) };
             data.extend(chunk.map_err(refused)?);
             next = (data.len() < PIECE_BYTES).then(|| chunks.next().now_or_never()).flatten();
         }
-        let mut bodies = self.bodies.lock();
-        if bodies.len() >= MAX_OPEN_BODIES {
-            return Err(refused("it has too many streams open"));
-        }
-        bodies.insert(number, (Instant::now(), chunks));
+        let permit = permit.or_else(|| self.open.clone().try_acquire_owned().ok());
+        let permit = permit.ok_or_else(|| refused("it has too many streams open"))?;
+        self.bodies.lock().insert(number, (Instant::now(), chunks, permit));
         Ok(Piece { data: Base64(data), more: Some(number) })
     }
 }

@@ -1,11 +1,11 @@
-//! A machine that is paused past its lease, at each step before a push or a post, against a real Gitea.
+//! Leases, against a real Gitea: a machine that is paused past its own, dies under it, or only has to wait.
 
 use std::sync::{Arc, Mutex};
 
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::{Value, json};
 
-use super::cluster::{Cluster, eventually};
+use super::cluster::{Cluster, eventually, until};
 use super::{fixer, fixing, forge, pool_member};
 use crate::harness::{Gitea, Turn, messages, wiretap};
 use crate::tickets::{obliging, team};
@@ -117,4 +117,56 @@ fn machine_that_is_paused_past_its_lease_pushes_and_posts_nothing() {
             });
         }
     });
+}
+
+#[test]
+fn request_that_a_dead_worker_may_have_sent_is_not_repeated_unasked() {
+    let (cluster, (gitea, token), victim) =
+        (Cluster::start(1, &["--lease", "3s"]), forge(), Arc::new(Mutex::new(None)));
+    let in_forge = victim.clone();
+    let watched = wiretap(&[&gitea.url], move || {
+        let victim = in_forge.clone();
+        move |piece: &str, is_reply: bool| {
+            let victim = victim.lock().unwrap().take_if(|_| !is_reply && piece.contains("Only once"));
+            victim.inspect(|machine| kill_process(*machine, Signal::KILL).unwrap());
+            true
+        }
+    });
+    let comment = json!({"owner": "agent", "repo": "app", "number": 1, "body": "Only once"});
+    let model = team(obliging, move |_| Turn::calls("gitea__comment", &comment));
+    let terms = "mandate = { mode = 'full', skills = ['gitea'] }";
+    let mut first = cluster.machine(pool_member(&watched, &token, "app", terms), &model.flags());
+    first.process.wait_for_log("reading the source");
+    *victim.lock().unwrap() = Some(first.process.pid());
+    gitea
+        .user("reporter")
+        .post("/api/v1/repos/agent/app/issues", json!({"title": "red", "body": "@agent Say it."}))
+        .json();
+    eventually("the kill", || victim.lock().unwrap().is_none().then_some(()));
+
+    let heir = cluster.machine(pool_member(&gitea.url, &token, "app", terms), &model.flags());
+    assert_eq!(cluster.owner.get(&heir.approval(&cluster.owner)).json()["effect"]["method"], "POST");
+    assert!(gitea.user("agent").get("/api/v1/repos/agent/app/issues/comments").body.matches("Only once").count() <= 1);
+}
+
+#[test]
+fn worker_keeps_its_ticket_while_it_waits_to_push_again() {
+    let (cluster, (gitea, token), model) = (Cluster::start(1, &["--lease", "5s"]), forge(), fixer());
+    let refusals = Arc::new(Mutex::new(0..3));
+    let flaky = wiretap(&[&gitea.url], move || {
+        let refusals = refusals.clone();
+        move |piece: &str, _| !piece.contains("?service=git-receive-pack") || refusals.lock().unwrap().next().is_none()
+    });
+    let mut first = cluster.machine(pool_member(&flaky, &token, "app", ""), &model.flags());
+    first.process.wait_for_log("reading the source");
+    gitea
+        .user("reporter")
+        .post("/api/v1/repos/agent/app/issues", json!({"title": "red", "body": "@agent It crashes."}))
+        .json();
+    first.process.wait_for_log("ticket 1 is held up");
+
+    // The third wait is eight seconds, which is longer than the lease.
+    let other = cluster.machine(pool_member(&gitea.url, &token, "app", ""), &model.flags());
+    let all = until(&cluster.owner, &other.route("/v1/tickets?pool=true"), |all| all[0]["pull"].is_string());
+    assert_eq!(all[0]["machine"], first.id);
 }
