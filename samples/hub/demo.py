@@ -16,7 +16,7 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
-import model
+import stand_in
 from postgres import free_port, postgres, wait_for
 
 DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
@@ -66,9 +66,9 @@ class Demo:
 
     def run(self) -> str:
         """Returns a link that pairs a browser."""
-        hubs, flags = [f"http://127.0.0.1:{free_port()}" for _ in range(2)], model.start()
+        hubs, flags = [f"http://127.0.0.1:{free_port()}" for _ in range(2)], stand_in.start()
         for number, hub in enumerate(hubs):
-            arguments = ["hub", "--listen", hub.removeprefix("http://"), "--drain", "0s"]
+            arguments = ["hub", "--listen", hub.removeprefix("http://"), "--drain", "1ms"]
             self.start(f"hub-{number}", arguments, self.of_hub, "serving at")
             print(f"An instance of the hub is at {hub}")
         self.token = self.ask(f"{hubs[0]}/v1/pair", {"code": self.code("pair"), "name": "the demo"})["token"]

@@ -156,7 +156,8 @@ fn forged_rows_of_the_board_get_no_wider_mandate_no_other_folder_and_no_post_els
             "[]",
             null,
             null,
-            "another"
+            "another",
+            0
         ]);
         [("tickets", id, ticket), ("mail", id, json!([id, id, "<forged>", null, 0]))]
     };

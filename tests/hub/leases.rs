@@ -146,6 +146,7 @@ fn request_that_a_dead_worker_may_have_sent_is_not_repeated_unasked() {
 
     let heir = cluster.machine(pool_member(&gitea.url, &token, "app", terms), &model.flags());
     assert_eq!(cluster.owner.get(&heir.approval(&cluster.owner)).json()["effect"]["method"], "POST");
+    until(&cluster.owner, &heir.route("/v1/tickets?pool=true"), |all| all[0]["status"] == "needs approval");
     assert!(gitea.user("agent").get("/api/v1/repos/agent/app/issues/comments").body.matches("Only once").count() <= 1);
 }
 

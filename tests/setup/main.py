@@ -1,6 +1,6 @@
-"""Usage: main.py test|lint|hub TARGET_FOLDER. Fetches all that the tests, the linters or a hub need, and builds nothing.
+"""Usage: main.py test|lint|hub TARGET_FOLDER. Fetches all that the tests, the linters or a hub need.
 
-It runs in the repository's root, and needs no root user. Whatever it cannot get is named in one message at the end.
+It runs in the repository's root, builds nothing and needs no root user. What it cannot get is named in one message.
 """
 
 import os

@@ -42,8 +42,9 @@ impl Instance {
     /// The resident memory of its own, without the pages of the binary.
     fn resident_megabytes(&self) -> Result<f64> {
         let status = std::fs::read_to_string(format!("/proc/{}/status", self.process.id()))?;
-        let kibibytes =
-            status.lines().find_map(|line| line.strip_prefix("RssAnon:")?.split_whitespace().next()?.parse::<f64>().ok());
+        let kibibytes = status
+            .lines()
+            .find_map(|line| line.strip_prefix("RssAnon:")?.split_whitespace().next()?.parse::<f64>().ok());
         Ok(kibibytes.context("the process has ended")? * 1024.0 / 1e6)
     }
 }

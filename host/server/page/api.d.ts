@@ -3229,7 +3229,7 @@ export interface components {
             pool: string | null;
             /**
              * Format: int64
-             * @description How many approvals wait on it, or did when it left.
+             * @description How many approvals wait on it. None can be answered while it is offline.
              */
             waiting: number;
         };

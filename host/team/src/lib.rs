@@ -53,7 +53,7 @@ pub enum Error {
     Session(#[from] skillcell_session::Error),
     /// The hub is away, or refused.
     #[error("the hub: {0}")]
-    Hub(#[from] skillcell_relay::Error),
+    Hub(skillcell_relay::Error),
     /// It came through the hub, and this machine's config does not allow it. The text names the setting.
     #[error("{0}")]
     OverCap(String),
@@ -78,6 +78,12 @@ pub enum Error {
     /// A service's reply was more than the sandbox lets a connector hold.
     #[error("a reply was too large: {0}")]
     TooLarge(String),
+}
+
+impl From<skillcell_relay::Error> for Error {
+    fn from(error: skillcell_relay::Error) -> Self {
+        Self::Hub(error)
+    }
 }
 
 impl Error {

@@ -15,6 +15,7 @@ use skillcell_policy::Secret;
 use skillcell_server::api::{HubApi, Provider, Site};
 use url::Url;
 
+use super::joining::check_url;
 use super::listening::Listening;
 use super::mcp::address;
 use super::pair::show_qr;
@@ -74,21 +75,20 @@ pub struct Hub {
 enum Code {
     /// Show a code with which a browser gets access, as the hub's one paired person
     #[command(after_help = "Example:\n  skillcell hub pair --url https://hub.example")]
-    Pair {
-        /// Where the device reaches the hub, for a link and a QR code
-        #[arg(long, value_name = "URL")]
-        url: Option<Url>,
-        /// Print a JSON object with the code and the link
-        #[arg(long)]
-        json: bool,
-    },
+    Pair(CodeFlags),
     /// Show a code with which a machine enrols as that person's
-    #[command(after_help = "Example:\n  skillcell hub enrol")]
-    Enrol {
-        /// Print a JSON object with the code
-        #[arg(long)]
-        json: bool,
-    },
+    #[command(after_help = "Example:\n  skillcell hub enrol --url https://hub.example")]
+    Enrol(CodeFlags),
+}
+
+#[derive(Args)]
+struct CodeFlags {
+    /// Where the hub is reached, for the link or the command that is shown
+    #[arg(long, value_name = "URL")]
+    url: Option<Url>,
+    /// Print a JSON object with the code, and for pairing the link
+    #[arg(long)]
+    json: bool,
 }
 
 impl Hub {
@@ -96,7 +96,7 @@ impl Hub {
         let url = self.database_url.as_ref().context("give --database-url, or set $SKILLCELL_DATABASE_URL")?;
         let store = Store::open(Database::new(url, self.database_ca.as_deref())?).await?;
         match &self.code {
-            Some(code) => code.show(&store).await?,
+            Some(code) => code.show(&store, self.listening.url.first()).await?,
             None => self.serve(store).await?,
         }
         Ok(0)
@@ -135,13 +135,14 @@ impl Hub {
 }
 
 impl Code {
-    async fn show(&self, store: &Store) -> Result<()> {
-        let (purpose, page, json) = match self {
-            Self::Pair { url, json } => (Purpose::Pair, url.as_ref(), json),
-            Self::Enrol { json } => (Purpose::Enrol, None, json),
+    async fn show(&self, store: &Store, hub: Option<&Url>) -> Result<()> {
+        let (purpose, CodeFlags { url, json }) = match self {
+            Self::Pair(flags) => (Purpose::Pair, flags),
+            Self::Enrol(flags) => (Purpose::Enrol, flags),
         };
+        let hub = url.as_ref().or(hub).map(check_url).transpose()?.map(|hub| hub.origin().ascii_serialization());
         let code = store.new_code(purpose, &store.paired_person().await?).await?;
-        let link = page.map(|page| format!("{}/#pair={code}", page.origin().ascii_serialization()));
+        let link = hub.as_ref().filter(|_| matches!(purpose, Purpose::Pair)).map(|hub| format!("{hub}/#pair={code}"));
         if *json {
             return Ok(terminal::write_json(&json!({"code": code, "url": link, "seconds": CODE_LIFE.as_secs()}))?);
         }
@@ -153,7 +154,9 @@ impl Code {
             (None, Purpose::Pair) => {
                 note!("Open the hub's page and type the code. For a QR code, give the page's address with --url.")
             }
-            (None, Purpose::Enrol) => note!("On the machine, run: skillcell serve --hub URL --code {code}"),
+            (None, Purpose::Enrol) => {
+                note!("On the machine, run: skillcell serve --hub {} --code {code}", hub.as_deref().unwrap_or("URL"))
+            }
         }
         say!("Code: {code}");
         note!("It works once, within {} minutes.", CODE_LIFE.as_secs() / 60);

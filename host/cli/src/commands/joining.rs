@@ -29,10 +29,7 @@ impl Joining {
     /// This machine's enrolment at the hub, if a hub is given. A code makes a new one.
     pub async fn enrolment(self, broker: &Broker, allows_plain_http: bool) -> Result<Option<Enrolment>> {
         let Some(hub) = self.hub else { return Ok(None) };
-        ensure!(
-            is_origin(&hub),
-            "the hub's URL is a scheme and a host with no path, such as https://hub.example, not {hub}"
-        );
+        check_url(&hub)?;
         ensure!(
             is_protected(&hub) || allows_plain_http,
             "{hub} is not on loopback, and all would cross the network in the clear\n  \
@@ -57,6 +54,15 @@ impl Joining {
             (Err(error), None) => Err(error.into()),
         }
     }
+}
+
+/// Fails unless a URL could be a hub's.
+pub fn check_url(hub: &Url) -> Result<&Url> {
+    ensure!(
+        is_origin(hub),
+        "the hub's URL is a scheme and a host with no path, such as https://hub.example, not {hub}"
+    );
+    Ok(hub)
 }
 
 /// The cap that `[serve.hub]` sets. What it leaves out is as the server has it for itself.

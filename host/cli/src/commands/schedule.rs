@@ -8,7 +8,7 @@ use skillcell_agent::Settings;
 use skillcell_broker::{Broker, SessionOptions};
 use skillcell_format::{NetRule, SkillName};
 use skillcell_policy::{Mandate, Mode};
-use skillcell_team::{Board, NewSchedule, When};
+use skillcell_team::{Board, NewSchedule, ServeSettings, When};
 
 use crate::terminal::{self, one_line};
 
@@ -105,8 +105,9 @@ impl Add {
     fn run(self, broker: &Broker, board: &Board) -> Result<()> {
         self.skill.iter().try_for_each(|name| broker.catalog.skill(name).map(drop))?;
         let agent = self.agent.as_ref().map(|name| broker.agent_profile(name)).transpose()?.map(|(name, _)| name);
+        let cap = if self.pool { ServeSettings::load(broker)?.hub.perm } else { None };
         let mandate = Mandate {
-            mode: self.perm.unwrap_or(broker.home.settings::<Settings>()?.agent.perm),
+            mode: self.perm.unwrap_or(broker.home.settings::<Settings>()?.agent.perm.min(cap.unwrap_or(Mode::Full))),
             skills: Some(self.skill).filter(|skills| !skills.is_empty()),
             hosts: self.allow_net,
             commands: self.allow_commands,
@@ -123,7 +124,8 @@ impl Add {
         say!("added schedule {}, which runs next at {}", added.id, added.next.unwrap_or_default());
         if self.pool {
             note!(
-                "It runs on a machine that has that folder in `pool_workspaces` under [serve.hub], and allows that mode."
+                "It runs on a machine whose [serve.hub] has that folder in `pool_workspaces`, and allows `{}`.",
+                added.mandate.mode
             );
         } else if broker.home.own_server().is_none() {
             note!("It runs only while `skillcell serve` does.");

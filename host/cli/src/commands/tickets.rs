@@ -48,10 +48,11 @@ impl Tickets {
     }
 }
 
-fn show_ticket(Ticket { id, status, source, thread, title, session, rule, tokens, pull, note, .. }: &Ticket) {
+fn show_ticket(Ticket { id, status, source, thread, title, session, rule, tokens, pull, note, machine, .. }: &Ticket) {
     say!("{id}  {status:7}  {source} {}  {}", one_line(thread, 100), one_line(title, 100));
-    let rule = rule.as_ref().map(|rule| format!(", rule {rule}")).unwrap_or_default();
-    say!("   session {session}{rule}, {tokens} tokens");
+    let rule = rule.as_ref().map(|rule| format!(", rule {}", one_line(rule, 100))).unwrap_or_default();
+    let machine = machine.as_ref().map(|id| format!(", on the machine {}", one_line(id, 64))).unwrap_or_default();
+    say!("   session {}{rule}, {tokens} tokens{machine}", one_line(session, 64));
     pull.iter().chain(note).for_each(|line| say!("   {}", one_line(line, 200)));
 }
 

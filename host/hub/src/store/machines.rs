@@ -35,7 +35,7 @@ pub struct Machine {
     pub version: Option<String>,
     /// The name of its pool.
     pub pool: Option<String>,
-    /// How many approvals wait on it, or did when it left.
+    /// How many approvals wait on it. None can be answered while it is offline.
     pub waiting: i64,
 }
 
@@ -100,7 +100,7 @@ impl Store {
             seen: row.get(5),
             version: row.get(6),
             pool: row.get(7),
-            waiting: row.get(8),
+            waiting: if row.get(4) { row.get(8) } else { 0 },
         };
         Ok(self.rows(query, &[&person]).await?.iter().map(machine).collect())
     }

@@ -124,7 +124,9 @@ fn fire(tables: &Tables, schedule: Schedule, now: Timestamp, max_tokens: i64) ->
     };
     let last = last_ticket.map(|last| tickets::get(tables, last)).transpose()?;
     let last = last.filter(|last| matches!(last.state, TicketState::Queued | TicketState::Working));
-    let is_asking = last.as_ref().map_or(Ok(false), |last| approvals::is_waiting(tables, &last.session))?;
+    let is_asking = last
+        .as_ref()
+        .map_or(Ok(false), |last| approvals::is_waiting(tables, &last.session).map(|it| it || last.work.is_asking))?;
     match (events::add(tables, SCHEDULE, &message)?, last) {
         (None, _) => {}
         (Some(event), Some(last)) if !is_asking => {

@@ -22,9 +22,11 @@ const VERSION_3: &str = "
     CREATE TABLE requests (digest TEXT PRIMARY KEY, outcome TEXT NOT NULL, time INTEGER NOT NULL);
 ";
 
-/// For a pool's board: the machine that last worked on each ticket, and which pool's rows these are, up to which version.
+/// For a pool's board: the machine that last worked on each ticket and whether an approval waits there, and which pool's
+/// rows these are, up to which version.
 const VERSION_4: &str = "
     ALTER TABLE tickets ADD COLUMN machine TEXT;
+    ALTER TABLE tickets ADD COLUMN is_asking INTEGER NOT NULL DEFAULT 0;
     CREATE TABLE replica (pool TEXT NOT NULL, version INTEGER NOT NULL);
 ";
 

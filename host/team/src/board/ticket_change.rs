@@ -22,6 +22,8 @@ pub(crate) enum TicketChange<'a> {
     /// Its last task is settled, with this note.
     Settle(&'a str),
     AddTokens(i64),
+    /// For a pool's ticket, whether an approval waits on its machine.
+    Asking(bool),
     Base(&'a Base),
     Ending(Option<&'a Ending>),
     Followed(i64),
@@ -52,6 +54,7 @@ impl TicketChange<'_> {
                 ("ending = NULL, report = NULL, askers = '[]', note = ?2", "TRUE", params![id, *note])
             }
             Self::AddTokens(tokens) => ("tokens = tokens + ?2", "TRUE", params![id, *tokens]),
+            Self::Asking(is_asking) => ("is_asking = ?2", "is_asking != ?2", params![id, *is_asking]),
             Self::Base(base) => ("base = ?2", "TRUE", params![id, to_json(base)?]),
             Self::Ending(ending) => ("ending = ?2", "TRUE", params![id, to_json(ending)?]),
             Self::Followed(number) => ("followed = ?2", "TRUE", params![id, *number]),

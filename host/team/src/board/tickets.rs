@@ -74,6 +74,8 @@ pub(crate) struct Work {
     pub(crate) ending: Option<Ending>,
     /// Whether it is a pool's ticket that this machine's config has no terms for.
     pub(crate) is_foreign: bool,
+    /// Whether it is a pool's ticket whose worker waits for an approval, on whichever machine.
+    pub(crate) is_asking: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -157,8 +159,19 @@ impl Board {
         self.with(|tables| {
             let mut tickets = select(tables, "ORDER BY id DESC LIMIT ?", [i64::try_from(limit)?])?;
             let asking: Vec<_> = approvals::waiting(tables)?.into_iter().map(|approval| approval.session).collect();
-            for ticket in tickets.iter_mut().filter(|ticket| ticket.is_open() && asking.contains(&ticket.session)) {
+            for ticket in tickets
+                .iter_mut()
+                .filter(|ticket| ticket.work.is_asking || (ticket.is_open() && asking.contains(&ticket.session)))
+            {
                 ticket.status = "needs approval".to_owned();
+            }
+            let is_untaken = |ticket: &Ticket| ticket.source == SCHEDULE && ticket.state == TicketState::Queued;
+            for Ticket { note, folder, mandate, .. } in
+                tickets.iter_mut().filter(|it| tables.is_pooled && is_untaken(it))
+            {
+                let (folder, mode) = (folder.display(), mandate.mode);
+                *note =
+                    Some(format!("it waits for a machine that has {folder} in `pool_workspaces` and allows `{mode}`"));
             }
             Ok(tickets)
         })
@@ -238,6 +251,7 @@ fn read(tables: &Tables, row: &Row) -> Result<Ticket, Failure> {
             report: row.get("report")?,
             ending: json(row, "ending")?,
             is_foreign: false,
+            is_asking: row.get::<_, bool>("is_asking")? && row.get::<_, String>("state")? == "working",
             repository,
         },
         machine: row.get("machine")?,

@@ -15,7 +15,7 @@ use skillcell_agent::{AgentSettings, Ending, Event, OpenReason, Task};
 use skillcell_broker::{Fence, SessionOptions};
 use tokio_util::sync::CancellationToken;
 
-use crate::board::{SCHEDULE, TicketChange, mail, spending};
+use crate::board::{SCHEDULE, TicketChange, approvals, mail, spending};
 use crate::pool::WorkerFence;
 use crate::sessions::BackgroundSession;
 use crate::team::TICK;
@@ -145,6 +145,10 @@ impl Team {
         // Several tickets draw on a rule's budget at once.
         if !ticket.is_open() || (ticket.tokens < ticket.max_tokens && self.tokens_left(&ticket)?.is_none()) {
             cancel.cancel();
+        }
+        if self.copy.is_some() {
+            let is_asking = self.sessions.board.with(|tables| approvals::is_waiting(tables, &ticket.session))?;
+            self.board.change(id, TicketChange::Asking(is_asking))?;
         }
         let waiting = self.board.with(|tables| mail::waiting(tables, id))?;
         for (mail, text) in waiting.into_iter().filter(|_| !cancel.is_cancelled() && ticket.work.ending.is_none()) {

@@ -53,7 +53,7 @@ pub(in crate::api) async fn enrol(
     Json(enrolling): Json<Enrolling>,
 ) -> Result<Json<Enrolled>, Problem> {
     check_version(&headers)?;
-    let advice = "that code is wrong, used or too old; the hub's page and `skillcell hub enrol` show a new one";
+    let advice = "that code is wrong, used or too old, or is for pairing; the hub's page and `skillcell hub enrol` show a new one";
     api.hub.store.enrol(&enrolling).await?.map(Json).ok_or_else(|| Problem::new(StatusCode::FORBIDDEN, advice))
 }
 

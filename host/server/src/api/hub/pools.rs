@@ -75,7 +75,7 @@ pub(in crate::api) async fn hook(
 ) -> Result<Delivered, Problem> {
     let (head, body) = request.into_parts();
     let body = to_bytes(body, usize::MAX).await.unwrap_or_default();
-    let mut outcome = Err(Problem::new(StatusCode::SERVICE_UNAVAILABLE, "no machine of that pool is online"));
+    let mut outcome = Err(Problem::new(StatusCode::SERVICE_UNAVAILABLE, "no pool with that ID has a machine online"));
     for machine in api.hub.store.online_in(&pool).await? {
         outcome = api.exchange(&machine, &head, &body).await;
         if outcome.as_ref().is_ok_and(|response| response.status().is_success()) {

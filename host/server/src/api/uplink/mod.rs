@@ -16,6 +16,9 @@ const FIRST_WAIT: Duration = Duration::from_millis(200);
 const LONGEST_WAIT: Duration = Duration::from_secs(5);
 /// The wait after a refusal, which only a person can mend.
 const REFUSED_WAIT: Duration = Duration::from_secs(30);
+/// Two machines with one token take the link from each other, so each loses it again and again within this time.
+const SHORT_LIFE: Duration = Duration::from_secs(30);
+const COPIED_STATE: &str = "\n  if this machine's state was copied to another, enrol one of the two again with --code";
 
 impl Api {
     /// Serves through the hub, and no further than `cap`, until the API is told to stop.
@@ -27,6 +30,7 @@ impl Api {
 
     async fn keep_dialling(self: &Arc<Self>, Enrolment { hub, token, .. }: &Enrolment, uplink: &Uplink) {
         let (router, mut wait, mut last_warning) = (routes::relayed(self), FIRST_WAIT, None);
+        let mut short_links = 0;
         loop {
             let (exchanges, began) = (Arc::new(Exchanges::new(router.clone())), Instant::now());
             let failure =
@@ -38,11 +42,15 @@ impl Api {
                             last_warning = None;
                             tracing::info!("connected to {hub}");
                         };
-                        self.stay_attached(&link.0, uplink, on_attached).await
+                        let failure = self.stay_attached(&link.0, uplink, on_attached).await;
+                        short_links = if began.elapsed() < SHORT_LIFE { short_links + 1 } else { 0 };
+                        failure
                     }
                     Err(error) => error,
                 };
-            let warning = format!("not connected to {hub}: {failure}\n  this machine works on, and keeps trying");
+            let advice = if short_links > 2 { COPIED_STATE } else { "" };
+            let warning =
+                format!("not connected to {hub}: {failure}\n  this machine works on, and keeps trying{advice}");
             if last_warning.as_ref() != Some(&warning) {
                 tracing::warn!("{}", last_warning.insert(warning));
             }
