@@ -10,7 +10,7 @@ from measure import WrongAnswer
 from peers import Peers
 from report import Report
 from rig import ECHO, Rig
-from rows import calls, events, in_process, memory, native, scan, script, servers, sessions, shell, start
+from rows import calls, events, files, in_process, memory, native, scan, script, servers, sessions, shell, start
 
 ROWS = {
     "in-process": in_process.compare,
@@ -23,6 +23,7 @@ ROWS = {
     "servers": servers.compare,
     "commands": shell.commands,
     "idioms": shell.idioms,
+    "files": files.compare,
     "scan": scan.compare,
     "skills": start.growth,
     "results": calls.large_results,
@@ -31,7 +32,7 @@ ROWS = {
     "sessions": sessions.memory_by_round,
 }
 # These need neither the samples nor the peers.
-STANDALONE_ROWS = {"commands", "idioms", "servers"}
+STANDALONE_ROWS = {"commands", "files", "idioms", "servers"}
 
 
 def absolute(path: str) -> Path:

@@ -1,4 +1,4 @@
-"""Usage: dist.py BINARY TARGET FOLDER. Makes the release archive, and its checksum, in FOLDER."""
+"""Usage: dist.py BINARY TARGET FOLDER. Makes the release archive and the wheel, with their checksums, in FOLDER."""
 
 import hashlib
 import os
@@ -9,6 +9,7 @@ import tarfile
 from pathlib import Path
 
 import licences
+import python_wheel
 
 ROOT = Path(__file__).resolve().parent.parent
 COMPLETIONS = {
@@ -47,16 +48,20 @@ def main(binary: Path, target: str, folder: Path) -> None:
     tree = folder / f"skillcell-{version}-{target}"
     shutil.rmtree(tree, ignore_errors=True)
     put(tree / "bin/skillcell", binary.read_bytes(), 0o755)
+    runtimes = tree / "lib/skillcell/runtimes"
     for file in python_runtime(binary, folder / "state"):
-        put(tree / "lib/skillcell/runtimes" / file.name, file.read_bytes())
+        put(runtimes / file.name, file.read_bytes())
+    subprocess.run([binary, "precompile", runtimes, target], check=True)
+    for file in runtimes.iterdir():
+        file.chmod(0o644)
     for shell, path in COMPLETIONS.items():
         put(tree / "share" / path, subprocess.check_output([binary, "completions", shell]))
     (tree / "share/man/man1").mkdir(parents=True)
     subprocess.run([binary, "write-manual", tree / "share/man/man1"], check=True)
 
     documents = tree / "share/doc/skillcell"
-    pages = [ROOT / name for name in ["README.md", "CHANGELOG.md", "LICENSE"]]
-    for file in [*pages, *ROOT.glob("docs/*"), *ROOT.glob("samples/service/*")]:
+    pages = [*ROOT.glob("*.md"), ROOT / "LICENSE"]
+    for file in [*pages, *(file for file in ROOT.glob("docs/**/*") if file.is_file()), *ROOT.glob("samples/service/*")]:
         put(documents / file.relative_to(ROOT), file.read_bytes())
     put(documents / "THIRD-PARTY-LICENSES.txt", licences.text(ROOT, target).encode())
     put(documents / "RUST-LIBRARY-LICENSES.html", (licences.rust_documents() / "COPYRIGHT-library.html").read_bytes())
@@ -65,8 +70,9 @@ def main(binary: Path, target: str, folder: Path) -> None:
     archive = folder / f"{tree.name}.tar.gz"
     with tarfile.open(archive, "w:gz", compresslevel=6) as tar:
         tar.add(tree, tree.name, filter=anonymous)
-    put(folder / f"{archive.name}.sha256", checksums(folder, [archive]))
-    print(archive)
+    for file in [archive, python_wheel.build(tree, version, target, folder)]:
+        put(folder / f"{file.name}.sha256", checksums(folder, [file]))
+        print(file)
 
 
 if __name__ == "__main__":

@@ -143,3 +143,16 @@ fn move_and_delete_destroy_only_when_told_to() {
     world.call("files", "delete", json!({"path": "folder", "recursive": true})).ok();
     assert!(world.snapshot(".").is_empty());
 }
+
+#[test]
+fn search_that_runs_out_of_time_returns_what_it_has_and_says_so() {
+    let world = World::new();
+    world.write("a.txt", "found\n");
+    // Each link is the same large file, so the whole search would take minutes.
+    let large = world.write("many/0", "nothing of interest\n".repeat(5000));
+    (1..60_000).for_each(|number| std::fs::hard_link(&large, world.path(&format!("many/{number}"))).unwrap());
+    world.config("[limits]\ntimeout = '10s'");
+    let found = world.call("files", "search", json!({"pattern": "f.und"})).json();
+    assert_eq!((paths(&found["matches"]), &found["truncated"]), (vec!["a.txt"], &json!(true)));
+    assert!(found["out_of_time_at"].as_str().unwrap().starts_with("many/"), "{found}");
+}

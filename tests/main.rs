@@ -31,6 +31,7 @@ mod projects;
 mod published;
 mod publishing;
 mod released;
+mod releasing;
 mod reviewing;
 mod scanning;
 mod scripts;

@@ -325,3 +325,15 @@ fn planting_a_runtime_beside_the_program_is_denied() {
     Run::from(output).exits(3);
     assert!(!world.exists(planted));
 }
+
+#[test]
+fn a_folder_that_was_just_read_gives_no_way_past_a_gate_or_a_link() {
+    let world = World::new();
+    for file in ["open/first", "open/.env", "open/.ENV.", "../outside/first"] {
+        world.write(file, if file == "open/first" { "plain" } else { "made-up canary" });
+    }
+    world.link("open/link", &world.path("../outside/first"));
+    let line =
+        "cat open/first open/.env open/first open/.ENV. open/first open/link open/first open/../../outside/first";
+    world.call("shell", "run", json!({"command": line})).says("plaincat: open/link").never_shows("canary");
+}

@@ -29,7 +29,7 @@ fn header_seen(world: &World, skill: &str, server: &Server, url: &str) -> String
 fn the_environment_holds_a_placeholder_and_nothing_of_the_hosts() {
     let mut world = world(&Server::answering("ok"), "");
     world.environment.extend([("TOKEN".into(), CANARY.into()), ("OPENAI_API_KEY".into(), CANARY.into())]);
-    let expected = json!({"HOME": "/skillcell/home", "TMPDIR": "/skillcell/tmp", "PWD": world.root.join("work"), "TOKEN": PLACEHOLDER});
+    let expected = json!({"HOME": "/skillcell/home", "TMPDIR": "/skillcell/tmp", "PWD": world.root.join("work"), "TOKEN": PLACEHOLDER, "SKILLCELL_TIMEOUT_MS": "30000"});
     assert_eq!(world.probe("environment", json!({})).json(), expected);
 }
 

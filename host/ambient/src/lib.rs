@@ -5,9 +5,11 @@
 mod credentials;
 pub mod git;
 pub mod lock;
+mod memory;
 mod remove;
 mod replace;
 
+pub use memory::{cap_memory, forbid_core_file};
 pub use remove::{ScratchFolder, remove_abandoned, remove_tree};
 pub use replace::{Replacement, USERS_UMASK, inherit, is_rewritten_in_place};
 

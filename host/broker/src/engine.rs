@@ -81,7 +81,8 @@ impl WasmEngine {
         }
         // A call that was killed leaves its `$TMPDIR` behind, and a session that can be resumed its `/tmp`.
         skillcell_ambient::remove_abandoned(&self.home.scratch());
-        let sandbox = Sandbox::new(&self.home.cache, self.compiler.clone(), self.pooled_calls)?;
+        let sandbox =
+            Sandbox::new(&self.home.cache, Home::shipped_machine_code(), self.compiler.clone(), self.pooled_calls)?;
         Ok(self.sandbox.get_or_init(|| Arc::new(sandbox)))
     }
 

@@ -56,6 +56,6 @@ pub use session::{Session, SessionOptions};
 pub use skillcell_engine::{Content, Failure};
 pub use skillcell_mcp_client::Listing;
 pub use skillcell_native::{HELPER_ARGUMENT, Installed, OuterTerminal, Terminal, TerminalSize, serve_compartment};
-pub use skillcell_sandbox::{Channel, Console, serve_compile};
+pub use skillcell_sandbox::{Channel, Console, precompile, serve_compile};
 pub use stand_in::StandIn;
 pub use transfer::Transfer;

@@ -1,9 +1,9 @@
 //! Where Skillcell keeps its state.
 
 use std::env;
-use std::fs::DirBuilder;
+use std::fs::{DirBuilder, Metadata};
 use std::io::ErrorKind;
-use std::os::unix::fs::DirBuilderExt;
+use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
 
 use directories::{BaseDirs, ProjectDirs};
@@ -96,7 +96,23 @@ impl Home {
 
     /// The runtimes that came with the program, if it is from a release archive.
     pub fn shipped_runtimes() -> Option<PathBuf> {
-        Some(real(&real(&env::current_exe().ok()?).parent()?.parent()?.join("lib/skillcell/runtimes")))
+        Some(real(&shipped_beside(&real(&env::current_exe().ok()?))?))
+    }
+
+    /// The same folder, if the machine code in it may be run: only those who could replace the program may be able to
+    /// write there. A program in `/tmp/bin` must not run what another user has put into `/tmp/lib`.
+    pub fn shipped_machine_code() -> Option<PathBuf> {
+        let program = real(&env::current_exe().ok()?);
+        let (folder, owner) = (shipped_beside(&program)?, program.metadata().ok()?.uid());
+        let writing_group = |found: &Metadata| (found.mode() & 0o020 != 0).then(|| found.gid());
+        let trusted_group = writing_group(&program.parent()?.metadata().ok()?);
+        let is_trusted = |path: &Path| {
+            let (named, found) = (path.symlink_metadata().ok()?, path.metadata().ok()?);
+            let has_other_writers =
+                found.mode() & 0o002 != 0 || ![None, trusted_group].contains(&writing_group(&found));
+            Some(named.uid() == owner && found.uid() == owner && !has_other_writers)
+        };
+        folder.ancestors().take(3).all(|path| is_trusted(path) == Some(true)).then_some(folder.clone())
     }
 
     /// Every path that no skill may see.
@@ -108,6 +124,10 @@ impl Home {
             .chain(Self::shipped_runtimes())
             .collect()
     }
+}
+
+fn shipped_beside(program: &Path) -> Option<PathBuf> {
+    Some(program.parent()?.parent()?.join("lib/skillcell/runtimes"))
 }
 
 fn variable(name: &str) -> Option<PathBuf> {

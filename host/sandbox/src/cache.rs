@@ -14,28 +14,38 @@ use wasmtime::Engine;
 use wasmtime::component::Component;
 
 const LARGE_BYTES: u64 = 8 << 20;
+const OWN: &str = "cwasm";
+/// The ending of an entry that came with the program. A gate keeps skills from writing such a file anywhere.
+pub(crate) const SHIPPED: &str = "skillcell-code";
 
 pub(crate) struct Cache {
     folder: PathBuf,
+    /// The folder with the entries that came with the program, which are of Skillcell's own components.
+    shipped: Option<PathBuf>,
 }
 
 impl Cache {
     /// Each engine version, configuration and processor gets a folder of its own.
-    pub(crate) fn new(root: &Path, engine: &Engine) -> Self {
+    pub(crate) fn new(root: &Path, shipped: Option<PathBuf>, engine: &Engine) -> Self {
         let mut hasher = DefaultHasher::new();
         engine.precompile_compatibility_hash().hash(&mut hasher);
-        Self { folder: root.join(format!("{:016x}", hasher.finish())) }
+        Self { folder: root.join(format!("{:016x}", hasher.finish())), shipped }
     }
 
     /// The entry, unless it is missing, stale or damaged.
     pub(crate) fn get(&self, engine: &Engine, digest: &str) -> Option<Component> {
-        let (path, stamp_path) = (self.path(digest), self.path(digest).with_extension("stamp"));
+        let shipped = || self.read(engine, self.shipped.as_ref()?.join(digest).with_extension(SHIPPED), digest);
+        self.read(engine, self.path(digest), digest).or_else(shipped)
+    }
+
+    fn read(&self, engine: &Engine, path: PathBuf, digest: &str) -> Option<Component> {
+        let stamp_path = self.path(digest).with_extension("stamp");
         let stamp = stamp(&path);
         if stamp.is_none() || fs::read_to_string(&stamp_path).ok() != stamp {
             let file = File::open(&path).ok()?;
             check(&file, file.metadata().ok()?.len(), digest)?;
             if let Some(stamp) = stamp.filter(|_| file.sync_all().is_ok()) {
-                fs::write(stamp_path, stamp).ok();
+                self.create().and_then(|()| fs::write(stamp_path, stamp)).ok();
             }
         }
         // Nothing on a disk that is mounted `noexec` can be mapped as code.
@@ -48,22 +58,31 @@ impl Cache {
 
     /// Waits until no other process is compiling this component.
     pub(crate) async fn lock(&self, digest: &str) -> Option<File> {
-        DirBuilder::new().recursive(true).mode(0o700).create(&self.folder).ok()?;
-        skillcell_ambient::lock::when_free(File::create(self.path(digest).with_extension("lock")).ok()?).await.ok()
+        self.create().ok()?;
+        let path = self.path(digest).with_extension("lock");
+        skillcell_ambient::lock::when_free(File::create(path).ok()?).await.ok()
     }
 
     pub(crate) fn put(&self, digest: &str, code: &[u8]) -> io::Result<()> {
-        let mut entry = [code, digest.as_bytes()].concat();
-        entry.extend(crc32fast::hash(&entry).to_le_bytes());
-        let mut draft = tempfile::NamedTempFile::new_in(&self.folder)?;
-        draft.write_all(&entry)?;
-        draft.persist(self.path(digest))?;
-        Ok(())
+        write_entry(&self.folder, digest, OWN, code)
     }
 
     fn path(&self, digest: &str) -> PathBuf {
-        self.folder.join(digest).with_extension("cwasm")
+        self.folder.join(digest).with_extension(OWN)
     }
+
+    fn create(&self) -> io::Result<()> {
+        DirBuilder::new().recursive(true).mode(0o700).create(&self.folder)
+    }
+}
+
+pub(crate) fn write_entry(folder: &Path, digest: &str, ending: &str, code: &[u8]) -> io::Result<()> {
+    let mut entry = [code, digest.as_bytes()].concat();
+    entry.extend(crc32fast::hash(&entry).to_le_bytes());
+    let mut draft = tempfile::NamedTempFile::new_in(folder)?;
+    draft.write_all(&entry)?;
+    draft.persist(folder.join(digest).with_extension(ending))?;
+    Ok(())
 }
 
 /// `None` unless an entry is this component's, and passes its checksum. A small buffer spares a page fault for each page.
@@ -96,6 +115,6 @@ fn map(engine: &Engine, path: &Path) -> wasmtime::Result<Component> {
 #[allow(unsafe_code)]
 pub(crate) fn load(engine: &Engine, code: &[u8]) -> wasmtime::Result<Component> {
     // SAFETY: the bytes are the output of `Engine::precompile_component`, never a package's. The cache
-    // is private to the user and gated from guests, and its checksum rules out accidental damage.
+    // and the program's own folder of runtimes are gated from guests, and the checksum rules out accidental damage.
     unsafe { Component::deserialize(engine, code) }
 }

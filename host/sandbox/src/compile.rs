@@ -3,17 +3,17 @@
 
 use std::ffi::OsString;
 use std::io::{self, Read, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::time::Duration;
 
-use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+use sha2::{Digest, Sha256};
 use skillcell_policy::{Size, Span};
 use tokio::io::AsyncWriteExt;
 use tokio::process::Command;
 
-use crate::LoadError;
 use crate::sandbox::config;
+use crate::{LoadError, cache};
 
 /// The child process that compiles, and its caps.
 #[derive(Clone, Debug)]
@@ -70,12 +70,8 @@ pub fn serve_compile() -> io::Result<()> {
         std::process::exit(2);
     })?;
 
-    let cap = |resource, most: u64| {
-        let most = Some(getrlimit(resource).current.map_or(most, |current| current.min(most)));
-        setrlimit(resource, Rlimit { current: most, maximum: most })
-    };
-    cap(Resource::Core, 0)?;
-    cap(Resource::Data, memory)?;
+    skillcell_ambient::forbid_core_file()?;
+    skillcell_ambient::cap_memory(memory)?;
 
     let mut wasm = Vec::new();
     if io::stdin().read_to_end(&mut wasm).is_err() {
@@ -85,4 +81,25 @@ pub fn serve_compile() -> io::Result<()> {
     let code = wasmtime::Engine::new(&config()).and_then(|engine| engine.precompile_component(&wasm));
     io::stdout().write_all(&code.map_err(|error| io::Error::other(error.root_cause().to_string()))?)?;
     io::stdout().flush()
+}
+
+/// Compiles one of Skillcell's own components into `folder`, for a release's machines of the kind `target`. A machine
+/// that cannot run the code compiles the component for itself.
+#[allow(unsafe_code, reason = "wasmtime cannot check a compiler's flag when it is set")]
+pub fn precompile(wasm: &[u8], target: &str, folder: &Path) -> Result<(), LoadError> {
+    let compile = || {
+        let mut config = config();
+        if target.starts_with("x86_64") {
+            // SAFETY: wasmtime records the extensions in the code, and refuses to load it on a processor that lacks one.
+            unsafe { config.target(target)?.cranelift_flag_enable("x86-64-v3") };
+        }
+        let code = wasmtime::Engine::new(&config)?.precompile_component(wasm)?;
+        wasmtime::Result::<()>::Ok(cache::write_entry(
+            folder,
+            &hex::encode(Sha256::digest(wasm)),
+            cache::SHIPPED,
+            &code,
+        )?)
+    };
+    compile().map_err(|error| LoadError::Host(format!("{error:#}")))
 }

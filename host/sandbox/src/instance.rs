@@ -53,7 +53,10 @@ impl Instance {
             .env("PWD", &workspace)
             .env("HOME", skillcell_engine::HOME)
             .env("TMPDIR", skillcell_engine::TEMP);
-
+        if program.is_none() {
+            // So that a tool can stop in time, and return what it has.
+            wasi.env("SKILLCELL_TIMEOUT_MS", watch.grant.limits().timeout.0.as_millis().to_string());
+        }
         wasi.envs(&watch.variables);
         for (name, placeholder) in watch.grant.placeholders() {
             wasi.env(name.as_str(), placeholder);

@@ -22,7 +22,7 @@ mod script;
 mod stopwatch;
 mod ticker;
 
-pub use compile::{Compiler, serve_compile};
+pub use compile::{Compiler, precompile, serve_compile};
 pub use contract::checked_specs;
 pub use sandbox::{Image, LoadError, Program, Runtimes, Sandbox};
 pub use script::{Channel, Console, Script};

@@ -90,9 +90,15 @@ pub(crate) fn config() -> Config {
 }
 
 impl Sandbox {
-    /// A sandbox that keeps compiled code under `cache`. If the caller will never run more than `pooled_calls` at once,
+    /// A sandbox that keeps compiled code under `cache`, and also finds some in `shipped`.
+    /// If the caller will never run more than `pooled_calls` at once,
     /// room for those is reserved now, and each starts sooner.
-    pub fn new(cache: &Path, compiler: Compiler, pooled_calls: Option<u16>) -> Result<Self, LoadError> {
+    pub fn new(
+        cache: &Path,
+        shipped: Option<PathBuf>,
+        compiler: Compiler,
+        pooled_calls: Option<u16>,
+    ) -> Result<Self, LoadError> {
         let fail = |error: wasmtime::Error| LoadError::Host(format!("cannot start the sandbox: {error:#}"));
         // A limit on address space can refuse the pool.
         let pooled = pooled_calls
@@ -102,7 +108,7 @@ impl Sandbox {
             ticker: Ticker::start(engine.clone()).map_err(|error| fail(error.into()))?,
             sender: Arc::default(),
             linker: Instance::linker(&engine).map_err(fail)?,
-            cache: Cache::new(cache, &engine),
+            cache: Cache::new(cache, shipped, &engine),
             compiler,
             compiling: Stopwatch::default(),
             programs: Mutex::default(),
@@ -133,9 +139,12 @@ impl Sandbox {
     }
 
     pub(crate) async fn runtime(&self, image: &Image) -> Result<RuntimePre<Instance>, LoadError> {
-        let read = || match image {
-            Image::Embedded(_, wasm) => Ok(Cow::Borrowed(*wasm)),
-            Image::Stored(_, path) => std::fs::read(path).map(Cow::Owned),
+        let read = || {
+            tracing::info!(name: "progress", "compiling a part of the script runtimes for this machine, once");
+            match image {
+                Image::Embedded(_, wasm) => Ok(Cow::Borrowed(*wasm)),
+                Image::Stored(_, path) => std::fs::read(path).map(Cow::Owned),
+            }
         };
         self.load_as(&self.runtimes, image.digest(), read, RuntimePre::new).await
     }

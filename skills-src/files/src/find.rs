@@ -2,18 +2,17 @@
 
 use std::fs;
 use std::num::NonZeroUsize;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use globset::GlobBuilder;
 use regex::{Regex, RegexBuilder};
 use schemars::JsonSchema;
 use serde::Serialize;
 use skillcell_sdk::{Result, tool};
 use skillcell_text::Encoding;
-use walkdir::{DirEntry, WalkDir};
 
 use crate::at;
 use crate::text::Lines;
+use crate::walk::{Kind, Walk};
 
 const MAX_LINE_CHARS: usize = 400;
 const MAX_UNREADABLE: usize = 100;
@@ -21,8 +20,11 @@ const MAX_UNREADABLE: usize = 100;
 #[derive(Serialize, JsonSchema)]
 pub struct Listing {
     entries: Vec<Entry>,
-    /// Whether `limit` left some out.
+    /// Whether `limit` or the call's time limit left some out.
     truncated: bool,
+    /// If the time ran out, the first path that was not looked at. Try again with a narrower `path`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    out_of_time_at: Option<String>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -37,8 +39,11 @@ struct Entry {
 #[derive(Default, Serialize, JsonSchema)]
 pub struct Matches {
     matches: Vec<Match>,
-    /// Whether `limit` left some out.
+    /// Whether `limit` or the call's time limit left some out.
     truncated: bool,
+    /// If the time ran out, the first path that was not looked at. Try again with a narrower `path`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    out_of_time_at: Option<String>,
     /// The first 100 files and folders that could not be read to their end, and so may have more matches.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     unreadable: Vec<Unreadable>,
@@ -81,19 +86,21 @@ pub fn list(
         return Err(format!("{path} is not a folder; use `read`").into());
     }
     let is_deep = recursive || glob.as_ref().is_some_and(|glob| glob.contains('/'));
-    let describe = |entry: DirEntry| {
-        let kind = match entry.file_type() {
-            kind if kind.is_file() => "file",
-            kind if kind.is_dir() => "folder",
-            kind if kind.is_symlink() => "link",
+    let describe = |(path, kind): (PathBuf, Kind)| {
+        let bytes = (kind == Kind::RegularFile).then(|| fs::symlink_metadata(&path).ok()).flatten().map(|it| it.len());
+        let kind = match kind {
+            Kind::RegularFile => "file",
+            Kind::Directory => "folder",
+            Kind::SymbolicLink => "link",
             _ => "other",
         };
-        let bytes = entry.metadata().ok().filter(fs::Metadata::is_file).map(|metadata| metadata.len());
-        Entry { path: shown(entry.path()), kind, bytes }
+        Entry { path: shown(&path), kind, bytes }
     };
-    let found = walk(path, if is_deep { usize::MAX } else { 1 }, glob)?.flatten().filter(|entry| entry.depth() > 0);
+    let mut walk = Walk::new(path, is_deep, glob)?;
+    let found = walk.by_ref().filter_map(|(path, kind)| Some((path, kind.ok()?)));
     let (entries, truncated) = first(found.map(describe), limit.map_or(1000, usize::from));
-    Ok(Listing { entries, truncated })
+    let out_of_time_at = walk.stopped_at.as_deref().map(shown);
+    Ok(Listing { entries, truncated: truncated || out_of_time_at.is_some(), out_of_time_at })
 }
 
 /// Finds the lines that match a pattern in the text files under a folder, apart from `.git` and `node_modules`.
@@ -120,26 +127,22 @@ pub fn search(
     let pattern = if literal { regex::escape(&pattern) } else { pattern };
     let pattern = &RegexBuilder::new(&pattern).case_insensitive(ignore_case).build()?;
     let path = path.as_deref().unwrap_or(".");
-    fs::metadata(path).map_err(at(path))?;
-    let (mut found, limit) = (Matches::default(), limit.map_or(200, usize::from));
-    for entry in walk(path, usize::MAX, glob)? {
-        match entry {
-            Ok(entry) if entry.file_type().is_file() || (entry.depth() == 0 && entry.path().is_file()) => {
-                if let Err(error) = found.search(entry.path(), named, pattern, limit) {
-                    found.could_not_read(entry.path(), error.to_string());
-                }
-            }
-            Ok(_) => {}
-            Err(error) => {
-                let reason = error.io_error().map_or_else(|| error.to_string(), ToString::to_string);
-                found.could_not_read(error.path().unwrap_or(path.as_ref()), reason);
-            }
-        }
+    let start = fs::metadata(path).map_err(at(path))?;
+    let (mut found, limit, mut walk) =
+        (Matches::default(), limit.map_or(200, usize::from), Walk::new(path, true, glob)?);
+    let only_file = start.is_file().then(|| (path.into(), Ok(Kind::RegularFile)));
+    for (path, kind) in only_file.into_iter().chain(start.is_dir().then_some(&mut walk).into_iter().flatten()) {
+        let searched = kind.and_then(|kind| match kind {
+            Kind::RegularFile => found.search(&path, named, pattern, limit),
+            _ => Ok(()),
+        });
+        searched.unwrap_or_else(|error| found.could_not_read(&path, error.to_string()));
         if found.truncated {
             break;
         }
     }
-    Ok(found)
+    let out_of_time_at = walk.stopped_at.as_deref().map(shown);
+    Ok(Matches { truncated: found.truncated || out_of_time_at.is_some(), out_of_time_at, ..found })
 }
 
 impl Matches {
@@ -179,30 +182,6 @@ impl Matches {
             *self.more_unreadable.get_or_insert(0) += 1;
         }
     }
-}
-
-fn walk(root: &str, depth: usize, glob: Option<String>) -> Result<impl Iterator<Item = walkdir::Result<DirEntry>>> {
-    let glob = glob.map(|glob| if glob.contains('/') { glob } else { format!("**/{glob}") });
-    let glob =
-        glob.map(|glob| GlobBuilder::new(glob.trim_start_matches("./")).literal_separator(true).build()).transpose()?;
-    let glob = glob.map(|glob| glob.compile_matcher());
-    let mut entries = WalkDir::new(root).max_depth(depth).sort_by_file_name().into_iter();
-    let next = move || {
-        let entry = entries.next()?;
-        if let Ok(entry) = &entry
-            && entry.depth() > 0
-            && entry.file_type().is_dir()
-            && matches!(entry.file_name().to_str(), Some(".git" | "node_modules"))
-        {
-            entries.skip_current_dir();
-        }
-        Some(entry)
-    };
-    let is_wanted = move |entry: &DirEntry| {
-        let path = entry.path().strip_prefix(root).unwrap_or(entry.path());
-        entry.depth() == 0 || glob.as_ref().is_none_or(|glob| glob.is_match(path))
-    };
-    Ok(std::iter::from_fn(next).filter(move |entry| entry.as_ref().map_or(true, &is_wanted)))
 }
 
 /// The first `limit` items, and whether there were more.

@@ -6,6 +6,7 @@ mod read;
 mod splice;
 mod text;
 mod view;
+mod walk;
 
 skillcell_sdk::export!(
     read::read,

@@ -141,9 +141,11 @@ impl Hook for Observer {
         self.approve(&pending).await?;
         let is_fenced = pending.effect.is_external() && !self.is_to_provider(pending.effect);
         match &self.session.state.fence {
-            Some(fence) if is_fenced && !fence.holds().await => {
-                Err(self.deny(pending.effect, "another machine has taken this work over".to_owned(), None))
-            }
+            Some(fence) if is_fenced && !fence.holds().await => Err(self.deny(
+                pending.effect,
+                "this machine can no longer show that the work is still its own".to_owned(),
+                None,
+            )),
             _ => Ok(()),
         }
     }

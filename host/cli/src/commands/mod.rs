@@ -34,6 +34,7 @@ mod pack;
 mod package;
 mod pair;
 mod placement;
+mod precompile;
 mod publish;
 mod run;
 mod scan;
@@ -177,6 +178,8 @@ pub enum Command {
     Completions(completions::Completions),
     #[command(hide = true)]
     WriteManual { folder: std::path::PathBuf },
+    #[command(hide = true)]
+    Precompile { folder: std::path::PathBuf, target: String },
     #[command(name = COMPILE, hide = true)]
     Compile,
     #[command(name = skillcell_library::oci::REGISTRY_COMMAND, hide = true)]
@@ -244,6 +247,7 @@ impl Command {
             Self::Doctor(command) => block_on(command.run(&open_broker()?)),
             Self::Completions(command) => Ok(command.run()),
             Self::WriteManual { folder } => completions::write_manual(&folder),
+            Self::Precompile { folder, target } => precompile::run(&folder, &target),
             Self::Compile => {
                 Ok(skillcell_broker::serve_compile().inspect_err(|error| note!("{error}")).map_or(1, |()| 0))
             }

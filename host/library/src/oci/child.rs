@@ -7,7 +7,7 @@ use std::io::{self, BufRead, Read, Write};
 use std::os::unix::process::ExitStatusExt;
 use std::process::{Command, Stdio};
 
-use rustix::process::{Resource, Rlimit, Signal, getrlimit, setrlimit};
+use rustix::process::Signal;
 use serde::{Deserialize, Serialize};
 use skillcell_format::Size;
 
@@ -62,18 +62,13 @@ pub fn serve_registry() -> Result<(), String> {
     let reference = reference.parse::<Reference>().map_err(|error| error.to_string())?;
 
     // A core file would hold the password. A credential helper must not inherit the memory limit.
-    cap(Resource::Core, 0)?;
+    let unlimited = |error| format!("the registry client cannot be limited: {error}");
+    skillcell_ambient::forbid_core_file().map_err(unlimited)?;
     let login = credentials::find(&reference.for_client())?;
     let download = if let Job::Archive { size, .. } = job { size } else { 0 };
-    cap(Resource::Data, MEMORY.0 + upload.capacity() as u64 + download)?;
+    skillcell_ambient::cap_memory(MEMORY.0 + upload.capacity() as u64 + download).map_err(unlimited)?;
 
     let bytes = session::run(&reference, &login, job, upload)?;
     let mut output = io::stdout().lock();
     output.write_all(&bytes).and_then(|()| output.flush()).map_err(|error| error.to_string())
-}
-
-fn cap(resource: Resource, most: u64) -> Result<(), String> {
-    let most = Some(getrlimit(resource).current.map_or(most, |current| current.min(most)));
-    setrlimit(resource, Rlimit { current: most, maximum: most })
-        .map_err(|error| format!("the registry client cannot be limited: {error}"))
 }

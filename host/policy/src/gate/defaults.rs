@@ -33,6 +33,8 @@ pub(super) const TEMPLATES: &[&str] = &[".env*.example, .env*.sample, .env*.temp
 /// Readable, never writable.
 pub(super) const READ_ONLY: &[&str] = &[
     ".git, .gitconfig, .config/git",
+    // The machine code of another installation of Skillcell.
+    "*.skillcell-code",
     // Shell and session start-up.
     ".profile, .bashrc, .bash_profile, .bash_login, .bash_logout, .bash_aliases, .zshrc, .zshenv, .zprofile, .zlogin, .zlogout",
     ".kshrc, .cshrc, .tcshrc, .xinitrc, .xprofile, .config/fish, .config/nushell, .config/powershell, Microsoft.PowerShell_profile.ps1",

@@ -99,9 +99,10 @@ impl OpenFile {
         if let Some((files, path)) = self.users_file() {
             files.note_reread(&path, &self.file())?;
         }
-        let mut buffer = vec![0; length.min(CHUNK)];
-        let read = self.file().read_at(&mut buffer, offset)?;
-        buffer.truncate(read);
+        // Most files are far shorter than a chunk, so the buffer is not cleared first.
+        let mut buffer = Vec::with_capacity(length.min(CHUNK));
+        rustix::io::pread(&*self.file(), rustix::buffer::spare_capacity(&mut buffer), offset)?;
+        buffer.truncate(length);
         Ok(buffer)
     }
 

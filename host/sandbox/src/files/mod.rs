@@ -22,6 +22,7 @@ mod native;
 mod open;
 mod rename;
 mod resolve;
+mod shortcut;
 mod stage;
 mod wasi;
 
@@ -78,6 +79,7 @@ pub(crate) struct Files {
     mounts: Vec<(PathBuf, Zone)>,
     pub(crate) store: Option<Arc<Store>>,
     stage: Arc<Mutex<Stage>>,
+    shortcut: Arc<shortcut::Shortcut>,
     /// The paths whose times the hook has seen set. Setting them again is no new effect.
     touched: BTreeSet<PathBuf>,
     /// The bits that this instance's new files go without, besides those of the user's own mask.
@@ -97,7 +99,15 @@ impl Files {
             folders.private_temp(&watch.grant).map(|_| (skillcell_engine::SESSION_TEMP.into(), Zone::SessionTemp)),
         ];
         let mounts = mounts.into_iter().flatten().collect();
-        Self { watch, mounts, store, stage: Arc::default(), touched: BTreeSet::new(), umask: 0 }
+        Self {
+            watch,
+            mounts,
+            store,
+            stage: Arc::default(),
+            shortcut: Arc::default(),
+            touched: BTreeSet::new(),
+            umask: 0,
+        }
     }
 
     fn open_ambient(&self, zone: Zone) -> io::Result<Dir> {

@@ -34,7 +34,7 @@ pub(super) struct Place {
     pub(super) path: PathBuf,
     pub(super) zone: Zone,
     /// `None` in the folders that exist only to hold mounts.
-    folder: Option<Dir>,
+    pub(super) folder: Option<Dir>,
     /// `.` where the path ended on a folder that is already open.
     pub(super) name: OsString,
     pub(super) found: Found,
@@ -80,6 +80,9 @@ impl Files {
     /// Resolves `path` from the folder `base`. A link at the end is followed only if `follow`.
     pub(super) fn resolve(&self, base: &Path, path: &str, follow: bool, intent: Intent) -> FsResult<Place> {
         check_spelling(base, path)?;
+        if let Some(place) = self.by_shortcut(base, path, intent) {
+            return Ok(place);
+        }
         let mut must_be_folder = path.ends_with('/');
         let mut ahead: VecDeque<OsString> = names(base.as_os_str()).chain(names(path.as_ref())).collect();
         let mut here = PathBuf::from("/");
@@ -154,6 +157,9 @@ impl Files {
                     if intent == Intent::Read {
                         self.watch.hook.looked_at(&next);
                     }
+                }
+                if zone == Zone::Host && sight == Sight::Full && intent == Intent::Read {
+                    self.remember_folder(&here);
                 }
                 let found = metadata.map_or(Found::Nothing, |found| {
                     if sight == Sight::Full { Found::Entry(found) } else { Found::Passage }

@@ -90,10 +90,10 @@ impl Fence for WorkerFence {
         loop {
             // In a task of its own, since the worker's task may stop polling this one in order to wait for the same lock.
             let copy = self.copy.clone();
-            let is_sent = tokio::spawn(async move { copy.lock().await.flush().await.is_ok() }).await.unwrap_or(false);
+            let sent = tokio::spawn(async move { copy.lock().await.flush().await }).await;
             let holds = self.lease.holds().await;
-            if is_sent || !holds {
-                return holds;
+            if !holds || !matches!(&sent, Ok(Err(error)) if error.is_outage()) {
+                return holds && matches!(sent, Ok(Ok(())));
             }
             tokio::time::sleep(RETRY).await;
         }

@@ -22,7 +22,7 @@ const TIDY_INTERVAL: Duration = Duration::from_secs(600);
 struct Claims {
     /// When each ticket that could get a worker here was first seen to.
     noticed: HashMap<i64, Instant>,
-    /// A lease is kept for as long as its ticket has work, so also while its worker waits to try again.
+    /// A lease is kept while its ticket's worker runs, or waits to try again.
     held: HashMap<i64, Arc<Lease>>,
 }
 
@@ -64,8 +64,13 @@ impl Team {
         Claims { noticed, held }: &mut Claims,
     ) -> Result<()> {
         let steady = link.steady()?;
+        // A ticket that could start again, and has no room here, is left to the other machines.
         let (active, running) = (self.board.with(tickets::active)?, self.working.running());
-        let has_work = |id: &i64| running.contains(id) || active.iter().any(|it| it.id == *id && !it.work.is_foreign);
+        let waits_here = |id: &i64| {
+            let has_room = due.iter().any(|it| it.id == *id) || !self.working.is_due(id);
+            has_room && active.iter().any(|it| it.id == *id && !it.work.is_foreign)
+        };
+        let has_work = |id: &i64| running.contains(id) || waits_here(id);
         held.retain(|id, lease| has_work(id) && !lease.lost.is_cancelled());
         let (own, due): (Vec<_>, Vec<_>) = due.into_iter().partition(|ticket| held.contains_key(&ticket.id));
         if let Some(ticket) = own.first() {

@@ -141,6 +141,10 @@ impl Team {
     }
 
     fn attend(&self, id: i64, open: &BackgroundSession, cancel: &CancellationToken) -> Result<()> {
+        // A stop must count even if the log cannot be followed.
+        if !self.board.ticket(id)?.is_open() {
+            cancel.cancel();
+        }
         let ticket = self.follow(id)?;
         // Several tickets draw on a rule's budget at once.
         if !ticket.is_open() || (ticket.tokens < ticket.max_tokens && self.tokens_left(&ticket)?.is_none()) {
