@@ -95,7 +95,8 @@ fn tickets_session_in_a_version_1_database_does_not_resume_unbounded() {
         let (world, model) = (World::new(), trying(beyond_office()));
         let session = scheduled(&world, &model, &["--skill", "office"]);
         let downgrade = "import sqlite3, sys; sqlite3.connect(sys.argv[1]).executescript(\
-            'ALTER TABLE sessions DROP COLUMN bounds; DROP TABLE images; PRAGMA user_version = 1')";
+            'ALTER TABLE sessions DROP COLUMN bounds; ALTER TABLE sessions DROP COLUMN imported;'\
+            'DROP TABLE images; PRAGMA user_version = 1')";
         let path = world.path("../state/agent/sessions.db");
         assert!(Command::new("python3").args(["-c", downgrade, &path]).status().unwrap().success());
         is_ticket_lost.then(|| lose_the_tickets(&world));
