@@ -87,9 +87,9 @@ impl Team {
     }
 
     fn open_session(&self, ticket: &Ticket) -> Result<BackgroundSession> {
-        // The runner adds the ticket's mandate.
         let fence = self.board.lease().cloned().zip(self.copy.clone());
         let fence = fence.map(|(lease, copy)| Arc::new(WorkerFence { lease, copy }) as Arc<dyn Fence>);
+        // The runner adds the ticket's mandate.
         let options =
             SessionOptions { holds_private_data: ticket.source != SCHEDULE, fence, ..SessionOptions::default() };
         let is_new = self.sessions.setup.store.find_session(&ticket.session)?.is_none();

@@ -1,6 +1,6 @@
 //! Sends the hub the events of the sessions that it may see, and after an outage all that it has missed.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::time::{Duration, Instant};
 
 use skillcell_agent::SessionInfo;
@@ -60,8 +60,8 @@ impl Api {
 
 impl Mirror<'_> {
     async fn round(&mut self) -> Result<(), Error> {
-        let mut ids = self.api.sessions.live_sessions();
-        ids.extend(self.running.keys().cloned());
+        let ids: HashSet<_> =
+            self.api.sessions.live_sessions().into_iter().chain(self.running.keys().cloned()).collect();
         for id in ids {
             let found = block_in_place(|| self.api.store.find_session(&id))?;
             match found.filter(|session| self.is_shared(session)) {
@@ -84,7 +84,7 @@ impl Mirror<'_> {
     async fn scan(&mut self) -> Result<(), Error> {
         let all = block_in_place(|| self.api.store.sessions())?.into_iter().filter(|session| self.is_shared(session));
         let all: Vec<_> = all.collect();
-        let present: std::collections::HashSet<_> = all.iter().map(|session| &session.id).collect();
+        let present: HashSet<_> = all.iter().map(|session| &session.id).collect();
         let gone: Vec<_> = self.sent.keys().filter(|id| !present.contains(id)).cloned().collect();
         if !gone.is_empty() {
             self.uplink.ask::<()>(&ToHub::Forget(gone)).await?;
@@ -101,7 +101,7 @@ impl Mirror<'_> {
 
     /// A pool's sessions are sent by their workers, under their leases.
     fn is_shared(&self, session: &SessionInfo) -> bool {
-        self.api.sees(session) && !is_pooled(&session.id)
+        !is_pooled(&session.id) && self.api.sees(session)
     }
 
     fn is_behind(&self, session: &SessionInfo) -> bool {
