@@ -1,0 +1,2 @@
+echo run >> "$HOME/runs"
+echo "hello $(wc -l < "$HOME/runs")"

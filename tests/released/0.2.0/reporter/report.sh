@@ -1,0 +1,1 @@
+sh -c 'test -d /proc/self && echo "native in $REGION"'

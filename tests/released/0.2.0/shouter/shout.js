@@ -1,0 +1,3 @@
+import shout from 'made-up-shout';
+
+console.log(shout('hello'));

@@ -1,0 +1,4 @@
+echo "new a" > docs/a
+mv docs/b moved
+rm old
+echo more >> log
