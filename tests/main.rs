@@ -21,6 +21,7 @@ mod hub;
 mod installing;
 mod invoking;
 mod layout;
+mod letter_case;
 mod linking;
 mod logging;
 mod manners;

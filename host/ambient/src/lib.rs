@@ -4,11 +4,13 @@
 
 mod credentials;
 pub mod git;
+mod letter_case;
 pub mod lock;
 mod memory;
 mod remove;
 mod replace;
 
+pub use letter_case::ignores_case;
 pub use memory::{cap_memory, forbid_core_file};
 pub use remove::{ScratchFolder, remove_abandoned, remove_tree};
 pub use replace::{Replacement, USERS_UMASK, inherit, is_rewritten_in_place};

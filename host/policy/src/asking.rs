@@ -80,7 +80,9 @@ impl fmt::Display for Reason {
             }
             Self::Repeat => f.write_str("an earlier call was cut off with its outcome unknown, and this may repeat it"),
             Self::Network => f.write_str("with the network it could send the workspace to the hosts that you allow"),
-            Self::AgentAsks => f.write_str("the agent wants your leave; what it then does is still held to its grant"),
+            Self::AgentAsks => {
+                f.write_str("the agent asks for permission; what it then does is still held to its grant")
+            }
             Self::Mode(mode) => write!(f, "the mode `{mode}` asks before this"),
         }
     }

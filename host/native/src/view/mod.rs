@@ -213,6 +213,11 @@ impl Planner<'_> {
         if fs::read_dir(root).is_err() {
             return Ok(());
         }
+        // An overlay hides one spelling of a name, so `.ENV` would lead past it to `.env`.
+        if skillcell_ambient::ignores_case(root) {
+            let cause = "is on a disk that ignores letter case, where no file can be hidden from a native program";
+            return Err(io::Error::other(format!("{} {cause}; work in a folder on a Linux disk", root.display())));
+        }
         let gated_as = self.gated_as(root);
         let mut on_folder = |folder: &Path| {
             if is_writable {

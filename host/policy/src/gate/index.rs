@@ -1,6 +1,7 @@
 //! Quick questions about the gates that close a path, for a caller that walks whole trees.
 
 use std::collections::HashSet;
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use skillcell_format::wildcard_matches;
@@ -18,10 +19,13 @@ pub struct GateIndex {
 impl GateIndex {
     /// False if `path` is sure to be exactly as closed as its folder.
     pub fn catches(&self, path: &Path) -> bool {
-        path.file_name().map(|name| fold(&name.to_string_lossy())).is_none_or(|name| {
-            self.names.contains(&name)
-                || self.wildcards.iter().any(|wildcard| wildcard_matches(wildcard.as_bytes(), name.as_bytes()))
-        })
+        let Some(written) = path.file_name().map(OsStr::to_string_lossy) else { return true };
+        let name = fold(&written);
+        // The first letter rules out most wildcards.
+        let may_match =
+            |wildcard: &&String| wildcard.starts_with('*') || wildcard.bytes().next() == name.bytes().next();
+        self.names.contains(&*name)
+            || self.wildcards.iter().filter(may_match).any(|it| wildcard_matches(it.as_bytes(), name.as_bytes()))
     }
 }
 

@@ -1,5 +1,6 @@
 //! Matches a gate's pattern against a path, as the most forgiving file system would.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::ops::Range;
 use std::path::{Component, Path};
@@ -14,11 +15,16 @@ use skillcell_format::wildcard_matches;
 pub struct GatePattern {
     written: String,
     names: Vec<String>,
+    has_wildcard: bool,
 }
 
 impl GatePattern {
     pub(super) fn new(written: &str) -> Self {
-        Self { written: written.to_owned(), names: folded_names(Path::new(written)) }
+        Self {
+            written: written.to_owned(),
+            names: folded_names(Path::new(written)),
+            has_wildcard: written.contains('*'),
+        }
     }
 
     /// The pattern with a leading `~` replaced by the home folder.
@@ -41,9 +47,13 @@ impl GatePattern {
 
     /// Whether `names` end in its first names, short of the last.
     pub(super) fn goes_on_from(&self, names: &[String]) -> bool {
-        (1..self.names.len().min(names.len() + 1)).any(|count| {
-            let mut pairs = self.names.iter().zip(&names[names.len() - count..]);
-            pairs.all(|(own, name)| wildcard_matches(own.as_bytes(), name.as_bytes()))
+        (1..self.names.len().min(names.len() + 1)).any(|count| self.starts_with(&names[names.len() - count..]))
+    }
+
+    /// Whether its first names match these. Every path is held against every pattern, and few have a wildcard.
+    fn starts_with(&self, names: &[String]) -> bool {
+        self.names.iter().zip(names).all(|(own, name)| {
+            if self.has_wildcard { wildcard_matches(own.as_bytes(), name.as_bytes()) } else { own == name }
         })
     }
 
@@ -54,9 +64,7 @@ impl GatePattern {
             .windows(self.names.len().max(1))
             .enumerate()
             .take(starts)
-            .filter(|(_, run)| {
-                self.names.iter().zip(*run).all(|(own, name)| wildcard_matches(own.as_bytes(), name.as_bytes()))
-            })
+            .filter(|(_, run)| self.starts_with(run))
             .map(|(start, run)| start..start + run.len())
     }
 }
@@ -85,16 +93,17 @@ impl fmt::Display for GatePattern {
 pub(super) fn folded_names(path: &Path) -> Vec<String> {
     path.components()
         .filter(|part| matches!(part, Component::Normal(_)))
-        .map(|name| fold(&name.as_os_str().to_string_lossy()))
+        .map(|name| fold(&name.as_os_str().to_string_lossy()).into_owned())
         .collect()
 }
 
 /// One spelling for all that some file system takes as the same name: letter case (`ſ` is `s`), the code
 /// points that HFS+ skips, and the stream suffix and trailing dots and spaces that Windows drops.
-pub(super) fn fold(name: &str) -> String {
+pub(super) fn fold(name: &str) -> Cow<'_, str> {
     let name = name.split(':').next().unwrap_or(name).trim_end_matches(['.', ' ']);
     if name.is_ascii() {
-        return name.to_ascii_lowercase();
+        let has_capitals = name.bytes().any(|byte| byte.is_ascii_uppercase());
+        return if has_capitals { name.to_ascii_lowercase().into() } else { name.into() };
     }
     name.chars()
         .filter(

@@ -48,7 +48,7 @@ impl Files {
         let drafts = staged.clone().into_iter().filter(|(_, is_there)| *is_there);
         let drafts = drafts.map(|(name, _)| Ok(DirectoryEntry { type_: DescriptorType::RegularFile, name }));
         // Asking every gate about every entry would be most of the work of walking a tree.
-        let gate_index = (place.zone.sight(&grant, &place.path) == Sight::Full).then(|| grant.gate_index());
+        let gate_index = (place.zone.sight(&grant, &place.path) == Sight::Full).then(|| self.gate_index().clone());
         let visible = entries.into_iter().flatten().filter_map(move |entry| {
             let (name, file_type) = match entry.and_then(|entry| Ok((entry.file_name(), entry.file_type()?))) {
                 Ok(entry) => entry,

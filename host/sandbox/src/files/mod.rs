@@ -23,6 +23,7 @@ mod open;
 mod rename;
 mod resolve;
 mod shortcut;
+mod spelling;
 mod stage;
 mod wasi;
 
@@ -80,6 +81,7 @@ pub(crate) struct Files {
     pub(crate) store: Option<Arc<Store>>,
     stage: Arc<Mutex<Stage>>,
     shortcut: Arc<shortcut::Shortcut>,
+    spellings: Arc<spelling::Spellings>,
     /// The paths whose times the hook has seen set. Setting them again is no new effect.
     touched: BTreeSet<PathBuf>,
     /// The bits that this instance's new files go without, besides those of the user's own mask.
@@ -105,6 +107,7 @@ impl Files {
             store,
             stage: Arc::default(),
             shortcut: Arc::default(),
+            spellings: Arc::default(),
             touched: BTreeSet::new(),
             umask: 0,
         }

@@ -16,9 +16,12 @@ use super::stage::{OnDisk, Staged};
 use super::{Files, Zone};
 
 const AIMS_ELSEWHERE: &str = "a link that is moved can point elsewhere, and skills may not make links";
+const ONLY_CASE_DIFFERS: &str = "this disk takes both spellings for one name; move it to another name first";
 
 impl Files {
     pub(super) async fn rename(&mut self, from: (&Path, &str), to: (&Path, &str)) -> FsResult<()> {
+        let names = Path::new(from.1).file_name().zip(Path::new(to.1).file_name());
+        let is_new_name = names.is_some_and(|(old, new)| old != new);
         let from = self.resolve(from.0, from.1, false, Intent::Write)?;
         let to = self.resolve(to.0, to.1, false, Intent::Write)?;
         if !from.exists() {
@@ -31,6 +34,7 @@ impl Files {
             Found::Entry(found) if found.is_symlink() => return Err(self.forbid("move", &from.path, AIMS_ELSEWHERE)),
             _ if from.zone != to.zone => return Err(ErrorCode::CrossDevice.into()),
             _ if to.must_be_folder && !from.is_folder() => return Err(ErrorCode::NotDirectory.into()),
+            _ if from.path == to.path && is_new_name => return Err(self.forbid("move", &from.path, ONLY_CASE_DIFFERS)),
             _ if from.path == to.path => return Ok(()),
             _ => {}
         }

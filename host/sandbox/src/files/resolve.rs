@@ -99,6 +99,10 @@ impl Files {
             if levels.len() > MAX_DEPTH {
                 return Err(ErrorCode::NameTooLong.into());
             }
+            let name = match levels.last() {
+                Some((Zone::Host, Some(folder))) => self.spelling_in_use(&here, folder, name),
+                _ => name,
+            };
             let next = here.join(&name);
             if let Some(&(_, zone)) = self.mounts.iter().find(|(mount, _)| *mount == next) {
                 levels.push((zone, (zone != Zone::SessionTemp).then(|| self.open_ambient(zone)).transpose()?));

@@ -4,7 +4,7 @@
 //! on the way, so the answer is the one that a walk would give. Whatever is in doubt is left to the walk.
 
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use cap_std::fs::Dir;
 use parking_lot::Mutex;
@@ -15,17 +15,23 @@ use super::{Files, Zone};
 
 #[derive(Default)]
 pub(super) struct Shortcut {
-    /// One of the user's folders that is in full sight, and that has no mount below it.
+    /// One of the user's folders that is in full sight, minds letter case, and has no mount below it.
     folder: Mutex<Option<PathBuf>>,
-    gate_index: OnceLock<GateIndex>,
+    gate_index: OnceLock<Arc<GateIndex>>,
 }
 
 impl Files {
+    /// The grant's index of gates, which is made once for a call.
+    pub(super) fn gate_index(&self) -> &Arc<GateIndex> {
+        self.shortcut.gate_index.get_or_init(|| self.watch.grant.gate_index().into())
+    }
+
     /// Notes that a walk found something in full sight in this folder of the user's.
     pub(super) fn remember_folder(&self, folder: &Path) {
         let is_plain = || {
             self.mounts.iter().all(|(mount, _)| !mount.starts_with(folder))
                 && self.watch.grant.sight(folder) == Sight::Full
+                && !self.may_ignore_case(folder)
         };
         let mut known = self.shortcut.folder.lock();
         if known.as_deref() != Some(folder) && is_plain() {
@@ -42,7 +48,7 @@ impl Files {
             .lock()
             .clone()
             .filter(|_| intent == Intent::Read && !matches!(name, "" | "." | ".."))?;
-        let is_gated = || self.shortcut.gate_index.get_or_init(|| self.watch.grant.gate_index()).catches(name.as_ref());
+        let is_gated = || self.gate_index().catches(name.as_ref());
         if base.join(parent) != known || !self.stage.lock().changes.is_empty() || is_gated() {
             return None;
         }

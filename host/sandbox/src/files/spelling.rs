@@ -1,0 +1,91 @@
+//! Gives each file one path on a file system that ignores letter case.
+//!
+//! The grant, the stage and the undo journal all know a file by its path. So the walk replaces each name that the guest
+//! wrote with the spelling that is already in use, and that spelling is what it then decides on and opens.
+
+use std::collections::HashMap;
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+use cap_std::fs::Dir;
+use parking_lot::Mutex;
+use skillcell_ambient::ignores_case;
+use unicode_normalization::UnicodeNormalization;
+
+use super::Files;
+
+/// The most names that are remembered. Past that, folders are listed again.
+const MAX_REMEMBERED: usize = 100_000;
+
+#[derive(Default)]
+pub(super) struct Spellings {
+    /// The workspace and the granted folders, as far as they ignore case.
+    roots: OnceLock<Vec<PathBuf>>,
+    /// The spelling of each path that was seen, by its folder and its folded name. It spares a listing for each walk.
+    remembered: Mutex<HashMap<(PathBuf, String), OsString>>,
+}
+
+impl Files {
+    /// Whether one of the user's folders may take two spellings for one name.
+    pub(super) fn may_ignore_case(&self, folder: &Path) -> bool {
+        let roots = self
+            .spellings
+            .roots
+            .get_or_init(|| self.roots().filter(|root| ignores_case(root)).map(Into::into).collect());
+        roots.iter().any(|root| folder.starts_with(root))
+    }
+
+    /// The spelling of `name` in the user's folder `here`, which is open as `folder`. That is the grant's spelling,
+    /// or else that of a staged change, or else the disk's.
+    pub(super) fn spelling_in_use(&self, here: &Path, folder: &Dir, name: OsString) -> OsString {
+        if !self.may_ignore_case(here) {
+            return name;
+        }
+        let folded = fold(&name);
+        let staged = self.stage.lock().below(here);
+        let mut paths = self.roots().chain(staged.iter().map(PathBuf::as_path));
+        let known = paths.find_map(|path| path.strip_prefix(here).ok()?.iter().next().filter(|it| fold(it) == folded));
+        match known {
+            // A volume that minds case can be mounted below one that does not.
+            Some(known) if known == name || ignores_case(here) => known.to_owned(),
+            _ => self.spellings.on_disk(here, folder, name, folded),
+        }
+    }
+
+    fn roots(&self) -> impl Iterator<Item = &Path> {
+        let grant = &self.watch.grant;
+        [grant.workspace()].into_iter().chain(grant.writable().iter().chain(grant.readable()).map(PathBuf::as_path))
+    }
+}
+
+impl Spellings {
+    fn on_disk(&self, here: &Path, folder: &Dir, name: OsString, folded: String) -> OsString {
+        let (mut remembered, key) = (self.remembered.lock(), (here.to_owned(), folded));
+        if remembered.len() >= MAX_REMEMBERED {
+            remembered.clear();
+        }
+        let mut spelling = name.clone();
+        // A name that is absent is remembered too, since it is about to be created or will not be found again.
+        if remembered.get(&key) != Some(&name) && folder.symlink_metadata(&name).is_ok() {
+            let mut alike = Vec::new();
+            for listed in folder.entries().into_iter().flatten().flatten().map(|entry| entry.file_name()) {
+                let folded = fold(&listed);
+                alike.extend((folded == key.1).then(|| listed.clone()));
+                if remembered.len() < MAX_REMEMBERED {
+                    remembered.insert((here.to_owned(), folded), listed);
+                }
+            }
+            if !alike.contains(&name) {
+                spelling = alike.pop().unwrap_or(name);
+            }
+        }
+        remembered.insert(key, spelling.clone());
+        spelling
+    }
+}
+
+/// macOS also takes a letter with its accent, and the letter followed by the accent, for the same.
+fn fold(name: &OsStr) -> String {
+    name.to_string_lossy().nfd().flat_map(char::to_lowercase).collect()
+}
