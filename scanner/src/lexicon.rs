@@ -227,6 +227,11 @@ impl<K: Copy> Table<K> {
         matched.into_iter().flatten().map(|index| self.entries[index].0)
     }
 
+    /// Whether anything matches. That takes one pass over the text, and `find` takes one for each key.
+    pub(crate) fn is_in(&self, text: &[u8]) -> bool {
+        self.set.is_match(text)
+    }
+
     /// Each match in a long text, with its start and end.
     pub(crate) fn find<'a>(&'a self, text: &'a [u8]) -> impl Iterator<Item = (K, std::ops::Range<usize>)> {
         self.entries

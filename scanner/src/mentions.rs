@@ -9,6 +9,7 @@ use skillcell_format::{Language, Package, text};
 
 use crate::analysis::is_test;
 use crate::installed::{Installed, installed_in};
+use crate::needs::started_in;
 use crate::{InstallLine, Needs, PROGRAMS, Registry};
 
 pub(crate) fn compile(pattern: &str) -> Regex {
@@ -45,12 +46,23 @@ pub struct Mentions {
     pub names_requirements: bool,
     /// Whether the skill has a `package.json` at its top, which a bare `npm install` is then about.
     has_manifest: bool,
+    /// Whether only what a proposal of permissions needs is read. That leaves out `named_anywhere` and most `imports`.
+    is_brief: bool,
 }
 
 impl Mentions {
     /// Reads a package's instructions.
     pub fn of(package: &Package) -> Self {
-        let mut own = Self::default();
+        Self::read(package, false)
+    }
+
+    /// Reads as much as a scan needs, which spares parsing most code blocks a second time.
+    pub(crate) fn for_proposal(package: &Package) -> Self {
+        Self::read(package, true)
+    }
+
+    fn read(package: &Package, is_brief: bool) -> Self {
+        let mut own = Self { is_brief, ..Self::default() };
         let instructions = package.files().find(|(path, _)| path.eq_ignore_ascii_case("SKILL.md"));
         let instructions = instructions.map(|(_, bytes)| text::decode_lossy(bytes)).unwrap_or_default();
         let lower = instructions.to_lowercase();
@@ -68,7 +80,9 @@ impl Mentions {
             {
                 own.read_document(&content);
             }
-            own.named_anywhere.extend(installed_in(&content).map(Installed::into_package));
+            if !is_brief {
+                own.named_anywhere.extend(installed_in(&content).map(Installed::into_package));
+            }
             // A script that installs a tool for the whole machine then counts on that tool.
             if Language::of_script(path, bytes) == Some(Language::Shell) {
                 let tools = installed_in(&content).filter(|it| it.is_command && it.is_global);
@@ -123,9 +137,24 @@ impl Mentions {
         };
         self.note_packages(code);
         self.produces_files |= WRITES.is_match(code);
+        if self.is_brief && !self.must_parse(language, code) {
+            return self.note_commands(code, started_in(language, code));
+        }
         let needs = Needs::of_text(language, &code.replace("\n$ ", "\n"), |_| None);
         self.imports.extend(needs.imports.into_keys().map(|module| (language, module)));
         self.note_commands(code, needs.programs);
+    }
+
+    /// Whether parsing a block could change a proposal, which asks if Python imports anything, and which of the
+    /// well-known programs are started.
+    fn must_parse(&self, language: Language, code: &str) -> bool {
+        match language {
+            Language::Python => code.contains("import") && self.imports.iter().all(|(own, _)| *own != language),
+            Language::JavaScript => false,
+            Language::Shell => code
+                .split(|c: char| !c.is_ascii_alphanumeric() && !"_.+-".contains(c))
+                .any(|word| PROGRAMS.is_known(word) && !self.commands.contains(word)),
+        }
     }
 
     /// `npm install -g docx` asks for the package, and not for npm.

@@ -177,6 +177,12 @@ fn package_name(specifier: &str) -> &str {
         .map_or(specifier, |(end, _)| &specifier[..end])
 }
 
+/// The programs that Python or JavaScript starts by name. Those of a shell script are found by parsing it.
+pub(crate) fn started_in(language: Language, text: &str) -> Vec<String> {
+    let calls = (language != Language::Shell).then(|| STARTED.captures_iter(text.as_bytes()));
+    calls.into_iter().flatten().map(|found| String::from_utf8_lossy(&found[1]).into_owned()).collect()
+}
+
 /// What one file says itself.
 struct Own<'a> {
     path: &'a str,
@@ -190,17 +196,13 @@ struct Own<'a> {
 
 impl<'a> Own<'a> {
     fn read(path: &'a str, language: Language, text: &str) -> Self {
-        let started = STARTED
-            .captures_iter(text.as_bytes())
-            .filter(|_| language != Language::Shell)
-            .map(|found| String::from_utf8_lossy(&found[1]).into_owned());
         let mut own = Self {
             path,
             language,
             runs_itself: RUNS_ITSELF.is_match(text.as_bytes()),
             uses_system: language != Language::Shell && USES_SYSTEM.is_match(text.as_bytes()),
             imports: Vec::new(),
-            programs: started.collect(),
+            programs: started_in(language, text),
             functions: Vec::new(),
         };
         let grammar = match language {

@@ -28,7 +28,7 @@ pub(crate) fn requests(behaviours: &[Behaviour]) -> impl Iterator<Item = (&Behav
 
 pub(crate) fn propose(package: &Package, behaviours: &[Behaviour]) -> Manifest {
     let mut manifest = Manifest::default();
-    let mentions = Mentions::of(package);
+    let mentions = Mentions::for_proposal(package);
     if mentions.run_code() || package.files().any(|(path, bytes)| Language::of_script(path, bytes).is_some()) {
         manifest.permissions.read.push(PathRule::workspace());
     }

@@ -1,8 +1,9 @@
 //! What is known of the native programs that skills commonly start. The facts are in `programs.toml`.
 
 use std::collections::BTreeMap;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 
+use rustc_hash::FxHashSet;
 use serde::Deserialize;
 
 /// The table of well-known programs.
@@ -18,6 +19,8 @@ pub struct Programs {
     packages: BTreeMap<String, String>,
     started_by: BTreeMap<String, String>,
     pub(crate) services: BTreeMap<String, Service>,
+    #[serde(skip)]
+    known: OnceLock<FxHashSet<String>>,
 }
 
 #[derive(Debug, Deserialize)]
@@ -39,7 +42,8 @@ impl Programs {
 
     /// Whether this is the name of a well-known program that a compartment can hold.
     pub fn is_known(&self, program: &str) -> bool {
-        self.package_of(program).is_some() || lists(&self.unpackaged, program)
+        let all = || self.packages.values().chain([&self.unpackaged]).flat_map(|names| names.split(' '));
+        self.known.get_or_init(|| all().map(str::to_owned).collect()).contains(program)
     }
 
     /// Whether the program needs something that no compartment has.

@@ -1,10 +1,11 @@
 //! What a skill says that it is for, and whether that explains a host.
 
 use std::cell::OnceCell;
+use std::hash::BuildHasher;
 use std::sync::LazyLock;
 
 use regex::bytes::Regex;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use skillcell_format::Skill;
 
 use crate::address::is_under;
@@ -23,8 +24,8 @@ pub(crate) struct Purpose {
     pub(crate) summary: String,
     pub(crate) is_about_security: bool,
     instructions: String,
-    /// How often each word, and each pair of words joined, stands outside an address.
-    counts: OnceCell<FxHashMap<Vec<u8>, usize>>,
+    /// How often each word, and each pair of words joined, stands outside an address. The keys are their hashes.
+    counts: OnceCell<FxHashMap<u64, usize>>,
 }
 
 impl Purpose {
@@ -41,7 +42,9 @@ impl Purpose {
     /// Whether the skill says, in words, that it works with the service at this host. `name` is the host's own part, such
     /// as `acme` of `api.acme.com`.
     pub(crate) fn explains(&self, host: &str, name: &str) -> bool {
-        let is_named = |word: &str| self.counts().get(word.as_bytes()).is_some_and(|&count| count >= MENTIONS);
+        let is_named = |word: &str| {
+            self.counts().get(&FxBuildHasher.hash_one(word.as_bytes())).is_some_and(|&count| count >= MENTIONS)
+        };
         let joined = name.replace('-', "");
         let plain = String::from_utf8_lossy(&LEXICON.host_affix.replace_all(joined.as_bytes(), &b""[..])).into_owned();
         [joined, plain]
@@ -63,18 +66,19 @@ impl Purpose {
         }
     }
 
-    fn counts(&self) -> &FxHashMap<Vec<u8>, usize> {
+    fn counts(&self) -> &FxHashMap<u64, usize> {
         self.counts.get_or_init(|| {
             let mut counts = FxHashMap::default();
             for (text, weight) in [(&self.summary, MENTIONS), (&self.instructions, 1)] {
                 let text = ADDRESS.replace_all(text.as_bytes(), &b" "[..]);
-                let mut last: &[u8] = b"";
+                let mut pair = Vec::new();
                 for word in text.split(|byte| !byte.is_ascii_alphanumeric()).filter(|word| !word.is_empty()) {
-                    *counts.entry(word.to_vec()).or_default() += weight;
-                    if !last.is_empty() {
-                        *counts.entry([last, word].concat()).or_default() += weight;
+                    *counts.entry(FxBuildHasher.hash_one(word)).or_default() += weight;
+                    if !pair.is_empty() {
+                        pair.extend(word);
+                        *counts.entry(FxBuildHasher.hash_one(&pair[..])).or_default() += weight;
                     }
-                    last = word;
+                    word.clone_into(&mut pair);
                 }
             }
             counts

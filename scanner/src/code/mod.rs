@@ -266,5 +266,9 @@ impl<'w> Walker<'w, '_> {
 }
 
 fn children(node: Node<'_>) -> Vec<Node<'_>> {
-    node.named_children(&mut node.walk()).collect()
+    // Making a cursor costs more than finding a few children one by one.
+    match node.named_child_count() {
+        count @ 0..=2 => (0..count as u32).filter_map(|index| node.named_child(index)).collect(),
+        _ => node.named_children(&mut node.walk()).collect(),
+    }
 }

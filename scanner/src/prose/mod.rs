@@ -25,7 +25,9 @@ impl Analysis<'_> {
         let text = Text { site, original: text, words: &words, lines: Lines::of(text), sentences, surroundings };
         let known = self.behaviours.len();
         self.instructions(&text);
-        self.phrases(&text, &LEXICON.phrases);
+        if LEXICON.phrases.is_in(text.words) {
+            self.phrases(&text, &LEXICON.phrases);
+        }
         if self.behaviours[known..].iter().any(|it| matches!(it.kind, Kind::LinksTo | Kind::LinksToProgram)) {
             self.phrases(&text, &LEXICON.beside_links);
         }
