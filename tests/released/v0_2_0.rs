@@ -131,7 +131,8 @@ fn changes_that_0_2_0_made_are_undone() {
     assert_eq!(world.read("../user/work/notes.txt"), "earlier\n");
 
     assert_eq!(world.read(&format!("../user/{ticket}/cause.txt")), "A typo.\n");
-    run(&world, &format!("undo --workspace /home/user/{ticket}"));
+    run(&world, "undo --list --all").prints("call 5b70cae3189b  session pool-4e57819183ee  files in /home/user/");
+    run(&world, "undo pool-4e57819183ee");
     assert!(!world.exists(&format!("../user/{ticket}/cause.txt")));
 }
 

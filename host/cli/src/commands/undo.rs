@@ -102,10 +102,10 @@ impl Replay {
             return Ok(0);
         }
         for KeptCall { call, session, skill, workspace, effects, .. } in calls {
-            let place = workspace.as_ref().filter(|_| self.all).map(|folder| format!(" in {}", folder.display()));
+            let place = workspace.as_ref().filter(|_| self.all).map(|folder| folder.display().to_string());
+            let place = place.map(|folder| format!(" in {}", one_line(&folder, usize::MAX))).unwrap_or_default();
             let effects: Vec<_> = effects.iter().map(ToString::to_string).collect();
-            let (place, effects) =
-                (one_line(&place.unwrap_or_default(), usize::MAX), one_line(&effects.join("; "), 200));
+            let effects = one_line(&effects.join("; "), 200);
             say!("call {call}  session {session}  {skill}{place}: {effects}");
         }
         Ok(0)

@@ -72,6 +72,11 @@ pub(super) fn now() -> u64 {
     SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_micros().try_into().unwrap_or(u64::MAX)
 }
 
+/// Whether this part of a record's name has the form of a session's or a call's id.
+fn is_id(part: &str) -> bool {
+    part.len() == 12 && part.bytes().all(|byte| byte.is_ascii_hexdigit())
+}
+
 /// The name that a call's new file has in its folder until it is complete.
 pub fn spare_name(call: &str) -> String {
     format!(".skillcell-{call}.tmp")
@@ -130,10 +135,12 @@ impl UndoHistory {
     pub(super) fn records(&self) -> Result<Vec<RecordName>, Error> {
         let root = self.root();
         let parse = |name: &String| {
-            let mut parts = name.split('-');
-            let (micros, session, call) =
-                (parts.next()?.parse().ok()?, parts.next()?.to_owned(), parts.next()?.to_owned());
-            let mut sizes = parts.filter_map(|bytes| bytes.parse().ok());
+            let parts: Vec<_> = name.split('-').collect();
+            // A session's id can have a word before it, as in `pool-4e57819183ee`.
+            let has_word = matches!(parts[..], [_, word, id, call, ..] if !is_id(word) && is_id(id) && is_id(call));
+            let (session, rest) = parts[1..].split_at_checked(1 + usize::from(has_word))?;
+            let (micros, session, call) = (parts[0].parse().ok()?, session.join("-"), (*rest.first()?).to_owned());
+            let mut sizes = rest[1..].iter().filter_map(|bytes| bytes.parse().ok());
             let sizes = sizes.next().map(|bytes| (bytes, sizes.next().unwrap_or(0)));
             Some(RecordName { folder: root.join(name), micros, session, call, sizes })
         };
