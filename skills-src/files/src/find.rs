@@ -153,13 +153,13 @@ impl Matches {
         pattern: &Regex,
         limit: usize,
     ) -> std::io::Result<()> {
-        let Some(lines) = Lines::open(path, named)? else {
+        let Some(mut lines) = Lines::open(path, named)? else {
             *self.binary_files.get_or_insert(0) += 1;
             return Ok(());
         };
-        for (text, line) in lines.zip(1..) {
-            let text = text?;
-            let text = text.trim_end_matches('\n');
+        for line in 1.. {
+            let Some(text) = lines.next_borrowed().transpose()? else { break };
+            let text = text.strip_suffix("\r\n").or(text.strip_suffix('\n')).unwrap_or(text);
             let Some(start) = pattern.find(text).map(|found| found.start()) else {
                 continue;
             };

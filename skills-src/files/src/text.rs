@@ -62,19 +62,11 @@ impl Lines {
         Ok(size > 0)
     }
 
-    fn give(&mut self, end: usize) -> String {
-        let start = std::mem::replace(&mut self.given, end);
-        self.decoded[start..end].replace("\r\n", "\n")
-    }
-}
-
-impl Iterator for Lines {
-    type Item = io::Result<String>;
-
-    fn next(&mut self) -> Option<Self::Item> {
+    /// The next line as it is in the file, with its own ending. Unlike `next`, this copies nothing.
+    pub fn next_borrowed(&mut self) -> Option<io::Result<&str>> {
         let mut searched = self.given;
         loop {
-            if let Some(at) = self.decoded[searched..].find('\n') {
+            if let Some(at) = memchr::memchr(b'\n', &self.decoded.as_bytes()[searched..]) {
                 return Some(Ok(self.give(searched + at + 1)));
             }
             if let Some(ending) = &mut self.ending {
@@ -89,5 +81,17 @@ impl Iterator for Lines {
                 other => Some(other.map(drop)),
             };
         }
+    }
+
+    fn give(&mut self, end: usize) -> &str {
+        &self.decoded[std::mem::replace(&mut self.given, end)..end]
+    }
+}
+
+impl Iterator for Lines {
+    type Item = io::Result<String>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        Some(self.next_borrowed()?.map(|line| line.replace("\r\n", "\n")))
     }
 }

@@ -9,7 +9,7 @@ use serde_json::json;
 
 use crate::jobs::Jobs;
 use crate::modules::{self, Loader};
-use crate::{Invocation, native};
+use crate::{Invocation, native, string_search};
 
 /// About as deep as Node goes.
 const MAX_CALL_DEPTH: usize = 10_000;
@@ -37,6 +37,7 @@ fn boot(invocation: &Invocation) -> JsResult<JsValue> {
     limits.set_recursion_limit(MAX_CALL_DEPTH);
     limits.set_stack_size_limit(MAX_STACK_VALUES);
     limits.set_backtrace_limit(MAX_TRACE_FRAMES);
+    string_search::install(context)?;
 
     let Invocation { arguments, environment, folder } = invocation;
     // Node, too, replaces bytes that are not UTF-8.

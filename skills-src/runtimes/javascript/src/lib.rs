@@ -10,6 +10,7 @@ mod native;
 mod nested_arrows;
 mod resolution;
 mod source;
+mod string_search;
 mod zone;
 
 wit_bindgen::generate!({ path: "../../../wit", world: "runtime" });

@@ -1,6 +1,6 @@
 //! The parser's place in the script, and the smallest steps that it takes.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Read};
 use std::rc::Rc;
 
@@ -30,6 +30,8 @@ pub struct Parser {
     expanding: Vec<(Bytes, usize)>,
     /// The end of an alias's text that ends in a space. The word after it may be an alias too.
     pub(super) chained_alias: Option<usize>,
+    /// The places of each `((` that turned out to begin no arithmetic. Trying nested ones again takes exponential time.
+    pub(super) not_arithmetic: BTreeSet<usize>,
 }
 
 impl Parser {
@@ -42,6 +44,7 @@ impl Parser {
             aliases: Aliases::default(),
             expanding: Vec::new(),
             chained_alias: None,
+            not_arithmetic: BTreeSet::new(),
         }
     }
 
@@ -57,6 +60,7 @@ impl Parser {
 
     /// Adds text to be parsed.
     pub fn read_from(&mut self, source: &mut impl Read) -> io::Result<usize> {
+        self.not_arithmetic.clear();
         source.read_to_end(&mut self.text)
     }
 
@@ -139,6 +143,7 @@ impl Parser {
             if self.expanding.iter().any(|(active, _)| active == name) {
                 return;
             }
+            self.not_arithmetic.split_off(&at);
             self.text.splice(at..at + name.len(), text.iter().copied());
             self.expanding.iter_mut().for_each(|(_, end)| *end = (*end + text.len()).saturating_sub(name.len()));
             self.expanding.push((name.clone(), at + text.len()));

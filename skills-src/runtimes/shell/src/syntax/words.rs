@@ -132,13 +132,16 @@ impl Parser {
     /// Parses `((expression))`. It reads nothing of `((a) | b)`, which is a subshell in a subshell.
     pub(super) fn double_parentheses(&mut self) -> Option<Word> {
         let start = self.at;
-        if self.eat("((")
-            && let Ok(parts) = self.parts(&ARITHMETIC)
+        if self.not_arithmetic.contains(&start) || !self.eat("((") {
+            return None;
+        }
+        if let Ok(parts) = self.parts(&ARITHMETIC)
             && self.eat("))")
         {
             return Some(Word { parts, text: self.since(start) });
         }
         self.at = start;
+        self.not_arithmetic.insert(start);
         None
     }
 

@@ -1,4 +1,4 @@
-//! Fuzzes the parser that `$PARSER` names. None may panic, hang or break what its callers rely on.
+//! Fuzzes the host's parser that `$PARSER` names. None may panic, hang or break what its callers rely on.
 
 #![no_main]
 
@@ -75,6 +75,8 @@ fn archives(bytes: &[u8]) {
 fn scanner(bytes: &[u8]) {
     const NAMES: [&str; 7] = ["SKILL.md", "run.py", "run.sh", "run.js", "run.ts", "package.json", "run"];
     let package = package(&[(NAMES[bytes.len() % NAMES.len()], bytes)]);
+    skillcell_scanner::needs(&package);
+    skillcell_scanner::Mentions::of(&package);
     skillcell_scanner::scan(package);
 }
 
