@@ -8,7 +8,14 @@ export PATH := $(CARGO_TARGET_DIR)/programs/bin:$(PATH)
 
 WASM := wasm32-wasip2
 GUESTS := --manifest-path skills-src/Cargo.toml
-FOR_WASM := --locked --target $(WASM) --target-dir "$(SKILLCELL_GUEST_TARGET)"
+# These keep the builder's folders out of what is shipped. host/cli/build/guests.rs gives the components the same list.
+CARGO_HOME ?= $(HOME)/.cargo
+REMAPPED := ["--remap-path-prefix=$(HOME)=~", "--remap-path-prefix=$(CARGO_HOME)=/cargo", "--remap-path-prefix=$(CURDIR)=/skillcell"]
+FOR_WASM := --locked --target $(WASM) --target-dir "$(SKILLCELL_GUEST_TARGET)" --config 'target.$(WASM).rustflags = $(REMAPPED)'
+FOR_RELEASE := --locked --package skillcell --config 'build.rustflags = $(REMAPPED)'
+release bench bench-hub: export HOST_CFLAGS := -ffile-prefix-map=$(CARGO_HOME)=/cargo
+# The build script builds the components, and shows their progress on this descriptor.
+SHOWING_PROGRESS := SKILLCELL_PROGRESS_FD=9 9>&2
 TEST_TMP := $(CARGO_TARGET_DIR)/tmp
 LINTER := PYTHONPATH="$(CARGO_TARGET_DIR)/linters" python3 -m
 SAMPLES := echo word-count hostile/key-thief hostile/probe
@@ -18,7 +25,7 @@ BENCH := $(CARGO_TARGET_DIR)/bench
 HOST = $(shell rustc --print host-tuple)
 COVERAGE := inline-8bit-counters pc-table trace-compares level=4
 FUZZ_SECONDS ?= 600
-PARSERS ?= frontmatter rules archives scanner connectors
+PARSERS ?= frontmatter rules archives scanner connectors shell awk bc sed jq patch regex dates
 
 .PHONY: bench bench-hub bench-peers clients confined dist fuzz hub-demo jobs release demo test lint lint-scripts set-up-test set-up-lint set-up-hub build samples toolchain
 
@@ -46,7 +53,7 @@ lint: lint-scripts
 	cargo fmt $(GUESTS) --all --check
 	cargo fmt --manifest-path fuzz/Cargo.toml --check
 	rustfmt --edition 2024 --check host/author/templates/rust/src/lib.rs
-	cargo clippy --workspace --all-targets --locked -- --deny warnings
+	$(SHOWING_PROGRESS) cargo clippy --workspace --all-targets --locked -- --deny warnings
 	cargo clippy $(GUESTS) $(FOR_WASM) --workspace --all-targets -- --deny warnings
 	cargo clippy --manifest-path fuzz/Cargo.toml --locked -- --deny warnings
 	for workspace in . skills-src; do cargo deny --manifest-path $$workspace/Cargo.toml --locked check --config deny.toml licenses sources || exit; done
@@ -58,9 +65,9 @@ lint-scripts: set-up-lint
 	$(LINTER) mypy tests/clients
 	npm run --silent lint
 
-# With the tests' features too, so that the demo and the tests share one build.
+# `--workspace` gives the dependencies the features that they have in the tests, so that both share one build.
 build: toolchain
-	cargo build --workspace --all-targets --locked
+	$(SHOWING_PROGRESS) cargo build --workspace --bin skillcell --locked
 
 samples: toolchain
 	cargo build $(GUESTS) $(FOR_WASM) --release
@@ -72,16 +79,17 @@ toolchain:
 	@rustup target list --installed | grep -qx $(WASM) || rustup target add $(WASM)
 
 release: toolchain
-	cargo build --release --locked --package skillcell
+	$(SHOWING_PROGRESS) cargo build --release $(FOR_RELEASE)
 
 dist: release
 	python3 packaging/dist.py "$(RELEASE)" "$(HOST)" "$(CARGO_TARGET_DIR)/dist"
 
 # CORPUS is a folder of skills for the scanners' row. BENCH_FLAGS go to bench/run.py.
-bench: toolchain samples
-	cargo bench --locked --package skillcell --bench call --no-run
-	python3 bench/run.py --skillcell "$(RELEASE)" --peers "$(BENCH)/peers" --work "$(BENCH)/work" $(if $(CORPUS),--corpus "$(CORPUS)") $(BENCH_FLAGS) \
-		--in-process "$$(cargo bench --locked --package skillcell --bench call --no-run --message-format json | sed -n 's/.*"executable":"\([^"]*call-[^"]*\)".*/\1/p')"
+bench: samples dist
+	cargo bench $(FOR_RELEASE) --bench call --no-run
+	python3 bench/run.py --skillcell "$(RELEASE)" --released "$(CARGO_TARGET_DIR)/dist/$$("$(RELEASE)" --version | tr ' ' -)-$(HOST)/bin/skillcell" \
+		--peers "$(BENCH)/peers" --work "$(BENCH)/work" $(if $(CORPUS),--corpus "$(CORPUS)") $(BENCH_FLAGS) \
+		--in-process "$$(cargo bench $(FOR_RELEASE) --bench call --no-run --message-format json | sed -n 's/.*"executable":"\([^"]*call-[^"]*\)".*/\1/p')"
 
 # REPOSITORIES is a folder that holds anthropics/skills and obra/superpowers. JOBS_FLAGS go to tests/jobs/run.py.
 jobs: build
@@ -99,7 +107,7 @@ confined: build set-up-test
 
 # LOADS are pairs of a number of machines and of events a second.
 bench-hub: set-up-hub toolchain
-	python3 -B samples/hub/postgres.py cargo bench --locked --package skillcell --bench hub -- $(LOADS)
+	python3 -B samples/hub/postgres.py cargo bench $(FOR_RELEASE) --bench hub -- $(LOADS)
 
 bench-peers: toolchain
 	python3 bench/peers.py "$(BENCH)/peers"
@@ -107,4 +115,4 @@ bench-peers: toolchain
 fuzz:
 	RUSTFLAGS="-Cpasses=sancov-module $(COVERAGE:%=-Cllvm-args=-sanitizer-coverage-%)" \
 		cargo build --manifest-path fuzz/Cargo.toml --locked --release --target $(HOST) --target-dir "$(CARGO_TARGET_DIR)/fuzz"
-	fuzz/run "$(CARGO_TARGET_DIR)/fuzz/$(HOST)/release/fuzz" "$(CARGO_TARGET_DIR)/fuzz/corpus" $(FUZZ_SECONDS) $(PARSERS)
+	fuzz/run "$(CARGO_TARGET_DIR)/fuzz/$(HOST)/release" "$(CARGO_TARGET_DIR)/fuzz/corpus" $(FUZZ_SECONDS) $(PARSERS)

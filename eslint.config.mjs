@@ -5,7 +5,7 @@ import typescript from 'typescript-eslint';
 const RUNTIME = 'skills-src/runtimes/javascript/js/**/*.js';
 const CASES = 'tests/{confining,connectors,mcp,scripts/javascript}/**/*.{js,cjs,mjs,ts}';
 const ON_NODE = '{host/author,host/broker,skills-src/runtimes/javascript/locales}/**/*.mjs';
-const BENCH = 'bench/*.cjs';
+const BENCH = 'bench/**/*.{js,cjs}';
 const PAGE = 'host/server/page/*.js';
 const IN_BROWSER = 'tests/serving/{browser,stories/*}.mjs';
 

@@ -26,6 +26,7 @@ def emptied(folder: Path) -> Path:
 @dataclass(frozen=True)
 class Rig:
     binary: Path
+    released: Path | None
     in_process: Path | None
     peers: Peers
     work: Path

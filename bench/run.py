@@ -10,7 +10,22 @@ from measure import WrongAnswer
 from peers import Peers
 from report import Report
 from rig import ECHO, Rig
-from rows import calls, events, files, in_process, memory, native, scan, script, servers, sessions, shell, start
+from rows import (
+    calls,
+    compute,
+    events,
+    files,
+    first,
+    in_process,
+    memory,
+    native,
+    scan,
+    script,
+    servers,
+    sessions,
+    shell,
+    start,
+)
 
 ROWS = {
     "in-process": in_process.compare,
@@ -19,6 +34,8 @@ ROWS = {
     "start": start.to_tools_list,
     "memory": memory.compare,
     "exec": script.compare,
+    "compute": compute.compare,
+    "first": first.compare,
     "native": native.compare,
     "servers": servers.compare,
     "commands": shell.commands,
@@ -32,7 +49,7 @@ ROWS = {
     "sessions": sessions.memory_by_round,
 }
 # These need neither the samples nor the peers.
-STANDALONE_ROWS = {"commands", "files", "idioms", "servers"}
+STANDALONE_ROWS = {"commands", "compute", "files", "first", "idioms", "servers"}
 
 
 def absolute(path: str) -> Path:
@@ -42,6 +59,7 @@ def absolute(path: str) -> Path:
 def arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--skillcell", type=absolute, required=True, metavar="BIN", help="a release build")
+    parser.add_argument("--released", type=absolute, metavar="BIN", help="the program of an unpacked release archive")
     parser.add_argument("--in-process", type=absolute, metavar="BIN", help="the bench of the in-process call")
     parser.add_argument("--peers", type=absolute, required=True, metavar="FOLDER", help="where peers.py installed")
     parser.add_argument("--work", type=absolute, required=True, metavar="FOLDER", help="state, kept between runs")
@@ -63,7 +81,8 @@ def arguments() -> argparse.Namespace:
 
 def main() -> int:
     args = arguments()
-    rig = Rig(args.skillcell, args.in_process, Peers(args.peers), args.work, args.corpus, args.quick, args.rounds)
+    peers = Peers(args.peers)
+    rig = Rig(args.skillcell, args.released, args.in_process, peers, args.work, args.corpus, args.quick, args.rounds)
     rig.prepare()
     print(machine.describe(rig), end="\n\n", flush=True)
     report, failed = Report(), False

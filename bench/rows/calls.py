@@ -21,7 +21,7 @@ def latency(rig: Rig, report: Report) -> None:
         turns = interleave({side: partial(turn, client) for side, client in clients.items()}, rig.size(100, 3), 2)
     for rank in [50, 99]:
         seconds = {side: percentile(list(chain(*samples)), rank) for side, samples in turns.items()}
-        report.compare(f"MCP stdio echo, p{rank}", seconds[OURS], ACT, seconds.get(ACT), 1)
+        report.compare(f"MCP stdio echo, p{rank}", seconds[OURS], ACT, seconds.get(ACT), 1.2)
 
 
 def large_results(rig: Rig, report: Report) -> None:

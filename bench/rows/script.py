@@ -18,6 +18,7 @@ print(json.dumps({"words": len(re.findall(r"\w+", text))}))
 """,
     "no imports": """print('{"words": %d}' % len(open("notes.txt").read().split()))\n""",
 }
+NATIVE_TARGETS = {"five imports": 0.5, "no imports": 1.2}
 ANSWER = '{"words": 300}'
 NO_NETWORK: dict[str, dict[str, list[str]]] = {
     "network": {"allowedDomains": [], "deniedDomains": []},
@@ -27,10 +28,10 @@ NO_NETWORK: dict[str, dict[str, list[str]]] = {
 
 def compare(rig: Rig, report: Report) -> None:
     for kind, script in SCRIPTS.items():
-        _compare(rig, report, f"`exec` of Python, {kind}", script)
+        _compare(rig, report, f"`exec` of Python, {kind}", script, NATIVE_TARGETS[kind])
 
 
-def _compare(rig: Rig, report: Report, work: str, script: str) -> None:
+def _compare(rig: Rig, report: Report, work: str, script: str, native_target: float) -> None:
     skill = emptied(rig.work / "count")
     (skill / "SKILL.md").write_text("Counts words.")
     (skill / "count.py").write_text(script)
@@ -46,7 +47,7 @@ def _compare(rig: Rig, report: Report, work: str, script: str) -> None:
     srt = partial(rig.command, rig.peers.node, rig.peers.srt, NODE_COMPILE_CACHE=str(rig.work / "node-cache"))
     confined = {f"{name} under `srt`": srt("--settings", settings, *argv) for name, argv in natives.items()}
 
-    for peers, present, rounds, target in [(alone, True, 100, 0.5), (confined, rig.peers.has_srt(), 15, 0.1)]:
+    for peers, present, rounds, target in [(alone, True, 100, native_target), (confined, rig.peers.has_srt(), 15, 0.1)]:
         commands = {"ours": ours} | (peers if present else {})
         sides = {name: partial(command.time, ANSWER) for name, command in commands.items()}
         seconds = medians(sides, rig.size(rounds, 2))

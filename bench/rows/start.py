@@ -17,7 +17,7 @@ def one_shot(rig: Rig, report: Report) -> None:
     if rig.peers.has_act():
         sides[ACT] = partial(rig.act("call", "echo", *ARGUMENTS).time, TEXT)
     seconds = medians(sides, rig.size(100, 5), warm_up=3)
-    report.compare("one-shot `call`, warm cache", seconds[OURS], "`act call`", seconds.get(ACT), 0.5)
+    report.compare("one-shot `call`, warm cache", seconds[OURS], "`act call`", seconds.get(ACT), 0.35)
 
 
 def to_tools_list(rig: Rig, report: Report) -> None:

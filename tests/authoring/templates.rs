@@ -75,6 +75,11 @@ fn rust_goes_from_new_to_a_call() {
     assert_counts(&world);
 
     let folder = world.path("../sources/tally");
+    let component = String::from_utf8_lossy(&std::fs::read(format!("{folder}/skill.wasm")).unwrap()).into_owned();
+    assert!(component.contains("/cargo/registry/"), "its panic messages name the sources of its dependencies");
+    assert!(
+        !component.contains(&format!("{}/registry/", world.environment["CARGO_HOME"])) && !component.contains(&folder)
+    );
     let mut cargo = Command::new("cargo");
     cargo.args(["test", "--release"]).current_dir(&folder).env_clear().envs(&world.environment);
     Run::from(cargo.output().unwrap()).ok().prints("1 passed").never_shows("warning");

@@ -1,10 +1,10 @@
 //! Compiles a skill that is written in Rust. Cargo runs natively, with the author's own rights.
 
-use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::SystemTime;
+use std::{env, fs};
 
 use serde_json::Value;
 use skillcell_format::{MANIFEST_FILE, Manifest, text};
@@ -50,7 +50,9 @@ impl Crate {
             return Err(Error::Toolchain(advice));
         }
         let format = "--message-format=json-render-diagnostics";
-        let messages = self.run("cargo", &["build", "--release", "--lib", "--target", TARGET, format])?;
+        let remapping = format!("build.rustflags = {}", Value::from(self.remapping_flags()));
+        let arguments = ["build", "--release", "--lib", "--target", TARGET, format, "--config", &remapping];
+        let messages = self.run("cargo", &arguments)?;
         let manifest = self.folder.join("Cargo.toml");
         let built = messages
             .lines()
@@ -61,7 +63,29 @@ impl Crate {
             .ok_or_else(|| {
                 Error::at(&manifest, "it makes no component; put `crate-type = [\"cdylib\"]` under [lib]")
             })?;
-        write(&self.component, &fs::read(&built).map_err(|error| Error::at(&built, error))?)
+        let component = fs::read(&built).map_err(|error| Error::at(&built, error))?;
+        let is_named = |home: &PathBuf| {
+            home.parent().is_some() && String::from_utf8_lossy(&component).contains(&*home.join("").to_string_lossy())
+        };
+        if let Some(home) = env::home_dir().filter(is_named) {
+            tracing::warn!(
+                "the component holds the path {0}, which anyone who installs it can read\n  \
+                 if you set your own rustflags, add to them: --remap-path-prefix={0}=~",
+                home.display()
+            );
+        }
+        write(&self.component, &component)
+    }
+
+    /// Keeps the author's folders out of the component's panic messages. Cargo adds these flags to the author's
+    /// `build.rustflags`, and drops both if the author has set flags for the target or in `RUSTFLAGS`.
+    fn remapping_flags(&self) -> Vec<String> {
+        let (home, cargo_home) = (env::home_dir(), env::var_os("CARGO_HOME").map(PathBuf::from));
+        let rustup_home = env::var_os("RUSTUP_HOME").map(PathBuf::from);
+        [(home, "~"), (cargo_home, "/cargo"), (rustup_home, "/rustup"), (Some(self.folder.clone()), "/skill")]
+            .into_iter()
+            .filter_map(|(folder, name)| Some(format!("--remap-path-prefix={}={name}", folder?.display())))
+            .collect()
     }
 
     /// Whether `Cargo.toml` or a file under `src` has changed since the component was written.

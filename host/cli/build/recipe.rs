@@ -41,7 +41,7 @@ fn gather(folder: &Path, prefix: &str, files: &mut BTreeMap<String, PathBuf>) ->
 
 /// WASI's own WIT, from the crate that the SDK uses.
 fn wasi_wit(root: &Path) -> Result<PathBuf> {
-    let output = cargo(&root.join("skills-src"))?
+    let output = cargo(&root.join("skills-src"))
         .args(["metadata", "--locked", "--format-version=1", "--filter-platform", TARGET])
         .output()?;
     let metadata: serde_json::Value =

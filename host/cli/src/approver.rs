@@ -70,7 +70,7 @@ async fn put(question: &Question<'_>) -> Answer {
         match question.scopes().iter().find(|scope| choice(scope).0 == key) {
             Some(scope) => return Answer::Allow(*scope),
             None if key == "w" => details.iter().for_each(|line| note!("  | {line}")),
-            None => {}
+            None => note!("  `{key}` is not one of the answers"),
         }
     }
 }

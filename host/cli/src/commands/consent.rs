@@ -240,12 +240,11 @@ fn show_request(candidate: &Candidate) {
     asked.extend(record.connector.as_ref().map(|definition| {
         format!("connect to {}, once you run `skillcell connector add {}`", definition.base_url, record.name)
     }));
-    let heading = if candidate.declares_permissions() {
-        "It asks to:"
-    } else {
-        "It declares no permissions. From its files, it needs to:"
-    };
-    note!("{}", section(heading, &asked, "do nothing outside its sandbox"));
+    match (candidate.declares_permissions(), asked.is_empty()) {
+        (true, _) => note!("{}", section("It asks to:", &asked, "do nothing outside its sandbox")),
+        (false, true) => note!("It declares no permissions, and its files show no need for any."),
+        (false, false) => note!("{}", section("It declares no permissions. From its files, it needs to:", &asked, "")),
+    }
 }
 
 fn show_difference(record: &Record, difference: &Difference, most_diff_lines: usize) {

@@ -119,7 +119,7 @@ impl Sync {
                 || !granted.without(&held).is_empty()
             {
                 note!(
-                    "warning: only its files are; its source or its grant differs, and was kept\n  to see them: skillcell show {name}"
+                    "warning: the files of {name} are as locked, but its source or its grant differs from the lockfile, and was kept\n  to see them: skillcell show {name}"
                 );
             }
             return Ok(());

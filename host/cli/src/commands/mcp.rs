@@ -29,7 +29,7 @@ pub struct Mcp {
     /// A host that requests may reach unasked (repeatable)
     #[arg(long, value_name = "RULE")]
     allow_net: Vec<NetRule>,
-    /// Give clients the instructions of this skill, though it was installed past a block (repeatable)
+    /// Offer clients this skill, with its instructions and tools, though it was installed past a block (repeatable)
     #[arg(long, value_name = "SKILL")]
     enable_forced: Vec<SkillName>,
     /// Serve HTTP on this port or loopback address, in place of the standard streams

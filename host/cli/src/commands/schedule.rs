@@ -65,7 +65,7 @@ pub struct Add {
     /// Requests that it may send, besides its connectors' (repeatable)
     #[arg(long, value_name = "RULE")]
     allow_net: Vec<NetRule>,
-    /// Let it start native commands, without the network
+    /// Let it start its skills' native programs, and `host_command` without the network
     #[arg(long)]
     allow_commands: bool,
     /// Another agent that does the work, confined, in place of the model
