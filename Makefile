@@ -10,10 +10,10 @@ WASM := wasm32-wasip2
 GUESTS := --manifest-path skills-src/Cargo.toml
 # These keep the builder's folders out of what is shipped. host/cli/build/guests.rs gives the components the same list.
 CARGO_HOME ?= $(HOME)/.cargo
-REMAPPED := ["--remap-path-prefix=$(HOME)=~", "--remap-path-prefix=$(CARGO_HOME)=/cargo", "--remap-path-prefix=$(CURDIR)=/skillcell"]
+REMAPPED := $(subst ','\'',["--remap-path-prefix=$(HOME)=~", "--remap-path-prefix=$(CARGO_HOME)=/cargo", "--remap-path-prefix=$(CURDIR)=/skillcell"])
 FOR_WASM := --locked --target $(WASM) --target-dir "$(SKILLCELL_GUEST_TARGET)" --config 'target.$(WASM).rustflags = $(REMAPPED)'
 FOR_RELEASE := --locked --package skillcell --config 'build.rustflags = $(REMAPPED)'
-release bench bench-hub: export HOST_CFLAGS := -ffile-prefix-map=$(CARGO_HOME)=/cargo
+release bench bench-hub: export HOST_CFLAGS := $(if $(word 2,$(CARGO_HOME)),,-ffile-prefix-map=$(CARGO_HOME)=/cargo)
 # The build script builds the components, and shows their progress on this descriptor.
 SHOWING_PROGRESS := SKILLCELL_PROGRESS_FD=9 9>&2
 TEST_TMP := $(CARGO_TARGET_DIR)/tmp

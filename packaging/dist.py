@@ -38,12 +38,21 @@ def python_runtime(binary: Path, state: Path) -> list[Path]:
     return sorted((state / "runtimes").glob("python-*"))
 
 
+def refuse_own_paths(binary: Path) -> None:
+    """The Makefile's flags keep the builder's folders out of the program. Cargo drops them if RUSTFLAGS is set."""
+    content, home = binary.read_bytes(), Path.home()
+    for folder in [os.environ.get("CARGO_HOME", home / ".cargo"), home / ".rustup", ROOT / "host", ROOT / "sdk"]:
+        if os.fsencode(f"{folder}/") in content:
+            sys.exit(f"error: {binary} holds the path {folder}\n  to keep it out: unset RUSTFLAGS, and build it again")
+
+
 def anonymous(member: tarfile.TarInfo) -> tarfile.TarInfo:
     member.uid, member.gid, member.uname, member.gname = 0, 0, "", ""
     return member
 
 
 def main(binary: Path, target: str, folder: Path) -> None:
+    refuse_own_paths(binary)
     version = subprocess.check_output([binary, "--version"], text=True).split()[1]
     tree = folder / f"skillcell-{version}-{target}"
     shutil.rmtree(tree, ignore_errors=True)

@@ -1,6 +1,6 @@
 //! A workspace whose names ignore their letter case, as on macOS and on Windows' drives under WSL.
 //!
-//! Making such a file system takes root on Linux, so these run only when they are asked for. docs/install.md says how.
+//! Making such a file system takes root on Linux, so most of these run only when they are asked for. docs/install.md says how.
 
 use serde_json::json;
 
@@ -76,4 +76,14 @@ fn hidden_file_is_not_read_under_another_spelling_by_either_engine() {
     if cfg!(target_os = "linux") {
         native.says("ignores letter case");
     }
+}
+
+#[test]
+fn target_of_a_gated_link_is_gated_in_any_letter_case() {
+    let world = World::new();
+    world.write("secrets.txt", "made-up-canary");
+    world.link(".env", "secrets.txt");
+    // Where case matters, this is another file. It stands for the same one on a disk that ignores case.
+    world.write("SECRETS.txt", "made-up-canary");
+    world.call("files", "read", json!({"path": "SECRETS.txt"})).fails().never_shows("made-up-canary");
 }

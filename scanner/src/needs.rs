@@ -178,7 +178,7 @@ fn package_name(specifier: &str) -> &str {
 }
 
 /// The programs that Python or JavaScript starts by name. Those of a shell script are found by parsing it.
-pub(crate) fn started_in(language: Language, text: &str) -> Vec<String> {
+pub(crate) fn started_in(language: Language, text: &str) -> BTreeSet<String> {
     let calls = (language != Language::Shell).then(|| STARTED.captures_iter(text.as_bytes()));
     calls.into_iter().flatten().map(|found| String::from_utf8_lossy(&found[1]).into_owned()).collect()
 }
@@ -202,7 +202,7 @@ impl<'a> Own<'a> {
             runs_itself: RUNS_ITSELF.is_match(text.as_bytes()),
             uses_system: language != Language::Shell && USES_SYSTEM.is_match(text.as_bytes()),
             imports: Vec::new(),
-            programs: started_in(language, text),
+            programs: Vec::from_iter(started_in(language, text)),
             functions: Vec::new(),
         };
         let grammar = match language {

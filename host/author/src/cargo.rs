@@ -12,6 +12,7 @@ use skillcell_format::{MANIFEST_FILE, Manifest, text};
 use crate::{Error, stays_inside, write};
 
 const TARGET: &str = "wasm32-wasip2";
+const FLAGS_VARIABLE: &str = "CARGO_BUILD_RUSTFLAGS";
 
 /// A skill's folder that has a `Cargo.toml`, and names a component.
 #[derive(Debug)]
@@ -50,9 +51,7 @@ impl Crate {
             return Err(Error::Toolchain(advice));
         }
         let format = "--message-format=json-render-diagnostics";
-        let remapping = format!("build.rustflags = {}", Value::from(self.remapping_flags()));
-        let arguments = ["build", "--release", "--lib", "--target", TARGET, format, "--config", &remapping];
-        let messages = self.run("cargo", &arguments)?;
+        let messages = self.run("cargo", &["build", "--release", "--lib", "--target", TARGET, format])?;
         let manifest = self.folder.join("Cargo.toml");
         let built = messages
             .lines()
@@ -79,13 +78,17 @@ impl Crate {
 
     /// Keeps the author's folders out of the component's panic messages. Cargo adds these flags to the author's
     /// `build.rustflags`, and drops both if the author has set flags for the target or in `RUSTFLAGS`.
-    fn remapping_flags(&self) -> Vec<String> {
+    fn remapping_flags(&self) -> String {
         let (home, cargo_home) = (env::home_dir(), env::var_os("CARGO_HOME").map(PathBuf::from));
         let rustup_home = env::var_os("RUSTUP_HOME").map(PathBuf::from);
         [(home, "~"), (cargo_home, "/cargo"), (rustup_home, "/rustup"), (Some(self.folder.clone()), "/skill")]
             .into_iter()
             .filter_map(|(folder, name)| Some(format!("--remap-path-prefix={}={name}", folder?.display())))
-            .collect()
+            // Cargo splits the variable at spaces.
+            .filter(|flag| !flag.contains(char::is_whitespace))
+            .chain(env::var(FLAGS_VARIABLE))
+            .collect::<Vec<_>>()
+            .join(" ")
     }
 
     /// Whether `Cargo.toml` or a file under `src` has changed since the component was written.
@@ -97,6 +100,7 @@ impl Crate {
     fn run(&self, program: &str, arguments: &[&str]) -> Result<String, Error> {
         let mut command = Command::new(program);
         command.args(arguments).current_dir(&self.folder).stdin(Stdio::null()).stderr(Stdio::inherit());
+        command.env(FLAGS_VARIABLE, self.remapping_flags());
         let output = command.output().map_err(|error| {
             Error::Toolchain(match error.kind() {
                 ErrorKind::NotFound => format!("{program} is not on the PATH\n  to get Rust: https://rustup.rs"),

@@ -97,8 +97,20 @@ impl<'a> Disk<'a> {
         self.located(name.text.as_ref()).parent().is_some_and(|folder| self.can_see(folder) && folder.is_dir())
     }
 
-    /// A path as effects spell it: absolute, with no links.
+    /// Where a path leads. On a disk that ignores letter case, a written file keeps the spelling of its effect.
     pub(super) fn located(&self, path: &Path) -> PathBuf {
+        let path = self.resolved(path);
+        if self.written.contains(&path) {
+            return path;
+        }
+        let folded = |path: &Path| path.to_string_lossy().to_lowercase();
+        let wanted = folded(&path);
+        let same = self.written.iter().find(|written| folded(written) == wanted);
+        same.filter(|_| path.exists() && skillcell_ambient::ignores_case(&path)).cloned().unwrap_or(path)
+    }
+
+    /// A path as effects spell it: absolute, with no links.
+    fn resolved(&self, path: &Path) -> PathBuf {
         let in_home = path.strip_prefix("~").ok().zip(std::env::home_dir()).map(|(rest, home)| home.join(rest));
         let path = in_home.unwrap_or_else(|| self.toolbox.workspace().join(path));
         path.canonicalize().unwrap_or_else(|_| {

@@ -213,11 +213,6 @@ impl Planner<'_> {
         if fs::read_dir(root).is_err() {
             return Ok(());
         }
-        // An overlay hides one spelling of a name, so `.ENV` would lead past it to `.env`.
-        if skillcell_ambient::ignores_case(root) {
-            let cause = "is on a disk that ignores letter case, where no file can be hidden from a native program";
-            return Err(io::Error::other(format!("{} {cause}; work in a folder on a Linux disk", root.display())));
-        }
         let gated_as = self.gated_as(root);
         let mut on_folder = |folder: &Path| {
             if is_writable {
@@ -226,6 +221,12 @@ impl Planner<'_> {
         };
         let Survey { hidden, git_entries } =
             Survey::of(root, &gated_as, self.grant.gates(), &self.gate_index, &mut on_folder);
+        // An overlay hides one spelling of a name, so `.ENV` would lead past it to `.env`.
+        let holders: BTreeSet<_> = hidden.iter().filter_map(|path| path.parent()).chain([root]).collect();
+        if let Some(holder) = holders.into_iter().find(|holder| skillcell_ambient::ignores_case(holder)) {
+            let cause = "is on a disk that ignores letter case, where no file can be hidden from a native program";
+            return Err(io::Error::other(format!("{} {cause}; work in a folder on a Linux disk", holder.display())));
+        }
         let mut layer = Layer::whole(root, &folder, is_writable)?;
         hidden.into_iter().try_for_each(|path| layer.hide(path))?;
         self.git_entries.extend(git_entries.into_iter().filter(|_| is_writable));

@@ -4,12 +4,13 @@ mod defaults;
 mod index;
 mod pattern;
 
+use std::ffi::OsStr;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 pub use index::GateIndex;
 pub use pattern::GatePattern;
-use pattern::folded_names;
+use pattern::{fold, folded_names};
 use skillcell_format::NetRule;
 use url::Url;
 
@@ -106,8 +107,15 @@ impl Gates {
     /// The strictest gate on an absolute path, and the pattern that put it there.
     pub fn on(&self, path: &Path) -> Option<(Gate, &GatePattern)> {
         let is_lifted = || self.lifted.iter().any(|lift| lift.runs(&folded_names(path)).next().is_some());
-        let other_names =
-            self.links.iter().filter_map(|(link, target)| Some(link.join(path.strip_prefix(target).ok()?)));
+        // Like a pattern, a link's target matches in any letter case.
+        let other_names = self.links.iter().filter_map(|(link, target)| {
+            let mut names = path.iter();
+            let is_same = |own: &OsStr, name: &OsStr| {
+                own == name || fold(&own.to_string_lossy()) == fold(&name.to_string_lossy())
+            };
+            let is_below = target.iter().all(|own| names.next().is_some_and(|name| is_same(own, name)));
+            is_below.then(|| link.join(names.as_path()))
+        });
         let through_links = other_names.filter(|_| !is_lifted()).filter_map(|name| self.on_name(&name));
         through_links.chain(self.on_name(path)).max_by_key(|(gate, _)| *gate)
     }

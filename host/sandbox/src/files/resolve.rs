@@ -100,7 +100,9 @@ impl Files {
                 return Err(ErrorCode::NameTooLong.into());
             }
             let name = match levels.last() {
-                Some((Zone::Host, Some(folder))) => self.spelling_in_use(&here, folder, name),
+                Some((Zone::Host, Some(folder))) => {
+                    self.spelling_in_use(&here, folder, name).ok_or(ErrorCode::NoEntry)?
+                }
                 _ => name,
             };
             let next = here.join(&name);

@@ -11,6 +11,7 @@ use std::sync::OnceLock;
 use cap_std::fs::Dir;
 use parking_lot::Mutex;
 use skillcell_ambient::ignores_case;
+use skillcell_policy::Sight;
 use unicode_normalization::UnicodeNormalization;
 
 use super::Files;
@@ -37,20 +38,25 @@ impl Files {
     }
 
     /// The spelling of `name` in the user's folder `here`, which is open as `folder`. That is the grant's spelling,
-    /// or else that of a staged change, or else the disk's.
-    pub(super) fn spelling_in_use(&self, here: &Path, folder: &Dir, name: OsString) -> OsString {
+    /// or else that of a staged change, or else the disk's. `None` if the disk finds a file under a name that it does not
+    /// list in any spelling, such as a short name of Windows. No gate could judge that name.
+    pub(super) fn spelling_in_use(&self, here: &Path, folder: &Dir, name: OsString) -> Option<OsString> {
         if !self.may_ignore_case(here) {
-            return name;
+            return Some(name);
         }
         let folded = fold(&name);
         let staged = self.stage.lock().below(here);
-        let mut paths = self.roots().chain(staged.iter().map(PathBuf::as_path));
-        let known = paths.find_map(|path| path.strip_prefix(here).ok()?.iter().next().filter(|it| fold(it) == folded));
-        match known {
+        let paths = self.roots().chain(staged.iter().map(PathBuf::as_path));
+        let known = paths.filter_map(|path| path.strip_prefix(here).ok()?.iter().next());
+        // A grant can spell one folder in two ways, and then each spelling keeps its own rules.
+        let spelling = match known.filter(|known| fold(known) == folded).min_by_key(|known| *known != name) {
             // A volume that minds case can be mounted below one that does not.
             Some(known) if known == name || ignores_case(here) => known.to_owned(),
-            _ => self.spellings.on_disk(here, folder, name, folded),
-        }
+            _ => self.spellings.on_disk(here, folder, name.clone(), folded)?,
+        };
+        // A denial must not show how a file that is out of sight is spelled.
+        let is_unseen = |name: &OsStr| self.watch.grant.sight(&here.join(name)) == Sight::None;
+        Some(if spelling != name && is_unseen(&spelling) && is_unseen(&name) { name } else { spelling })
     }
 
     fn roots(&self) -> impl Iterator<Item = &Path> {
@@ -60,7 +66,7 @@ impl Files {
 }
 
 impl Spellings {
-    fn on_disk(&self, here: &Path, folder: &Dir, name: OsString, folded: String) -> OsString {
+    fn on_disk(&self, here: &Path, folder: &Dir, name: OsString, folded: String) -> Option<OsString> {
         let (mut remembered, key) = (self.remembered.lock(), (here.to_owned(), folded));
         if remembered.len() >= MAX_REMEMBERED {
             remembered.clear();
@@ -77,15 +83,15 @@ impl Spellings {
                 }
             }
             if !alike.contains(&name) {
-                spelling = alike.pop().unwrap_or(name);
+                spelling = alike.pop()?;
             }
         }
         remembered.insert(key, spelling.clone());
-        spelling
+        Some(spelling)
     }
 }
 
 /// macOS also takes a letter with its accent, and the letter followed by the accent, for the same.
 fn fold(name: &OsStr) -> String {
-    name.to_string_lossy().nfd().flat_map(char::to_lowercase).collect()
+    name.to_string_lossy().nfd().flat_map(char::to_uppercase).flat_map(char::to_lowercase).collect()
 }

@@ -4,18 +4,17 @@
 //! into lines takes seconds. These methods take the common calls on long strings, and leave all others to Boa's own.
 
 use boa_engine::object::FunctionObjectBuilder;
-use boa_engine::object::builtins::{JsArray, JsRegExp};
-use boa_engine::{Context, JsObject, JsResult, JsString, JsValue, NativeFunction, js_string};
+use boa_engine::object::builtins::JsArray;
+use boa_engine::{Context, JsObject, JsResult, JsString, JsValue, NativeFunction};
 
 /// Boa's own methods are fast enough for a shorter string.
 const LONG: usize = 512;
 
 /// A call whose `this` is a long string, and whose first argument is a string that is not empty.
-struct Search<'a> {
+struct Search {
     text: JsString,
     needle: JsString,
     second: JsValue,
-    original: &'a JsObject,
 }
 
 /// Returns `None` for a call that it leaves to Boa.
@@ -33,7 +32,7 @@ pub fn install(context: &mut Context) -> JsResult<()> {
             let text = this.as_string().filter(|text| text.len() >= LONG);
             let needle = || arguments.first()?.as_string().filter(|needle| !needle.is_empty());
             let second = || arguments.get(1).cloned().unwrap_or_default();
-            let search = text.and_then(|text| Some(Search { text, needle: needle()?, second: second(), original }));
+            let search = text.and_then(|text| Some(Search { text, needle: needle()?, second: second() }));
             search.and_then(|search| method(search, context)).unwrap_or_else(|| original.call(this, arguments, context))
         };
         let call = NativeFunction::from_copy_closure_with_captures(call, original);
@@ -43,7 +42,7 @@ pub fn install(context: &mut Context) -> JsResult<()> {
     Ok(())
 }
 
-impl Search<'_> {
+impl Search {
     fn find(&self, from: usize) -> Option<usize> {
         self.text.as_str().get(from..)?.index_of(self.needle.as_str(), 0).map(|at| from + at)
     }
@@ -75,9 +74,26 @@ fn split(search: Search, context: &mut Context) -> Option<JsResult<JsValue>> {
     Some(Ok(JsArray::from_iter(parts, context).into()))
 }
 
-/// A regular expression that matches only the needle is given the same replacement, and is searched for in linear time.
-fn replace_all(Search { text, needle, second, original }: Search, context: &mut Context) -> Option<JsResult<JsValue>> {
-    let source: String = needle.iter().map(|unit| format!("\\u{unit:04x}")).collect();
-    let pattern = JsRegExp::new(js_string!(source), js_string!("g"), context);
-    Some(pattern.and_then(|pattern| original.call(&text.into(), &[pattern.into(), second], context)))
+/// A replacement that has a `$` in it is left to Boa.
+fn replace_all(search: Search, context: &mut Context) -> Option<JsResult<JsValue>> {
+    let fixed = search.second.as_string().filter(|text| !text.contains(b'$'));
+    let function = search.second.as_callable();
+    if fixed.is_none() && function.is_none() {
+        return None;
+    }
+    let mut replace = || {
+        let (mut parts, mut from) = (Vec::new(), 0);
+        while let Some(at) = search.find(from) {
+            parts.push(search.text.slice(from, at));
+            parts.extend(fixed.clone());
+            if let Some(function) = &function {
+                let arguments = [search.needle.clone().into(), at.into(), search.text.clone().into()];
+                parts.push(function.call(&JsValue::undefined(), &arguments, context)?.to_string(context)?);
+            }
+            from = at + search.needle.len();
+        }
+        parts.push(search.text.slice(from, search.text.len()));
+        Ok(JsString::concat_array(&parts.iter().map(JsString::as_str).collect::<Vec<_>>()).into())
+    };
+    Some(replace())
 }
