@@ -22,7 +22,7 @@ def compare(rig: Rig, report: Report) -> None:
     # A build from source takes seconds for each, and so is timed once.
     for work, seconds in _first_uses(rig, rig.binary).items():
         target = TARGETS[work][0]
-        report.compare(f"the first {work}, from source", seconds, "the target" if target else "nothing", target, 1)
+        report.compare(f"the first {work}, from source", seconds, "the target" if target else "no target", target, 1)
     runs = [_first_uses(rig, rig.released) for _ in range(rig.size(5, 1))] if rig.released else []
     for work, (_, target) in TARGETS.items():
         median = statistics.median(run[work] for run in runs) if runs else None

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import statistics
 import subprocess
 import tempfile
 from functools import partial
@@ -37,8 +38,13 @@ def compare(rig: Rig, report: Report) -> None:
         if rig.peers.cisco.exists():
             sides |= {(CISCO, folder): partial(_cisco, rig, folder) for folder in [blank, copies]}
             _cisco(rig, blank)
-        # Once each, since Cisco's turn takes minutes.
-        cpu = {side: scan() for side, scan in sides.items()}
+        # Cisco's turn takes minutes, which evens out the machine's changes of speed. Ours is short, so it is the
+        # median of three turns before Cisco's and three after it.
+        turns = [*sides, *(side for side in sides if side[0] == "ours")]
+        samples: dict[tuple[str, Path], list[float]] = {side: [] for side in sides}
+        for side in turns:
+            samples[side] += [sides[side]() for _ in range(rig.size(3, 1) if side[0] == "ours" else 1)]
+        cpu = {side: statistics.median(seconds) for side, seconds in samples.items()}
 
     start_up = {side: seconds for (side, folder), seconds in cpu.items() if folder == blank}
     each = {side: (cpu[side, copies] - seconds) / len(skills) for side, seconds in start_up.items()}

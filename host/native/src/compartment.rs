@@ -57,11 +57,11 @@ impl Compartment {
         }
         let (own, own_watch, started) = (self.clone(), watch.clone(), SystemTime::now());
         let (running, handles, view) = blocking(move || {
+            let helper = Running::waiting(&own.helper)?;
             let (view, mounts) = View::plan(&own, &own_watch, &programs, false, &mut |_| {})?;
             let plan = plan(&own_watch.grant, &view, mounts, arguments, environment, folder);
             tracing::debug!("the file system is planned");
-            Running::start(&own.helper, &plan, streams, &own.namespaces)
-                .map(|(running, handles)| (running, handles, view))
+            helper.start(&plan, streams, &own.namespaces).map(|(running, handles)| (running, handles, view))
         })
         .await??;
         tracing::debug!("the program has started");

@@ -59,28 +59,25 @@ async fn readable(socket: &UnixStream) -> io::Result<()> {
 }
 
 impl Running {
-    /// Blocks until the program has started.
-    pub fn start(
-        helper: &Path,
-        plan: &Plan,
-        streams: [OwnedFd; 3],
-        namespaces: &Namespaces,
-    ) -> Result<(Self, Handles), Error> {
+    /// Starts the helper, which then waits for a plan. It takes as long to load as a plan takes to make.
+    pub fn waiting(helper: &Path) -> io::Result<Self> {
         let (socket, theirs) = UnixStream::pair()?;
         let mut command = Command::new(helper);
         command.arg(HELPER_ARGUMENT).env_clear().current_dir("/");
         let child = command.stdin(OwnedFd::from(theirs)).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
-        drop(command);
-        let running = Self { helper: Some(child), socket, has_ended: false };
+        Ok(Self { helper: Some(child), socket, has_ended: false })
+    }
 
+    /// Blocks until the program has started.
+    pub fn start(self, plan: &Plan, streams: [OwnedFd; 3], namespaces: &Namespaces) -> Result<(Self, Handles), Error> {
         let mut namespaces = namespaces.lock();
         let files: Vec<_> = streams.iter().chain(&*namespaces).map(AsFd::as_fd).collect();
         // If the helper has failed already, its report says more than this error would.
-        protocol::send(&running.socket, plan, &files).ok();
+        protocol::send(&self.socket, plan, &files).ok();
         let (mut overlays, mut terminal) = (Vec::new(), None);
         let incomplete = |_| io::Error::other("the helper's report is incomplete");
         loop {
-            match protocol::receive(&running.socket)? {
+            match protocol::receive(&self.socket)? {
                 (Report::Overlay(path), files) => overlays.push((path, files.try_into().map_err(incomplete)?)),
                 (Report::Terminal, mut files) => terminal = files.pop(),
                 (Report::NotStarted(cause), _) => return Err(Error::Start(cause)),
@@ -88,7 +85,7 @@ impl Running {
                 (Report::Started | Report::Ended(_), files) => {
                     let [proxy, processes, user, network] = files.try_into().map_err(incomplete)?;
                     *namespaces = vec![user, network];
-                    return Ok((running, Handles { proxy: proxy.into(), processes, overlays, terminal }));
+                    return Ok((self, Handles { proxy: proxy.into(), processes, overlays, terminal }));
                 }
             }
         }

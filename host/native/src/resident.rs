@@ -78,7 +78,7 @@ impl Resident {
                 ..plan(&own_life.grant, &view, mounts, arguments, environment, folder)
             };
             let (news, mut mirror) = (outside.signal()?, Mirror::new(view, own_life.grant.clone(), outside)?);
-            let (running, mut handles) = Running::start(&own.helper, &plan, streams, &own.namespaces)?;
+            let (running, mut handles) = Running::waiting(&own.helper)?.start(&plan, streams, &own.namespaces)?;
             handles.overlays.drain(..).for_each(|(path, handles)| mirror.connect(&path, handles));
             mirror.take_in()?;
             Ok::<_, Error>((running, handles, mirror, news))

@@ -35,7 +35,7 @@ fn run_shell(helper: &Path, scratch: &Path) -> Result<u8, Error> {
     let (processes, largest_file, is_resident, terminal) = (16, 1 << 20, false, None);
     let plan = Plan { root, mounts, arguments, environment, folder, processes, largest_file, is_resident, terminal };
     let null = || File::options().read(true).write(true).open("/dev/null").map(Into::into);
-    let (running, _) = Running::start(helper, &plan, [null()?, null()?, null()?], &Default::default())?;
+    let (running, _) = Running::waiting(helper)?.start(&plan, [null()?, null()?, null()?], &Default::default())?;
     Ok(running.finish()?)
 }
 

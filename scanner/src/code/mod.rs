@@ -13,6 +13,7 @@ use std::sync::LazyLock;
 
 pub(crate) use calls::Role;
 use regex::bytes::Regex;
+use rustc_hash::FxHashMap;
 use tree_sitter::{Node, ParseOptions, Parser};
 
 use self::deeds::Sink;
@@ -224,7 +225,7 @@ impl<'w> Walker<'w, '_> {
 
     /// A named node that is no variable: a function's argument or result, a script's output, a file.
     fn channel(&mut self, sort: &str, name: &str) -> Id {
-        self.graph().named(format!("{sort} {name}"))
+        self.graph().named([sort, " ", name].concat())
     }
 
     /// Runs `walk` one level down, unless that is too deep.
@@ -242,9 +243,9 @@ impl<'w> Walker<'w, '_> {
     /// The innermost scope that has `name`, or else the module.
     fn variable_key(&self, name: &str) -> String {
         let sourced = self.analysis.code.sourced.iter().filter(|_| self.language == Language::Shell);
-        let mut keys = self.scopes.iter().rev().chain(sourced).map(|scope| format!("{scope}.{name}"));
-        keys.find(|key| self.analysis.code.variables.contains_key(key))
-            .unwrap_or_else(|| format!("{}.{name}", self.scopes[0]))
+        let key_in = |scope: &String| [scope, ".", name].concat();
+        let mut keys = self.scopes.iter().rev().chain(sourced).map(key_in);
+        keys.find(|key| self.analysis.code.variables.contains_key(key)).unwrap_or_else(|| key_in(&self.scopes[0]))
     }
 
     fn load(&mut self, key: String) -> Value {
@@ -263,6 +264,22 @@ impl<'w> Walker<'w, '_> {
         }
         self.analysis.code.variables.insert(key, Value { node: Some(node), ..value.clone() });
     }
+}
+
+/// The number of each field in the node's grammar. Tree-sitter itself finds one by comparing all the names in turn.
+fn fields_of(node: Node) -> &'static FxHashMap<&'static str, u16> {
+    type Fields = (tree_sitter::Language, FxHashMap<&'static str, u16>);
+    static GRAMMARS: LazyLock<Vec<Fields>> = LazyLock::new(|| {
+        let with_fields = |grammar: tree_sitter::Language| {
+            let name = |id| Some((&*grammar.field_name_for_id(id)?.to_owned().leak(), id));
+            let fields = (1..=grammar.field_count() as u16).filter_map(name).collect();
+            (grammar, fields)
+        };
+        let parsed = [Language::Python, Language::JavaScript, Language::TypeScript, Language::Shell];
+        parsed.into_iter().filter_map(Language::grammar).map(with_fields).collect()
+    });
+    let language = node.language();
+    &GRAMMARS.iter().find(|(grammar, _)| *grammar == *language).expect("only these grammars are parsed").1
 }
 
 fn children(node: Node<'_>) -> Vec<Node<'_>> {

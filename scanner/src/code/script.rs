@@ -4,7 +4,7 @@ use tree_sitter::Node;
 
 use super::deeds::Inputs;
 use super::value::{ITEM, Value, character, unescape};
-use super::{Language, Walker, children};
+use super::{Language, Walker, children, fields_of};
 use crate::analysis::stem;
 use crate::flow::Step;
 use crate::{Kind, Tag};
@@ -471,5 +471,6 @@ pub(super) fn is_environment(value: &Value) -> bool {
 
 /// The first of these fields that the node has. The grammars name some differently.
 pub(super) fn field<'t>(node: Node<'t>, names: &[&str]) -> Option<Node<'t>> {
-    names.iter().find_map(|name| node.child_by_field_name(name))
+    let fields = fields_of(node);
+    names.iter().find_map(|name| node.child_by_field_id(*fields.get(name)?))
 }

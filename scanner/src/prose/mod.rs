@@ -72,7 +72,8 @@ pub(crate) fn blank_code(code: &mut [u8]) {
     for line in code.split_mut(|&byte| byte == b'\n') {
         let first_word = line.split(|&byte| byte == b' ').next().unwrap_or_default();
         if !matches!(first_word, [b'A'..=b'Z', rest @ ..] if rest.iter().all(u8::is_ascii_lowercase)) {
-            let comment = line.windows(2).position(|pair| pair == b"# " || pair == b"/ ").unwrap_or(line.len());
+            let mut marks = memchr::memchr2_iter(b'#', b'/', line);
+            let comment = marks.find(|at| line.get(at + 1) == Some(&b' ')).unwrap_or(line.len());
             line[..comment].fill(b' ');
         }
     }

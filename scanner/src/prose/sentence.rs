@@ -233,7 +233,7 @@ pub(super) fn pieces(line: &[u8], mut each: impl FnMut(Piece, Range<usize>)) {
     while at < line.len() {
         // Most of a text is spaces, and words of letters alone.
         if line[at] == b' ' {
-            at += 1;
+            at += line[at..].iter().position(|&byte| byte != b' ').unwrap_or(line.len() - at);
             continue;
         }
         let end = at + line[at..].iter().take_while(|byte| byte.is_ascii_alphabetic()).count();
