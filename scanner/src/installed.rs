@@ -7,6 +7,9 @@ use regex::Regex;
 use crate::mentions::compile;
 use crate::{InstallLine, Registry};
 
+/// How much of a line is read before or after an installer's name. One line can hold any number of those.
+pub(crate) const MOST_LINE_BYTES: usize = 1000;
+
 static INSTALLS: LazyLock<Regex> = LazyLock::new(|| {
     compile(
         r"(?-u:\b)(?:pip3?|pipx|uv|npm|pnpm|yarn|bun) (?:(?:pip|tool|global|-g) )?(?:install|i|add) (?:\\\n|[^\n`;&|#()])*",
@@ -40,7 +43,10 @@ impl Installed {
 }
 
 pub(crate) fn installed_in(text: &str) -> impl Iterator<Item = Installed> {
-    let line_before = |at: usize| text[..at].rsplit('\n').next().unwrap_or_default().trim();
+    let line_before = |at: usize| {
+        let before = &text[text.ceil_char_boundary(at.saturating_sub(MOST_LINE_BYTES))..at];
+        before.rsplit('\n').next().unwrap_or_default().trim()
+    };
     let installed = INSTALLS.find_iter(text).flat_map(move |found| {
         let is_redirection = |word: &str| word.trim_start_matches(['1', '2']).starts_with('>');
         let words =
@@ -61,7 +67,8 @@ pub(crate) fn installed_in(text: &str) -> impl Iterator<Item = Installed> {
             packages.into_iter().map(installed)
         })
     });
-    let brought = BROUGHT.captures_iter(text).filter(|_| text.contains("uv")).filter_map(|found| found.get(1));
+    let brought =
+        text.contains("uv").then(|| BROUGHT.captures_iter(text)).into_iter().flatten().filter_map(|found| found.get(1));
     let brought = brought.flat_map(|names| names.as_str().split(',')).map(|package| Installed {
         registry: Registry::Pypi,
         package: package.to_owned(),

@@ -1,14 +1,15 @@
 //! What a skill's instructions tell an agent to install, import and run.
 
+use std::cell::LazyCell;
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
 use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag, TagEnd};
-use regex::Regex;
+use regex::{Match, Regex};
 use skillcell_format::{Language, Package, text};
 
 use crate::analysis::is_test;
-use crate::installed::{Installed, installed_in};
+use crate::installed::{Installed, MOST_LINE_BYTES, installed_in};
 use crate::needs::started_in;
 use crate::{InstallLine, Needs, PROGRAMS, Registry};
 
@@ -16,6 +17,9 @@ pub(crate) fn compile(pattern: &str) -> Regex {
     Regex::new(pattern).expect("the pattern is valid")
 }
 
+/// A program whose line may only bring a package.
+static INSTALLER: LazyLock<Regex> =
+    LazyLock::new(|| compile(r"(?-u)\b(?:python[0-9.]*|pip[3x]?|uv|p?npm|npx|yarn|bun)\b"));
 /// Code that leaves a file behind.
 static WRITES: LazyLock<Regex> = LazyLock::new(|| {
     compile(
@@ -159,19 +163,21 @@ impl Mentions {
 
     /// `npm install -g docx` asks for the package, and not for npm.
     fn note_commands(&mut self, code: &str, commands: impl IntoIterator<Item = String>) {
-        let has_manifest = self.has_manifest;
-        let is_used = |name: &String| {
-            let mut uses = code.match_indices(&**name).map(|(at, _)| code[at..].lines().next().unwrap_or_default());
-            uses.any(|line| {
-                let words: Vec<_> = line.split_whitespace().collect();
-                // The sandbox's own npx starts its own JavaScript.
-                let program = words.iter().skip(1).find(|word| !word.starts_with('-')).filter(|_| name == "npx");
-                program.is_none_or(|program| Language::of_program(program) != Language::JavaScript)
-                    && InstallLine::parse(&words)
-                        .is_none_or(|it| !it.is_global && it.packages.is_empty() && !has_manifest)
-            })
+        let is_use = |found: &Match| {
+            let line = &code[found.start()..code.floor_char_boundary(found.start() + MOST_LINE_BYTES)];
+            let words: Vec<_> = line.lines().next().unwrap_or_default().split_whitespace().collect();
+            // The sandbox's own npx starts its own JavaScript.
+            let program = words.iter().skip(1).find(|word| !word.starts_with('-')).filter(|_| found.as_str() == "npx");
+            program.is_none_or(|program| Language::of_program(program) != Language::JavaScript)
+                && InstallLine::parse(&words)
+                    .is_none_or(|it| !it.is_global && it.packages.is_empty() && !self.has_manifest)
         };
-        self.commands.extend(commands.into_iter().filter(is_used));
+        let used: LazyCell<BTreeSet<_>, _> =
+            LazyCell::new(|| INSTALLER.find_iter(code).filter(is_use).map(|found| found.as_str()).collect());
+        let is_installer = |name: &str| INSTALLER.find(name).is_some_and(|found| found.len() == name.len());
+        let commands: Vec<_> =
+            commands.into_iter().filter(|name| !is_installer(name) || used.contains(&**name)).collect();
+        self.commands.extend(commands);
     }
 
     fn note_packages(&mut self, code: &str) {

@@ -32,3 +32,12 @@ fn a_grammar_that_looks_ahead_without_end_is_stopped() {
     let report = report(&[("a.py", format!("def f():\n  x = 1\n{}", "  # c\n".repeat(20_000)))]);
     assert_eq!((report.verdict, &*report.findings[0].behaviours[0].excerpt), (Warn, "parsing it takes too long"));
 }
+
+#[test]
+fn program_after_a_long_line_of_installs_is_still_proposed_its_hosts() {
+    let text =
+        format!("---\nname: a\ndescription: A.\n---\n```sh\n{} gh pr list\n```", "npm install a; ".repeat(20_000));
+    let hosts: Vec<_> =
+        report(&[("SKILL.md", text)]).proposal.permissions.net.iter().map(ToString::to_string).collect();
+    assert!(hosts.iter().any(|host| host.contains("api.github.com")), "{hosts:?}");
+}
