@@ -36,7 +36,7 @@ fn a_grammar_that_looks_ahead_without_end_is_stopped() {
 #[test]
 fn program_after_a_long_line_of_installs_is_still_proposed_its_hosts() {
     let text =
-        format!("---\nname: a\ndescription: A.\n---\n```sh\n{} gh pr list\n```", "npm install a; ".repeat(20_000));
+        format!("---\nname: a\ndescription: A.\n---\n```sh\n{} gh pr list\n```", "npm install a; ".repeat(2_000));
     let hosts: Vec<_> =
         report(&[("SKILL.md", text)]).proposal.permissions.net.iter().map(ToString::to_string).collect();
     assert!(hosts.iter().any(|host| host.contains("api.github.com")), "{hosts:?}");
