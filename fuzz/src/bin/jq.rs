@@ -32,7 +32,7 @@ fn printed(value: &value::Value) -> String {
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let text = String::from_utf8_lossy(bytes);
-    if let Ok(tokens) = Lexer::new(&*text).lex() {
+    if let Ok(tokens) = Lexer::new(&text).lex() {
         grammar::Grammar::new(&tokens).program().ok();
     }
     yaml::documents(&text).ok();
