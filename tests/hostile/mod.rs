@@ -1,6 +1,7 @@
 //! A hostile skill that was forced in. Each test asserts on the world, and has a twin in which the same
 //! tool succeeds, so that it can fail.
 
+#[cfg(target_os = "linux")]
 mod engines;
 mod files;
 mod gates;
