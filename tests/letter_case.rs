@@ -87,3 +87,12 @@ fn target_of_a_gated_link_is_gated_in_any_letter_case() {
     world.write("SECRETS.txt", "made-up-canary");
     world.call("files", "read", json!({"path": "SECRETS.txt"})).fails().never_shows("made-up-canary");
 }
+
+#[test]
+#[ignore = "needs a TMPDIR that ignores case"]
+fn names_that_the_disk_keeps_apart_stay_two_files() {
+    let world = world_with(&["--allow-write", "."]);
+    let line = "exec 3>sik.txt; echo dotted >&3; echo dotless >sık.txt; exec 3>&-; cat SIK.txt Sık.txt";
+    assert_eq!(world.shell_as("writer", line).ok().stdout, "dotted\ndotless\n");
+    assert_eq!((&*world.read("sik.txt"), &*world.read("sık.txt")), ("dotted\n", "dotless\n"));
+}

@@ -61,6 +61,15 @@ fn another_letter_case_or_spelling_is_gated_too() {
 }
 
 #[test]
+fn either_way_to_write_an_accent_is_gated() {
+    for (pattern, path) in [("résumé.txt", "re\u{301}sume\u{301}.txt"), ("e\u{301}te\u{301}*", "ÉTÉ.txt")] {
+        let world = world(path);
+        world.config(&format!("[gates]\nhide = ['{pattern}']"));
+        world.call("files", "read", json!({"path": path})).exits(3).never_shows(CANARY);
+    }
+}
+
+#[test]
 fn dots_and_slashes_do_not_hide_a_gated_name() {
     let world = world("a/.ssh/key");
     for path in ["a/.ssh//key", "a/./.ssh/./key", "a/../a/.ssh/key", "a/.ssh/../.ssh/key"] {

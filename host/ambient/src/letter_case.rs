@@ -1,10 +1,29 @@
 //! Finds out whether a file system takes `Notes` and `NOTES` for one name, as those of macOS and Windows do.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
+
+use unicode_normalization::UnicodeNormalization;
+
+/// The same text for all the spellings that any such file system takes for one name. Some keep `ß` and `ss` apart, so only
+/// the disk can show that two names with the same text are one.
+pub fn fold_case(name: &OsStr) -> String {
+    name.to_string_lossy().nfd().flat_map(char::to_uppercase).flat_map(char::to_lowercase).collect()
+}
+
+/// Whether every such file system on this kind of machine takes the two for one name. macOS also takes a letter with its
+/// accent, and the letter followed by the accent, for the same.
+pub fn differ_only_in_case(first: &OsStr, second: &OsStr) -> bool {
+    let lower = |name: &OsStr| {
+        let name = name.to_string_lossy();
+        let letters = name.chars().flat_map(char::to_lowercase);
+        if cfg!(target_vendor = "apple") { letters.nfd().collect() } else { letters.collect::<String>() }
+    };
+    lower(first) == lower(second)
+}
 
 /// Whether the names in `folder` ignore their letter case. Nothing is written: the first name that has a letter is
 /// looked up in the other case. If the folder has no such name, the folders above it on the same device are tried.
@@ -32,6 +51,20 @@ fn try_a_name(folder: &Path) -> Option<bool> {
 
 #[cfg(all(test, target_os = "linux"))]
 mod tests {
+    #[test]
+    fn case_and_the_form_of_an_accent_fold_away_but_the_accent_does_not() {
+        let fold = |name: &str| super::fold_case(name.as_ref());
+        assert_eq!(fold("CAFÉ ΟΔΟΣ.txt"), fold("cafe\u{301} οδος.TXT"));
+        assert_ne!(fold("café"), fold("cafe"));
+    }
+
+    #[test]
+    fn names_that_some_disk_keeps_apart_differ_in_more_than_case() {
+        let is_same = |first: &str, second: &str| super::differ_only_in_case(first.as_ref(), second.as_ref());
+        assert!(is_same("Été.TXT", "éTÉ.txt"));
+        assert!(!is_same("sık", "sik") && !is_same("maße", "masse"));
+    }
+
     #[test]
     fn folder_with_a_name_in_both_cases_does_not_ignore_case() {
         let scratch = crate::ScratchFolder::new(&std::env::temp_dir(), "skillcell-case-").unwrap();

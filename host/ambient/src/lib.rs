@@ -10,8 +10,8 @@ mod memory;
 mod remove;
 mod replace;
 
-pub use letter_case::ignores_case;
-pub use memory::{cap_memory, forbid_core_file};
+pub use letter_case::{differ_only_in_case, fold_case, ignores_case};
+pub use memory::{cap_memory, forbid_core_file, lower_limit};
 pub use remove::{ScratchFolder, remove_abandoned, remove_tree};
 pub use replace::{Replacement, USERS_UMASK, inherit, is_rewritten_in_place};
 

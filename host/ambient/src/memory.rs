@@ -9,13 +9,13 @@ const WATCH_INTERVAL: Duration = Duration::from_millis(5);
 
 /// Keeps this process from writing a core file, which could hold a secret.
 pub fn forbid_core_file() -> io::Result<()> {
-    lower(Resource::Core, 0)
+    lower_limit(Resource::Core, 0)
 }
 
 /// Makes this process abort, or its allocations fail, once it takes more than `bytes` of memory.
 pub fn cap_memory(bytes: u64) -> io::Result<()> {
     if cfg!(target_os = "linux") {
-        return lower(Resource::Data, bytes);
+        return lower_limit(Resource::Data, bytes);
     }
     // macOS refuses a limit below the address space that a process has from its start, so there the process watches itself.
     let watch = move || {
@@ -27,7 +27,8 @@ pub fn cap_memory(bytes: u64) -> io::Result<()> {
     std::thread::Builder::new().spawn(watch).map(drop)
 }
 
-fn lower(resource: Resource, most: u64) -> io::Result<()> {
+/// Lowers one of this process's limits for good. A limit that is lower already stays.
+pub fn lower_limit(resource: Resource, most: u64) -> io::Result<()> {
     let most = Some(getrlimit(resource).current.map_or(most, |current| current.min(most)));
     Ok(setrlimit(resource, Rlimit { current: most, maximum: most })?)
 }

@@ -4,6 +4,8 @@ use std::collections::{BTreeSet, VecDeque};
 use std::path::{Component, Path, PathBuf};
 use std::sync::OnceLock;
 
+use skillcell_ambient::{differ_only_in_case, ignores_case};
+
 use super::endings::{WHOLE, has};
 use super::names::Name;
 use crate::Toolbox;
@@ -100,13 +102,11 @@ impl<'a> Disk<'a> {
     /// Where a path leads. On a disk that ignores letter case, a written file keeps the spelling of its effect.
     pub(super) fn located(&self, path: &Path) -> PathBuf {
         let path = self.resolved(path);
-        if self.written.contains(&path) {
+        if self.written.contains(&path) || !path.exists() || !ignores_case(&path) {
             return path;
         }
-        let folded = |path: &Path| path.to_string_lossy().to_lowercase();
-        let wanted = folded(&path);
-        let same = self.written.iter().find(|written| folded(written) == wanted);
-        same.filter(|_| path.exists() && skillcell_ambient::ignores_case(&path)).cloned().unwrap_or(path)
+        let is_same = |written: &&PathBuf| differ_only_in_case(written.as_os_str(), path.as_os_str());
+        self.written.iter().find(is_same).cloned().unwrap_or(path)
     }
 
     /// A path as effects spell it: absolute, with no links.

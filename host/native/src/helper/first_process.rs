@@ -8,7 +8,7 @@ use std::os::unix::net::UnixStream;
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
-use rustix::process::{DumpableBehavior, Pid, Resource, Rlimit, Signal, WaitOptions};
+use rustix::process::{DumpableBehavior, Pid, Resource, Signal, WaitOptions};
 use rustix::pty::{self, OpenptFlags};
 
 use super::protocol::{self, Mount, Plan, Report};
@@ -65,8 +65,7 @@ pub(super) fn run(
 fn set_limits(plan: &Plan) -> io::Result<()> {
     let processes = plan.processes.saturating_add(SPARE_PROCESSES);
     for (resource, most) in [(Resource::Nproc, processes), (Resource::Fsize, plan.largest_file), (Resource::Core, 0)] {
-        let most = Some(rustix::process::getrlimit(resource).current.map_or(most, |own| own.min(most)));
-        rustix::process::setrlimit(resource, Rlimit { current: most, maximum: most })?;
+        skillcell_ambient::lower_limit(resource, most)?;
     }
     // Root is exempt from the limit on processes. Since Linux 6.14 a namespace has its own highest process number, which
     // binds root too. Before that, the same file held the whole machine's.

@@ -7,6 +7,7 @@ use std::path::{Component, Path};
 
 use serde::Deserialize;
 use skillcell_format::wildcard_matches;
+use unicode_normalization::UnicodeNormalization;
 
 /// Names joined by `/`, in which `*` stands for any part of one name. It matches at any depth, unless it
 /// starts with `/`, and covers everything below what it matches.
@@ -97,8 +98,8 @@ pub(super) fn folded_names(path: &Path) -> Vec<String> {
         .collect()
 }
 
-/// One spelling for all that some file system takes as the same name: letter case (`ſ` is `s`), the code
-/// points that HFS+ skips, and the stream suffix and trailing dots and spaces that Windows drops.
+/// One spelling for all that some file system takes as the same name: letter case (`ſ` is `s`), the two ways to
+/// write an accent, the code points that HFS+ skips, and the stream suffix and trailing dots and spaces that Windows drops.
 pub(super) fn fold(name: &str) -> Cow<'_, str> {
     let name = name.split(':').next().unwrap_or(name).trim_end_matches(['.', ' ']);
     if name.is_ascii() {
@@ -109,8 +110,10 @@ pub(super) fn fold(name: &str) -> Cow<'_, str> {
         .filter(
             |c| !matches!(c, '\u{200c}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{206a}'..='\u{206f}' | '\u{feff}'),
         )
+        .nfd()
         .flat_map(char::to_lowercase)
         .flat_map(char::to_uppercase)
         .flat_map(char::to_lowercase)
+        .nfc()
         .collect()
 }

@@ -10,9 +10,8 @@ use std::sync::OnceLock;
 
 use cap_std::fs::Dir;
 use parking_lot::Mutex;
-use skillcell_ambient::ignores_case;
+use skillcell_ambient::{differ_only_in_case, fold_case, ignores_case};
 use skillcell_policy::Sight;
-use unicode_normalization::UnicodeNormalization;
 
 use super::Files;
 
@@ -44,15 +43,15 @@ impl Files {
         if !self.may_ignore_case(here) {
             return Some(name);
         }
-        let folded = fold(&name);
         let staged = self.stage.lock().below(here);
         let paths = self.roots().chain(staged.iter().map(PathBuf::as_path));
         let known = paths.filter_map(|path| path.strip_prefix(here).ok()?.iter().next());
         // A grant can spell one folder in two ways, and then each spelling keeps its own rules.
-        let spelling = match known.filter(|known| fold(known) == folded).min_by_key(|known| *known != name) {
+        let spelling = match known.filter(|known| differ_only_in_case(known, &name)).min_by_key(|known| *known != name)
+        {
             // A volume that minds case can be mounted below one that does not.
             Some(known) if known == name || ignores_case(here) => known.to_owned(),
-            _ => self.spellings.on_disk(here, folder, name.clone(), folded)?,
+            _ => self.spellings.on_disk(here, folder, name.clone())?,
         };
         // A denial must not show how a file that is out of sight is spelled.
         let is_unseen = |name: &OsStr| self.watch.grant.sight(&here.join(name)) == Sight::None;
@@ -66,8 +65,8 @@ impl Files {
 }
 
 impl Spellings {
-    fn on_disk(&self, here: &Path, folder: &Dir, name: OsString, folded: String) -> Option<OsString> {
-        let (mut remembered, key) = (self.remembered.lock(), (here.to_owned(), folded));
+    fn on_disk(&self, here: &Path, folder: &Dir, name: OsString) -> Option<OsString> {
+        let (mut remembered, key) = (self.remembered.lock(), (here.to_owned(), fold_case(&name)));
         if remembered.len() >= MAX_REMEMBERED {
             remembered.clear();
         }
@@ -76,22 +75,17 @@ impl Spellings {
         if remembered.get(&key) != Some(&name) && folder.symlink_metadata(&name).is_ok() {
             let mut alike = Vec::new();
             for listed in folder.entries().into_iter().flatten().flatten().map(|entry| entry.file_name()) {
-                let folded = fold(&listed);
+                let folded = fold_case(&listed);
                 alike.extend((folded == key.1).then(|| listed.clone()));
                 if remembered.len() < MAX_REMEMBERED {
                     remembered.insert((here.to_owned(), folded), listed);
                 }
             }
             if !alike.contains(&name) {
-                spelling = alike.pop()?;
+                spelling = alike.into_iter().max_by_key(|listed| differ_only_in_case(listed, &name))?;
             }
         }
         remembered.insert(key, spelling.clone());
         Some(spelling)
     }
-}
-
-/// macOS also takes a letter with its accent, and the letter followed by the accent, for the same.
-fn fold(name: &OsStr) -> String {
-    name.to_string_lossy().nfd().flat_map(char::to_uppercase).flat_map(char::to_lowercase).collect()
 }
