@@ -20,6 +20,12 @@ fn a_pipe_carries_more_than_the_call_may_hold_in_memory() {
 }
 
 #[test]
+fn a_shell_that_a_script_started_does_not_crash_in_silence() {
+    let line = "bash -c \"test $(printf '! %.0s' $(seq 100000)) a\"; echo $?";
+    assert_eq!(bash(&world(), line).ok().says("bash: it was stopped because it overflowed its stack").stdout, "134\n");
+}
+
+#[test]
 fn an_endless_writer_ends_when_its_reader_does() {
     let line = "yes | head -n 1; echo \"${PIPESTATUS[*]}\"; while :; do echo x; done | head -n 1";
     assert_eq!(bash(&world(), line).ok().stdout, "y\n141 0\nx\n");

@@ -85,8 +85,14 @@ impl Sandbox {
 
         let files = Files::new(watch.clone());
         let jobs = Arc::new(Jobs::new(watch.clone()));
-        let host =
-            Program { sandbox: self.clone(), runtimes, jobs: jobs.clone(), lineage: Vec::new(), arguments: Vec::new() };
+        let host = Program {
+            sandbox: self.clone(),
+            runtimes,
+            jobs: jobs.clone(),
+            call_errors: errors.clone(),
+            lineage: Vec::new(),
+            arguments: Vec::new(),
+        };
         let programs = Box::pin(async {
             match host.spawn(files.clone(), invocation, Channels::standard([input, output, errors]), false).await {
                 // A draft that cannot be saved halts the call.

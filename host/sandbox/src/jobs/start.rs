@@ -8,7 +8,7 @@ use skillcell_policy::{Language, Size};
 use wasmtime_wasi::I32Exit;
 
 use super::table::Ending;
-use super::{Channels, Jobs, NOT_FOUND};
+use super::{Channel, Channels, Jobs, NOT_FOUND};
 use crate::call::classify;
 use crate::contract::RuntimePre;
 use crate::contract::process::Invocation;
@@ -29,6 +29,8 @@ pub(crate) struct Program {
     pub(crate) sandbox: Arc<Sandbox>,
     pub(crate) runtimes: Runtimes,
     pub(crate) jobs: Arc<Jobs>,
+    /// The standard error of the whole call.
+    pub(crate) call_errors: Channel,
     /// The numbers of the programs that led to it, and then its own.
     pub(crate) lineage: Vec<u32>,
     /// Its command line, as WASI shows it.
@@ -76,8 +78,9 @@ impl Program {
         held.take(size + WAITING_BYTES).map_err(|limit| format!("{name}: {limit}"))?;
 
         let (sandbox, runtimes, jobs) = (self.sandbox.clone(), self.runtimes.clone(), self.jobs.clone());
+        let call_errors = self.call_errors.clone();
         let number = self.jobs.add(&self.lineage, is_job, |lineage, signalled| {
-            let child = Self { sandbox, runtimes, jobs, lineage, arguments };
+            let child = Self { sandbox, runtimes, jobs, call_errors, lineage, arguments };
             Box::pin(async move {
                 let (_held, own_files) = (held, files.clone());
                 let Some(runtime) = runtime else {
@@ -103,22 +106,25 @@ impl Program {
         channels: Channels,
     ) -> Ending {
         let name = self.arguments.first().cloned().unwrap_or_default();
-        let report =
-            |cause: &dyn Display| channels.get(2).map(|errors| errors.0.write(format!("{name}: {cause}\n").into()));
+        let report = |errors: Option<Channel>, cause: &dyn Display| {
+            errors.map(|errors| errors.0.write(format!("{name}: {cause}\n").into()))
+        };
         if let Err(refusal) = self.jobs.admit(self.number()).await {
-            report(&refusal);
+            report(channels.get(2), &refusal);
             return Ok(Ok(NOT_FOUND));
         }
-        let is_first = self.number() == super::table::FIRST_NUMBER;
+        let (is_first, call_errors) = (self.number() == super::table::FIRST_NUMBER, self.call_errors.clone());
+        let watch = files.watch.clone();
         let mut store = Instance::store(&self.sandbox.clone(), files, Logs::new(Size(0)), channels.clone(), Some(self));
         let run = async { runtime.instantiate_async(&mut store).await?.call_run(&mut store, &invocation).await };
         let ending = run
             .await
             .or_else(|error| error.downcast_ref().map(|I32Exit(code)| Ok(*code as u8)).ok_or_else(|| classify(&error)));
         match ending {
-            // After a limit, the watch ends the whole call in any case.
             Err(failure) if !is_first => {
-                report(&failure);
+                // A shell has taken its channels, and its crash must not pass in silence. After most limits, the watch
+                // ends the whole call, which then says why.
+                report(channels.get(2).or(watch.halted().is_none().then_some(call_errors)), &failure);
                 Ok(Ok(CRASHED))
             }
             ending => ending,

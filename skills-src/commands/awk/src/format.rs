@@ -11,6 +11,8 @@ use crate::{dialect, fatal};
 
 /// No `f64` has more digits than this, so all that follow are zeros.
 const MOST_DIGITS: usize = 1100;
+/// The widest field. A 32-bit memory could not hold one much wider.
+const MAX_WIDTH: usize = 1 << 30;
 
 #[derive(Default)]
 struct Conversion {
@@ -41,6 +43,9 @@ pub fn write(output: &mut Vec<u8>, template: &[u8], values: &[Value], fraction_f
             is_plain_integer || (size.is_none() && b"cseEfgG".contains(&letter)) || start.starts_with(b"%%");
         if !is_in_mawk && !dialect::is_gawk() {
             return Err(invalid("an unknown conversion"));
+        }
+        if conversion.width.max(conversion.precision.filter(|_| letter != b's').unwrap_or(0)) > MAX_WIDTH {
+            return Err(Failure::unavailable(format_args!("a field wider than {MAX_WIDTH}")));
         }
         let mut argument = || position.map_or_else(|| unused.next(), |at| values.get(at)).ok_or_else(missing);
         match letter {

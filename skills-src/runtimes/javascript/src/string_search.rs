@@ -51,6 +51,28 @@ impl Search {
     fn start(&self) -> Option<usize> {
         self.second.as_number().map(|start| (start as usize).min(self.text.len()))
     }
+
+    /// Adds what `template` gives for the match that starts `at` a position. A needle that is a string has no groups, so
+    /// `$1` and `$<name>` are plain text.
+    fn substitute(&self, template: &JsString, at: usize, parts: &mut Vec<JsString>) {
+        let ascii = |place: usize| template.as_str().get(place).and_then(|unit| u8::try_from(unit).ok());
+        let mut from = 0;
+        for place in 0..template.len() {
+            if place < from || ascii(place) != Some(b'$') {
+                continue;
+            }
+            let inserted = match ascii(place + 1) {
+                Some(b'$') => template.slice(place, place + 1),
+                Some(b'&') => self.needle.clone(),
+                Some(b'`') => self.text.slice(0, at),
+                Some(b'\'') => self.text.slice(at + self.needle.len(), self.text.len()),
+                _ => continue,
+            };
+            parts.extend([template.slice(from, place), inserted]);
+            from = place + 2;
+        }
+        parts.push(template.slice(from, template.len()));
+    }
 }
 
 fn index_of(search: Search, _: &mut Context) -> Option<JsResult<JsValue>> {
@@ -74,18 +96,18 @@ fn split(search: Search, context: &mut Context) -> Option<JsResult<JsValue>> {
     Some(Ok(JsArray::from_iter(parts, context).into()))
 }
 
-/// A replacement that has a `$` in it is left to Boa.
 fn replace_all(search: Search, context: &mut Context) -> Option<JsResult<JsValue>> {
-    let fixed = search.second.as_string().filter(|text| !text.contains(b'$'));
-    let function = search.second.as_callable();
-    if fixed.is_none() && function.is_none() {
+    let (template, function) = (search.second.as_string(), search.second.as_callable());
+    if template.is_none() && function.is_none() {
         return None;
     }
     let mut replace = || {
         let (mut parts, mut from) = (Vec::new(), 0);
         while let Some(at) = search.find(from) {
             parts.push(search.text.slice(from, at));
-            parts.extend(fixed.clone());
+            if let Some(template) = &template {
+                search.substitute(template, at, &mut parts);
+            }
             if let Some(function) = &function {
                 let arguments = [search.needle.clone().into(), at.into(), search.text.clone().into()];
                 parts.push(function.call(&JsValue::undefined(), &arguments, context)?.to_string(context)?);

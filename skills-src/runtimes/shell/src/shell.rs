@@ -1,5 +1,6 @@
 //! A running shell, its streams, and the ways in which a command can end.
 
+use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::io::{ErrorKind, Write};
@@ -65,7 +66,19 @@ impl Shell {
         let descriptors = jobs::take_inherited().into_iter().map(|(number, channel)| (number, Rc::new(channel)));
         let mut shell = Self { state, descriptors: descriptors.collect(), ..Self::default() };
         shell.reseed();
+        shell.report_panics();
         shell
+    }
+
+    /// The shell has taken WASI's standard error, on which Rust would print a panic.
+    fn report_panics(&self) {
+        thread_local!(static ERRORS: RefCell<Weak<Channel>> = RefCell::default());
+        ERRORS.set(self.descriptors.get(&2).map(Rc::downgrade).unwrap_or_default());
+        std::panic::set_hook(Box::new(|panic| {
+            if let Some(errors) = ERRORS.with_borrow(Weak::upgrade) {
+                writeln!(&*errors, "bash: {panic}").ok();
+            }
+        }));
     }
 
     pub fn take_input_as_own(&mut self) {

@@ -9,6 +9,9 @@ use crate::escapes::{self, Dialect};
 use crate::shell::{Outcome, Shell};
 use crate::{Bytes, characters, quoting, shown, unavailable};
 
+/// The widest field. A 32-bit memory could not hold one much wider.
+const MAX_WIDTH: usize = 1 << 30;
+
 pub fn printf(shell: &mut Shell, line: &[Bytes]) -> Outcome {
     let arguments = Arguments::parse(shell, line, "v:")?;
     let Some((format, values)) = arguments.operands.split_first() else {
@@ -94,7 +97,12 @@ impl<'a> Printer<'a> {
         let layout = Layout { flags, width: width.unsigned_abs() as usize, precision };
         take_while(format, |byte| b"hjlLtz".contains(byte));
         let letter = format.split_off_first().copied();
-        let value = if matches!(letter, Some(b's' | b'q' | b'c' | b'b')) { self.next() } else { &[] };
+        let is_text = matches!(letter, Some(b's' | b'q' | b'c' | b'b'));
+        if layout.width.max(precision.filter(|_| !is_text).unwrap_or(0)) > MAX_WIDTH {
+            self.complain(unavailable(format_args!("a field wider than {MAX_WIDTH}")));
+            return None;
+        }
+        let value = if is_text { self.next() } else { &[] };
         match letter {
             Some(letter @ (b'd' | b'i' | b'u' | b'o' | b'x' | b'X')) => self.print_integer(letter, &layout),
             Some(letter @ (b'f' | b'F' | b'e' | b'E' | b'g' | b'G')) => self.print_decimal(letter, &layout),
