@@ -21,13 +21,15 @@ LINTER := PYTHONPATH="$(CARGO_TARGET_DIR)/linters" python3 -m
 SAMPLES := echo word-count hostile/key-thief hostile/probe
 
 RELEASE := $(CARGO_TARGET_DIR)/release/skillcell
+# The program as `make dist` lays it out, beside its machine code.
+RELEASED = $(CARGO_TARGET_DIR)/dist/$$("$(RELEASE)" --version | tr ' ' -)-$(HOST)/bin/skillcell
 BENCH := $(CARGO_TARGET_DIR)/bench
 HOST = $(shell rustc --print host-tuple)
 COVERAGE := inline-8bit-counters pc-table trace-compares level=4
 FUZZ_SECONDS ?= 600
-PARSERS ?= frontmatter rules archives scanner connectors shell awk bc sed jq patch regex dates
+PARSERS ?= frontmatter rules archives scanner connectors shell awk bc sed jq patch regex dates answers labels
 
-.PHONY: bench bench-hub bench-peers clients confined dist fuzz hub-demo jobs release demo test lint lint-scripts set-up-test set-up-lint set-up-hub build samples toolchain
+.PHONY: bench bench-hub bench-peers clients confined dist fuzz fuzz-commands hub-demo jobs release demo test lint lint-scripts set-up-test set-up-lint set-up-hub build samples toolchain
 
 demo: build samples
 	@SKILLCELL="$(CARGO_TARGET_DIR)/debug/skillcell" sh samples/demo.sh
@@ -87,7 +89,7 @@ dist: release
 # CORPUS is a folder of skills for the scanners' row. BENCH_FLAGS go to bench/run.py.
 bench: samples dist
 	cargo bench $(FOR_RELEASE) --bench call --no-run
-	python3 bench/run.py --skillcell "$(RELEASE)" --released "$(CARGO_TARGET_DIR)/dist/$$("$(RELEASE)" --version | tr ' ' -)-$(HOST)/bin/skillcell" \
+	python3 bench/run.py --skillcell "$(RELEASE)" --released "$(RELEASED)" \
 		--peers "$(BENCH)/peers" --work "$(BENCH)/work" $(if $(CORPUS),--corpus "$(CORPUS)") $(BENCH_FLAGS) \
 		--in-process "$$(cargo bench $(FOR_RELEASE) --bench call --no-run --message-format json | sed -n 's/.*"executable":"\([^"]*call-[^"]*\)".*/\1/p')"
 
@@ -116,3 +118,6 @@ fuzz:
 	RUSTFLAGS="-Cpasses=sancov-module $(COVERAGE:%=-Cllvm-args=-sanitizer-coverage-%)" \
 		cargo build --manifest-path fuzz/Cargo.toml --locked --release --target $(HOST) --target-dir "$(CARGO_TARGET_DIR)/fuzz"
 	fuzz/run "$(CARGO_TARGET_DIR)/fuzz/$(HOST)/release" "$(CARGO_TARGET_DIR)/fuzz/corpus" $(FUZZ_SECONDS) $(PARSERS)
+
+fuzz-commands: dist
+	python3 -B fuzz/commands.py "$(RELEASED)" "$(CARGO_TARGET_DIR)/fuzz/corpus" $(FUZZ_SECONDS)
