@@ -28,7 +28,7 @@ jobs:
 
   # This job has never run. Most tests need Linux, so it has the demo and the tests of names that ignore their case.
   macos:
-    runs-on: macos-14
+    runs-on: macos-15
     timeout-minutes: 75
     steps:
       - uses: actions/checkout@v4
