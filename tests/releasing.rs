@@ -24,6 +24,7 @@ fn shipped_machine_code_is_used_unless_it_is_damaged_or_anybody_could_have_writt
     for writers in ["o+w", "o-w,g+w"] {
         world.as_user(&format!("chmod g-w ../p/bin; chmod {writers} ../p/lib"));
         assert!(compiles());
+        assert!(world.as_user("../p/bin/skillcell doctor || true").contains("is not used, since others may write"));
     }
     world.as_user("chmod g-w ../p/lib; for entry in ../p/lib/skillcell/runtimes/*; do echo >> $entry; done");
     assert!(compiles());

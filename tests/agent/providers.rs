@@ -107,6 +107,12 @@ fn a_passing_failure_is_tried_again_after_the_wait_that_the_server_asks_for() {
 }
 
 #[test]
+fn a_server_that_speaks_another_api_is_named_as_the_cause() {
+    let reply = Reply::ok("data: hello\n\n").header("content-type", "text/event-stream");
+    failing(Wire::OpenAi, vec![reply]).run(&World::new(), &[]).exits(1).says("check that the server speaks the API");
+}
+
+#[test]
 fn a_broken_stream_is_no_answer_from_any_provider() {
     let world = World::new();
     world.config("[model]\nretries = 1");

@@ -100,7 +100,10 @@ fn the_grant_holds_and_a_swallowed_denial_fails_the_case() {
     let write = |path: &str, expect| {
         format!("[[case]]\nname = 'w'\ntool = 'quietly'\nargs.path = {path:?}\nexpect = {{ {expect} }}\n")
     };
-    test(&world, &server, &[&write("x.txt", "")], &[]).exits(1).prints("the denials are [\"write x.txt\"]");
+    test(&world, &server, &[&write("x.txt", "")], &[])
+        .exits(1)
+        .prints("the denials are [\"write x.txt\"]")
+        .prints("but the test expects none");
     // The world is under `/tmp`, of which a case has a private one.
     let real = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
     let outside = write(real.path().join("real").to_str().unwrap(), "denials = ['write *'], effects = []");

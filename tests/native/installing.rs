@@ -37,6 +37,14 @@ fn yes_grants_no_native_program_and_allow_native_does() {
 }
 
 #[test]
+fn a_skill_that_works_in_part_names_what_is_missing_before_what_it_can_start() {
+    let world = World::new();
+    let folder = world.skill("declared", &[("skillcell.toml", "[permissions]\nrun = ['git', 'made-up-program']")]);
+    world.run(&["install", &folder, "--yes", "--allow-native"]).ok();
+    world.run(&["list"]).ok().prints("this machine lacks made-up-program").prints(". It can start git natively.");
+}
+
+#[test]
 fn the_prompt_asks_about_native_programs_by_themselves() {
     for (answer, granted) in [("n", json!(null)), ("y", json!(["git"]))] {
         let world = World::new();

@@ -34,15 +34,13 @@ pub struct Outlook {
 
 impl fmt::Display for Outlook {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let with = if self.programs.is_empty() {
-            String::new()
-        } else {
-            format!(" with the native programs {}", listed(&self.programs))
-        };
+        let (programs, missing) = (listed(&self.programs), self.missing.join("; "));
         match self.prospect {
-            Prospect::Works => write!(f, "works{with}"),
-            Prospect::Partly => write!(f, "works in part{with}: {}", self.missing.join("; ")),
-            Prospect::Cannot => write!(f, "cannot work: {}", self.missing.join("; ")),
+            Prospect::Works if programs.is_empty() => write!(f, "works"),
+            Prospect::Works => write!(f, "works with the native programs {programs}"),
+            Prospect::Partly if programs.is_empty() => write!(f, "works in part: {missing}"),
+            Prospect::Partly => write!(f, "works in part: {missing}. It can start {programs} natively"),
+            Prospect::Cannot => write!(f, "cannot work: {missing}"),
         }
     }
 }

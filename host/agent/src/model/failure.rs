@@ -78,6 +78,13 @@ impl Failure {
                 ProviderError::Truncated => Self::passing(INCOMPLETE.to_owned()),
                 ProviderError::Http(cause) => Self::passing(format!("failed: {}", root_cause(&**cause))),
                 ProviderError::Provider(words) => Self::within_stream(words),
+                ProviderError::Json(cause) => {
+                    let advice = "check that the server speaks the API of the provider that --model names";
+                    Self {
+                        what: format!("sent a reply that could not be read ({cause}); {advice}"),
+                        kind: Kind::Lasting,
+                    }
+                }
                 other => Self { what: format!("failed: {other}"), kind: Kind::Lasting },
             };
         };

@@ -75,7 +75,8 @@ impl Expectation {
 fn unlike_result(expected: &Value, output: &str) -> Option<String> {
     let is_same_text = expected.as_str().is_some_and(|text| text.trim_end() == output.trim_end());
     let is_same_json = || serde_json::from_str(output).is_ok_and(|found: Value| is_same(expected, &found));
-    (!is_same_text && !is_same_json()).then(|| format!("the result is {:.1000}\nand not {expected}", output.trim_end()))
+    (!is_same_text && !is_same_json())
+        .then(|| format!("the result is {:.1000}\nbut the test expects {expected}", output.trim_end()))
 }
 
 /// JSON does not tell 2 from 2.0.
@@ -93,7 +94,8 @@ fn is_same(first: &Value, second: &Value) -> bool {
 fn unlike_list(what: &str, expected: &[String], found: &[String]) -> Option<String> {
     let fits = |(pattern, line): (&String, &String)| wildcard_matches(pattern.as_bytes(), line.as_bytes());
     let is_same = expected.len() == found.len() && expected.iter().zip(found).all(fits);
-    (!is_same).then(|| format!("the {what} are {found:?}\nand not {expected:?}"))
+    let listed = |lines: &[String]| if lines.is_empty() { "none".to_owned() } else { format!("{lines:?}") };
+    (!is_same).then(|| format!("the {what} are {}\nbut the test expects {}", listed(found), listed(expected)))
 }
 
 /// An editor or git may have changed the line ends of the expected text, so those do not count.
@@ -102,7 +104,7 @@ fn unlike_file(path: &str, expected: &[u8], found: &[u8]) -> Option<String> {
     match (as_text(expected), as_text(found)) {
         (Some(expected), Some(found)) => (!expected.lines().eq(found.lines())).then(|| {
             let shown = |text: &str| format!("{:.1000}", format!("{text:?}"));
-            format!("{path} holds {}\nand not {}", shown(&found), shown(&expected))
+            format!("{path} holds {}\nbut the test expects {}", shown(&found), shown(&expected))
         }),
         _ => (expected != found).then(|| format!("the {} bytes of {path} are not those expected", found.len())),
     }

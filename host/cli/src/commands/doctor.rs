@@ -5,8 +5,8 @@ use clap::Args;
 use skillcell_broker::{Broker, Prospect, Readiness};
 use skillcell_format::Language;
 use skillcell_installer::GrantEditor;
-use skillcell_library::durable;
 use skillcell_library::python::Pip;
+use skillcell_library::{Home, durable};
 
 use crate::terminal::one_line;
 
@@ -49,6 +49,14 @@ impl Doctor {
                     say!("missing  {language} is not set up: skillcell doctor --fix");
                 }
             }
+        }
+        if let Some(folder) =
+            Home::shipped_runtimes().filter(|it| it.is_dir() && Home::shipped_machine_code().is_none())
+        {
+            say!("note     the machine code in {} is not used, since others may write there", folder.display());
+            say!(
+                "         to use it: give that folder and the two above it to the program's owner, and `chmod go-w` them"
+            );
         }
         match Pip::find(&broker.home.cache) {
             Ok(pip) => say!("ok       Python packages are fetched with {}", pip.program()),
