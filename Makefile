@@ -120,4 +120,4 @@ fuzz:
 	fuzz/run "$(CARGO_TARGET_DIR)/fuzz/$(HOST)/release" "$(CARGO_TARGET_DIR)/fuzz/corpus" $(FUZZ_SECONDS) $(PARSERS)
 
 fuzz-commands: dist
-	python3 -B fuzz/commands.py "$(RELEASED)" "$(CARGO_TARGET_DIR)/fuzz/corpus" $(FUZZ_SECONDS)
+	python3 -B fuzz/command_lines.py "$(RELEASED)" "$(CARGO_TARGET_DIR)/fuzz/corpus" $(FUZZ_SECONDS)

@@ -102,6 +102,7 @@ fn the_workspace_can_be_another_folder_but_not_home_or_the_root() {
     for wide in ["/", "../user"] {
         list(wide).exits(2).says("it holds all of your files");
     }
+    list("../user").exits(2).never_shows("../user");
     world.config("[workspace]\nallow = ['~']");
     list("../user").ok();
 }

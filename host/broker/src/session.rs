@@ -225,8 +225,9 @@ impl Session {
 impl Broker {
     /// Starts a session in `workspace`.
     pub fn session(&self, workspace: &Path, options: SessionOptions) -> Result<Session> {
-        let refuse = |why: &str| Error::Workspace(workspace.to_owned(), why.to_owned());
-        let workspace = workspace.canonicalize().map_err(|error| refuse(&error.to_string()))?;
+        let workspace =
+            workspace.canonicalize().map_err(|error| Error::Workspace(workspace.to_owned(), error.to_string()))?;
+        let refuse = |why: &str| Error::Workspace(workspace.clone(), why.to_owned());
         if !workspace.is_dir() || workspace.to_str().is_none() {
             return Err(refuse("it must be a folder whose path is UTF-8"));
         }

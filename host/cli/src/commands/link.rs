@@ -79,7 +79,7 @@ pub fn refresh_stubs(broker: &Broker, installed: Option<&SkillName>) {
 
 fn warn_of(place: &Path) {
     note!(
-        "warning: {} is not Skillcell's, so it was left as it is, and the client loads it outside the sandbox",
+        "warning: {} is not Skillcell's, so it was left as it is, and a client that reads that folder loads it outside the sandbox",
         shown(place)
     );
 }
@@ -93,10 +93,7 @@ impl Link {
         let (client, name, program) = (self.client, self.client.name(), std::env::current_exe()?);
         note!("{}", open(broker)?.plan(client, &program)?.join("\n"));
         if !client.can_close_folders() {
-            note!(
-                "{name} has no setting that only closes a folder, so its own tools can read {}.",
-                broker.home.state.display()
-            );
+            note!("Skillcell cannot keep {name}'s own tools from reading {}.", broker.home.state.display());
         }
         ensure!(
             self.yes || terminal::can_ask(),

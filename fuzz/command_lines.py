@@ -1,4 +1,4 @@
-"""Usage: commands.py SKILLCELL FOLDER SECONDS. Fuzzes the shell's expansions, and its commands' options and operands.
+"""Usage: command_lines.py SKILLCELL FOLDER SECONDS. Fuzzes the shell's expansions and its commands' arguments.
 
 Those parsers are bound to WASI, so libFuzzer cannot reach them. This changes the lines of the differential tests at
 random, and runs each in the sandbox. A panic or a trap is a find, and the first line that causes it is left in FOLDER.
