@@ -26,7 +26,7 @@ printf 'banana\n\né 日本 id=12\napple\n' | tee w.txt >l.txt; echo '{"items":[
 NUMBERS = ["0", "-1", "1e9", "0x", "08", ".5", *(str(2**bits + near) for bits in (31, 32, 63, 64) for near in (-1, 0))]
 SIGNS = ["é", "日", "😀", "%", "\\", "\\x", "\\0", *"-+=,:./*?[]{}^#@!~"]
 PANIC = re.compile(r"panicked at \S+")
-TRAP = re.compile(r"\S+: it (?:crashed: wasm trap: .*|was stopped because it overflowed its stack)")
+TRAP = re.compile(r"(?m)^[\w: ]{1,40}: it (?:crashed: wasm trap: .*|was stopped because it overflowed its stack)")
 # The call succeeded, failed, was denied something or hit a limit.
 USUAL_CODES = {0, 1, 3, 4}
 

@@ -28,6 +28,8 @@ const OPERATORS: [(&str, u8); 19] = [
     ("%", 10),
 ];
 const ASSIGNERS: [&str; 11] = ["=", "+=", "-=", "*=", "/=", "%=", "<<=", ">>=", "&=", "^=", "|="];
+/// How deep a variable's value may name other variables, as in bash.
+const MAX_DEPTH: u32 = 1024;
 
 impl Shell {
     pub fn evaluate(&mut self, text: &[u8]) -> Outcome<i64> {
@@ -245,7 +247,13 @@ impl<'a> Evaluator<'a> {
         }
         let variable = self.shell.state.variable(name);
         match variable.as_ref().and_then(|variable| variable.value.get(key.as_ref().unwrap_or(&Key::Index(0)))) {
-            Some(text) => self.shell.evaluate(text),
+            Some(_) if self.shell.arithmetic_depth >= MAX_DEPTH => self.error("expression recursion level exceeded"),
+            Some(text) => {
+                self.shell.arithmetic_depth += 1;
+                let value = self.shell.evaluate(text);
+                self.shell.arithmetic_depth -= 1;
+                value
+            }
             None if self.shell.state.options.nounset && variable.as_ref().is_none_or(|it| !it.value.is_array()) => {
                 self.shell.die(format_args!("{name}: unbound variable"))
             }

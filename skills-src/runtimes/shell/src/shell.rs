@@ -48,6 +48,8 @@ pub struct Shell {
     pub substitution_status: Option<u8>,
     /// The signals that a subshell has sent to this instance's main shell.
     pub pending_signals: Vec<u8>,
+    /// How many variables' values are being evaluated as arithmetic, one within another.
+    pub arithmetic_depth: u32,
     pub is_in_trap: bool,
     pub has_warned_of_cut_character: bool,
     /// Whether the next program that is started is a background job.
