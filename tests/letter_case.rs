@@ -92,7 +92,17 @@ fn target_of_a_gated_link_is_gated_in_any_letter_case() {
 #[ignore = "needs a TMPDIR that ignores case"]
 fn names_that_the_disk_keeps_apart_stay_two_files() {
     let world = world_with(&["--allow-write", "."]);
+    world.write("sik.txt", "");
     let line = "exec 3>sik.txt; echo dotted >&3; echo dotless >sık.txt; exec 3>&-; cat SIK.txt Sık.txt";
     assert_eq!(world.shell_as("writer", line).ok().stdout, "dotted\ndotless\n");
     assert_eq!((&*world.read("sik.txt"), &*world.read("sık.txt")), ("dotted\n", "dotless\n"));
+}
+
+#[test]
+#[ignore = "needs a TMPDIR that ignores case"]
+fn new_name_that_may_be_that_of_a_file_being_written_is_refused() {
+    let world = world_with(&["--allow-write", "."]);
+    let line = "exec 3>maße.txt; echo one >&3; echo two >>MASSE.txt || echo refused";
+    world.shell_as("writer", line).ok().prints("refused");
+    assert_eq!(world.read("maße.txt"), "one\n");
 }

@@ -62,7 +62,9 @@ fn another_letter_case_or_spelling_is_gated_too() {
 
 #[test]
 fn either_way_to_write_an_accent_is_gated() {
-    for (pattern, path) in [("résumé.txt", "re\u{301}sume\u{301}.txt"), ("e\u{301}te\u{301}*", "ÉTÉ.txt")] {
+    for (pattern, path) in
+        [("résumé.txt", "re\u{301}sume\u{301}.txt"), ("e\u{301}te\u{301}*", "ÉTÉ.txt"), ("cafe*", "cafe\u{301}.txt")]
+    {
         let world = world(path);
         world.config(&format!("[gates]\nhide = ['{pattern}']"));
         world.call("files", "read", json!({"path": path})).exits(3).never_shows(CANARY);

@@ -8,21 +8,22 @@ use std::path::Path;
 
 use unicode_normalization::UnicodeNormalization;
 
-/// The same text for all the spellings that any such file system takes for one name. Some keep `ß` and `ss` apart, so only
+/// The same text for the spellings that such a file system may take for one name. Some keep `ß` and `ss` apart, so only
 /// the disk can show that two names with the same text are one.
 pub fn fold_case(name: &OsStr) -> String {
-    name.to_string_lossy().nfd().flat_map(char::to_uppercase).flat_map(char::to_lowercase).collect()
+    let name = name.to_string_lossy();
+    name.nfd().flat_map(char::to_lowercase).flat_map(char::to_uppercase).flat_map(char::to_lowercase).collect()
 }
 
-/// Whether every such file system on this kind of machine takes the two for one name. macOS also takes a letter with its
-/// accent, and the letter followed by the accent, for the same.
+/// Whether the two have the same letters, each as its plain capital or small letter. On macOS, a letter with its accent
+/// also equals the letter followed by the accent.
 pub fn differ_only_in_case(first: &OsStr, second: &OsStr) -> bool {
-    let lower = |name: &OsStr| {
+    let cases = |name: &OsStr| {
         let name = name.to_string_lossy();
-        let letters = name.chars().flat_map(char::to_lowercase);
-        if cfg!(target_vendor = "apple") { letters.nfd().collect() } else { letters.collect::<String>() }
+        let name: String = if cfg!(target_vendor = "apple") { name.nfd().collect() } else { name.into() };
+        (name.chars().flat_map(char::to_lowercase).collect::<String>(), name.to_uppercase())
     };
-    lower(first) == lower(second)
+    cases(first) == cases(second)
 }
 
 /// Whether the names in `folder` ignore their letter case. Nothing is written: the first name that has a letter is
@@ -55,6 +56,7 @@ mod tests {
     fn case_and_the_form_of_an_accent_fold_away_but_the_accent_does_not() {
         let fold = |name: &str| super::fold_case(name.as_ref());
         assert_eq!(fold("CAFÉ ΟΔΟΣ.txt"), fold("cafe\u{301} οδος.TXT"));
+        assert_eq!(fold("STRAẞE"), fold("straße"));
         assert_ne!(fold("café"), fold("cafe"));
     }
 
@@ -62,7 +64,7 @@ mod tests {
     fn names_that_some_disk_keeps_apart_differ_in_more_than_case() {
         let is_same = |first: &str, second: &str| super::differ_only_in_case(first.as_ref(), second.as_ref());
         assert!(is_same("Été.TXT", "éTÉ.txt"));
-        assert!(!is_same("sık", "sik") && !is_same("maße", "masse"));
+        assert!(!is_same("sık", "sik") && !is_same("maße", "masse") && !is_same("\u{212a}", "k"));
     }
 
     #[test]

@@ -114,6 +114,5 @@ pub(super) fn fold(name: &str) -> Cow<'_, str> {
         .flat_map(char::to_lowercase)
         .flat_map(char::to_uppercase)
         .flat_map(char::to_lowercase)
-        .nfc()
         .collect()
 }

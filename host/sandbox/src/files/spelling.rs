@@ -38,7 +38,8 @@ impl Files {
 
     /// The spelling of `name` in the user's folder `here`, which is open as `folder`. That is the grant's spelling,
     /// or else that of a staged change, or else the disk's. `None` if the disk finds a file under a name that it does not
-    /// list in any spelling, such as a short name of Windows. No gate could judge that name.
+    /// list in any spelling, such as a short name of Windows. No gate could judge that name. It is also `None` if only the disk
+    /// could tell `name` from a staged one, as with `maße` and `masse`, and the disk has neither yet.
     pub(super) fn spelling_in_use(&self, here: &Path, folder: &Dir, name: OsString) -> Option<OsString> {
         if !self.may_ignore_case(here) {
             return Some(name);
@@ -46,11 +47,21 @@ impl Files {
         let staged = self.stage.lock().below(here);
         let paths = self.roots().chain(staged.iter().map(PathBuf::as_path));
         let known = paths.filter_map(|path| path.strip_prefix(here).ok()?.iter().next());
+        let folded = fold_case(&name);
+        let alike: Vec<_> = known.filter(|known| fold_case(known) == folded).collect();
+        let is_absent = |name: &OsStr| folder.symlink_metadata(name).is_err();
         // A grant can spell one folder in two ways, and then each spelling keeps its own rules.
-        let spelling = match known.filter(|known| differ_only_in_case(known, &name)).min_by_key(|known| *known != name)
+        let spelling = match alike
+            .iter()
+            .copied()
+            .filter(|known| differ_only_in_case(known, &name))
+            .min_by_key(|known| *known != name)
         {
             // A volume that minds case can be mounted below one that does not.
             Some(known) if known == name || ignores_case(here) => known.to_owned(),
+            None if alike.iter().any(|known| is_absent(known)) && is_absent(&name) && ignores_case(here) => {
+                return None;
+            }
             _ => self.spellings.on_disk(here, folder, name.clone())?,
         };
         // A denial must not show how a file that is out of sight is spelled.
